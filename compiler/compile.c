@@ -1,6 +1,7 @@
 #include "compiler/compile.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "compiler/artifacts/code_size.h"
 #include "compiler/artifacts/header.h"
@@ -9,8 +10,10 @@
 #include "compiler/artifacts/reserved_names.h"
 #include "compiler/artifacts/snapshot.h"
 #include "compiler/codegen/cpu/emit.h"
+#include "compiler/codegen/cuda/emit.h"
 #include "compiler/codegen/descriptor.h"
 #include "compiler/codegen/triple.h"
+#include "compiler/codegen/weights.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/plan/rematerialise.h"
 #include "compiler/plan/schedule.h"
@@ -24,6 +27,7 @@ typedef struct Compilation {
   Diagnostics *diagnostics;
   CompileMetadata metadata;
   const Target *target;
+  const Target *device;  // The GPU, or the same.
   const Plan *plan;
   const ProfileLayout *profile;  // Null without profiling.
   EntryPoint entry;
@@ -36,6 +40,24 @@ static bool check_profiling(const Compilation *c) {
              c->diagnostics,
              "--xla_hlo_profile: %s has no counter to read; it needs x86, AArch64 or Linux",
              c->target->triple);
+}
+
+bool compiles_for_cuda(const CompileOptions *options) {
+  return options->device && strcmp(options->device, "cuda") == 0;
+}
+
+static bool choose_device(Compilation *c) {
+  const CompileOptions *options = c->options;
+  if (compiles_for_cuda(options)) {
+    c->device = ptx_target_create(c->target, options->cuda.arch, c->arena, c->diagnostics);
+    return c->device != NULL;
+  }
+  c->device = c->target;
+  if (options->device && strcmp(options->device, "cpu") != 0) {
+    return report_error(c->diagnostics, "--device=%s: it must be cpu or cuda", options->device);
+  }
+  return (!options->cuda.arch && !options->cuda.allows_tf32) ||
+         report_error(c->diagnostics, "--cuda_arch and --cuda_tf32 need --device=cuda");
 }
 
 // Everything that can be refused before the model is read.
@@ -60,7 +82,7 @@ static bool check_options(Compilation *c) {
   if (!target) return false;
   target->cpu.no_winograd = options->no_winograd;
   c->target = target;
-  return (!options->xla_hlo_profile || check_profiling(c)) &&
+  return choose_device(c) && (!options->xla_hlo_profile || check_profiling(c)) &&
          (!options->xla_dump_to || directory_create(options->xla_dump_to, c->diagnostics));
 }
 
@@ -79,15 +101,8 @@ static bool import(Compilation *c) {
                                                      &c->header.accessors, c->diagnostics);
 }
 
-static bool optimise(Compilation *c) {
-  const bool is_microcontroller = c->target->cpu.vector_bytes <= (int)sizeof(float);
-  c->artifacts->program.module->is_short_of_memory =
-      c->options->memory_limit > 0 || is_microcontroller;
-  if (run_cpu_passes(c->artifacts->program.module, c->options->xla_dump_to, &c->metadata.passes,
-                     c->diagnostics)) {
-    return true;
-  }
-  // A pass knows the node, but not the file.
+// Passes and back ends know the node, but not the file.
+static bool name_file_in_errors(const Compilation *c) {
   const ModelOptions *model = &c->options->model;
   const char *path = model->graph ? model->graph : model->saved_model.directory;
   StringVector *errors = &c->diagnostics->errors;
@@ -95,6 +110,17 @@ static bool optimise(Compilation *c) {
     errors->at[i] = arena_printf(c->arena, "%s: %s", path, errors->at[i]);
   }
   return false;
+}
+
+static bool is_for_gpu(const Compilation *c) { return c->device != c->target; }
+
+static bool optimise(Compilation *c) {
+  HloModule *module = c->artifacts->program.module;
+  const bool is_microcontroller = c->target->cpu.vector_bytes <= (int)sizeof(float);
+  module->is_short_of_memory = c->options->memory_limit > 0 || is_microcontroller;
+  PassPipeline *run_passes = is_for_gpu(c) ? run_gpu_passes : run_cpu_passes;
+  return run_passes(module, c->options->xla_dump_to, &c->metadata.passes, c->diagnostics) ||
+         name_file_in_errors(c);
 }
 
 static void describe_plan(Compilation *c) {
@@ -114,7 +140,7 @@ static void describe_plan(Compilation *c) {
 static bool meet_memory_limit(Compilation *c) {
   int64_t limit = c->options->memory_limit;
   if (limit == 0) return true;
-  c->metadata.arena_bytes = rematerialise(&c->artifacts->program, &c->target->cpu, limit);
+  c->metadata.arena_bytes = rematerialise(&c->artifacts->program, &c->device->cpu, limit);
   return c->metadata.arena_bytes <= limit ||
          report_error(c->diagnostics,
                       "%s: the arena does not fit --memory_limit=%" PRId64
@@ -124,11 +150,11 @@ static bool meet_memory_limit(Compilation *c) {
 
 static bool plan(Compilation *c) {
   const HloProgram *program = &c->artifacts->program;
-  const Cpu *cpu = &c->target->cpu;
+  const Cpu *cpu = &c->device->cpu;
   schedule_module(program->module, cpu->pointer_bytes);
   if (!meet_memory_limit(c)) return false;
   c->plan = plan_program(program, cpu, c->arena);
-  c->entry.arena_bytes = c->plan->arena_bytes;
+  c->entry.arena_bytes = is_for_gpu(c) ? 0 : c->plan->arena_bytes;
   describe_plan(c);
   int64_t bytes = descriptor_memory_bytes(program, &c->entry, cpu->pointer_bytes);
   if (cpu->pointer_bytes < 8 && bytes > INT32_MAX) {
@@ -139,17 +165,36 @@ static bool plan(Compilation *c) {
   return true;
 }
 
+static bool emit_for_cpu(Compilation *c, LLVMModuleRef module) {
+  const CpuEmitOptions options = {.entry_point = c->entry.name,
+                                  .profile = c->profile,
+                                  .dump_directory = c->options->xla_dump_to};
+  return cpu_emit(c->target, c->plan, &options, module, &c->header.weight_bytes, c->diagnostics);
+}
+
+static bool emit_for_gpu(Compilation *c, LLVMModuleRef module) {
+  const CudaEmitOptions options = {c->options->cuda, c->profile, c->options->xla_dump_to};
+  CudaProgram emitted;
+  if (!cuda_emit(c->device, &c->artifacts->program, c->plan, &options, module, &emitted,
+                 c->diagnostics)) {
+    return name_file_in_errors(c);
+  }
+  c->entry.device = emitted.device;
+  c->entry.device_program = emitted.program;
+  c->header.weight_bytes = emitted.weight_bytes;
+  c->header.device_bytes = emitted.device_bytes;
+  c->metadata.code_bytes = emitted.ptx_bytes;
+  return true;
+}
+
 static bool emit_function_object(Compilation *c) {
   Artifacts *artifacts = c->artifacts;
-  CpuEmitOptions options = {.entry_point = c->entry.name,
-                            .profile = c->profile,
-                            .dump_directory = c->options->xla_dump_to};
   LLVMModuleRef module = target_create_module(c->target, c->entry.name);
-  bool ok = cpu_emit(c->target, c->plan, &options, module, &c->header.weight_bytes, c->diagnostics);
+  bool ok = is_for_gpu(c) ? emit_for_gpu(c, module) : emit_for_cpu(c, module);
   if (ok) {
     descriptor_add_model(module, &artifacts->program, &c->entry, c->arena);
     artifacts->model_symbol = descriptor_model_symbol(c->arena, c->entry.name);
-    ok = cpu_emit_object(c->target, c->plan, module, c->arena, &artifacts->function_object,
+    ok = weights_emit_object(c->target, c->plan, module, c->arena, &artifacts->function_object,
                          c->diagnostics);
   }
   LLVMDisposeModule(module);
@@ -189,7 +234,8 @@ static bool emit(Compilation *c) {
   if (!emit_function_object(c) || !emit_metadata_object(c)) return false;
   if (c->options->cpp_class) emit_header(c);
   if (!c->options->metadata) return true;
-  int64_t code_bytes = object_code_bytes(c->artifacts->function_object);
+  int64_t code_bytes =
+ is_for_gpu(c) ? c->metadata.code_bytes : object_code_bytes(c->artifacts->function_object);
   if (code_bytes < 0) {
     return report_error(c->diagnostics, "unimplemented: compile metadata for the back end of %s",
                         c->target->triple);

@@ -3,6 +3,7 @@
 #define KILN_COMPILER_COMPILE_H_
 
 #include "compiler/artifacts/report.h"
+#include "compiler/codegen/cuda/ptx.h"
 #include "compiler/model.h"
 #include "compiler/support/file.h"
 
@@ -14,6 +15,8 @@ typedef struct CompileOptions {
   const char *target_triple;
   const char *target_cpu;
   const char *target_features;
+  const char *device;  // "cpu", the default, or "cuda".
+  CudaOptions cuda;
   const char *xla_dump_to;
   int64_t memory_limit;  // On the arena, in bytes; 0 for none.
   bool no_winograd;
@@ -36,6 +39,8 @@ typedef struct Artifacts {
   Bytes printer_data;        // With xla_hlo_profile: what the metadata object holds.
   HloProgram program;        // As compiled.
 } Artifacts;
+
+bool compiles_for_cuda(const CompileOptions *options);
 
 // Writes no file but the dumps that the options ask for.
 bool compile(Arena *arena, const CompileOptions *options, Artifacts *artifacts,

@@ -15,6 +15,7 @@ c_library(
     srcs = ["runtime.c"],
     hdrs = [
         "abi.h",
+        "device.h",
         "runtime.h",
     ],
     include_prefix = "kiln",
@@ -103,11 +104,42 @@ c_library(
     deps = [":profile"],
 )
 
+c_library(
+    name = "cuda",
+    srcs = glob(["cuda/*"]),
+    hdrs = [
+        "abi.h",
+        "cuda.h",
+        "runtime.h",
+    ],
+    include_prefix = "kiln",
+    linkopts = ["-ldl"],
+    strip_include_prefix = "/runtime",
+    deps = [
+        ":profile",
+        ":runtime",
+    ],
+)
+
+# The compiler writes the program, and tests stand in for the libraries.
+c_library(
+    name = "cuda_internals",
+    hdrs = [
+        "cuda/api.h",
+        "cuda/program.h",
+    ],
+    visibility = [
+        "//compiler:__subpackages__",
+        "//tests:__subpackages__",
+    ],
+)
+
 filegroup(
     name = "sources",
     srcs = glob([
         "*.c",
         "*.h",
+        "cuda/*",
         "profile/*",
     ]),
 )

@@ -62,13 +62,14 @@ typedef struct KilnTensor {
 
 // One entry point. Its arguments are its own feeds, then the model's variables and state.
 typedef struct KilnFunction {
-  KilnEntry *entry;
+  KilnEntry *entry;  // Null if the model has a device.
   const KilnTensor *feeds;
   size_t feed_count;
   const KilnTensor *results;
   size_t result_count;
   size_t arena_bytes;
   size_t profile_counter_count;  // 0 unless it was compiled for profiling.
+  const void *device_program;    // In the form that the model's device takes.
 } KilnFunction;
 
 // The function object defines one, as <entry point>_model.
@@ -80,6 +81,7 @@ typedef struct KilnModel {
   const KilnTensor *variables;  // Followed by the state.
   size_t variable_count;
   size_t state_count;
+  const struct KilnDevice *device;  // What runs it, or null for the CPU.
 } KilnModel;
 
 // A serialised proto in the metadata object.

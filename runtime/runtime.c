@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "device.h"
+
 // Firmware with no heap defines this, so that it links no allocator.
 #ifdef KILN_NO_HEAP
 #define malloc(bytes) NULL
@@ -27,8 +29,15 @@ const char *kiln_status_message(KilnStatus status) {
       return "an argument has no buffer, or one that is not aligned to its elements";
     case KILN_RUN_FAILED:
       return "the compiled code could not run";
+    case KILN_DEVICE_ERROR:
+      return "the device failed";
   }
   return "unknown status";
+}
+
+const char *kiln_error_message(const KilnInstance *instance, KilnStatus status) {
+  return status == KILN_DEVICE_ERROR && *instance->device_error ? instance->device_error
+                                                                : kiln_status_message(status);
 }
 
 // Buffers are numbered as in the instance's table: feeds, variables, state, then results.
@@ -125,12 +134,16 @@ KilnStatus kiln_init(KilnInstance *instance, const KilnModel *model, const KilnO
   if (!memory) return KILN_OUT_OF_MEMORY;
   instance->model = model;
   lay_out(instance, memory, first_own_buffer(model, options));
-  return KILN_OK;
+  if (!model->device || model->device->open(instance)) return KILN_OK;
+  free(instance->allocation);
+  memset(instance, 0, offsetof(KilnInstance, device_error));
+  return KILN_DEVICE_ERROR;
 }
 
 KilnStatus kiln_run(KilnInstance *instance) {
   if (!instance->model) return KILN_NOT_INITIALIZED;
   if (instance->bad_buffers > 0) return KILN_BAD_BUFFER;
+  if (instance->device) return instance->model->device->run(instance) ? KILN_OK : KILN_DEVICE_ERROR;
   return instance->model->functions->entry(&instance->call) == 0 ? KILN_OK : KILN_RUN_FAILED;
 }
 
@@ -146,9 +159,11 @@ void kiln_reset(KilnInstance *instance) {
     void *buffer = instance->buffers[i];
     if (owns(instance, buffer)) fill_with_initial_value(buffer, tensor_of(model, i));
   }
+  if (instance->device) model->device->reset(instance);
 }
 
 void kiln_destroy(KilnInstance *instance) {
+  if (instance->device) instance->model->device->close(instance);
   free(instance->allocation);
   *instance = (KilnInstance){0};
 }

@@ -18,7 +18,8 @@ typedef enum KilnStatus {
   KILN_NOT_INITIALIZED = 4,
   KILN_NO_SUCH_ARGUMENT = 5,
   KILN_BAD_BUFFER = 6,
-  KILN_RUN_FAILED = 7
+  KILN_RUN_FAILED = 7,
+  KILN_DEVICE_ERROR = 8
 } KilnStatus;
 
 const char *kiln_status_message(KilnStatus status);
@@ -49,6 +50,8 @@ typedef struct KilnInstance {
   void **buffers;
   void *allocation;
   size_t bad_buffers;
+  void *device;
+  char device_error[sizeof(void *) == 8 ? 256 : 1];  // Smaller targets have no devices.
 } KilnInstance;
 
 // What KilnOptions.memory_bytes must be at least. `options` may be null, here and in kiln_init.
@@ -57,8 +60,10 @@ size_t kiln_memory_bytes(const KilnModel *model, const KilnOptions *options);
 // Feeds start as zeros, and variables and state at their initial values. After a failure the
 // instance may only be run, which fails, or destroyed.
 KilnStatus kiln_init(KilnInstance *instance, const KilnModel *model, const KilnOptions *options);
-// Allocates nothing.
+// On a CPU it allocates nothing.
 KilnStatus kiln_run(KilnInstance *instance);
+// As kiln_status_message, but for KILN_DEVICE_ERROR it names the call that failed, and why.
+const char *kiln_error_message(const KilnInstance *instance, KilnStatus status);
 // Gives variables and state their initial values again. It writes to no buffer of the caller's.
 void kiln_reset(KilnInstance *instance);
 void kiln_destroy(KilnInstance *instance);

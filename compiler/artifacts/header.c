@@ -72,9 +72,10 @@ static void print_preamble(Text *out, const Header *header) {
               "// clang-format off\n"
               "#ifndef TFCOMPILE_GENERATED_%s_H_\n"
               "#define TFCOMPILE_GENERATED_%s_H_\n\n"
-              "%s"
+              "%s%s"
               "#include \"kiln/runtime.h\"\n\n",
               header->entry_point, header->entry_point,
+              header->device_bytes > 0 ? "#include \"kiln/cuda.h\"\n" : "",
               header->printer_data_symbol ? "#include \"kiln/profile.h\"\n" : "");
 }
 
@@ -88,9 +89,14 @@ static void print_sizes(Text *out, const Header *header) {
       "#define %s_ARENA_BYTES %" PRId64
       "  // The part of it that holds temporaries.\n"
       "#define %s_WEIGHT_BYTES %" PRId64
-      "  // Read-only, and shared by instances.\n"
-      "// END MEMORY SIZES\n\n",
+      "  // Read-only, and shared by instances.\n",
       prefix, header->memory_bytes, prefix, header->arena_bytes, prefix, header->weight_bytes);
+  if (header->device_bytes > 0) {
+    text_printf(out,
+                "#define %s_DEVICE_BYTES %" PRId64 "  // On the GPU, without the libraries' own.\n",
+                prefix, header->device_bytes);
+  }
+  text_append(out, "// END MEMORY SIZES\n\n");
 }
 
 static void print_c_accessor(Text *out, const char *prefix, const Accessor *accessor) {

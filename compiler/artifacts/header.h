@@ -24,6 +24,7 @@ typedef struct Header {
   int64_t memory_bytes;
   int64_t arena_bytes;
   int64_t weight_bytes;
+  int64_t device_bytes;  // 0 unless the model is for a GPU.
 } Header;
 
 Bytes header_print(const Header *header, Arena *arena);

@@ -37,6 +37,5 @@ bool is_taken_as_symbol(const char *name) {
          (name[length - 1] == 'f' && is_among(name, length - 1, MATHEMATICS)) ||
          is_among(name, length,
                   "bzero clock_gettime free kiln_destroy kiln_init kiln_profile kiln_reset "
-                  "kiln_run main "
-                  "malloc memcpy memmove memset ");
+                  "kiln_run main malloc memcpy memmove memset ");
 }

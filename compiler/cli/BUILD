@@ -43,8 +43,11 @@ c_library(
         ":progress",
         "//compiler:compile",
         "//compiler/codegen:loader",
+        "//compiler/codegen/cuda",
         "//compiler/profile",
         "//runtime",
+        "//runtime:cuda",
+        "//runtime:cuda_internals",
         "//runtime:profile",
     ],
 )

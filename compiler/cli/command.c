@@ -46,6 +46,15 @@ void declare_code_flags(FlagSet *flags, CompileOptions *options) {
   flag_string(flags, "target_cpu=NAME", &options->target_cpu, "As clang's -mcpu, or native");
   flag_string(flags, "target_features=LIST", &options->target_features,
               "LLVM features, such as +avx2,+fma");
+  flag_string(flags, "device=NAME", &options->device, "cpu, the default, or cuda");
+  flag_string(flags, "cuda_arch=NAME", &options->cuda.arch,
+              "The oldest GPU that is to run it, such as sm_90. Default: sm_75");
+  flag_bool(flags, "cuda_tf32", &options->cuda.allows_tf32,
+            "Lets f32 dots and convolutions round their operands to 11 bits");
+  flag_string(flags, "cuda_libdevice=FILE", &options->cuda.libdevice,
+              "NVIDIA's math functions. Default: the CUDA Toolkit's");
+  flag_bool(flags, "xla_embed_ir_in_executable", &options->cuda.embeds_ir,
+            "Appends the kernels' LLVM IR to the PTX, as comments");
   flag_positive(flags, "memory_limit=BYTES", &options->memory_limit,
                 "Computes values again until the arena fits");
   flag_negated(flags, "winograd", &options->no_winograd,

@@ -6,10 +6,12 @@
 
 #include "compiler/cli/npy.h"
 #include "compiler/cli/progress.h"
+#include "compiler/codegen/cuda/emit.h"
+#include "runtime/cuda/program.h"
 
-static bool check_status(KilnStatus status, Diagnostics *diagnostics) {
-  return status == KILN_OK ||
-         report_error(diagnostics, "cannot run the model: %s", kiln_status_message(status));
+static bool check_status(const LoadedModel *model, KilnStatus status, Diagnostics *diagnostics) {
+  return status == KILN_OK || report_error(diagnostics, "cannot run the model: %s",
+                                           kiln_error_message(&model->instance, status));
 }
 
 static void destroy_instance(void *instance) { kiln_destroy(instance); }
@@ -30,10 +32,13 @@ LoadedModel *loaded_model_create(Arena *arena, CompileOptions options, Diagnosti
   if (!compile_showing_progress(arena, options, &model->artifacts, diagnostics)) return NULL;
   Bytes objects[] = {model->artifacts.function_object, model->artifacts.metadata_object};
   model->loader = loader_create(arena, objects, COUNT_OF(objects), diagnostics);
-  if (!model->loader) return NULL;
+  if (!model->loader ||
+ !loader_define(model->loader, CUDA_DEVICE_SYMBOL, &kiln_cuda_device, diagnostics)) {
+ return NULL;
+ }
   const KilnModel *descriptor =
       loader_find(model->loader, model->artifacts.model_symbol, diagnostics);
-  if (!descriptor || !check_status(kiln_init(&model->instance, descriptor, NULL), diagnostics)) {
+  if (!descriptor || !check_status(model, kiln_init(&model->instance, descriptor, NULL), diagnostics)) {
     return NULL;
   }
   arena_defer(arena, destroy_instance, &model->instance);
@@ -116,7 +121,7 @@ bool loaded_model_read_inputs(LoadedModel *model, const StringVector *inputs,
 }
 
 bool loaded_model_run(LoadedModel *model, Diagnostics *diagnostics) {
-  return check_status(kiln_run(&model->instance), diagnostics);
+  return check_status(model, kiln_run(&model->instance), diagnostics);
 }
 
 KilnProfile loaded_model_profile(const LoadedModel *model) {

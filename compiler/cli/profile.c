@@ -69,6 +69,7 @@ static bool run_model(const ProfileSettings *settings, const StringVector *input
   *profile = loaded_model_profile(model);
   int64_t model_bytes =
       metadata.weight_bytes + (int64_t)kiln_memory_bytes(model->instance.model, NULL);
+  if (compiles_for_cuda(&options)) model_bytes += metadata.arena_bytes;
   return !roofline || roofline_measure(&options, model_bytes, roofline, diagnostics);
 }
 

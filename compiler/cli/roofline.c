@@ -10,13 +10,16 @@
 #include "compiler/support/clock.h"
 #include "compiler/support/integer.h"
 
-// Its operands fit in a second-level cache.
-static const char ARITHMETIC_PROBE[] =
-    "product {\n"
-    "  a = f32[768,128] parameter(0)\n"
-    "  b = f32[128,64] parameter(1)\n"
-    "  c = f32[768,64] dot(a, b), lhs_contracting_dims={1}, rhs_contracting_dims={0}\n"
-    "}\n";
+// On a CPU its operands fit in a second-level cache. A GPU needs more to be busy.
+static const char *arithmetic_probe(Arena *arena, const CompileOptions *options) {
+  const Dims size = compiles_for_cuda(options) ? DIMS(2048, 2048, 2048) : DIMS(768, 128, 64);
+  return arena_printf(
+      arena,
+      "product { a = f32%s parameter(0) b = f32%s parameter(1) "
+      "c = f32%s dot(a, b), lhs_contracting_dims={1}, rhs_contracting_dims={0} }",
+      dims_string(arena, dims_erase(size, 2)), dims_string(arena, dims_erase(size, 0)),
+      dims_string(arena, dims_erase(size, 1)));
+}
 
 static const char *memory_probe(Arena *arena, int64_t bytes) {
   enum { ARRAYS = 3, FEWEST_ELEMENTS = 1 << 12, MOST_ELEMENTS = 1 << 24 };
@@ -42,6 +45,8 @@ static LoadedModel *load_probe(Arena *arena, const char *text, const CompileOpti
   CompileOptions probe = {.model = {.graph = file.path},
                           .target_cpu = options->target_cpu,
                           .target_features = options->target_features,
+                          .device = options->device,
+                          .cuda = options->cuda,
                           .xla_hlo_profile = true};
   LoadedModel *model =
       file_write_all(&file, 1, diagnostics) ? loaded_model_create(arena, probe, diagnostics) : NULL;
@@ -85,7 +90,7 @@ bool roofline_measure(const CompileOptions *options, int64_t model_bytes, Roofli
   Roofline arithmetic = *roofline;
   Roofline memory = *roofline;
   bool ok = (arithmetic.flops_per_second > 0 ||
-             measure(ARITHMETIC_PROBE, options, &arithmetic, diagnostics)) &&
+             measure(arithmetic_probe(diagnostics->arena, options), options, &arithmetic, diagnostics)) &&
             (memory.bytes_per_second > 0 ||
              measure(memory_probe(diagnostics->arena, model_bytes), options, &memory, diagnostics));
   *roofline = (Roofline){arithmetic.flops_per_second, memory.bytes_per_second};

@@ -11,6 +11,7 @@ package(default_visibility = [
 c_library(
     name = "target",
     srcs = [
+        "module.c",
         "probe.c",
         "probe.h",
         "target.c",
@@ -18,6 +19,7 @@ c_library(
         "weight_blob.c",
     ],
     hdrs = [
+        "module.h",
         "target.h",
         "triple.h",
         "weight_blob.h",
@@ -49,8 +51,14 @@ googletest(
 
 c_library(
     name = "descriptor",
-    srcs = ["descriptor.c"],
-    hdrs = ["descriptor.h"],
+    srcs = [
+        "constants.c",
+        "descriptor.c",
+    ],
+    hdrs = [
+        "constants.h",
+        "descriptor.h",
+    ],
     deps = [
         "//compiler/hlo",
         "//compiler/support",
@@ -69,6 +77,7 @@ c_library(
         "ir.c",
         "loop_nest.c",
         "reduction.c",
+        "results.c",
         "vector_math.c",
         "vector_math_coefficients.h",
     ],
@@ -80,6 +89,7 @@ c_library(
         "ir.h",
         "loop_nest.h",
         "reduction.h",
+        "results.h",
         "vector_math.h",
     ],
     visibility = ["//compiler/codegen:__subpackages__"],
@@ -88,5 +98,26 @@ c_library(
         "//compiler/select:cpu",
         "//compiler/support",
         "@kiln_llvm//:llvm",
+    ],
+)
+
+c_library(
+    name = "kernel_form",
+    srcs = ["kernel_form.c"],
+    hdrs = ["kernel_form.h"],
+    deps = ["//compiler/plan"],
+)
+
+c_library(
+    name = "weights",
+    srcs = [
+        "packing.c",
+        "packing.h",
+        "weights.c",
+    ],
+    hdrs = ["weights.h"],
+    deps = [
+        ":target",
+        "//compiler/plan",
     ],
 )

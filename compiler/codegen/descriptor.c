@@ -3,47 +3,11 @@
 #include <llvm-c/Target.h>
 #include <string.h>
 
+#include "compiler/codegen/constants.h"
 #include "compiler/support/integer.h"
 #include "runtime/abi.h"
 
 typedef VECTOR(LLVMValueRef) Values;
-
-static LLVMValueRef size_constant(LLVMModuleRef module, int64_t value) {
-  LLVMContextRef context = LLVMGetModuleContext(module);
-  LLVMTypeRef type = LLVMIntPtrTypeInContext(context, LLVMGetModuleDataLayout(module));
-  return LLVMConstInt(type, (uint64_t)value, false);
-}
-
-static LLVMValueRef null_pointer(LLVMModuleRef module) {
-  return LLVMConstNull(LLVMPointerTypeInContext(LLVMGetModuleContext(module), 0));
-}
-
-static LLVMValueRef struct_constant(LLVMModuleRef module, LLVMValueRef *fields, int count) {
-  return LLVMConstStructInContext(LLVMGetModuleContext(module), fields, (unsigned)count, false);
-}
-
-static LLVMValueRef add_global(LLVMModuleRef module, const char *name, LLVMValueRef value) {
-  LLVMValueRef global = LLVMAddGlobal(module, LLVMTypeOf(value), name);
-  LLVMSetInitializer(global, value);
-  LLVMSetGlobalConstant(global, true);
-  return global;
-}
-
-static LLVMValueRef pointer_to(LLVMModuleRef module, LLVMValueRef value) {
-  LLVMValueRef global = add_global(module, "descriptor", value);
-  LLVMSetLinkage(global, LLVMPrivateLinkage);
-  return global;
-}
-
-static LLVMValueRef pointer_to_bytes(LLVMModuleRef module, const void *data, size_t size) {
-  return pointer_to(module,
-                    LLVMConstStringInContext2(LLVMGetModuleContext(module), data, size, true));
-}
-
-static LLVMValueRef pointer_to_array(LLVMModuleRef module, LLVMValueRef *items, int count) {
-  if (count == 0) return null_pointer(module);
-  return pointer_to(module, LLVMConstArray2(LLVMTypeOf(items[0]), items, (uint64_t)count));
-}
 
 static int64_t element_alignment(LLVMModuleRef module, HloType type) {
   unsigned bits = 8 * (unsigned)hlo_type_bytes(hlo_type_component(type));
@@ -79,13 +43,14 @@ static LLVMValueRef describe_function(LLVMModuleRef module, const HloProgram *pr
                 describe_tensor(module, result->name, &result->shape, NULL, result->donor));
   }
   LLVMValueRef fields[] = {
-      LLVMGetNamedFunction(module, entry->name),
+      entry->device ? null_pointer(module) : LLVMGetNamedFunction(module, entry->name),
       pointer_to_array(module, feeds->at, feeds->count),
       size_constant(module, feeds->count),
       pointer_to_array(module, results.at, results.count),
       size_constant(module, results.count),
       size_constant(module, entry->arena_bytes),
       size_constant(module, entry->profile_counter_count),
+      entry->device ? entry->device_program : null_pointer(module),
   };
   _Static_assert(sizeof(fields) == sizeof(KilnFunction), "one value for each field");
   return struct_constant(module, fields, COUNT_OF(fields));
@@ -114,6 +79,7 @@ void descriptor_add_model(LLVMModuleRef module, const HloProgram *program, const
       pointer_to_array(module, variables_and_state.at, variables_and_state.count),
       size_constant(module, variables_and_state.count - state_count),
       size_constant(module, state_count),
+      entry->device ? entry->device : null_pointer(module),
   };
   _Static_assert(sizeof(fields) == sizeof(KilnModel), "one value for each field");
   add_global(module, descriptor_model_symbol(arena, entry->name),

@@ -12,6 +12,7 @@ typedef struct EntryPoint {
   const char *name;
   int64_t arena_bytes;
   int64_t profile_counter_count;
+  LLVMValueRef device, device_program;  // Null for the CPU, whose module defines a function.
 } EntryPoint;
 
 const char *descriptor_model_symbol(Arena *arena, const char *entry_point);

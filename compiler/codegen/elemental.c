@@ -207,27 +207,31 @@ static Value compute_elementwise(Emitter *e, const Hlo *x, Index *index) {
   return emit_elementwise(e->ir, x, operands);
 }
 
+Value emit_dot_factor(Emitter *e, const Hlo *dot, int side, const Index *index, Affine depth) {
+  const HloDotDims *dims = dot->attributes.dot;
+  const int64_t contracted = (side == 0 ? dims->lhs_contracting : dims->rhs_contracting).at[0];
+  const int rank = index->rank;
+  Index *own = index_create(e, rank);
+  own->at[0] = index->at[0];
+  own->at[contracted] = depth;
+  own->at[contracted == rank - 1 ? rank - 2 : rank - 1] = index->at[rank - 2 + side];
+  return emit_element(e, dot->operands[side], own);
+}
+
 // Only in unrolled code. Elsewhere a dot has a kernel of its own.
 static Value compute_dot(Emitter *e, const Hlo *dot, const Index *index) {
-  const int64_t contracted[] = {dot->attributes.dot->lhs_contracting.at[0],
-                                dot->attributes.dot->rhs_contracting.at[0]};
-  const int rank = index->rank;
+  const int64_t depth = hlo_dim(dot->operands[0], dot->attributes.dot->lhs_contracting.at[0]);
   Value sum = NULL;
-  for (int64_t k = 0; k < hlo_dim(dot->operands[0], contracted[0]); ++k) {
-    Value factors[2];
-    for (int side = 0; side < 2; ++side) {
-      Index *own = index_create(e, rank);
-      own->at[0] = index->at[0];
-      own->at[contracted[side]] = affine_constant(k);
-      own->at[contracted[side] == rank - 1 ? rank - 2 : rank - 1] = index->at[rank - 2 + side];
-      factors[side] = emit_element(e, dot->operands[side], own);
-    }
-    sum = emit_multiply_add(e->ir, hlo_type(dot), factors[0], factors[1], sum);
+  for (int64_t k = 0; k < depth; ++k) {
+    Value left = emit_dot_factor(e, dot, 0, index, affine_constant(k));
+    Value right = emit_dot_factor(e, dot, 1, index, affine_constant(k));
+    sum = emit_multiply_add(e->ir, hlo_type(dot), left, right, sum);
   }
   return sum;
 }
 
 static Value compute(Emitter *e, const Hlo *x, Index *index) {
+  if (x == e->known) return e->known_value;
   switch (x->opcode) {
     case HLO_PARAMETER: {
       const Affine offset = index_offset(e, index, &x->shape.dims);

@@ -11,6 +11,9 @@ typedef struct Emitter {
   const Value *inputs;  // The address of each parameter.
   int lanes;            // As many of the body's widest elements as a vector holds.
   bool is_unrolled;     // Every element has code of its own: one lane, no loops and no tasks.
+  // What a GPU's kernel has computed itself, at the one position where the body reads it.
+  const Hlo *known;
+  Value known_value;
   // An estimate of the emitted code's cycles, by which loop nests are compared.
   double cost, frequency;
   bool has_irregular_access;
@@ -36,6 +39,9 @@ void index_set_from_offset(const Emitter *e, Index *index, const Dims *dims, int
 // The result has index_lanes(index) lanes.
 Value emit_element(Emitter *e, const Hlo *x, Index *index);
 Value emit_scalar(Emitter *e, const Hlo *x);
+
+// The element of a canonical dot's operand, 0 or 1, that the result at `index` takes at a depth.
+Value emit_dot_factor(Emitter *e, const Hlo *dot, int side, const Index *index, Affine depth);
 
 // A scalar start of a dynamic slice, clamped to [0, most].
 Affine emit_slice_start(Emitter *e, const Hlo *start, int64_t most);

@@ -62,3 +62,14 @@ void *loader_find(Loader *loader, const char *symbol, Diagnostics *diagnostics) 
   }
   return (void *)(uintptr_t)address;
 }
+
+bool loader_define(Loader *loader, const char *symbol, const void *address,
+                   Diagnostics *diagnostics) {
+  LLVMOrcCSymbolMapPair definition = {
+      LLVMOrcLLJITMangleAndIntern(loader->jit, symbol),
+      {(uintptr_t)address, {.GenericFlags = LLVMJITSymbolGenericFlagsExported}}};
+  return succeeded(loader,
+                   LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(loader->jit),
+                                         LLVMOrcAbsoluteSymbols(&definition, 1)),
+                   diagnostics);
+}

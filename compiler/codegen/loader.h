@@ -8,6 +8,9 @@ typedef struct Loader Loader;
 
 // The arena unloads them. Returns null with an error.
 Loader *loader_create(Arena *arena, const Bytes *objects, int count, Diagnostics *diagnostics);
+// Gives the objects something of this program's. Call it before the first look-up.
+bool loader_define(Loader *loader, const char *symbol, const void *address,
+                   Diagnostics *diagnostics);
 // The address of a global symbol, or null with an error.
 void *loader_find(Loader *loader, const char *symbol, Diagnostics *diagnostics);
 

@@ -68,18 +68,24 @@ static void emit_window(Emitter *e, const Reduction *r) {
   emit_unrolled(e, sizes, accumulate_tap, r);
 }
 
-static Dims reduced_dimensions(const Hlo *reduce) {
+Dims reduced_sizes(const Hlo *reduce) {
   const int rank = hlo_rank(reduce->operands[0]);
-  return dims_complement(rank, dims_complement(rank, reduce->dimensions));
+  return dims_select(hlo_dims(reduce->operands[0]),
+                     dims_complement(rank, dims_complement(rank, reduce->dimensions)));
+}
+
+Index *reduced_element_index(const Emitter *e, const Hlo *reduce, const Index *result,
+                             const Index *reduced) {
+  Index *index = index_create(e, hlo_rank(reduce->operands[0]));
+  for (int d = 0, taken = 0; d < index->rank; ++d) {
+    const bool is_reduced = dims_find(reduce->dimensions, d) >= 0;
+    index->at[d] = is_reduced ? reduced->at[taken++] : result->at[d - taken];
+  }
+  return index;
 }
 
 static Index *operand_index(const Emitter *e, const Reduction *r, const Index *reduced) {
-  Index *index = index_create(e, hlo_rank(r->instruction->operands[0]));
-  for (int d = 0, taken = 0; d < index->rank; ++d) {
-    const bool is_reduced = dims_find(r->instruction->dimensions, d) >= 0;
-    index->at[d] = is_reduced ? reduced->at[taken++] : r->result_index->at[d - taken];
-  }
-  return index;
+  return reduced_element_index(e, r->instruction, r->result_index, reduced);
 }
 
 static void accumulate_element(Emitter *e, Index *reduced, const void *context) {
@@ -103,8 +109,7 @@ static void accumulate_lanes(Emitter *e, Index *reduced, const void *context) {
   e->cost += e->frequency * REDUCTION_INTERLEAVE;
 }
 
-// A value that may be combined in any number of times.
-static Value neutral_value(const Ir *ir, HloOpcode opcode, HloType type, Value initial) {
+Value neutral_value(const Ir *ir, HloOpcode opcode, HloType type, Value initial) {
   if (opcode == HLO_MULTIPLY)
     return emit_convert(ir, LLVMConstAllOnes(ir_int_type(ir, 1)), HLO_PRED, type);
   return opcode == HLO_ADD || opcode == HLO_XOR ? LLVMConstNull(LLVMTypeOf(initial)) : initial;
@@ -134,7 +139,7 @@ void emit_reduction(Emitter *e, const Hlo *reduction, const Index *index, Value 
       .instruction = reduction, .result_index = index, .count = reduction->operand_count / 2};
   r.accumulators = ARENA_ARRAY(ir->arena, Value, r.count);
   const bool is_windowed = reduction->opcode == HLO_REDUCE_WINDOW;
-  const Dims sizes = dims_select(hlo_dims(reduction->operands[0]), reduced_dimensions(reduction));
+  const Dims sizes = reduced_sizes(reduction);
   if (!is_windowed && !e->is_unrolled && index_lanes(index) == 1 &&
       hlo_is_simple_reducer(reduction->callees[0], &r.opcode)) {
     results[0] = reduce_across_lanes(

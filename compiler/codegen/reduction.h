@@ -9,4 +9,12 @@ enum { REDUCTION_INTERLEAVE = 4 };
 // One element of a reduce or reduce-window: a value for each array that it reduces.
 void emit_reduction(Emitter *e, const Hlo *reduction, const Index *index, Value *results);
 
+// Of a reduce's operand, in its own order.
+Dims reduced_sizes(const Hlo *reduce);
+// In the operand, given the positions in the result and in the reduced sizes.
+Index *reduced_element_index(const Emitter *e, const Hlo *reduce, const Index *result,
+                             const Index *reduced);
+// What a commutative opcode may combine in any number of times.
+Value neutral_value(const Ir *ir, HloOpcode opcode, HloType type, Value initial);
+
 #endif

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "compiler/codegen/module.h"
 #include "compiler/codegen/probe.h"
 #include "compiler/codegen/triple.h"
 
@@ -52,12 +53,6 @@ static bool matches(const char *pattern, const char *text) {
   return fnmatch(pattern, text, 0) == 0;
 }
 
-static const char *take_message(Arena *arena, char *message) {
-  const char *copy = arena_strdup(arena, message);
-  LLVMDisposeMessage(message);
-  return copy;
-}
-
 static const char *join_features(Arena *arena, const char *first, const char *second) {
   return arena_printf(arena, "%s%s%s", first, *first && *second ? "," : "", second);
 }
@@ -68,7 +63,7 @@ static bool same_architecture(const char *a, const char *b) {
 
 static bool resolve_names(Target *target, Arena *arena, const char *triple,
                           Diagnostics *diagnostics) {
-  const char *host = take_message(arena, LLVMGetDefaultTargetTriple());
+  const char *host = take_llvm_message(arena, LLVMGetDefaultTargetTriple());
   target->triple = triple_normalise(arena, *triple ? triple : host);
   if (strcmp(target->cpu_name, "native") != 0) {
     const Baseline baseline = triple_baseline(target->triple, target->cpu_name);
@@ -80,9 +75,9 @@ static bool resolve_names(Target *target, Arena *arena, const char *triple,
     return report_error(diagnostics, "the CPU \"native\" is a %s, but the target triple is %s",
                         host, triple);
   }
-  target->cpu_name = take_message(arena, LLVMGetHostCPUName());
+  target->cpu_name = take_llvm_message(arena, LLVMGetHostCPUName());
   target->features =
-      join_features(arena, take_message(arena, LLVMGetHostCPUFeatures()), target->features);
+      join_features(arena, take_llvm_message(arena, LLVMGetHostCPUFeatures()), target->features);
   return true;
 }
 
@@ -255,7 +250,7 @@ bool target_emit_object(const Target *target, LLVMModuleRef module, Arena *arena
   if (LLVMTargetMachineEmitToMemoryBuffer(target->machine, module, LLVMObjectFile, &error,
                                           &buffer)) {
     return report_error(diagnostics, "cannot write an object for %s: %s", target->triple,
-                        take_message(arena, error));
+                        take_llvm_message(arena, error));
   }
   arena_defer(arena, release_buffer, buffer);
   *object = (Bytes){LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};

@@ -1,4 +1,5 @@
 // States what a back end may rely on, and refuses a module that the passes could not bring to it.
+#include "compiler/hlo/library_call.h"
 #include "compiler/hlo/view.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/patterns.h"
@@ -90,4 +91,12 @@ static Hlo *check(HloRewriter *rewriter, Hlo *x) {
 
 bool check_canonical(HloModule *module, Diagnostics *diagnostics) {
   return hlo_rewrite_module(module, check, NULL, diagnostics);
+}
+
+static Hlo *check_unless_for_cudnn(HloRewriter *rewriter, Hlo *x) {
+  return hlo_is_batch_norm(x) ? NULL : check(rewriter, x);
+}
+
+bool check_canonical_for_gpu(HloModule *module, Diagnostics *diagnostics) {
+  return hlo_rewrite_module(module, check_unless_for_cudnn, NULL, diagnostics);
 }

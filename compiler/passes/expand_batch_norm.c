@@ -1,6 +1,7 @@
 // Writes the three batch normalisations as elementwise operations and sums, in at least f32.
-#include "compiler/hlo/rewrite.h"
+#include "compiler/hlo/library_call.h"
 #include "compiler/passes/passes.h"
+#include "compiler/passes/patterns.h"
 
 typedef struct Expansion {
   HloBuilder *b;
@@ -75,10 +76,7 @@ static Hlo *expand_gradient(const Expansion *e) {
 }
 
 static Hlo *expand(HloRewriter *rewriter, Hlo *x) {
-  if (x->opcode != HLO_BATCH_NORM_INFERENCE && x->opcode != HLO_BATCH_NORM_TRAINING &&
-      x->opcode != HLO_BATCH_NORM_GRAD) {
-    return NULL;
-  }
+  if (!hlo_is_batch_norm(x)) return NULL;
   Expansion e = {rewriter->builder, x, hlo_dims(x->operands[0]),
                  x->attributes.batch_norm.feature_index};
   if (x->opcode == HLO_BATCH_NORM_INFERENCE) return expand_inference(&e);
@@ -87,4 +85,33 @@ static Hlo *expand(HloRewriter *rewriter, Hlo *x) {
 
 bool expand_batch_norm(HloModule *module, Diagnostics *diagnostics) {
   return hlo_rewrite_module(module, expand, NULL, diagnostics);
+}
+
+static bool is_within_cudnn_limits(const Hlo *x) {
+  enum { MOST_IMAGES = 65535 };
+  const HloType type = hlo_type(x->operands[0]);
+  for (int k = 0; k < x->operand_count; k++) {
+    if (hlo_type(x->operands[k]) != type) return false;
+  }
+  const BatchNormImages images = hlo_batch_norm_images(x);
+  return (type == HLO_F32 || type == HLO_F64) && hlo_fits_library(x) && images.channels > 0 &&
+         images.batch <= MOST_IMAGES && images.batch * images.pixels > 1 &&
+         x->attributes.batch_norm.epsilon >= 0;
+}
+
+// Such a one folds into the weights before it, and then costs nothing.
+static bool is_frozen(const Hlo *x) {
+  for (int k = 1; k < x->operand_count; k++) {
+    if (!is_broadcast_constant(x->operands[k])) return false;
+  }
+  return x->opcode == HLO_BATCH_NORM_INFERENCE;
+}
+
+static Hlo *expand_unless_for_cudnn(HloRewriter *rewriter, Hlo *x) {
+  if (hlo_is_batch_norm(x) && is_within_cudnn_limits(x) && !is_frozen(x)) return NULL;
+  return hlo_is_batch_norm(x) ? expand(rewriter, x) : forward_tuple_element(rewriter, x);
+}
+
+bool expand_batch_norm_beyond_cudnn(HloModule *module, Diagnostics *diagnostics) {
+  return hlo_rewrite_module(module, expand_unless_for_cudnn, NULL, diagnostics);
 }

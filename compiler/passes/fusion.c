@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "compiler/hlo/cost.h"
+#include "compiler/hlo/library_call.h"
 #include "compiler/hlo/view.h"
 #include "compiler/passes/passes.h"
 
@@ -19,8 +20,11 @@ enum {
   FLOPS_PER_TRANSCENDENTAL = 20,
 };
 
-// Computing a value again pays while it takes fewer flops than this for each byte that it saves.
-static const double FLOPS_PER_BYTE = 0.5;
+typedef struct Device {
+  // Computing a value again pays while it takes fewer flops than this for each byte that it saves.
+  double flops_per_byte;
+  bool calls_libraries;  // They take no epilogue.
+} Device;
 
 // One way in which a kernel reads an instruction. Each is emitted separately.
 typedef struct Access {
@@ -46,6 +50,7 @@ typedef struct Node {
 
 typedef struct Fuser {
   Arena *arena;
+  Device device;
   HloComputation *computation;
   Node *nodes;
   int index_count;
@@ -112,8 +117,10 @@ static void insert_by_position(HloVector *list, Hlo *x, Arena *arena) {
 static void claim_epilogue(Fuser *f, Hlo *hero, const HloVector *users) {
   HloVector reached = {0};
   VECTOR_PUSH(f->arena, &reached, hero);
+  const int most =
+      f->device.calls_libraries && hlo_is_library_call(hero) ? 0 : MOST_EPILOGUE_INSTRUCTIONS;
   int last = 0;
-  for (int i = 0; i < reached.count && reached.count <= MOST_EPILOGUE_INSTRUCTIONS; ++i) {
+  for (int i = 0; i < reached.count && reached.count <= most; ++i) {
     const Hlo *x = reached.at[i];
     if (i > 0 && (!hlo_keeps_positions(x) || node_of(f, x)->epilogue_root != NULL)) break;
     if (i == reached.count - 1 && x->opcode != HLO_RESHAPE) last = i;
@@ -148,7 +155,8 @@ static double bytes_to_read(const Hlo *x) {
 
 // The flops that computing x at each of its accesses repeats, or a negative number if storing it
 // once is cheaper.
-static double repeated_flops(const Hlo *x, const Node *node) {
+static double repeated_flops(const Fuser *f, const Hlo *x) {
+  const Node *node = node_of(f, x);
   double reads = 0;
   double flops = 0;
   for (int i = 0; i < node->accesses.count; ++i) {
@@ -161,7 +169,7 @@ static double repeated_flops(const Hlo *x, const Node *node) {
   double input_bytes = 0;
   for (int k = 0; k < x->operand_count; ++k) input_bytes += bytes_to_read(x->operands[k]);
   const double saved_bytes = (reads + 1) * bytes_to_read(x) - (reads - 1) * input_bytes;
-  return flops <= FLOPS_PER_BYTE * saved_bytes ? flops : -1;
+  return flops <= f->device.flops_per_byte * saved_bytes ? flops : -1;
 }
 
 // An update that read the array that it overwrites would need a copy of all of it.
@@ -186,7 +194,7 @@ static bool can_inline(const Fuser *f, const Hlo *x) {
       return false;
     }
   }
-  return repeated_flops(x, node) >= 0;
+  return repeated_flops(f, x) >= 0;
 }
 
 static void add_access(Fuser *f, const Hlo *x, Access access) {
@@ -248,7 +256,7 @@ static void decide(Fuser *f, Hlo *x) {
     if (hlo_is_reduction(x)) kernel->hero = x;
   }
   const bool is_repeated = !node->is_stored && node->epilogue_root == NULL;
-  pass_accesses_on(f, x, is_repeated ? repeated_flops(x, node) : 0);
+  pass_accesses_on(f, x, is_repeated ? repeated_flops(f, x) : 0);
 }
 
 static int by_position(const void *a, const void *b) {
@@ -308,9 +316,9 @@ static Hlo build_fusion(Fuser *f, const Hlo *root, HloVector members) {
                .position = root->position};
 }
 
-static bool fuse_computation(HloComputation *computation) {
+static bool fuse_computation(HloComputation *computation, Device device) {
   const HloVector instructions = computation->instructions;
-  Fuser f = {.arena = arena_create(), .computation = computation};
+  Fuser f = {.arena = arena_create(), .device = device, .computation = computation};
   f.nodes = ARENA_ARRAY(f.arena, Node, instructions.count);
   const HloVector *users = hlo_computation_users(computation, f.arena);
   // Latest first, so that a residual sum goes to the product that is computed last.
@@ -335,14 +343,13 @@ static bool fuse_computation(HloComputation *computation) {
   return fusions.count > 0;
 }
 
-bool fuse_instructions(HloModule *module, Diagnostics *diagnostics) {
-  (void)diagnostics;
+static bool fuse_module(HloModule *module, Device device) {
   HloComputationVector pending = {0};
   VECTOR_PUSH(module->arena, &pending, module->entry);
   bool changed = false;
   while (pending.count > 0) {
     HloComputation *computation = pending.at[--pending.count];
-    changed |= fuse_computation(computation);
+    changed |= fuse_computation(computation, device);
     for (int i = 0; i < computation->instructions.count; ++i) {
       const Hlo *x = computation->instructions.at[i];
       if (x->opcode != HLO_WHILE && x->opcode != HLO_CONDITIONAL) continue;
@@ -350,4 +357,14 @@ bool fuse_instructions(HloModule *module, Diagnostics *diagnostics) {
     }
   }
   return changed;
+}
+
+bool fuse_instructions(HloModule *module, Diagnostics *diagnostics) {
+  (void)diagnostics;
+  return fuse_module(module, (Device){.flops_per_byte = 0.5});
+}
+
+bool fuse_instructions_for_gpu(HloModule *module, Diagnostics *diagnostics) {
+  (void)diagnostics;
+  return fuse_module(module, (Device){.flops_per_byte = 8, .calls_libraries = true});
 }

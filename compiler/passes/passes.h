@@ -1,4 +1,5 @@
-// Every pass, in the order that pipeline.c first runs it. Each has a file of its name.
+// Every pass, in the order that pipeline.c first runs it. Each is in the file of its name,
+// or of the pass that it varies.
 #ifndef KILN_COMPILER_PASSES_PASSES_H_
 #define KILN_COMPILER_PASSES_PASSES_H_
 
@@ -39,5 +40,11 @@ HloPass check_canonical;
 
 HloPass batch_step_products;  // Needs canonical dots.
 HloPass fuse_instructions;
+
+// A GPU's own. hlo/library_call.h says what they leave to its libraries.
+HloPass expand_batch_norm_beyond_cudnn;  // Needs folded constants.
+HloPass check_canonical_for_gpu;
+HloPass prepare_cudnn_convolutions;  // `simplify` would undo it.
+HloPass fuse_instructions_for_gpu;
 
 #endif

@@ -53,6 +53,34 @@ static const NamedPass cpu_passes[] = {
     PASS(check_canonical),
     PASS(fuse_instructions),
 };
+
+static const NamedPass gpu_passes[] = {
+    PASS(inline_calls),
+    PASS(expand_linear_algebra),
+    PASS(expand_fft),
+    PASS(expand_complex),
+    PASS(expand_map),
+    PASS(expand_select_and_scatter),
+    PASS(flatten_tuples),
+    PASS(eliminate_dead_code),
+    OPTIMISE,
+    PASS(expand_batch_norm_beyond_cudnn),
+    OPTIMISE,
+    PASS(canonicalize_dots),
+    PASS(canonicalize_convolutions),
+    OPTIMISE,
+    PASS(canonicalize_padding),
+    PASS(widen_long_sums),
+    PASS(batch_step_products),
+    OPTIMISE,
+    PASS(split_wide_concatenations),
+    PASS(check_canonical_for_gpu),
+    PASS(prepare_cudnn_convolutions),
+    PASS(fold_constants),
+    PASS(hoist_loop_invariants),
+    PASS(eliminate_dead_code),
+    PASS(fuse_instructions_for_gpu),
+};
 // clang-format on
 
 typedef struct Pipeline {
@@ -110,20 +138,30 @@ static void optimise(Pipeline *p) {
   }
 }
 
-bool run_cpu_passes(HloModule *module, const char *dump_directory, PassLog *log,
-                    Diagnostics *diagnostics) {
+static bool run_passes(const NamedPass *passes, int count, HloModule *module,
+                       const char *dump_directory, PassLog *log, Diagnostics *diagnostics) {
   Pipeline p = {.module = module,
                 .dump_directory = dump_directory,
                 .log = log,
                 .diagnostics = diagnostics,
                 .earlier_errors = diagnostics->errors.count};
   dump(&p, "input");
-  for (int i = 0; i < COUNT_OF(cpu_passes); i++) {
-    if (cpu_passes[i].run == NULL) {
+  for (int i = 0; i < count; i++) {
+    if (passes[i].run == NULL) {
       optimise(&p);
     } else {
-      run_pass(&p, &cpu_passes[i]);
+      run_pass(&p, &passes[i]);
     }
   }
   return !has_failed(&p);
+}
+
+bool run_cpu_passes(HloModule *module, const char *dump_directory, PassLog *log,
+                    Diagnostics *diagnostics) {
+  return run_passes(cpu_passes, COUNT_OF(cpu_passes), module, dump_directory, log, diagnostics);
+}
+
+bool run_gpu_passes(HloModule *module, const char *dump_directory, PassLog *log,
+                    Diagnostics *diagnostics) {
+  return run_passes(gpu_passes, COUNT_OF(gpu_passes), module, dump_directory, log, diagnostics);
 }

@@ -18,7 +18,8 @@ typedef VECTOR(PassRecord) PassLog;
 
 // Verifies after each pass that changed something and, given a directory, dumps the module there.
 // `log` may be null.
-bool run_cpu_passes(HloModule *module, const char *dump_directory, PassLog *log,
-                    Diagnostics *diagnostics);
+typedef bool PassPipeline(HloModule *module, const char *dump_directory, PassLog *log,
+                          Diagnostics *diagnostics);
+PassPipeline run_cpu_passes, run_gpu_passes;
 
 #endif

@@ -22,6 +22,7 @@ static bool interfere(const Buffer *a, const Buffer *b, int64_t shift) {
 static bool try_to_move(Arena *arena, Storage *guest, Storage *host, int64_t shift) {
   const Space movable = host->place.space == SPACE_LOCAL ? SPACE_LOCAL : SPACE_ARENA;
   if (guest->place.space != movable || host->is_read_only || shift < 0 ||
+      (guest->alignment > 0 && shift % guest->alignment != 0) ||
       shift + guest->place.bytes > host->place.bytes ||
       (int64_t)guest->buffers.count * host->buffers.count > MOST_PAIRS_TO_CHECK) {
     return false;
@@ -38,6 +39,7 @@ static bool try_to_move(Arena *arena, Storage *guest, Storage *host, int64_t shi
     VECTOR_PUSH(arena, &host->buffers, buffer);
   }
   guest->buffers.count = 0;
+  if (guest->alignment > host->alignment) host->alignment = guest->alignment;
   return true;
 }
 

@@ -11,6 +11,7 @@
 typedef struct Storage {
   Place place;  // In the arena, the offset is not known until assign_arena.
   bool is_read_only;
+  int alignment;    // What it must keep if it moves, or 0.
   int first, last;  // Set by assign_arena.
   VECTOR(struct Buffer *) buffers;
 } Storage;

@@ -172,8 +172,20 @@ static Value *copy_of_elements(Planner *p, Value tuple, int count) {
   return arena_copy(p->arena, tuple.elements, (size_t)count * sizeof(Value));
 }
 
-static Value plan_kernel(Planner *p, const Hlo *instruction, const Value *operands) {
+// Storage starts aligned, but a view may be anywhere in it, and so may what shares it.
+static Value keep_aligned(Planner *p, const Hlo *instruction, Value value, int alignment) {
+  if (alignment == 0) return value;
+  if (value.offset % alignment != 0)
+    value = add_copy(p, instruction, value, new_value(p, value.bytes));
+  if (value.buffer != NULL) value.buffer->storage->alignment = alignment;
+  return value;
+}
+
+static Value plan_kernel(Planner *p, const Hlo *instruction, Value *operands) {
   const Kernel *kernel = select_kernel(instruction, p->is_in_small_loop, p->cpu, p->arena);
+  for (int i = 0; i < instruction->operand_count; ++i) {
+    operands[i] = keep_aligned(p, instruction, operands[i], kernel->alignment);
+  }
   const OperandUse *uses = kernel_operand_uses(kernel, p->arena);
   const bool is_tuple = hlo_type(instruction) == HLO_TUPLE;
   const int count = is_tuple ? instruction->shape.element_count : 1;
@@ -181,6 +193,7 @@ static Value plan_kernel(Planner *p, const Hlo *instruction, const Value *operan
   for (int i = 0; i < count; ++i) {
     results[i] = new_value(
         p, hlo_array_bytes(is_tuple ? &instruction->shape.elements[i] : &instruction->shape));
+    keep_aligned(p, instruction, results[i], kernel->alignment);
   }
   if (kernel->updated_operand != NO_OPERAND) {
     copy(p, instruction, operands[kernel->updated_operand], results[0]);
@@ -321,7 +334,7 @@ static Value plan_instruction(Planner *p, Hlo *instruction, Value *operands,
     case HLO_GET_TUPLE_ELEMENT:
       return operands[0].elements[instruction->attributes.number];
     case HLO_WHILE:
-      if (p->is_in_small_loop || !is_small_loop(instruction))
+      if (p->is_in_small_loop || p->cpu->is_gpu_thread || !is_small_loop(instruction))
         return plan_while(p, instruction, operands[0]);
       return plan_small_loop(p, instruction, operands[0]);
     case HLO_CONDITIONAL:

@@ -56,7 +56,7 @@ typedef struct Plan {
 
 enum { PLAN_ARENA_ALIGNMENT = 64 };
 
-// The module has been through run_cpu_passes and schedule_module, and is not changed.
+// The module has been through its device's passes and schedule_module, and is not changed.
 Plan *plan_program(const HloProgram *program, const Cpu *cpu, Arena *arena);
 
 #endif

@@ -16,6 +16,7 @@ c_library(
     name = "select",
     srcs = [
         "contraction.c",
+        "gpu.c",
         "kernel.c",
         "tiling.c",
         "tiling.h",
@@ -24,6 +25,7 @@ c_library(
     ],
     hdrs = [
         "contraction.h",
+        "gpu.h",
         "kernel.h",
         "unrolling.h",
         "winograd.h",
@@ -32,5 +34,6 @@ c_library(
         ":cpu",
         "//compiler/hlo",
         "//compiler/support",
+        "//runtime:cuda_internals",
     ],
 )

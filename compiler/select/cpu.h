@@ -15,6 +15,7 @@ typedef struct Cpu {
   int l1_ways;
   int64_t l2_bytes;
   bool no_winograd;  // The user wants 3x3 convolutions computed directly.
+  bool is_gpu_thread;  // Then select/gpu.h chooses the kernels.
 } Cpu;
 
 #endif

@@ -1,6 +1,7 @@
 #include "compiler/select/kernel.h"
 
 #include "compiler/hlo/view.h"
+#include "compiler/select/gpu.h"
 
 // The computation is not the module's, which stays as it is.
 static const HloComputation *wrap(const Hlo *instruction, Arena *arena) {
@@ -66,10 +67,12 @@ const Kernel *select_kernel(const Hlo *instruction, bool is_unrolled, const Cpu 
       instruction->opcode == HLO_FUSION ? instruction->callees[0] : wrap(instruction, arena);
   const Hlo *hero = kernel->hero = find_hero(kernel->body);
   kernel->packed_operand = kernel->updated_operand = NO_OPERAND;
-  if (hlo_is_contraction(hero) && !is_unrolled) {
-    select_weights(kernel, instruction, cpu, arena);
-  } else if (hlo_updates_in_place(hero)) {
+  if (hlo_updates_in_place(hero))
     kernel->updated_operand = (int)hero->operands[0]->attributes.number;
+  if (cpu->is_gpu_thread) {
+    select_gpu_kernel(kernel, arena);
+  } else if (hlo_is_contraction(hero) && !is_unrolled) {
+    select_weights(kernel, instruction, cpu, arena);
   } else if (hero->opcode == HLO_SORT) {
     // The two orders that a merge sort goes between.
     kernel->scratch_bytes =

@@ -1,4 +1,4 @@
-// How the CPU computes one instruction.
+// How a device computes one instruction.
 #ifndef KILN_COMPILER_SELECT_KERNEL_H_
 #define KILN_COMPILER_SELECT_KERNEL_H_
 
@@ -19,6 +19,8 @@ typedef struct Kernel {
   int packed_operand;              // The constant that is stored in panels.
   int updated_operand;             // What the result must hold before the kernel runs.
   int64_t scratch_bytes;
+  const struct GpuKernel *gpu;  // Null on a CPU.
+  int alignment;                // Of all its buffers, if they need more than their elements'.
 } Kernel;
 
 // In a small loop, even a dot is computed element by element.

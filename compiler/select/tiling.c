@@ -102,18 +102,18 @@ static void choose_depthwise_tile(const Contraction *c, const Cpu *cpu, Tiling *
 
 static void cut_segments(const Axis *axis, Tiling *tiling, Arena *arena) {
   const int64_t tiles = tiling->tiles_per_line;
-  for (int64_t tile = 0, row = 0; tile < tiles; ++tile) {
-    const int rows = (int)(axis->outputs / tiles + (tile < axis->outputs % tiles));
-    const int64_t last_input =
-        (row + rows - 1) * axis->stride + (axis->taps - 1) * axis->dilation - axis->padding;
-    const bool touches_padding = row * axis->stride < axis->padding || last_input >= axis->inputs;
-    Segment *last = tile == 0 ? NULL : &tiling->segments.at[tiling->segments.count - 1];
-    if (last != NULL && last->rows == rows && !last->touches_padding && !touches_padding) {
-      last->tile_count++;
-    } else {
-      VECTOR_PUSH(arena, &tiling->segments, (Segment){tile, 1, row, rows, touches_padding});
-    }
-    row += rows;
+  const int64_t tall_tiles = axis->outputs % tiles;
+  // The first row that reads past the input's end.
+  const int64_t end_row = ceil_div(
+      axis->inputs + axis->padding - (axis->taps - 1) * axis->dilation, axis->stride);
+  for (int64_t tile = 0, row = 0; tile < tiles;) {
+    const int rows = (int)(axis->outputs / tiles + (tile < tall_tiles));
+    const bool touches_padding = row * axis->stride < axis->padding || row + rows > end_row;
+    const int64_t alike = (tile < tall_tiles ? tall_tiles : tiles) - tile;
+    const int64_t count = touches_padding ? 1 : min_int(alike, (end_row - row) / rows);
+    VECTOR_PUSH(arena, &tiling->segments, (Segment){tile, count, row, rows, touches_padding});
+    tile += count;
+    row += count * rows;
   }
 }
 

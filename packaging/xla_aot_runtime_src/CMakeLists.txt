@@ -21,6 +21,12 @@ if(UNIX)
   target_link_libraries(tf_xla_runtime PUBLIC -pthread)
 endif()
 
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  file(GLOB cuda_sources runtime/cuda/*.c)
+  target_sources(tf_xla_runtime PRIVATE ${cuda_sources})
+  target_link_libraries(tf_xla_runtime PUBLIC ${CMAKE_DL_LIBS})
+endif()
+
 if(NOT WIN32)
   target_link_libraries(tf_xla_runtime PUBLIC m) # Compiled models call it.
 endif()

@@ -71,6 +71,16 @@ TEST_F(ContractionTest, DotBelowAtAndAboveTheTile) {
   }
 }
 
+TEST_F(ContractionTest, TilingTakesNoStepForEachRow) {
+  const Plan *plan = PlanOf(Module(R"(
+    a = f32[68719476737,2] parameter(0)
+    b = f32[2,9] parameter(1)
+    d = f32[68719476737,9] dot(a, b), lhs_contracting_dims={1}, rhs_contracting_dims={0})"));
+  const auto &segments = plan->entry.steps.at[0]->kernel->contraction->tiling.segments;
+  ASSERT_EQ(segments.count, 2);
+  EXPECT_EQ(segments.at[1].first_row + segments.at[1].tile_count * segments.at[1].rows, 68719476737);
+}
+
 TEST_F(ContractionTest, DotOfEveryHeightWidthAndDepth) {
   first_constant_ = 1;
   for (int size = 1; size <= Rounds(16); ++size) {

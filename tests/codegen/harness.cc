@@ -10,6 +10,7 @@
 extern "C" {
 #include "compiler/codegen/cpu/emit.h"
 #include "compiler/codegen/loader.h"
+#include "compiler/codegen/weights.h"
 #include "compiler/hlo/evaluator.h"
 #include "compiler/passes/passes.h"
 #include "compiler/plan/schedule.h"
@@ -141,7 +142,7 @@ HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiter
   int64_t weight_bytes = 0;
   Bytes object = {};
   const bool compiled = cpu_emit(&target, plan, &options, module, &weight_bytes, &diagnostics_) &&
-                        cpu_emit_object(&target, plan, module, arena_, &object, &diagnostics_);
+                        weights_emit_object(&target, plan, module, arena_, &object, &diagnostics_);
   LLVMDisposeModule(module);
   Loader *loader = compiled ? loader_create(arena_, &object, 1, &diagnostics_) : nullptr;
   void *entry = loader ? loader_find(loader, "entry", &diagnostics_) : nullptr;

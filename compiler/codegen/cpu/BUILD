@@ -16,7 +16,9 @@ c_library(
     ],
     deps = [
         "//compiler/codegen:elemental",
+        "//compiler/codegen:kernel_form",
         "//compiler/codegen:target",
+        "//compiler/codegen:weights",
         "//compiler/hlo",
         "//compiler/plan",
         "//compiler/plan:profile_layout",

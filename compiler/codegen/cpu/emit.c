@@ -6,7 +6,9 @@
 #include "compiler/codegen/cpu/kernel_call.h"
 #include "compiler/codegen/cpu/levels.h"
 #include "compiler/codegen/cpu/optimise.h"
-#include "compiler/codegen/cpu/weights.h"
+#include "compiler/codegen/kernel_form.h"
+#include "compiler/codegen/module.h"
+#include "compiler/codegen/weights.h"
 #include "compiler/select/unrolling.h"
 #include "runtime/abi.h"
 
@@ -87,11 +89,8 @@ static Value address_of(const Frame *f, const Place *place) {
 }
 
 static void emit_kernel(const Frame *f, const Step *step) {
-  const int inputs = step->inputs.count;
-  Value *addresses = ARENA_ARRAY(f->ir->arena, Value, inputs + step->outputs.count);
-  for (int i = 0; i < inputs + step->outputs.count; ++i) {
-    addresses[i] = address_of(f, i < inputs ? step->inputs.at[i] : step->outputs.at[i - inputs]);
-  }
+  Value *addresses = ARENA_ARRAY(f->ir->arena, Value, step_place_count(step));
+  for (int i = 0; i < step_place_count(step); ++i) addresses[i] = address_of(f, step_place(step, i));
   if (f->locals != NULL) {
     emit_unrolled_kernel(f->ir, step, addresses);
   } else {
@@ -235,15 +234,6 @@ static void emit_sequence(const Frame *f, const Sequence *sequence) {
   count_computation(&f->counters, sequence->computation, start);
 }
 
-static bool dump(LLVMModuleRef module, const char *directory, Diagnostics *diagnostics) {
-  const char *path = arena_printf(diagnostics->arena, "%s/module.ll", directory);
-  char *message = NULL;
-  if (!LLVMPrintModuleToFile(module, path, &message)) return true;
-  report_error(diagnostics, "%s: %s", path, message);
-  LLVMDisposeMessage(message);
-  return false;
-}
-
 bool cpu_emit(const Target *target, const Plan *plan, const CpuEmitOptions *options,
               LLVMModuleRef module, int64_t *weight_bytes, Diagnostics *diagnostics) {
   Arena *arena = arena_create();
@@ -265,12 +255,7 @@ bool cpu_emit(const Target *target, const Plan *plan, const CpuEmitOptions *opti
   LLVMBuildRet(ir.builder, LLVMConstNull(status));
   const bool succeeded =
       optimise_module(target, module, diagnostics) &&
-      (options->dump_directory == NULL || dump(module, options->dump_directory, diagnostics));
+      module_dump(module, options->dump_directory, diagnostics);
   arena_destroy(arena);
   return succeeded;
-}
-
-bool cpu_emit_object(const Target *target, const Plan *plan, LLVMModuleRef module, Arena *arena,
-                     Bytes *object, Diagnostics *diagnostics) {
-  return emit_object_with_weights(target, module, write_weights, plan, arena, object, diagnostics);
 }

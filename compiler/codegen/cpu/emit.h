@@ -13,11 +13,8 @@ typedef struct CpuEmitOptions {
 } CpuEmitOptions;
 
 // Adds the KilnEntry function and its kernels to `module`, optimised, and stores the weights' size.
+// weights_emit_object then makes the object.
 bool cpu_emit(const Target *target, const Plan *plan, const CpuEmitOptions *options,
               LLVMModuleRef module, int64_t *weight_bytes, Diagnostics *diagnostics);
-
-// That module as an object, with its weights. Releases the literals of the plan's constants.
-bool cpu_emit_object(const Target *target, const Plan *plan, LLVMModuleRef module, Arena *arena,
-                     Bytes *object, Diagnostics *diagnostics);
 
 #endif

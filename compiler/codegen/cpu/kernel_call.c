@@ -1,10 +1,9 @@
 #include "compiler/codegen/cpu/kernel_call.h"
 
-#include <string.h>
-
 #include "compiler/codegen/cpu/float_mode.h"
 #include "compiler/codegen/cpu/kernels.h"
 #include "compiler/codegen/cpu/levels.h"
+#include "compiler/codegen/kernel_form.h"
 #include "compiler/hlo/cost.h"
 #include "runtime/abi.h"
 
@@ -26,13 +25,9 @@ typedef struct Variant {
 
 // void function(buffers..., call), which picks the variant and does all of its tasks.
 typedef struct KernelFunction {
-  const Step *step;  // The first that uses it.
-  // For each input and output, its parameter: an input that is overwritten shares the result's.
-  const int *parameters;
-  int buffer_count;
+  const KernelForm *form;
   int64_t work;
   Value function;
-  struct KernelFunction *next_with_hash;
 } KernelFunction;
 
 Value load_pointer(const Ir *ir, Value table, size_t position) {
@@ -89,14 +84,14 @@ static Value define_task(const Ir *ir, const KernelFunction *f, Value function) 
   Value task =
       ir_begin_function(ir, "kernel.task.", NULL,
                         (LLVMTypeRef[]){ir->pointer_type, ir->index_type, ir->index_type}, 3);
-  Value *arguments = ARENA_ARRAY(ir->arena, Value, f->buffer_count + 2);
-  for (int i = 0; i < f->buffer_count; ++i) {
+  Value *arguments = ARENA_ARRAY(ir->arena, Value, f->form->buffer_count + 2);
+  for (int i = 0; i < f->form->buffer_count; ++i) {
     arguments[i] = load_pointer(ir, LLVMGetParam(task, 0), (size_t)i);
   }
-  arguments[f->buffer_count] = LLVMGetParam(task, 1);
-  arguments[f->buffer_count + 1] = LLVMGetParam(task, 2);
+  arguments[f->form->buffer_count] = LLVMGetParam(task, 1);
+  arguments[f->form->buffer_count + 1] = LLVMGetParam(task, 2);
   Value mode = begin_flushing_denormals(ir);
-  ir_call(ir, function, arguments, f->buffer_count + 2);
+  ir_call(ir, function, arguments, f->form->buffer_count + 2);
   end_flushing_denormals(ir, mode);
   LLVMBuildRetVoid(ir->builder);
   return task;
@@ -105,14 +100,14 @@ static Value define_task(const Ir *ir, const KernelFunction *f, Value function) 
 // Its parameters are the buffers, then `extra_count` of another type.
 static Value begin_over_buffers(const Ir *ir, const KernelFunction *f, const char *name,
                                 LLVMTypeRef extra, int extra_count) {
-  const int count = f->buffer_count + extra_count;
+  const int count = f->form->buffer_count + extra_count;
   LLVMTypeRef *types = ARENA_ARRAY(ir->arena, LLVMTypeRef, count);
-  for (int i = 0; i < count; ++i) types[i] = i < f->buffer_count ? ir->pointer_type : extra;
+  for (int i = 0; i < count; ++i) types[i] = i < f->form->buffer_count ? ir->pointer_type : extra;
   return ir_begin_function(ir, name, NULL, types, count);
 }
 
 static Variant define_variant(Ir ir, const KernelFunction *f, int level) {
-  const Step *step = f->step;
+  const Step *step = f->form->step;
   const Kernel *kernel = step->kernel;
   if (level > 0) {
     ir.cpu = level_cpu(level);
@@ -122,13 +117,13 @@ static Variant define_variant(Ir ir, const KernelFunction *f, int level) {
   if (level > 0) level_apply(level, function);
   ir_add_attribute(&ir, function, LLVMAttributeFunctionIndex,
                    f->work <= MOST_INLINED_WORK ? "alwaysinline" : "noinline");
-  for (int i = 0; i < f->buffer_count; ++i) ir_add_attribute(&ir, function, i + 1, "noalias");
-  Value *buffers = ARENA_ARRAY(ir.arena, Value, step->inputs.count + step->outputs.count);
-  for (int i = 0; i < step->inputs.count + step->outputs.count; ++i) {
-    buffers[i] = LLVMGetParam(function, (unsigned)f->parameters[i]);
+  for (int i = 0; i < f->form->buffer_count; ++i) ir_add_attribute(&ir, function, i + 1, "noalias");
+  Value *buffers = ARENA_ARRAY(ir.arena, Value, step_place_count(step));
+  for (int i = 0; i < step_place_count(step); ++i) {
+    buffers[i] = LLVMGetParam(function, (unsigned)f->form->parameters[i]);
   }
   Emitter emitter = emitter_create(&ir, kernel->body, buffers);
-  const TaskRange tasks = {LLVMGetParam(function, (unsigned)f->buffer_count),
+  const TaskRange tasks = {LLVMGetParam(function, (unsigned)f->form->buffer_count),
                            LLVMGetLastParam(function)};
   Variant variant = {
       function, emit_body(&(KernelCall){kernel, &emitter, buffers + step->inputs.count, tasks}),
@@ -144,8 +139,8 @@ static void offer_to_threads(const Ir *ir, const KernelFunction *f, Variant vari
   Value call = LLVMGetLastParam(f->function);
   Value parallel_for = load_pointer(ir, call, CALL_FIELD(parallel_for));
   LLVMBasicBlockRef alone = ir_begin_if(ir, LLVMBuildIsNotNull(ir->builder, parallel_for, ""));
-  Value closure = ir_stack_slot(ir, LLVMArrayType2(ir->pointer_type, (uint64_t)f->buffer_count));
-  for (int i = 0; i < f->buffer_count; ++i) {
+  Value closure = ir_stack_slot(ir, LLVMArrayType2(ir->pointer_type, (uint64_t)f->form->buffer_count));
+  for (int i = 0; i < f->form->buffer_count; ++i) {
     Value slot = ir_offset(ir, closure, HLO_U8, ir_index(ir, (int64_t)i * ir->cpu->pointer_bytes));
     LLVMBuildStore(ir->builder, LLVMGetParam(f->function, (unsigned)i), slot);
   }
@@ -160,19 +155,20 @@ static void offer_to_threads(const Ir *ir, const KernelFunction *f, Variant vari
 
 static void run_and_return(const Ir *ir, const KernelFunction *f, Variant variant) {
   if (variant.task != NULL) offer_to_threads(ir, f, variant);
-  Value *arguments = ARENA_ARRAY(ir->arena, Value, f->buffer_count + 2);
+  Value *arguments = ARENA_ARRAY(ir->arena, Value, f->form->buffer_count + 2);
   LLVMGetParams(f->function, arguments);
-  arguments[f->buffer_count] = ir_index(ir, 0);
-  arguments[f->buffer_count + 1] = ir_index(ir, variant.task_count);
-  ir_call(ir, variant.function, arguments, f->buffer_count + 2);
+  arguments[f->form->buffer_count] = ir_index(ir, 0);
+  arguments[f->form->buffer_count + 1] = ir_index(ir, variant.task_count);
+  ir_call(ir, variant.function, arguments, f->form->buffer_count + 2);
   LLVMBuildRetVoid(ir->builder);
 }
 
-static void define(const KernelLibrary *library, KernelFunction *f) {
+static Value define(const KernelLibrary *library, const KernelForm *form) {
+  KernelFunction *f = &(KernelFunction){.form = form};
   Ir ir = *library->ir;
   ir.arena = arena_create();
   LLVMBasicBlockRef caller = LLVMGetInsertBlock(ir.builder);
-  const HloCost cost = hlo_cost(f->step->instruction, ir.cpu->pointer_bytes);
+  const HloCost cost = hlo_cost(f->form->step->instruction, ir.cpu->pointer_bytes);
   f->work = cost.flops + FLOPS_PER_TRANSCENDENTAL * cost.transcendentals +
             FLOPS_PER_BYTE * cost.bytes_accessed;
   const int levels = library->has_levels && f->work >= LEAST_LEVELLED_WORK ? LEVEL_COUNT : 1;
@@ -193,48 +189,17 @@ static void define(const KernelLibrary *library, KernelFunction *f) {
   run_and_return(&ir, f, variants[0]);
   LLVMPositionBuilderAtEnd(ir.builder, caller);
   arena_destroy(ir.arena);
-}
-
-static KernelFunction describe(const Step *step, Arena *arena) {
-  int *parameters = ARENA_ARRAY(arena, int, step->inputs.count + step->outputs.count);
-  int count = 0;
-  for (; count < step->outputs.count; ++count) parameters[step->inputs.count + count] = count;
-  for (int i = 0; i < step->inputs.count; ++i) {
-    parameters[i] = same_place(step->inputs.at[i], step->outputs.at[0]) ? 0 : count++;
-  }
-  return (KernelFunction){.step = step, .parameters = parameters, .buffer_count = count};
-}
-
-static const KernelFunction *find_or_define(KernelLibrary *library, const Step *step) {
-  KernelFunction wanted = describe(step, library->ir->arena);
-  const Kernel *kernel = step->kernel;
-  const size_t parameter_bytes = (size_t)(step->inputs.count + step->outputs.count) * sizeof(int);
-  uint64_t hash =
-      hash_bytes(hlo_operation_hash(step->instruction), wanted.parameters, parameter_bytes);
-  wanted.next_with_hash = map_get(&library->functions, &hash, sizeof hash);
-  for (const KernelFunction *f = wanted.next_with_hash; f != NULL; f = f->next_with_hash) {
-    if (f->step->kernel->packed_operand == kernel->packed_operand &&
-        (f->step->kernel->winograd == NULL) == (kernel->winograd == NULL) &&
-        hlo_same_computation(f->step->kernel->body, kernel->body) &&
-        memcmp(f->parameters, wanted.parameters, parameter_bytes) == 0) {
-      return f;
-    }
-  }
-  define(library, &wanted);
-  KernelFunction *f = arena_copy(library->ir->arena, &wanted, sizeof wanted);
-  map_put(&library->functions, &hash, sizeof hash, f);
-  return f;
+  return f->function;
 }
 
 void emit_kernel_call(KernelLibrary *library, const Step *step, const Value *addresses,
                       Value call) {
-  const KernelFunction *f = find_or_define(library, step);
-  Value *arguments = ARENA_ARRAY(library->ir->arena, Value, f->buffer_count + 1);
-  for (int i = 0; i < step->inputs.count + step->outputs.count; ++i) {
-    arguments[f->parameters[i]] = addresses[i];
-  }
-  arguments[f->buffer_count] = call;
-  ir_call(library->ir, f->function, arguments, f->buffer_count + 1);
+  KernelForm *form = kernel_form_of(&library->functions, step);
+  if (form->code == NULL) form->code = define(library, form);
+  Value *arguments = ARENA_ARRAY(library->ir->arena, Value, form->buffer_count + 1);
+  for (int i = 0; i < step_place_count(step); ++i) arguments[form->parameters[i]] = addresses[i];
+  arguments[form->buffer_count] = call;
+  ir_call(library->ir, form->code, arguments, form->buffer_count + 1);
 }
 
 void emit_unrolled_kernel(const Ir *ir, const Step *step, const Value *addresses) {

@@ -1,31 +1,15 @@
 // Kernels that compute an expression at each index and store it: where it is, or moved.
-#include "compiler/codegen/convert.h"
 #include "compiler/codegen/cpu/kernels.h"
-#include "compiler/codegen/elementwise.h"
 #include "compiler/codegen/reduction.h"
+#include "compiler/codegen/results.h"
 #include "compiler/codegen/vector_math.h"
 #include "compiler/hlo/view.h"
 
 static const Hlo *root_of(const KernelCall *call) { return call->kernel->body->root; }
 
-static const HloShape *result_shape(const Hlo *root, int result) {
-  return hlo_type(root) == HLO_TUPLE ? &root->shape.elements[result] : &root->shape;
-}
-
 static void store_results(Emitter *e, Index *index, const void *context) {
   const KernelCall *call = context;
-  const Hlo *root = root_of(call);
-  const int count = hlo_type(root) == HLO_TUPLE ? root->shape.element_count : 1;
-  Value *results = ARENA_ARRAY(e->ir->arena, Value, count);
-  if (hlo_is_reduction(root)) {
-    emit_reduction(e, root, index, results);
-  } else {
-    results[0] = emit_element(e, root, index);
-  }
-  const Affine offset = index_offset(e, index, &result_shape(root, 0)->dims);
-  for (int i = 0; i < count; ++i) {
-    store_elements(e, result_shape(root, i)->type, call->outputs[i], &offset, results[i]);
-  }
+  emit_results(e, index, call->outputs);
 }
 
 int64_t emit_loop_kernel(const KernelCall *call) {
@@ -132,44 +116,22 @@ static void scatter_element(Emitter *e, Index *in_window, const void *context) {
     const int position = dims_find(indexing->window_dims, d);
     update->at[d] = position >= 0 ? in_window->at[position] : window->update->at[d];
   }
-  const Dims *dims = &scatter->shape.dims;
-  const Affine offset =
-      affine_add(e->ir, index_offset(e, window->start, dims), 1,
-                 index_offset(e, index_in_window(e, indexing, dims->count, update), dims));
-  Value base = window->call->outputs[0];
-  Value operands[2] = {load_elements(e, hlo_type(scatter), base, &offset)};
-  operands[1] = emit_element(e, scatter->operands[2], update);
-  Value result = NULL;
-  emit_scalar_computation(e->ir, scatter->callees[0], operands, &result);
-  store_elements(e, hlo_type(scatter), base, &offset, result);
+  const Affine offset = scatter_offset(e, scatter, update, window->start);
+  emit_scatter_update(e, scatter, update, window->call->outputs[0], &offset);
 }
 
 static void scatter_window(Emitter *e, Index *batch, const void *context) {
   const Ir *ir = e->ir;
   const Hlo *scatter = root_of(context);
-  const Hlo *indices = scatter->operands[1];
   const Hlo *updates = scatter->operands[2];
   const HloIndexing *indexing = scatter->attributes.indexing;
   const Dims batch_dims = dims_complement(hlo_rank(updates), indexing->window_dims);
-  const Dims kept = dims_complement(hlo_rank(scatter), indexing->collapsed_dims);
   const Dims sizes = dims_select(hlo_dims(updates), indexing->window_dims);
   Index *update = index_create(e, hlo_rank(updates));
   for (int i = 0; i < batch_dims.count; ++i) update->at[batch_dims.at[i]] = batch->at[i];
 
   Index *start = index_create(e, hlo_rank(scatter));
-  Value fits = LLVMConstAllOnes(ir_int_type(ir, 1));
-  for (int i = 0; i < indexing->index_map.count; ++i) {
-    const int64_t d = indexing->index_map.at[i];
-    const int in_window = dims_find(kept, d);
-    const int64_t most = hlo_dim(scatter, d) - (in_window >= 0 ? sizes.at[in_window] : 1);
-    Value wide = emit_convert(ir, emit_window_start(e, indexing, indices, update, i),
-                              hlo_type(indices), HLO_U64);
-    fits = ir_binary(ir, LLVMAnd, fits,
-                     ir_compare_int(ir, LLVMIntULE, wide, ir_int_like(ir, wide, most)));
-    start->at[d] =
-        affine_variable(LLVMBuildIntCast2(ir->builder, wide, ir->index_type, false, ""), most + 1);
-  }
-  LLVMBasicBlockRef after = ir_begin_if(ir, fits);
+  LLVMBasicBlockRef after = ir_begin_if(ir, emit_scatter_start(e, scatter, update, start));
   emit_for_each(e, sizes, scatter_element, &(Window){context, update, start});
   ir_end_if(ir, after);
 }

@@ -1,9 +1,10 @@
 #include "compiler/codegen/cpu/optimise.h"
 
-#include <llvm-c/Analysis.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
+
+#include "compiler/codegen/module.h"
 
 #define COMBINE "instcombine<no-verify-fixpoint>"
 
@@ -51,15 +52,6 @@ static LLVMErrorRef run_passes(const Target *target, LLVMModuleRef module) {
 }
 
 bool optimise_module(const Target *target, LLVMModuleRef module, Diagnostics *diagnostics) {
-  char *message = NULL;
-  const bool is_broken = LLVMVerifyModule(module, LLVMReturnStatusAction, &message);
-  if (is_broken) report_error(diagnostics, "internal error: invalid LLVM IR: %s", message);
-  LLVMDisposeMessage(message);
-  if (is_broken) return false;
-  LLVMErrorRef error = run_passes(target, module);
-  if (error == NULL) return true;
-  message = LLVMGetErrorMessage(error);
-  report_error(diagnostics, "internal error: %s", message);
-  LLVMDisposeErrorMessage(message);
-  return false;
+  return module_verify(module, diagnostics) &&
+         module_passes_succeeded(run_passes(target, module), diagnostics);
 }

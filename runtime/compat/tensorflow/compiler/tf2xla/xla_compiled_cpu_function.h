@@ -49,14 +49,14 @@ class XlaCompiledCpuFunction {
     RESULTS_AND_TEMPS_ONLY = RESULTS_PROFILES_AND_TEMPS_ONLY,
   };
 
-  // If memory runs out, error_msg() says so and Run() fails.
+  // If memory runs out or a device fails, error_msg() says so and Run() fails.
   explicit XlaCompiledCpuFunction(
       const StaticData &static_data,
       AllocMode alloc_mode = AllocMode::ARGS_VARIABLES_RESULTS_PROFILES_AND_TEMPS)
       : static_data_(static_data) {
     KilnOptions options = {};
     options.external_args = alloc_mode == AllocMode::RESULTS_PROFILES_AND_TEMPS_ONLY;
-    error_msg_ = kiln_status_message(kiln_init(&instance_, static_data.model, &options));
+    error_msg_ = kiln_error_message(&instance_, kiln_init(&instance_, static_data.model, &options));
   }
   virtual ~XlaCompiledCpuFunction() { kiln_destroy(&instance_); }
 
@@ -68,7 +68,7 @@ class XlaCompiledCpuFunction {
     if (status == KILN_OK) {
       error_msg_.clear();
     } else if (status != KILN_NOT_INITIALIZED) {
-      error_msg_ = kiln_status_message(status);
+      error_msg_ = kiln_error_message(&instance_, status);
     }
     return status == KILN_OK;
   }

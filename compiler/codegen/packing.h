@@ -1,6 +1,6 @@
 // Constant weights in the order, and the form, in which a kernel reads them.
-#ifndef KILN_COMPILER_CODEGEN_CPU_PACKING_H_
-#define KILN_COMPILER_CODEGEN_CPU_PACKING_H_
+#ifndef KILN_COMPILER_CODEGEN_PACKING_H_
+#define KILN_COMPILER_CODEGEN_PACKING_H_
 
 #include "compiler/select/kernel.h"
 

@@ -1,8 +1,8 @@
-#include "compiler/codegen/cpu/weights.h"
+#include "compiler/codegen/weights.h"
 
 #include <string.h>
 
-#include "compiler/codegen/cpu/packing.h"
+#include "compiler/codegen/packing.h"
 #include "compiler/support/integer.h"
 
 // A small literal stays, since a profile prints it.
@@ -24,7 +24,7 @@ const int64_t *weight_offsets(const Plan *plan, Arena *arena) {
   return offsets;
 }
 
-void write_weights(char *blob, const void *context) {
+static void write_weights(char *blob, const void *context) {
   const Plan *plan = context;
   Arena *arena = arena_create();
   const int64_t *offsets = weight_offsets(plan, arena);
@@ -47,4 +47,9 @@ void write_weights(char *blob, const void *context) {
     }
   }
   arena_destroy(arena);
+}
+
+bool weights_emit_object(const Target *target, const Plan *plan, LLVMModuleRef module, Arena *arena,
+                         Bytes *object, Diagnostics *diagnostics) {
+  return emit_object_with_weights(target, module, write_weights, plan, arena, object, diagnostics);
 }

@@ -1,4 +1,4 @@
-#include "compiler/codegen/cpu/packing.h"
+#include "compiler/codegen/packing.h"
 
 #include <string.h>
 

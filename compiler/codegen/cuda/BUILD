@@ -1,0 +1,38 @@
+load("//tools:cc.bzl", "c_library")
+
+c_library(
+    name = "cuda",
+    srcs = glob(
+        [
+            "*.c",
+            "*.h",
+        ],
+        exclude = [
+            "emit.h",
+            "ptx.h",
+        ],
+    ),
+    hdrs = [
+        "emit.h",
+        "ptx.h",
+    ],
+    visibility = [
+        "//compiler:__pkg__",
+        "//compiler/cli:__pkg__",
+        "//tests:__subpackages__",
+    ],
+    deps = [
+        "//compiler/codegen:descriptor",
+        "//compiler/codegen:elemental",
+        "//compiler/codegen:kernel_form",
+        "//compiler/codegen:target",
+        "//compiler/codegen:weights",
+        "//compiler/hlo",
+        "//compiler/plan",
+        "//compiler/plan:profile_layout",
+        "//compiler/select",
+        "//compiler/support",
+        "//runtime:cuda_internals",
+        "@kiln_llvm//:llvm",
+    ],
+)

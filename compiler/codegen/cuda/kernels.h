@@ -1,0 +1,21 @@
+// The kernels of each method. Each adds its functions to the module, and its launches to the code.
+#ifndef KILN_COMPILER_CODEGEN_CUDA_KERNELS_H_
+#define KILN_COMPILER_CODEGEN_CUDA_KERNELS_H_
+
+#include "compiler/codegen/cuda/threads.h"
+
+void emit_element_kernel(GpuCode *code);
+void emit_team_reduction(GpuCode *code);
+void emit_ordered_scatter(GpuCode *code);
+void emit_atomic_scatter(GpuCode *code);
+void emit_last_wins_scatter(GpuCode *code);  // Its scratch must be zeros.
+void emit_bitonic_sort(GpuCode *code);
+
+// HLO has variances where cuDNN has inverse deviations. Training's third result is converted in
+// place after the call, and the gradient's operand into the scratch before it.
+void emit_variance_conversion(GpuCode *code);
+
+// One element of a dot or convolution that no library computes.
+Value emit_contraction_element(Emitter *e, const Hlo *contraction, const Index *index);
+
+#endif

@@ -1,0 +1,135 @@
+#include "compiler/codegen/cuda/threads.h"
+
+#include <string.h>
+
+#include "compiler/support/integer.h"
+
+enum { SHARED_ADDRESS_SPACE = 3, SHARED_ALIGNMENT = 16 };
+
+static const char *add_name(GpuCode *code) {
+  char *name = arena_printf(code->arena, "%s_%d", hlo_opcode_name(code->kernel->hero->opcode),
+                            code->names->count);
+  for (char *dash = strchr(name, '-'); dash != NULL; dash = strchr(dash, '-')) *dash = '_';
+  VECTOR_PUSH(code->arena, code->names, name);
+  return name;
+}
+
+// These let LLVM load through the read-only cache.
+static void describe_buffer(const Ir *ir, Value function, int parameter, const Place *place,
+                            bool is_output) {
+  static const char SIZE[] = "dereferenceable";
+  ir_add_attribute(ir, function, parameter + 1, "noalias");
+  if (!is_output) ir_add_attribute(ir, function, parameter + 1, "readonly");
+  const unsigned kind = LLVMGetEnumAttributeKindForName(SIZE, strlen(SIZE));
+  LLVMAddAttributeAtIndex(function, (unsigned)parameter + 1,
+                          LLVMCreateEnumAttribute(ir->context, kind, (uint64_t)place->bytes));
+}
+
+static Value declare_kernel(GpuCode *code) {
+  static const char BOUND[] = "nvvm.maxntid";
+  const Ir *ir = code->ir;
+  const int count = code->form->buffer_count;
+  LLVMTypeRef *types = ARENA_ARRAY(ir->arena, LLVMTypeRef, count + 1);
+  for (int i = 0; i <= count; ++i) types[i] = i < count ? ir->pointer_type : ir_int_type(ir, 64);
+  Value function = ir_begin_function(ir, add_name(code), NULL, types, count + 1);
+  LLVMSetLinkage(function, LLVMExternalLinkage);
+  LLVMSetFunctionCallConv(function, LLVMPTXKernelCallConv);
+  const char *threads = arena_printf(ir->arena, "%d", BLOCK_THREADS);
+  LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
+                          LLVMCreateStringAttribute(ir->context, BOUND, strlen(BOUND), threads,
+                                                    (unsigned)strlen(threads)));
+  return function;
+}
+
+static Value as_index(const Ir *ir, Value x) {
+  return LLVMBuildIntCast2(ir->builder, x, ir->index_type, false, "");
+}
+
+static Value call_intrinsic(const Ir *ir, const char *name, Value *arguments, int count) {
+  return ir_overloaded_intrinsic(ir, name, NULL, 0, arguments, count);
+}
+
+Thread begin_kernel(GpuCode *code, int64_t thread_count) {
+  const Ir *ir = code->ir;
+  const Step *step = code->form->step;
+  Thread thread = {.launch = {code->names->count, ceil_div(thread_count, BLOCK_THREADS), 0}};
+  Value function = declare_kernel(code);
+  Value *buffers = ARENA_ARRAY(ir->arena, Value, step_place_count(step));
+  for (int i = 0; i < step_place_count(step); ++i) {
+    const int parameter = code->form->parameters[i];
+    describe_buffer(ir, function, parameter, step_place(step, i), parameter < step->outputs.count);
+    buffers[i] = LLVMGetParam(function, (unsigned)parameter);
+  }
+  thread.emitter = emitter_create(ir, code->kernel->body, buffers);
+  thread.outputs = buffers + step->inputs.count;
+  thread.argument = as_index(ir, LLVMGetLastParam(function));
+  thread.in_block = as_index(ir, call_intrinsic(ir, "llvm.nvvm.read.ptx.sreg.tid.x", NULL, 0));
+  Value block = as_index(ir, call_intrinsic(ir, "llvm.nvvm.read.ptx.sreg.ctaid.x", NULL, 0));
+  thread.number = LLVMBuildNSWAdd(
+      ir->builder, LLVMBuildNSWMul(ir->builder, block, ir_index(ir, BLOCK_THREADS), ""),
+      thread.in_block, "");
+  return thread;
+}
+
+Thread begin_kernel_over(GpuCode *code, Dims dims, Index **index) {
+  const int64_t count = dims_product(dims);
+  Thread thread = begin_kernel(code, count);
+  return_unless(code->ir, is_below(code->ir, thread.number, count));
+  *index = index_at_offset(&thread.emitter, dims, affine_variable(thread.number, count));
+  return thread;
+}
+
+void end_kernel(GpuCode *code, const Thread *thread) {
+  LLVMBuildRetVoid(code->ir->builder);
+  VECTOR_PUSH(code->arena, &code->launches, thread->launch);
+}
+
+Index *index_at_offset(const Emitter *e, Dims dims, Affine offset) {
+  Index *index = index_create(e, dims.count);
+  index_set_from_offset(e, index, &dims, 0, offset);
+  return index;
+}
+
+Value is_below(const Ir *ir, Value x, int64_t limit) {
+  return ir_compare_int(ir, LLVMIntULT, x, ir_int_like(ir, x, limit));
+}
+
+void return_unless(const Ir *ir, Value condition) {
+  LLVMBasicBlockRef goes_on = ir_begin_if(ir, LLVMBuildNot(ir->builder, condition, ""));
+  LLVMBuildRetVoid(ir->builder);
+  LLVMPositionBuilderAtEnd(ir->builder, goes_on);
+}
+
+Value declare_shared_array(const Ir *ir, HloType type) {
+  LLVMTypeRef array = LLVMArrayType2(ir_memory_type(ir, type), BLOCK_THREADS);
+  Value shared = LLVMAddGlobalInAddressSpace(ir->module, array, "shared", SHARED_ADDRESS_SPACE);
+  LLVMSetInitializer(shared, LLVMGetUndef(array));
+  LLVMSetLinkage(shared, LLVMInternalLinkage);
+  LLVMSetAlignment(shared, SHARED_ALIGNMENT);
+  return shared;
+}
+
+void emit_barrier(const Ir *ir) {
+  call_intrinsic(ir, "llvm.nvvm.barrier.cta.sync.aligned.all",
+                 IR_LIST(LLVMConstNull(ir_int_type(ir, 32))));
+}
+
+// A shuffle moves 32 bits.
+Value emit_shuffle_down(const Ir *ir, Value value, int distance) {
+  LLVMTypeRef type = LLVMTypeOf(value), word_type = ir_int_type(ir, 32);
+  const int bits = LLVMGetTypeKind(type) == LLVMFloatTypeKind    ? 32
+                   : LLVMGetTypeKind(type) == LLVMDoubleTypeKind ? 64
+                                                                 : (int)LLVMGetIntTypeWidth(type);
+  Value own = ir_cast(ir, LLVMBitCast, value, ir_int_type(ir, bits));
+  Value theirs = LLVMConstNull(LLVMTypeOf(own));
+  for (int shift = 0; shift < bits; shift += 32) {
+    Value word = LLVMBuildIntCast2(ir->builder, ir_with_int(ir, LLVMLShr, own, shift), word_type,
+                                   false, "");
+    word = call_intrinsic(ir, "llvm.nvvm.shfl.sync.down.i32",
+                          IR_LIST(LLVMConstAllOnes(word_type), word, ir_int_like(ir, word, distance),
+                                  ir_int_like(ir, word, WARP_THREADS - 1)));
+    word = LLVMBuildIntCast2(ir->builder, word, LLVMTypeOf(own), false, "");
+    theirs = ir_binary(ir, LLVMOr, theirs, ir_with_int(ir, LLVMShl, word, shift));
+  }
+  return ir_cast(ir, LLVMBitCast, theirs, type);
+}

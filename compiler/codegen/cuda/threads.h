@@ -1,0 +1,48 @@
+// A kernel's function, as one of its threads sees it.
+#ifndef KILN_COMPILER_CODEGEN_CUDA_THREADS_H_
+#define KILN_COMPILER_CODEGEN_CUDA_THREADS_H_
+
+#include "compiler/codegen/elemental.h"
+#include "compiler/codegen/kernel_form.h"
+#include "compiler/select/gpu.h"
+
+typedef VECTOR(KilnLaunch) LaunchVector;
+
+// The launches that do the steps of one form, while they are being emitted.
+typedef struct GpuCode {
+  const Ir *ir;
+  const KernelForm *form;
+  const Kernel *kernel;
+  StringVector *names;  // Of all the module's kernels, in the arena of the launches.
+  Arena *arena;
+  LaunchVector launches;
+} GpuCode;
+
+typedef struct Thread {
+  Emitter emitter;
+  const Value *outputs;  // The results, then any scratch.
+  Value number;          // In the launch. The last block may have some beyond the count.
+  Value in_block;
+  Value argument;
+  KilnLaunch launch;
+} Thread;
+
+// Its parameters are the form's buffers, and then the launch's argument.
+Thread begin_kernel(GpuCode *code, int64_t thread_count);
+// As that, but spare threads return at once, and the others have an element of such an array.
+Thread begin_kernel_over(GpuCode *code, Dims dims, Index **index);
+// Ends the function, and adds one launch of it.
+void end_kernel(GpuCode *code, const Thread *thread);
+
+Index *index_at_offset(const Emitter *e, Dims dims, Affine offset);
+Value is_below(const Ir *ir, Value x, int64_t limit);  // Unsigned.
+void return_unless(const Ir *ir, Value condition);
+
+// An element for each thread of the block.
+Value declare_shared_array(const Ir *ir, HloType type);
+// All threads of the block must reach it.
+void emit_barrier(const Ir *ir);
+// The value of the thread that many further on in the warp, all of which must reach it.
+Value emit_shuffle_down(const Ir *ir, Value value, int distance);
+
+#endif

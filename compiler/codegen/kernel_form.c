@@ -1,0 +1,34 @@
+#include "compiler/codegen/kernel_form.h"
+
+#include <string.h>
+
+static KernelForm describe(const Step *step, Arena *arena) {
+  int *parameters = ARENA_ARRAY(arena, int, step_place_count(step));
+  int count = 0;
+  for (; count < step->outputs.count; ++count) parameters[step->inputs.count + count] = count;
+  for (int i = 0; i < step->inputs.count; ++i) {
+    parameters[i] = same_place(step->inputs.at[i], step->outputs.at[0]) ? 0 : count++;
+  }
+  return (KernelForm){.step = step, .parameters = parameters, .buffer_count = count};
+}
+
+KernelForm *kernel_form_of(Map *known, const Step *step) {
+  KernelForm wanted = describe(step, known->arena);
+  const Kernel *kernel = step->kernel;
+  const size_t parameter_bytes = (size_t)step_place_count(step) * sizeof(int);
+  uint64_t hash =
+      hash_bytes(hlo_operation_hash(step->instruction), wanted.parameters, parameter_bytes);
+  wanted.next_with_hash = map_get(known, &hash, sizeof hash);
+  for (KernelForm *form = wanted.next_with_hash; form != NULL; form = form->next_with_hash) {
+    const Kernel *other = form->step->kernel;
+    if (other->packed_operand == kernel->packed_operand &&
+        (other->winograd == NULL) == (kernel->winograd == NULL) &&
+        hlo_same_computation(other->body, kernel->body) &&
+        memcmp(form->parameters, wanted.parameters, parameter_bytes) == 0) {
+      return form;
+    }
+  }
+  KernelForm *form = arena_copy(known->arena, &wanted, sizeof wanted);
+  map_put(known, &hash, sizeof hash, form);
+  return form;
+}

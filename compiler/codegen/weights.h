@@ -1,0 +1,16 @@
+// Where a plan's constants are in the object's weights.
+#ifndef KILN_COMPILER_CODEGEN_WEIGHTS_H_
+#define KILN_COMPILER_CODEGEN_WEIGHTS_H_
+
+#include "compiler/codegen/weight_blob.h"
+#include "compiler/plan/plan.h"
+
+// One for each constant, and then the size of all.
+const int64_t *weight_offsets(const Plan *plan, Arena *arena);
+
+// A module in which the blob was declared, as an object. Releases the literals of the plan's
+// constants as it packs them.
+bool weights_emit_object(const Target *target, const Plan *plan, LLVMModuleRef module, Arena *arena,
+                         Bytes *object, Diagnostics *diagnostics);
+
+#endif
