@@ -67,6 +67,7 @@ c_library(
         "run.c",
     ],
     hdrs = ["command.h"],
+    visibility = ["//tests/cuda/simulator:__pkg__"],
     deps = [
         ":flags",
         ":loaded_model",
@@ -81,6 +82,11 @@ c_library(
         "//runtime",
         "@kiln_llvm//:llvm",
     ],
+)
+
+exports_files(
+    ["main.c"],
+    visibility = ["//tests/cuda/simulator:__pkg__"],
 )
 
 c_binary(

@@ -13,14 +13,14 @@ enum {
   MOST_ORDERED_UPDATES = 16,
   LIBRARY_ALIGNMENT = 16,
   WIDEST_ELEMENT = 16,
-  MOST_NARROW_INDEX = 1 << 29,  // Leaves room for idle threads, and for terms that cancel.
 };
 
+// The limit on indices leaves room for idle threads, and for terms that cancel.
 const Cpu GPU_THREAD = {.pointer_bytes = 8,
                         .vector_bytes = 1,
                         .has_fma = true,
                         .has_vector_rounding = true,
-                        .is_gpu_thread = true};
+                        .is_gpu_thread = true, .most_narrow_index = 1 << 29};
 
 static int64_t power_of_two_from(int64_t value) {
   int64_t power = 1;
@@ -28,22 +28,22 @@ static int64_t power_of_two_from(int64_t value) {
   return power;
 }
 
-static bool has_narrow_window(const Hlo *x) {
+static bool has_narrow_window(const Hlo *x, int64_t most) {
   if (x->opcode != HLO_REDUCE_WINDOW && x->opcode != HLO_CONVOLUTION) return true;
   const HloWindow *window =
       x->opcode == HLO_CONVOLUTION ? &x->attributes.convolution->window : x->attributes.window;
   for (int d = 0; d < window->sizes.count; ++d) {
-    if (window->pad_low.at[d] + window->pad_high.at[d] > MOST_NARROW_INDEX) return false;
+    if (window->pad_low.at[d] + window->pad_high.at[d] > most) return false;
   }
-  return dims_product(window->sizes) <= MOST_NARROW_INDEX;
+  return dims_product(window->sizes) <= most;
 }
 
 // A GPU has no 64-bit integer unit.
-static int choose_index_bytes(const HloComputation *body) {
+static int choose_index_bytes(const HloComputation *body, int64_t most) {
   for (int i = 0; i < body->instructions.count; ++i) {
     const Hlo *x = body->instructions.at[i];
     const HloShape *array = hlo_type(x) == HLO_TUPLE ? x->shape.elements : &x->shape;
-    if (dims_product(array->dims) > MOST_NARROW_INDEX || !has_narrow_window(x)) return 8;
+    if (dims_product(array->dims) > most || !has_narrow_window(x, most)) return 8;
   }
   return 4;
 }
@@ -151,11 +151,11 @@ static void select_library_call(Kernel *kernel, GpuKernel *gpu) {
   }
 }
 
-void select_gpu_kernel(Kernel *kernel, Arena *arena) {
+void select_gpu_kernel(Kernel *kernel, const Cpu *thread, Arena *arena) {
   GpuKernel *gpu = ARENA_NEW(arena, GpuKernel);
   const HloComputation *body = kernel->body;
   kernel->gpu = gpu;
-  gpu->index_bytes = choose_index_bytes(body);
+  gpu->index_bytes = choose_index_bytes(body, thread->most_narrow_index);
   if (hlo_is_library_call(kernel->hero)) select_library_call(kernel, gpu);
   if (is_memset(body->root)) gpu->method = GPU_MEMSET;
   if (body->root->opcode == HLO_SCATTER) select_scatter(kernel, gpu);

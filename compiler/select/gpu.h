@@ -37,7 +37,7 @@ typedef struct GpuKernel {
 } GpuKernel;
 
 // Completes a kernel whose body and hero are known. A reduction becomes its hero.
-void select_gpu_kernel(Kernel *kernel, Arena *arena);
+void select_gpu_kernel(Kernel *kernel, const Cpu *thread, Arena *arena);
 
 // The room for the partial results of each of a reduction's arrays.
 int64_t partial_result_bytes(const Kernel *kernel);

@@ -70,7 +70,7 @@ const Kernel *select_kernel(const Hlo *instruction, bool is_unrolled, const Cpu 
   if (hlo_updates_in_place(hero))
     kernel->updated_operand = (int)hero->operands[0]->attributes.number;
   if (cpu->is_gpu_thread) {
-    select_gpu_kernel(kernel, arena);
+    select_gpu_kernel(kernel, cpu, arena);
   } else if (hlo_is_contraction(hero) && !is_unrolled) {
     select_weights(kernel, instruction, cpu, arena);
   } else if (hero->opcode == HLO_SORT) {

@@ -12,6 +12,9 @@ enum {
   KILN_CUDA_ALIGNMENT = 256,
 };
 
+// Starts each line of the LLVM IR that the PTX may carry in its comments.
+#define KILN_PTX_IR_PREFIX "//IR "
+
 // The comments list each kind's buffers, and then its children.
 typedef enum KilnThunkKind {
   KILN_THUNK_KERNEL,                // Its parameters.

@@ -7,6 +7,8 @@
 #include <deque>
 #include <map>
 
+#include "tests/cuda/simulator/simulator.h"
+
 extern "C" {
 #include "compiler/codegen/cpu/emit.h"
 #include "compiler/codegen/loader.h"
@@ -99,7 +101,7 @@ int CodegenTest::Rounds(int quick) {
 }
 
 HloProgram CodegenTest::Prepare(const std::string &text,
-                                const std::vector<HloLiteral *> &arguments) {
+                                const std::vector<HloLiteral *> &arguments, PassPipeline *run_passes) {
   HloProgram program = {Parse(text), {}, {}};
   const HloComputation *original = program.module->entry;
   HloBuilder b = hlo_builder(hlo_computation_create(program.module, "entry"));
@@ -119,7 +121,7 @@ HloProgram CodegenTest::Prepare(const std::string &text,
   for (int i = 0; i < root->shape.element_count; ++i) {
     VECTOR_PUSH(arena_, &program.results, HloResult{"", "", root->shape.elements[i]});
   }
-  if (!run_cpu_passes(program.module, nullptr, nullptr, &diagnostics_))
+  if (!run_passes(program.module, nullptr, nullptr, &diagnostics_))
     throw std::runtime_error(Errors());
   schedule_module(program.module, sizeof(void *));
   return program;
@@ -127,14 +129,14 @@ HloProgram CodegenTest::Prepare(const std::string &text,
 
 const Plan *CodegenTest::PlanOf(const std::string &text,
                                 const std::vector<HloLiteral *> &arguments) {
-  const HloProgram program = Prepare(text, arguments);
+  const HloProgram program = Prepare(text, arguments, run_cpu_passes);
   const Target target = TargetFor(kMachines[0]);
   return plan_program(&program, &target.cpu, arena_);
 }
 
 HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiteral *> &arguments,
                              const Machine &machine) {
-  const HloProgram program = Prepare(text, arguments);
+  const HloProgram program = Prepare(text, arguments, run_cpu_passes);
   const Target target = TargetFor(machine);
   const Plan *plan = plan_program(&program, &target.cpu, arena_);
   LLVMModuleRef module = target_create_module(&target, "test");
@@ -188,15 +190,12 @@ HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiter
   return hlo_literal_release_with(arena_, hlo_literal_tuple(results.data(), program.results.count));
 }
 
-void CodegenTest::CheckWith(const std::string &text, const std::vector<HloLiteral *> &arguments,
-                            const Machine &machine, double tolerance) {
-  SCOPED_TRACE(
-      Cat("vectors of ", machine.vector_bytes, " bytes:\n", text.substr(text.find("ENTRY"))));
+void CodegenTest::Compare(const std::string &text, const std::vector<HloLiteral *> &arguments,
+                          const HloLiteral *actual, double tolerance) {
   HloModule *module = Parse(text);
   expand_linear_algebra(module, &diagnostics_);  // The evaluator has none.
   const HloLiteral *expected =
       hlo_literal_release_with(arena_, hlo_evaluate(module->entry, arguments.data()));
-  const HloLiteral *actual = Run(text, arguments, machine);
   for (int i = 0; i < actual->shape.element_count; ++i) {
     EXPECT_TRUE(LiteralsNear(actual->elements[i],
                              expected->shape.type == HLO_TUPLE ? expected->elements[i] : expected,
@@ -205,9 +204,26 @@ void CodegenTest::CheckWith(const std::string &text, const std::vector<HloLitera
   }
 }
 
+void CodegenTest::CheckWith(const std::string &text, const std::vector<HloLiteral *> &arguments,
+                            const Machine &machine, double tolerance) {
+  SCOPED_TRACE(
+      Cat("vectors of ", machine.vector_bytes, " bytes:\n", text.substr(text.find("ENTRY"))));
+  Compare(text, arguments, Run(text, arguments, machine), tolerance);
+}
+
+void CodegenTest::CheckWith(const std::string &text, const std::vector<HloLiteral *> &arguments,
+                            Gpu gpu, double tolerance) {
+  SCOPED_TRACE(Cat(gpu == kWideGpu ? "a wide" : "a", " GPU:\n", text.substr(text.find("ENTRY"))));
+  Compare(text, arguments, Run(text, arguments, gpu), tolerance);
+}
+
 void CodegenTest::CheckOnNextMachine(const std::string &text, double tolerance) {
-  CheckWith(text, RandomArguments(Parse(text)->entry, -2, 2),
-            kMachines[next_machine_++ % kMachines.size()], tolerance);
+  const std::vector<HloLiteral *> arguments = RandomArguments(Parse(text)->entry, -2, 2);
+  const size_t turn = next_machine_++, round = turn / kMachines.size();
+  CheckWith(text, arguments, kMachines[turn % kMachines.size()], tolerance);
+  // Once in each round, at a place that moves, since some tests cycle through cases too.
+  if (simulator::HasToolkit() && (turn + round) % kMachines.size() == 0)
+    CheckWith(text, arguments, round % 3 == 2 ? kWideGpu : kGpu, tolerance);
 }
 
 void CodegenTest::Check(const std::string &text, double tolerance) {

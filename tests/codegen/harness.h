@@ -1,4 +1,5 @@
-// Compiles HLO text for the host, runs it between guard pages, and compares with the evaluator.
+// Compiles HLO text, runs it between guard pages or on a simulated GPU, and compares with the
+// evaluator.
 #ifndef KILN_TESTS_CODEGEN_HARNESS_H_
 #define KILN_TESTS_CODEGEN_HARNESS_H_
 
@@ -7,6 +8,7 @@
 #include "compiler/hlo/testing.h"
 
 extern "C" {
+#include "compiler/passes/pipeline.h"
 #include "compiler/plan/plan.h"
 }
 
@@ -21,6 +23,9 @@ struct Machine {
 extern const std::vector<Machine> kMachines;
 // What a user gets without --target_cpu.
 constexpr Machine kDefaultMachine = {"", 0, 0, 0};
+
+// The second has the 64-bit indices of huge arrays.
+enum Gpu { kGpu, kWideGpu };
 
 template <class... Parts>
 std::string Cat(const Parts &...parts) {
@@ -38,15 +43,18 @@ std::string Module(const std::string &entry, const std::string &callees = "");
 
 class CodegenTest : public HloTest {
  protected:
-  // On every machine, or on the next one in turn.
+  // On every machine, or on the next one in turn. With the CUDA Toolkit, a GPU takes turns too.
   void Check(const std::string &text, double tolerance = 0);
   void CheckOnNextMachine(const std::string &text, double tolerance = 0);
   void CheckWith(const std::string &text, const std::vector<HloLiteral *> &arguments,
                  const Machine &machine, double tolerance = 0);
+  void CheckWith(const std::string &text, const std::vector<HloLiteral *> &arguments, Gpu gpu,
+                 double tolerance = 0);
 
   // Returns the tuple of results. Parameters from `first_constant_` on are compiled in.
   HloLiteral *Run(const std::string &text, const std::vector<HloLiteral *> &arguments,
                   const Machine &machine);
+  HloLiteral *Run(const std::string &text, const std::vector<HloLiteral *> &arguments, Gpu gpu);
   const Plan *PlanOf(const std::string &text, const std::vector<HloLiteral *> &arguments = {});
 
   int Draw(int low, int high);
@@ -57,7 +65,10 @@ class CodegenTest : public HloTest {
   int shared_kernels_ = 0;  // How often generated code has called the parallel-for.
 
  private:
-  HloProgram Prepare(const std::string &text, const std::vector<HloLiteral *> &arguments);
+  HloProgram Prepare(const std::string &text, const std::vector<HloLiteral *> &arguments,
+                     PassPipeline *run_passes);
+  void Compare(const std::string &text, const std::vector<HloLiteral *> &arguments,
+               const HloLiteral *actual, double tolerance);
   size_t next_machine_ = 0;
 };
 

@@ -2,6 +2,7 @@
 #include "tests/codegen/random_program.h"
 
 #include "tests/codegen/harness.h"
+#include "tests/cuda/simulator/simulator.h"
 
 namespace {
 
@@ -25,6 +26,8 @@ class OneProgram : public CodegenTest {
     const size_t machine = seed % (kMachines.size() + 1);
     CheckWith(Print(module), arguments,
               machine < kMachines.size() ? kMachines[machine] : kDefaultMachine);
+    if (simulator::HasToolkit() && seed % 7 == 0)
+      CheckWith(Print(module), arguments, seed % 3 == 0 ? kWideGpu : kGpu);
   }
 };
 

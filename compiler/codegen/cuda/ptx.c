@@ -71,7 +71,7 @@ static bool optimise(const Target *gpu, LLVMModuleRef module, Diagnostics *diagn
 static void append_as_comments(Text *text, LLVMModuleRef module) {
   char *ir = LLVMPrintModuleToString(module);
   for (const char *line = ir, *end = NULL; (end = strchr(line, '\n')) != NULL; line = end + 1) {
-    text_printf(text, PTX_IR_PREFIX "%.*s\n", (int)(end - line), line);
+    text_printf(text, KILN_PTX_IR_PREFIX "%.*s\n", (int)(end - line), line);
   }
   LLVMDisposeMessage(ir);
 }

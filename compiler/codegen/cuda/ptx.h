@@ -9,11 +9,9 @@ typedef struct CudaOptions {
   const char *libdevice;  // Null to look for it.
   bool allows_tf32;
   // Appends the kernels' LLVM IR, as it is before libdevice is linked, to the PTX. Each of its lines
-  // is a comment that starts with PTX_IR_PREFIX.
+  // is a comment that starts with KILN_PTX_IR_PREFIX.
   bool embeds_ir;
 } CudaOptions;
-
-#define PTX_IR_PREFIX "//IR "
 
 // It shares the host's context, and the arena releases it. Returns null with an error.
 Target *ptx_target_create(const Target *host, const char *arch, Arena *arena,

@@ -1,0 +1,215 @@
+#include "tests/cuda/simulator/launch.h"
+
+#include <ucontext.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace simulator {
+namespace {
+
+constexpr unsigned kWarpThreads = 32, kMostThreads = 1024;
+constexpr size_t kStackBytes = 1 << 16;
+
+// Who has touched a byte: a thread's number plus one, or one of these.
+constexpr uint32_t kNobody = 0, kSeveral = ~0U, kAtomics = ~1U, kBeforeBarrier = ~2U;
+
+struct Trace {
+  uint32_t writer = kNobody, reader = kNobody;
+};
+
+struct Region {
+  Span span;
+  bool is_written, is_shared;
+  std::vector<Trace> traces = {};  // Of each byte, if it is written.
+
+  bool Holds(const char *address, size_t bytes) const {
+    return address >= span.data && address + bytes <= span.data + span.bytes;
+  }
+};
+
+enum State { kRunning, kAtShuffle, kAtBarrier, kDone };
+
+struct Fiber {
+  ucontext_t context;
+  State state;
+  const void *place;  // In the code, where it waits.
+  uint32_t offered, distance, received;
+  char stack[kStackBytes];
+};
+
+// Blocks and threads go backwards, since no order is promised.
+class Launch {
+ public:
+  Launch(const HostKernel &kernel, unsigned blocks, unsigned threads, void **parameters)
+      : kernel_(kernel), blocks_(blocks), threads_(threads) {
+    std::vector<Span> written, read;
+    for (const HostKernel::Buffer &buffer : kernel.buffers) {
+      const Span span(*static_cast<KilnAddress *>(*parameters++), buffer.bytes);
+      (buffer.is_written ? written : read).push_back(span);
+      regions_.push_back({span, buffer.is_written, false});
+      parameters_.push_back(reinterpret_cast<uint64_t>(span.data));
+    }
+    parameters_.push_back(*static_cast<uint64_t *>(*parameters));
+    RequireApart(written, read);
+    for (const Span &span : kernel.shared_arrays) regions_.push_back({span, true, true});
+  }
+
+  void Run() {
+    current = this;
+    for (Region &region : regions_) region.traces.resize(region.is_written ? region.span.bytes : 0);
+    for (block = blocks_; !fault_ && block-- > 0;) {
+      for (Region &region : regions_) {
+        if (region.is_shared) std::fill(region.traces.begin(), region.traces.end(), Trace{});
+      }
+      if (kernel_.cooperates) {
+        RunFibers();
+      } else {
+        for (thread = threads_; thread-- > 0;) kernel_.entry(parameters_.data());
+      }
+    }
+    if (fault_) throw Violation("in " + kernel_.name + ", " + fault_);
+  }
+
+  bool Allows(const char *address, int64_t number, size_t bytes, size_t alignment, Access access) {
+    const auto holds = [&](const Region &region) { return region.Holds(address, bytes); };
+    const auto region = number == kAnyBuffer ? std::find_if(regions_.begin(), regions_.end(), holds)
+                                             : regions_.begin() + number;
+    if (region == regions_.end() || !holds(*region)) return Fail("an access is out of bounds");
+    if (reinterpret_cast<uintptr_t>(address) & (alignment - 1)) return Fail("an access is misaligned");
+    if (!region->is_written) return access == kRead || Fail("an input is written");
+    Trace *traces = &region->traces[address - region->span.data];
+    for (size_t i = 0; i < bytes; i++) Note(traces[i], access, region->is_shared);
+    return true;
+  }
+
+  Fiber &Wait(State state, const void *place, uint32_t offered = 0, uint32_t distance = 0) {
+    Fiber &fiber = Fibers()[thread];
+    fiber.state = state;
+    fiber.place = place;
+    fiber.offered = offered;
+    fiber.distance = distance;
+    swapcontext(&fiber.context, &scheduler_);
+    return fiber;
+  }
+
+  bool Fail(const char *fault) {
+    if (!fault_) fault_ = fault;
+    return false;
+  }
+
+  static inline Launch *current = nullptr;
+  unsigned block = 0, thread = 0;
+
+ private:
+  static Fiber *Fibers() {
+    static auto *const fibers = new Fiber[kMostThreads];
+    return fibers;
+  }
+
+  static void FiberMain() {
+    current->kernel_.entry(current->parameters_.data());
+    Fibers()[current->thread].state = kDone;
+  }
+
+  void Note(Trace &trace, Access access, bool is_shared) {
+    const uint32_t own = access == kAtomic ? kAtomics : block * threads_ + thread + 1;
+    if (is_shared && access != kWrite && trace.writer == kNobody)
+      Fail("shared memory is read before it is written");
+    if ((trace.writer != kNobody && trace.writer != kBeforeBarrier && trace.writer != own) ||
+        (access != kRead && trace.reader != kNobody && trace.reader != own)) {
+      Fail("two threads race");
+    }
+    if (access == kRead) {
+      trace.reader = trace.reader == kNobody || trace.reader == own ? own : kSeveral;
+    } else {
+      trace.writer = own;
+    }
+  }
+
+  // Returns where they all have stopped.
+  State Resume(unsigned begin, unsigned end) {
+    Fiber *fibers = Fibers();
+    for (thread = end; thread-- > begin;) swapcontext(&scheduler_, &fibers[thread].context);
+    return CommonState(begin, end);
+  }
+
+  State CommonState(unsigned begin, unsigned end) {
+    const Fiber &first = Fibers()[begin];
+    for (const Fiber *fiber = &first; fiber < Fibers() + end; fiber++) {
+      if (fiber->state != first.state || (first.state != kDone && fiber->place != first.place))
+        Fail("not all threads reach the same barrier or shuffle");
+    }
+    return fault_ ? kDone : first.state;
+  }
+
+  void RunWarp(unsigned first) {
+    Fiber *lanes = Fibers() + first;
+    while (Resume(first, first + kWarpThreads) == kAtShuffle) {
+      for (unsigned lane = 0; lane < kWarpThreads; lane++) {
+        const unsigned source = lane + lanes[lane].distance;
+        lanes[lane].received = lanes[source < kWarpThreads ? source : lane].offered;
+      }
+    }
+  }
+
+  void PassBarrier() {
+    for (Region &region : regions_) {
+      if (!region.is_shared) continue;
+      for (Trace &trace : region.traces) trace = {trace.writer ? kBeforeBarrier : kNobody, kNobody};
+    }
+  }
+
+  void RunFibers() {
+    for (Fiber *fiber = Fibers(); fiber < Fibers() + threads_; fiber++) {
+      getcontext(&fiber->context);
+      fiber->context.uc_stack = {fiber->stack, 0, kStackBytes};
+      fiber->context.uc_link = &scheduler_;
+      makecontext(&fiber->context, FiberMain, 0);
+    }
+    do {
+      PassBarrier();
+      for (unsigned end = threads_; end > 0; end -= kWarpThreads) RunWarp(end - kWarpThreads);
+    } while (CommonState(0, threads_) == kAtBarrier);
+  }
+
+  const HostKernel &kernel_;
+  unsigned blocks_, threads_;
+  std::vector<uint64_t> parameters_;
+  std::vector<Region> regions_;
+  ucontext_t scheduler_ = {};
+  const char *fault_ = nullptr;
+};
+
+}  // namespace
+
+Work PrepareLaunch(const HostKernel &kernel, unsigned blocks, unsigned threads, void **parameters) {
+  Require(blocks > 0 && blocks <= INT32_MAX, "a grid has from 1 to 2^31 - 1 blocks");
+  Require(threads > 0 && threads % kWarpThreads == 0 && threads <= kernel.most_threads,
+          "a block has whole warps, within the kernel's limit");
+  return [launch = Launch(kernel, blocks, threads, parameters)] { Launch(launch).Run(); };
+}
+
+char *CheckAccess(char *address, int64_t region, size_t bytes, size_t alignment, Access access) {
+  if (Launch::current->Allows(address, region, bytes, alignment, access)) return address;
+  static std::vector<std::max_align_t> harmless;
+  harmless.resize(std::max(harmless.size(), bytes));
+  return reinterpret_cast<char *>(harmless.data());
+}
+
+uint32_t ThreadInBlock() { return Launch::current->thread; }
+
+uint32_t BlockInGrid() { return Launch::current->block; }
+
+void WaitAtBarrier(uint32_t barrier) {
+  if (barrier != 0) Launch::current->Fail("only barrier 0 is simulated");
+  Launch::current->Wait(kAtBarrier, __builtin_return_address(0));
+}
+
+uint32_t ShuffleDown(uint32_t members, uint32_t value, uint32_t distance, uint32_t last_lane) {
+  if (members != ~0U || last_lane != kWarpThreads - 1)
+    Launch::current->Fail("only shuffles of a whole warp are simulated");
+  return Launch::current->Wait(kAtShuffle, __builtin_return_address(0), value, distance).received;
+}
+
+}  // namespace simulator

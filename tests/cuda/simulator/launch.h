@@ -1,0 +1,40 @@
+// Runs a kernel's threads, and watches them for stray accesses, races and divergence.
+#ifndef KILN_TESTS_CUDA_SIMULATOR_LAUNCH_H_
+#define KILN_TESTS_CUDA_SIMULATOR_LAUNCH_H_
+
+#include "tests/cuda/simulator/machine.h"
+
+namespace simulator {
+
+struct HostKernel {
+  using Entry = void(const uint64_t *parameters);
+  struct Buffer {
+    size_t bytes;
+    bool is_written;
+  };
+
+  std::string name;
+  Entry *entry = nullptr;
+  std::vector<Buffer> buffers;  // One number follows them among the parameters.
+  std::vector<Span> shared_arrays;
+  unsigned most_threads = 1024;
+  bool cooperates = false;  // It has a barrier or a shuffle.
+};
+
+Work PrepareLaunch(const HostKernel &kernel, unsigned blocks, unsigned threads, void **parameters);
+
+// The rest are for kernels to call.
+
+enum Access : uint64_t { kRead, kWrite, kAtomic };
+constexpr int64_t kAnyBuffer = -1;
+
+// The region is one of the buffers, or else of the shared arrays. Returns an address that is safe.
+char *CheckAccess(char *address, int64_t region, size_t bytes, size_t alignment, Access access);
+uint32_t ThreadInBlock();
+uint32_t BlockInGrid();
+void WaitAtBarrier(uint32_t barrier);
+uint32_t ShuffleDown(uint32_t members, uint32_t value, uint32_t distance, uint32_t last_lane);
+
+}  // namespace simulator
+
+#endif
