@@ -134,16 +134,15 @@ KilnStatus kiln_init(KilnInstance *instance, const KilnModel *model, const KilnO
   if (!memory) return KILN_OUT_OF_MEMORY;
   instance->model = model;
   lay_out(instance, memory, first_own_buffer(model, options));
-  if (!model->device || model->device->open(instance)) return KILN_OK;
-  free(instance->allocation);
-  memset(instance, 0, offsetof(KilnInstance, device_error));
-  return KILN_DEVICE_ERROR;
+  return !model->device || model->device->open(instance) ? KILN_OK : KILN_DEVICE_ERROR;
 }
 
 KilnStatus kiln_run(KilnInstance *instance) {
   if (!instance->model) return KILN_NOT_INITIALIZED;
   if (instance->bad_buffers > 0) return KILN_BAD_BUFFER;
-  if (instance->device) return instance->model->device->run(instance) ? KILN_OK : KILN_DEVICE_ERROR;
+  if (instance->model->device) {
+    return instance->device && instance->model->device->run(instance) ? KILN_OK : KILN_DEVICE_ERROR;
+  }
   return instance->model->functions->entry(&instance->call) == 0 ? KILN_OK : KILN_RUN_FAILED;
 }
 

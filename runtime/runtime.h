@@ -58,7 +58,8 @@ typedef struct KilnInstance {
 size_t kiln_memory_bytes(const KilnModel *model, const KilnOptions *options);
 
 // Feeds start as zeros, and variables and state at their initial values. After a failure the
-// instance may only be run, which fails, or destroyed.
+// instance may only be run, which fails, or destroyed. After KILN_DEVICE_ERROR it must be
+// destroyed: it keeps its buffers, for callers that learn of the failure only from a run.
 KilnStatus kiln_init(KilnInstance *instance, const KilnModel *model, const KilnOptions *options);
 // On a CPU it allocates nothing.
 KilnStatus kiln_run(KilnInstance *instance);

@@ -38,11 +38,9 @@ LoadedModel *loaded_model_create(Arena *arena, CompileOptions options, Diagnosti
  }
   const KilnModel *descriptor =
       loader_find(model->loader, model->artifacts.model_symbol, diagnostics);
-  if (!descriptor || !check_status(model, kiln_init(&model->instance, descriptor, NULL), diagnostics)) {
-    return NULL;
-  }
+  if (!descriptor) return NULL;
   arena_defer(arena, destroy_instance, &model->instance);
-  return model;
+  return check_status(model, kiln_init(&model->instance, descriptor, NULL), diagnostics) ? model : NULL;
 }
 
 static const char *describe_argument(const LoadedModel *model, int index, Arena *arena) {

@@ -3,6 +3,7 @@
 load("@rules_cc//cc:defs.bzl", "cc_library")
 
 _RUNTIME = Label("//runtime/compat:xla_compiled_cpu_function")
+_CUDA = Label("//runtime:cuda")
 _PROGRAM_SHAPE = Label("//runtime/compat:xla_data_proto")
 _PROFILE_PRINTER = Label("//runtime/compat:hlo_profile_printer")
 
@@ -29,4 +30,7 @@ def model_library(name, objects, all_flags, deps = [], **kwargs):
     for flag, library in [("--gen_program_shape", _PROGRAM_SHAPE), ("--xla_hlo_profile", _PROFILE_PRINTER)]:
         if all_flags.count(flag) > all_flags.count(flag + "=false"):
             runtime.append(library)
+    words = [word for word in "".join([c if c.isalnum() or c == "-" else " " for c in all_flags.elems()]).split(" ") if word]
+    if ("--device", "cuda") in zip(words, words[1:]):
+        runtime.append(_CUDA)
     cc_library(name = name, srcs = objects, hdrs = [name + ".h"], linkstatic = True, deps = runtime + deps, **kwargs)

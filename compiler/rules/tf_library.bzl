@@ -35,6 +35,13 @@ def _user_flags(name, flags, common):
         return "$(KILN_FLAGS)", [name + "_tfcompile_flags"]
     return flags or "", []
 
+def _device_flags(name, device, cuda_arch, cuda_tf32):
+    _check(name, device in [None, "cpu", "cuda"], 'device must be "cpu" or "cuda"; to select() it, use tfcompile_flags')
+    _check(name, type(cuda_arch) in ["NoneType", "string"], 'cuda_arch must be one string, such as "sm_90"')
+    _check(name, device == "cuda" or not (cuda_arch or cuda_tf32), 'cuda_arch and cuda_tf32 need device = "cuda"')
+    flags = {"cuda_arch": cuda_arch, "cuda_tf32": cuda_tf32 and "true", "device": device}
+    return ["--{}={}".format(flag, value) for flag, value in flags.items() if value]
+
 def _triple_flag(target_triple, tfcompile_flags):
     if type(target_triple) == "string":
         return quote("--target_triple=" + target_triple) + " "
@@ -93,7 +100,10 @@ def tf_library(
         enable_profiling = False,
         golden_header = None,
         target_triple = None,
-        target_compatible_with = None):
+        target_compatible_with = None,
+        device = None,
+        cuda_arch = None,
+        cuda_tf32 = False):
     """Compiles a graph into a cc_library with the header `<name>.h`.
 
     Args:
@@ -126,6 +136,9 @@ def tf_library(
         with it, and `<name>_golden_test.update`, which rewrites it.
       target_triple: An LLVM triple, in place of the target platform's.
       target_compatible_with: Of every target.
+      device: "cpu", the default, or "cuda".
+      cuda_arch: The oldest GPU that is to run it, such as "sm_90".
+      cuda_tf32: Lets a GPU round the operands of f32 dots and convolutions to TF32.
     """
     check_cpp_class("tf_library", name, cpp_class)
     _check_inputs(name, graph, config, freeze_checkpoint, freeze_saver)
@@ -133,7 +146,7 @@ def tf_library(
     _check(name, type(xla_flags) in ["NoneType", "string"], "xla_flags must be one string")
     _check(name, type(target_triple) in ["NoneType", "string", "select"], "target_triple must be a string or a select()")
     profiling = enable_xla_hlo_profiling or enable_profiling
-    _check(name, "select" not in [type(flag) for flag in [profiling, gen_test, gen_benchmark, gen_compiler_log]], "a switch cannot be a select(): put --xla_hlo_profile in tfcompile_flags")
+    _check(name, "select" not in [type(flag) for flag in [profiling, cuda_tf32, gen_test, gen_benchmark, gen_compiler_log]], "a switch cannot be a select(): put --xla_hlo_profile in tfcompile_flags")
 
     common = {"tags": tags or [], "target_compatible_with": target_compatible_with, "testonly": testonly, "visibility": visibility}
     inputs = {"graph": graph, "config": config, "checkpoint_path": freeze_checkpoint, "freeze_saver": freeze_saver}
@@ -146,7 +159,7 @@ def tf_library(
     own_flags = [
         "--cpp_class=" + cpp_class,
         "--entry_point=" + as_identifier("__xla_{}__{}".format(native.package_name(), name)),
-    ] + (["--xla_hlo_profile"] if profiling else [])
+    ] + (["--xla_hlo_profile"] if profiling else []) + _device_flags(name, device, cuda_arch, cuda_tf32)
     user_flags, toolchains = _user_flags(name, tfcompile_flags, common)
     flags = " ".join([file_flags(inputs | {"debug_info": debug_info})] + [quote(flag) for flag in own_flags]) + " "
     flags += _triple_flag(target_triple, tfcompile_flags)

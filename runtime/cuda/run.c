@@ -111,6 +111,7 @@ KilnStatus kiln_cuda_run(KilnInstance *instance, struct CUstream_st *stream, voi
              "kiln_cuda_run failed: the model was not compiled with --device=cuda");
     return KILN_DEVICE_ERROR;
   }
+  if (!instance->device) return KILN_DEVICE_ERROR;
   if (!has_all_buffers(instance, args, results)) return KILN_BAD_BUFFER;
   return run(instance, &(Request){stream, args, results, false}) ? KILN_OK : KILN_DEVICE_ERROR;
 }

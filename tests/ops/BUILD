@@ -24,5 +24,6 @@ googletest(
     deps = [
         ":fixture",
         "//compiler/cli:loaded_model",
+        "//tests/cuda/simulator",
     ],
 )

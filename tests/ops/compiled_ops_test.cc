@@ -1,6 +1,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "tests/cuda/simulator/simulator.h"
 #include "tests/ops/fixture.h"
 
 extern "C" {
@@ -35,10 +36,12 @@ std::vector<Tensor> Results(const LoadedModel &model) {
   return results;
 }
 
-using CompiledOpTest = OpTest;
+class CompiledOpTest : public OpTest {
+ protected:
+  void Check(CompileOptions options);
+};
 
-TEST_P(CompiledOpTest, MatchesTensorFlow) {
-  CompileOptions options{};
+void CompiledOpTest::Check(CompileOptions options) {
   options.model.graph = graph_path_.c_str();
   options.model.config = config_path_.c_str();
   LoadedModel *model = loaded_model_create(arena_, options, &diagnostics_);
@@ -56,6 +59,16 @@ TEST_P(CompiledOpTest, MatchesTensorFlow) {
     ExpectTensorFlowsResults(Results(*model), when);
     if (HasFailure()) return;
   }
+}
+
+TEST_P(CompiledOpTest, MatchesTensorFlow) { Check({}); }
+
+TEST_P(CompiledOpTest, MatchesTensorFlowOnAGpu) {
+  if (!simulator::HasToolkit()) GTEST_SKIP() << "needs the CUDA Toolkit";
+  CompileOptions options{};
+  options.device = "cuda";
+  options.cuda.embeds_ir = true;
+  Check(options);
 }
 
 INSTANTIATE_TEST_SUITE_P(, CompiledOpTest, testing::ValuesIn(SampledCases()),

@@ -3,6 +3,11 @@ load("//tools:cc.bzl", "c_library", "googletest")
 
 package(default_testonly = True)
 
+exports_files(
+    glob(["graphs/*"]),
+    visibility = ["//tests/cuda:__pkg__"],
+)
+
 PLAIN_TWINS = {
     "cond": "CondComp",
     "matmul": "foo::bar::MatMulComp",

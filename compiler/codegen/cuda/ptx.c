@@ -34,7 +34,7 @@ static int find_architecture(const char *arch, Diagnostics *diagnostics) {
 
 Target *ptx_target_create(const Target *host, const char *arch, Arena *arena,
                           Diagnostics *diagnostics) {
-  if (!triple_matches(host->triple, "*-linux-gnu") || host->cpu.pointer_bytes != 8) {
+  if (!(triple_matches(host->triple, "*-linux") || triple_matches(host->triple, "*-linux-gnu")) || host->cpu.pointer_bytes != 8) {
     report_error(diagnostics, "--device=cuda: the host must be 64-bit GNU/Linux, not %s",
                  host->triple);
     return NULL;

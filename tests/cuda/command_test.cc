@@ -1,0 +1,84 @@
+// The command line, with --device=cuda.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "tests/cli/scratch.h"
+#include "tests/cuda/simulator/simulator.h"
+
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+class CudaCommandTest : public testing::Test, protected Scratch {
+ protected:
+  CudaCommandTest() {
+    Write("sine.hlo", "HloModule m\nENTRY e {\n x = f64[9] parameter(0)\n ROOT y = f64[9] sine(x)\n}");
+  }
+
+  Outcome Compile(const std::string &flags) const {
+    return Scratch::Run("kiln compile --cpp_class=M " + flags);
+  }
+
+  const std::string network_ = " --graph=\"$ROOT/tests/cuda/network.hlo\" ";
+};
+
+TEST_F(CudaCommandTest, RefusesBadFlagsAndWritesNothing) {
+  const std::pair<const char *, const char *> cases[] = {
+      {"--device=gpu", "cpu or cuda"},
+      {"--cuda_arch=sm_90", "need --device=cuda"},
+      {"--cuda_tf32", "need --device=cuda"},
+      {"--device=cuda --cuda_arch=sm_50", "sm_75, sm_80"},
+      {"--device=cuda --target_triple=arm64-apple-macos", "64-bit GNU/Linux"},
+      {"--device=cuda --cuda_libdevice=absent.bc", "absent.bc"},
+      {"--device=cuda --cuda_libdevice=sine.hlo", "not libdevice"},
+  };
+  for (const auto &[flags, message] : cases) {
+    const Outcome outcome = Compile(std::string("--graph=sine.hlo ") + flags);
+    EXPECT_EQ(outcome.status, 1) << flags;
+    EXPECT_THAT(outcome.err, HasSubstr(message));
+    EXPECT_THAT(Files(), testing::ElementsAre("sine.hlo"));
+  }
+}
+
+TEST_F(CudaCommandTest, PtxasAssemblesExactArithmeticForEveryArchitecture) {
+  if (!simulator::HasToolkit()) GTEST_SKIP() << "needs the CUDA Toolkit";
+  for (const std::string arch : {"sm_75", "sm_80", "sm_86", "sm_87", "sm_89", "sm_90", "sm_100",
+                                 "sm_103", "sm_110", "sm_120", "sm_121"}) {
+    const Outcome outcome =
+        Compile(network_ + "--device=cuda --xla_dump_to=. --cuda_arch=" + arch +
+                " && \"${CUDA_HOME:-/usr/local/cuda}/bin/ptxas\" module.ptx -arch=" + arch);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_THAT(Read("module.ptx"), HasSubstr(".target " + arch));
+    EXPECT_THAT(Read("module.ptx"), Not(ContainsRegex("approx|\\.full|\\.ftz|(add|sub|mul)\\.f32")));
+  }
+}
+
+TEST_F(CudaCommandTest, CompilesForAnotherHost) {
+  const Outcome outcome = Compile(network_ + "--device=cuda --target_triple=aarch64-linux-gnu");
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+}
+
+// NVIDIA's stub has all of the driver's symbols, so the run gets as far as calling one.
+TEST_F(CudaCommandTest, NamesTheCallThatFailsWithoutADriverOrADevice) {
+  if (!simulator::HasToolkit()) GTEST_SKIP() << "needs the CUDA Toolkit";
+  const std::string profile = "kiln profile --device=cuda" + network_;
+  Outcome outcome = Scratch::Run("CUDA_VISIBLE_DEVICES= " + profile);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, ContainsRegex("dlopen failed: libcuda.so.1|cuInit failed: CUDA_ERROR"));
+  outcome = Scratch::Run("ln -s \"${CUDA_HOME:-/usr/local/cuda}/lib64/stubs/libcuda.so\" libcuda.so.1 && "
+                         "LD_LIBRARY_PATH=. " + profile);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("cuInit failed: "));
+}
+
+TEST_F(CudaCommandTest, ProfilesAsOnACpu) {
+  const Outcome outcome = Scratch::Run("\"$ROOT/tests/cuda/simulator/simulated_kiln\" profile --runs=5 "
+                                       "--device=cuda --xla_embed_ir_in_executable" + network_);
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.out, ContainsRegex("Execution profile for body.*15 executions"));
+  EXPECT_THAT(outcome.out, HasSubstr("batch-norm-training"));
+}
+
+}  // namespace

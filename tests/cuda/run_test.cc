@@ -1,0 +1,162 @@
+// Models that tf_library compiled for a GPU, run by the real thunks on the simulator.
+#include <random>
+
+#include "tests/cuda/cache.h"
+#include "tests/cuda/cpu_network.h"
+#include "tests/cuda/cpu_random.h"
+#include "tests/cuda/fixture.h"
+#include "tests/cuda/nested.h"
+#include "tests/cuda/network.h"
+#include "tests/cuda/profiled_network.h"
+#include "tests/cuda/random.h"
+#include "tests/cuda/tf32_network.h"
+#include "tests/cuda/variable.h"
+
+namespace {
+
+using testing::ElementsAre;
+using testing::FloatNear;
+using testing::HasSubstr;
+using testing::Not;
+using testing::Pointwise;
+
+constexpr float kTolerance = 1e-4;
+
+std::vector<float> Values(size_t count, int seed) {
+  std::mt19937 random(seed);
+  std::vector<float> values(count);
+  for (float &value : values) value = std::uniform_real_distribution<float>(-1, 1)(random);
+  return values;
+}
+
+template <class Model>
+std::vector<float> ResultOf(Model &&model, int seed) {
+  for (int i = 0; i < model.num_args(); i++) {
+    const std::vector<float> values = Values(model.arg_size(i) / sizeof(float), seed + i);
+    std::copy(values.begin(), values.end(), static_cast<float *>(model.arg_data(i)));
+  }
+  EXPECT_TRUE(model.Run()) << model.error_msg();
+  return {model.result0_data(), model.result0_data() + Network_result0_count};
+}
+
+TEST_F(CudaTest, GivesTheCpusResultsThroughTheSameClass) {
+  Network network;
+  for (const int seed : {1, 10}) {
+    EXPECT_THAT(ResultOf(network, seed),
+                Pointwise(FloatNear(kTolerance), ResultOf(CpuNetwork(), seed)));
+  }
+}
+
+TEST_F(CudaTest, NvidiasToolsAcceptTheKernelsAndDescriptors) {
+  if (!simulator::HasToolkit() || !simulator::HasCudnn()) GTEST_SKIP() << "needs CUDA and cuDNN";
+  ResultOf(Network(), 1);
+  EXPECT_EQ(simulator::Recorded().assembled_modules, 1);
+  EXPECT_GT(simulator::Recorded().real_cudnn_calls, 20);
+}
+
+TEST_F(CudaTest, RoundsToTf32OnlyIfAllowed) {
+  const std::vector<float> exact = ResultOf(CpuNetwork(), 1), rounded = ResultOf(Tf32Network(), 1);
+  EXPECT_THAT(rounded, Not(Pointwise(FloatNear(kTolerance), exact)));
+  EXPECT_THAT(rounded, Pointwise(FloatNear(0.1), exact));
+}
+
+TEST_F(CudaTest, ARunIsOneGraphBetweenTheCopiesOfItsArgumentsAndResults) {
+  Network network;
+  EXPECT_EQ(Count("cuMemAlloc"), 1);
+  simulator::Recorded() = {};
+  ResultOf(network, 1);
+  EXPECT_THAT(Calls(), ElementsAre("cuCtxPushCurrent", "cuMemcpyHtoDAsync", "cuMemcpyHtoDAsync",
+                                   "cuMemcpyHtoDAsync", "cuGraphLaunch", "cuMemcpyDtoHAsync",
+                                   "cuMemcpyDtoHAsync", "cuStreamSynchronize", "cuCtxPopCurrent"));
+  EXPECT_EQ(simulator::Recorded().bytes_from_host,
+            sizeof(float) * (Network_arg0_count + Network_arg1_count + Network_arg2_count));
+}
+
+TEST_F(CudaTest, OnlyControlFlowThatDependsOnDataReadsBack) {
+  Nested nested;
+  nested.arg0() = 3;
+  nested.arg1() = 30;
+  ASSERT_TRUE(nested.Run()) << nested.error_msg();
+  EXPECT_EQ(nested.result0(), (30 * 2 + 4) * 2 + 4 + 4);
+  const int conditions = 4, branches = 3, results = 1;
+  EXPECT_EQ(Count("cuMemcpyDtoHAsync"), conditions + branches + results);
+  EXPECT_EQ(Count("cuGraphLaunch"), 0);
+  EXPECT_EQ(Count("cuEventCreate") + Count("cuEventRecord"), 0);
+  EXPECT_EQ(Count("cublasCreate") + Count("cudnnCreate"), 0);
+}
+
+TEST_F(CudaTest, VariablesComeBackAndMayBeChanged) {
+  Variable model;
+  *model.var_x_data() = 23;
+  ASSERT_TRUE(model.Run());
+  EXPECT_EQ(*model.var_x_data(), 65);
+  ASSERT_TRUE(model.Run());
+  EXPECT_EQ(*model.var_x_data(), 107);
+  *model.var_x_data() = 0;
+  ASSERT_TRUE(model.Run());
+  EXPECT_EQ(*model.var_x_data(), 42);
+}
+
+TEST_F(CudaTest, StateStaysOnTheDeviceUntilItIsReset) {
+  KilnInstance cpu, gpu;
+  ASSERT_EQ(CpuRandom_init(&cpu, nullptr), KILN_OK);
+  ASSERT_EQ(Random_init(&gpu, nullptr), KILN_OK);
+  const auto next = [](KilnInstance *instance) {
+    EXPECT_EQ(kiln_run(instance), KILN_OK);
+    return std::string(static_cast<char *>(kiln_result_data(instance, 0)),
+                       kiln_result(instance, 0)->bytes);
+  };
+  const std::string first = next(&cpu), second = next(&cpu);
+  ASSERT_NE(first, second);
+  EXPECT_EQ(next(&gpu), first);
+  EXPECT_EQ(next(&gpu), second);
+  kiln_reset(&gpu);
+  EXPECT_EQ(next(&gpu), first);
+  kiln_destroy(&cpu);
+  kiln_destroy(&gpu);
+}
+
+TEST_F(CudaTest, ADonatedFeedHoldsItsResult) {
+  Cache cache;
+  for (int position : {2, 0}) {
+    cache.arg1(0, 1) = 5.0F + position;
+    cache.arg2() = position;
+    ASSERT_TRUE(cache.Run());
+  }
+  EXPECT_THAT(std::vector<float>(cache.arg0_data(), cache.arg0_data() + 8),
+              ElementsAre(0, 5, 0, 0, 0, 7, 0, 0));
+  EXPECT_EQ(cache.result0(1), 12);
+}
+
+TEST_F(CallerTest, RunsOnTheCallersBuffersAndStreamWithoutWaiting) {
+  const std::vector<float> expected = ResultOf(CpuNetwork(), 1);
+  for (const auto init : {Network_init, ProfiledNetwork_init}) {
+    KilnInstance instance;
+    ASSERT_EQ(init(&instance, nullptr), KILN_OK);
+    void *args[] = {Upload(Values(Network_arg0_count, 1)), Upload(Values(Network_arg1_count, 2)),
+                    Upload(Values(Network_arg2_count, 3))};
+    for (int run = 0; run < 2; run++) {
+      void *results[] = {Upload(Values(Network_result0_count, 0)), Upload({0, 0})};
+      simulator::Recorded() = {};
+      ASSERT_EQ(kiln_cuda_run(&instance, static_cast<CUstream_st *>(stream_), args, results), KILN_OK);
+      EXPECT_EQ(simulator::Recorded().bytes_from_host, 0U);
+      EXPECT_EQ(Count("cuCtxSynchronize"), run == 0) << "only a new stream waits for the last";
+      EXPECT_EQ(Count("cuStreamSynchronize"), init == ProfiledNetwork_init);
+      EXPECT_THAT(Download(results[0], expected.size()), Pointwise(FloatNear(kTolerance), expected));
+    }
+    EXPECT_EQ(kiln_run(&instance), KILN_OK);
+    EXPECT_EQ(kiln_cuda_run(&instance, nullptr, args, nullptr), KILN_BAD_BUFFER);
+    kiln_destroy(&instance);
+    EXPECT_EQ(kiln_cuda_run(&instance, nullptr, args, args), KILN_NOT_INITIALIZED);
+  }
+}
+
+TEST_F(CudaTest, AModelForTheCpuTakesNoStream) {
+  KilnInstance instance;
+  ASSERT_EQ(CpuNetwork_init(&instance, nullptr), KILN_OK);
+  const KilnStatus status = kiln_cuda_run(&instance, nullptr, nullptr, nullptr);
+  EXPECT_THAT(kiln_error_message(&instance, status), HasSubstr("--device=cuda"));
+  kiln_destroy(&instance);
+}
+
+}  // namespace
