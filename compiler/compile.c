@@ -195,7 +195,7 @@ static bool emit_function_object(Compilation *c) {
     descriptor_add_model(module, &artifacts->program, &c->entry, c->arena);
     artifacts->model_symbol = descriptor_model_symbol(c->arena, c->entry.name);
     ok = weights_emit_object(c->target, c->plan, module, c->arena, &artifacts->function_object,
-                         c->diagnostics);
+                             c->diagnostics);
   }
   LLVMDisposeModule(module);
   return ok;
@@ -235,7 +235,7 @@ static bool emit(Compilation *c) {
   if (c->options->cpp_class) emit_header(c);
   if (!c->options->metadata) return true;
   int64_t code_bytes =
- is_for_gpu(c) ? c->metadata.code_bytes : object_code_bytes(c->artifacts->function_object);
+      is_for_gpu(c) ? c->metadata.code_bytes : object_code_bytes(c->artifacts->function_object);
   if (code_bytes < 0) {
     return report_error(c->diagnostics, "unimplemented: compile metadata for the back end of %s",
                         c->target->triple);

@@ -4,7 +4,8 @@
 
 #include "runtime.h"
 
-// Those that fail write the instance's device_error. If `open` does, it has released all that it took.
+// Those that fail write the instance's device_error. If `open` does, it has released all that it
+// took.
 typedef struct KilnDevice {
   bool (*open)(KilnInstance *instance);
   bool (*run)(KilnInstance *instance);

@@ -88,8 +88,7 @@ static void print_sizes(Text *out, const Header *header) {
       "  // All that an instance needs.\n"
       "#define %s_ARENA_BYTES %" PRId64
       "  // The part of it that holds temporaries.\n"
-      "#define %s_WEIGHT_BYTES %" PRId64
-      "  // Read-only, and shared by instances.\n",
+      "#define %s_WEIGHT_BYTES %" PRId64 "  // Read-only, and shared by instances.\n",
       prefix, header->memory_bytes, prefix, header->arena_bytes, prefix, header->weight_bytes);
   if (header->device_bytes > 0) {
     text_printf(out,

@@ -33,14 +33,15 @@ LoadedModel *loaded_model_create(Arena *arena, CompileOptions options, Diagnosti
   Bytes objects[] = {model->artifacts.function_object, model->artifacts.metadata_object};
   model->loader = loader_create(arena, objects, COUNT_OF(objects), diagnostics);
   if (!model->loader ||
- !loader_define(model->loader, CUDA_DEVICE_SYMBOL, &kiln_cuda_device, diagnostics)) {
- return NULL;
- }
+      !loader_define(model->loader, CUDA_DEVICE_SYMBOL, &kiln_cuda_device, diagnostics)) {
+    return NULL;
+  }
   const KilnModel *descriptor =
       loader_find(model->loader, model->artifacts.model_symbol, diagnostics);
   if (!descriptor) return NULL;
   arena_defer(arena, destroy_instance, &model->instance);
-  return check_status(model, kiln_init(&model->instance, descriptor, NULL), diagnostics) ? model : NULL;
+  return check_status(model, kiln_init(&model->instance, descriptor, NULL), diagnostics) ? model
+                                                                                         : NULL;
 }
 
 static const char *describe_argument(const LoadedModel *model, int index, Arena *arena) {

@@ -13,12 +13,12 @@
 // On a CPU its operands fit in a second-level cache. A GPU needs more to be busy.
 static const char *arithmetic_probe(Arena *arena, const CompileOptions *options) {
   const Dims size = compiles_for_cuda(options) ? DIMS(2048, 2048, 2048) : DIMS(768, 128, 64);
-  return arena_printf(
-      arena,
-      "product { a = f32%s parameter(0) b = f32%s parameter(1) "
-      "c = f32%s dot(a, b), lhs_contracting_dims={1}, rhs_contracting_dims={0} }",
-      dims_string(arena, dims_erase(size, 2)), dims_string(arena, dims_erase(size, 0)),
-      dims_string(arena, dims_erase(size, 1)));
+  return arena_printf(arena,
+                      "product { a = f32%s parameter(0) b = f32%s parameter(1) "
+                      "c = f32%s dot(a, b), lhs_contracting_dims={1}, rhs_contracting_dims={0} }",
+                      dims_string(arena, dims_erase(size, 2)),
+                      dims_string(arena, dims_erase(size, 0)),
+                      dims_string(arena, dims_erase(size, 1)));
 }
 
 static const char *memory_probe(Arena *arena, int64_t bytes) {
@@ -89,10 +89,11 @@ bool roofline_measure(const CompileOptions *options, int64_t model_bytes, Roofli
                       Diagnostics *diagnostics) {
   Roofline arithmetic = *roofline;
   Roofline memory = *roofline;
-  bool ok = (arithmetic.flops_per_second > 0 ||
-             measure(arithmetic_probe(diagnostics->arena, options), options, &arithmetic, diagnostics)) &&
-            (memory.bytes_per_second > 0 ||
-             measure(memory_probe(diagnostics->arena, model_bytes), options, &memory, diagnostics));
+  bool ok =
+      (arithmetic.flops_per_second > 0 ||
+       measure(arithmetic_probe(diagnostics->arena, options), options, &arithmetic, diagnostics)) &&
+      (memory.bytes_per_second > 0 ||
+       measure(memory_probe(diagnostics->arena, model_bytes), options, &memory, diagnostics));
   *roofline = (Roofline){arithmetic.flops_per_second, memory.bytes_per_second};
   return ok;
 }

@@ -12,7 +12,8 @@ void emit_results(Emitter *e, Index *index, const Value *outputs);
 // Whether the window of that update lies in the result. If so, `start` is where.
 Value emit_scatter_start(Emitter *e, const Hlo *scatter, const Index *update, Index *start);
 // Of the result's element that the update goes to.
-Affine scatter_offset(const Emitter *e, const Hlo *scatter, const Index *update, const Index *start);
+Affine scatter_offset(const Emitter *e, const Hlo *scatter, const Index *update,
+                      const Index *start);
 // Combines the update into the result.
 void emit_scatter_update(Emitter *e, const Hlo *scatter, Index *update, Value result,
                          const Affine *offset);

@@ -13,7 +13,8 @@ bool hlo_is_library_call(const Hlo *x) {
   return hlo_is_batch_norm(x);
 }
 
-// With the channels last, the batch keeps its own size: cuDNN limits it, and is slow on tiny images.
+// With the channels last, the batch keeps its own size: cuDNN limits it, and is slow on tiny
+// images.
 BatchNormImages hlo_batch_norm_images(const Hlo *batch_norm) {
   const Dims sizes = hlo_dims(batch_norm->operands[0]);
   const int feature = batch_norm->attributes.batch_norm.feature_index;

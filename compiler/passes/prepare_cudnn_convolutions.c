@@ -25,7 +25,8 @@ static bool suits_cudnn(const Hlo *x) {
   double padded = (double)hlo_dim(x, 0) * (double)hlo_dim(x->operands[0], -1);
   for (int d = 0; d < window->sizes.count; d++) {
     if (max_int(window->strides.at[d], window->window_dilation.at[d]) > INT16_MAX) return false;
-    padded *= (double)(window->pad_low.at[d] + hlo_dim(x->operands[0], d + 1) + window->pad_high.at[d]);
+    padded *=
+        (double)(window->pad_low.at[d] + hlo_dim(x->operands[0], d + 1) + window->pad_high.at[d]);
   }
   const bool is_depthwise =
       x->attributes.convolution->feature_groups > 1 && hlo_dim(x->operands[1], -2) == 1;

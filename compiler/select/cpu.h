@@ -14,8 +14,8 @@ typedef struct Cpu {
   int64_t l1_bytes;          // Data cache.
   int l1_ways;
   int64_t l2_bytes;
-  bool no_winograd;  // The user wants 3x3 convolutions computed directly.
-  bool is_gpu_thread;  // Then select/gpu.h chooses the kernels.
+  bool no_winograd;           // The user wants 3x3 convolutions computed directly.
+  bool is_gpu_thread;         // Then select/gpu.h chooses the kernels.
   int64_t most_narrow_index;  // On a GPU, larger arrays need 64-bit indices.
 } Cpu;
 

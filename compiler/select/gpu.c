@@ -20,7 +20,8 @@ const Cpu GPU_THREAD = {.pointer_bytes = 8,
                         .vector_bytes = 1,
                         .has_fma = true,
                         .has_vector_rounding = true,
-                        .is_gpu_thread = true, .most_narrow_index = 1 << 29};
+                        .is_gpu_thread = true,
+                        .most_narrow_index = 1 << 29};
 
 static int64_t power_of_two_from(int64_t value) {
   int64_t power = 1;
@@ -62,8 +63,10 @@ static bool is_memset(const Hlo *root) {
 static bool only_chooses(const HloComputation *reducer) {
   const int count = reducer->parameters.count / 2;
   for (int i = 0; i < count; ++i) {
-    const Hlo *x = reducer->root->opcode == HLO_TUPLE_OP ? reducer->root->operands[i] : reducer->root;
-    if (x->opcode != HLO_SELECT && x->opcode != HLO_MAXIMUM && x->opcode != HLO_MINIMUM) return false;
+    const Hlo *x =
+        reducer->root->opcode == HLO_TUPLE_OP ? reducer->root->operands[i] : reducer->root;
+    if (x->opcode != HLO_SELECT && x->opcode != HLO_MAXIMUM && x->opcode != HLO_MINIMUM)
+      return false;
     for (int k = x->operand_count - 2; k < x->operand_count; ++k) {
       const Hlo *choice = x->operands[k];
       if (choice->opcode != HLO_PARAMETER || choice->attributes.number % count != i) return false;
@@ -93,7 +96,8 @@ static int64_t reduced_length(const Hlo *reduce) {
 }
 
 int64_t partial_result_bytes(const Kernel *kernel) {
-  const int64_t outputs = hlo_element_count(kernel->hero->operands[0]) / reduced_length(kernel->hero);
+  const int64_t outputs =
+      hlo_element_count(kernel->hero->operands[0]) / reduced_length(kernel->hero);
   return outputs * kernel->gpu->parts * WIDEST_ELEMENT;
 }
 

@@ -104,8 +104,8 @@ static void cut_segments(const Axis *axis, Tiling *tiling, Arena *arena) {
   const int64_t tiles = tiling->tiles_per_line;
   const int64_t tall_tiles = axis->outputs % tiles;
   // The first row that reads past the input's end.
-  const int64_t end_row = ceil_div(
-      axis->inputs + axis->padding - (axis->taps - 1) * axis->dilation, axis->stride);
+  const int64_t end_row =
+      ceil_div(axis->inputs + axis->padding - (axis->taps - 1) * axis->dilation, axis->stride);
   for (int64_t tile = 0, row = 0; tile < tiles;) {
     const int rows = (int)(axis->outputs / tiles + (tile < tall_tiles));
     const bool touches_padding = row * axis->stride < axis->padding || row + rows > end_row;

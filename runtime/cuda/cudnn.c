@@ -83,7 +83,8 @@ static bool try_algorithm(KilnGpu *gpu, KilnCudnnCall *call, int algorithm) {
          call->workspace_bytes <= MOST_WORKSPACE_BYTES;
 }
 
-// The algorithms from FFT on are transforms, which would spread a NaN to outputs that do not read it.
+// The algorithms from FFT on are transforms, which would spread a NaN to outputs that do not read
+// it.
 static bool is_plain_sum(const KilnGpu *gpu, const KilnAlgorithm *offer) {
   return offer->status == 0 && offer->algo < KILN_CUDNN_CONVOLUTION_FWD_ALGO_FFT &&
          (gpu->program->allows_tf32 || offer->mathType == KILN_CUDNN_FMA_MATH ||

@@ -20,7 +20,8 @@ static bool load_module(KilnGpu *gpu) {
   char log[sizeof(gpu->instance->device_error)] = "";
   int options[] = {KILN_CU_JIT_ERROR_LOG_BUFFER, KILN_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   void *values[] = {log, (void *)(uintptr_t)(sizeof(log) - 1)};
-  const int status = gpu->api.cuModuleLoadDataEx(&gpu->module, gpu->program->ptx, 2, options, values);
+  const int status =
+      gpu->api.cuModuleLoadDataEx(&gpu->module, gpu->program->ptx, 2, options, values);
   if (status == 0) return true;
   const char *cause = NULL;
   gpu->api.cuGetErrorName(status, &cause);

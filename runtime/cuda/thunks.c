@@ -66,7 +66,8 @@ static bool run_conditional(KilnGpu *gpu, const KilnThunk *thunk) {
 
 static bool run_while(KilnGpu *gpu, const KilnThunk *thunk) {
   const KilnThunk *condition = thunk + 1, *body = after(gpu->program, condition);
-  for (uint32_t goes_on = 0; run_computation(gpu, condition) && read_back(gpu, thunk, 1, &goes_on);) {
+  for (uint32_t goes_on = 0;
+       run_computation(gpu, condition) && read_back(gpu, thunk, 1, &goes_on);) {
     if (!goes_on) return true;
     if (!run_computation(gpu, body)) return false;
   }

@@ -78,7 +78,8 @@ TEST_F(ContractionTest, TilingTakesNoStepForEachRow) {
     d = f32[68719476737,9] dot(a, b), lhs_contracting_dims={1}, rhs_contracting_dims={0})"));
   const auto &segments = plan->entry.steps.at[0]->kernel->contraction->tiling.segments;
   ASSERT_EQ(segments.count, 2);
-  EXPECT_EQ(segments.at[1].first_row + segments.at[1].tile_count * segments.at[1].rows, 68719476737);
+  EXPECT_EQ(segments.at[1].first_row + segments.at[1].tile_count * segments.at[1].rows,
+            68719476737);
 }
 
 TEST_F(ContractionTest, DotOfEveryHeightWidthAndDepth) {

@@ -23,14 +23,16 @@ class GpuTest : public CodegenTest {
   // In the run that precedes the capture of the last model's graph.
   static long Count(const char *call) {
     const std::vector<std::string> &calls = simulator::Recorded().calls;
-    return std::count(calls.begin(), std::find(calls.begin(), calls.end(), "cuStreamBeginCapture"), call);
+    return std::count(calls.begin(), std::find(calls.begin(), calls.end(), "cuStreamBeginCapture"),
+                      call);
   }
 
   int checks_ = 0;
 };
 
 std::string Reducer(const std::string &type, const std::string &root) {
-  return Cat("f {\n x = ", type, "[] parameter(0)\n y = ", type, "[] parameter(1)\n", root, "\n}\n");
+  return Cat("f {\n x = ", type, "[] parameter(0)\n y = ", type, "[] parameter(1)\n", root,
+             "\n}\n");
 }
 
 std::string Combiner(const std::string &type, const std::string &opcode) {
@@ -39,11 +41,13 @@ std::string Combiner(const std::string &type, const std::string &opcode) {
 
 TEST_F(GpuTest, ReductionsByWarpBlockAndSeveralBlocks) {
   const char *types[] = {"s32", "f32", "s64", "f64", "s8", "u16"};
-  for (const Sizes &sizes : std::vector<Sizes>{{1, 3}, {5, 33}, {300, 7}, {3, 1000}, {2, 20011}, {17001, 3}}) {
+  for (const Sizes &sizes :
+       std::vector<Sizes>{{1, 3}, {5, 33}, {300, 7}, {3, 1000}, {2, 20011}, {17001, 3}}) {
     for (const int reduced : {0, 1}) {
       const std::string type = types[(checks_ + checks_ / 6) % 6];
-      CheckOnGpu(Module(Cat("a = ", Shape(type, sizes), " parameter(0)\n b = ", type, "[] parameter(1)\n r = ",
-                            Shape(type, {sizes[1 - reduced]}), " reduce(a, b), dimensions={", reduced, "}, to_apply=f"),
+      CheckOnGpu(Module(Cat("a = ", Shape(type, sizes), " parameter(0)\n b = ", type,
+                            "[] parameter(1)\n r = ", Shape(type, {sizes[1 - reduced]}),
+                            " reduce(a, b), dimensions={", reduced, "}, to_apply=f"),
                         Combiner(type, "add")),
                  1e-4, 0, 3);
       const bool has_parts = sizes[reduced] > 10000;
@@ -64,7 +68,8 @@ TEST_F(GpuTest, ALongArgMaxFindsTheFirstOfEqualValues) {
     ROOT r = (s8[], s32[]) tuple(value, index)
   })";
   for (const int64_t length : {70, 3000, 40000}) {
-    CheckOnGpu(Module(Cat("a = ", Shape("s8", {2, length}), " parameter(0)\n n = ", Shape("s32", {2, length}),
+    CheckOnGpu(Module(Cat("a = ", Shape("s8", {2, length}),
+                          " parameter(0)\n n = ", Shape("s32", {2, length}),
                           R"( iota(), iota_dimension=1
                           least = s8[] constant(-128)
                           zero = s32[] constant(0)
@@ -85,8 +90,9 @@ TEST_F(GpuTest, SortsAreStableWithinAndAcrossBlocks) {
   for (const auto &[sizes, dimension] : std::vector<std::pair<Sizes, int>>{
            {{100, 3}, 1}, {{1, 256}, 1}, {{257, 2}, 0}, {{1, 1100}, 1}}) {
     const std::string keys = Shape("s32", sizes), values = Shape("f32", sizes);
-    CheckOnGpu(Module(Cat("a = ", keys, " parameter(0)\n b = ", values, " parameter(1)\n r = (", keys, ", ", values,
-                          ") sort(a, b), dimensions={", dimension, "}, is_stable=true, to_apply=less"),
+    CheckOnGpu(Module(Cat("a = ", keys, " parameter(0)\n b = ", values, " parameter(1)\n r = (",
+                          keys, ", ", values, ") sort(a, b), dimensions={", dimension,
+                          "}, is_stable=true, to_apply=less"),
                       comparator),
                0, -20, 20);
   }
@@ -104,12 +110,13 @@ TEST_F(GpuTest, ScattersWhoseUpdatesCollide) {
   };
   for (const auto &[type, combiner] : combiners) {
     for (const int updates : {9, 400}) {
-      CheckOnGpu(Module(Cat("a = ", type, "[7,3] parameter(0)\n i = s32[", updates, ",1] parameter(1)\n u = ", type,
-                            "[", updates, ",3] parameter(2)\n r = ", type,
-                            "[7,3] scatter(a, i, u), update_window_dims={1}, inserted_window_dims={0}, "
-                            "scatter_dims_to_operand_dims={0}, index_vector_dim=1, to_apply=f"),
-                        combiner),
-                 1e-5, -2, 9);
+      CheckOnGpu(
+          Module(Cat("a = ", type, "[7,3] parameter(0)\n i = s32[", updates,
+                     ",1] parameter(1)\n u = ", type, "[", updates, ",3] parameter(2)\n r = ", type,
+                     "[7,3] scatter(a, i, u), update_window_dims={1}, inserted_window_dims={0}, "
+                     "scatter_dims_to_operand_dims={0}, index_vector_dim=1, to_apply=f"),
+                 combiner),
+          1e-5, -2, 9);
     }
   }
 }
@@ -122,21 +129,24 @@ std::string BatchNorms(const std::string &type, const Sizes &sizes, int feature)
                          " parameter(2)\n offset = ", v, " parameter(3)\n t = ", triple,
                          " batch-norm-training(x, scale, offset", end);
   const auto unpack = [&](const char *name) {
-    for (int i = 0; i < 3; i++) text += Cat(name, i, " = ", i ? v : x, " get-tuple-element(", name, "), index=", i, "\n");
+    for (int i = 0; i < 3; i++)
+      text += Cat(name, i, " = ", i ? v : x, " get-tuple-element(", name, "), index=", i, "\n");
   };
   unpack("t");
   text += Cat("g = ", triple, " batch-norm-grad(x, scale, t1, t2, dy", end);
   unpack("g");
-  return Module(Cat(text, "y = ", x, " batch-norm-inference(dy, scale, offset, t1, t2", end, "r = (", x, ", ", v, ", ", v,
-                    ", ", x, ", ", v, ", ", v, ", ", x, ") tuple(t0, t1, t2, g0, g1, g2, y)"));
+  return Module(Cat(text, "y = ", x, " batch-norm-inference(dy, scale, offset, t1, t2", end,
+                    "r = (", x, ", ", v, ", ", v, ", ", x, ", ", v, ", ", v, ", ", x,
+                    ") tuple(t0, t1, t2, g0, g1, g2, y)"));
 }
 
 TEST_F(GpuTest, BatchNormsGoToCudnnWithAnyFeatureIndex) {
   for (const Sizes &sizes : std::vector<Sizes>{{6, 5}, {3, 4, 5, 2}, {2, 3, 1, 4, 2}}) {
     for (size_t feature = 0; feature < sizes.size(); feature++) {
       CheckOnGpu(BatchNorms(checks_ % 2 ? "f64" : "f32", sizes, feature), 1e-4);
-      for (const char *call : {"cudnnBatchNormalizationForwardTraining", "cudnnBatchNormalizationBackward",
-                               "cudnnBatchNormalizationForwardInference"}) {
+      for (const char *call :
+           {"cudnnBatchNormalizationForwardTraining", "cudnnBatchNormalizationBackward",
+            "cudnnBatchNormalizationForwardInference"}) {
         EXPECT_EQ(Count(call), 1) << call;
       }
     }
@@ -197,19 +207,21 @@ TEST_F(GpuTest, CudnnReadsAlignedBuffersWhereASliceIsOnlyAnAddress) {
 }
 
 TEST_F(GpuTest, AUniformFillIsAMemset) {
-  CheckOnGpu(Module("a = f32[] parameter(0)\n z = f32[] constant(0)\n b = f32[5000] broadcast(z), dimensions={}\n"
-                    "r = (f32[], f32[5000]) tuple(a, b)"));
+  CheckOnGpu(Module(
+      "a = f32[] parameter(0)\n z = f32[] constant(0)\n b = f32[5000] broadcast(z), dimensions={}\n"
+      "r = (f32[], f32[5000]) tuple(a, b)"));
   EXPECT_EQ(Count("cuLaunchKernel"), 0);
 }
 
 TEST_F(GpuTest, OperationsOnEveryType) {
   for (const std::string type : {"f16", "bf16", "f32", "f64", "c64", "c128"}) {
     const std::string x = Shape(type, {300});
-    CheckOnGpu(Module(Cat("a = ", x, " parameter(0)\n b = ", x, " parameter(1)\n c = ", x, " exponential(a)\n d = ", x,
-                          " divide(c, b)\n z = ", type, "[] parameter(2)\n r = ", type,
-                          "[] reduce(d, z), dimensions={0}, to_apply=f"),
-                      Combiner(type, "add")),
-               type.back() == '6' ? 2e-2 : 1e-5, 1, 2);
+    CheckOnGpu(
+        Module(Cat("a = ", x, " parameter(0)\n b = ", x, " parameter(1)\n c = ", x,
+                   " exponential(a)\n d = ", x, " divide(c, b)\n z = ", type,
+                   "[] parameter(2)\n r = ", type, "[] reduce(d, z), dimensions={0}, to_apply=f"),
+               Combiner(type, "add")),
+        type.back() == '6' ? 2e-2 : 1e-5, 1, 2);
   }
 }
 

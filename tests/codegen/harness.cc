@@ -100,8 +100,8 @@ int CodegenTest::Rounds(int quick) {
   return full != nullptr && *full == '1' ? 8 * quick : quick;
 }
 
-HloProgram CodegenTest::Prepare(const std::string &text,
-                                const std::vector<HloLiteral *> &arguments, PassPipeline *run_passes) {
+HloProgram CodegenTest::Prepare(const std::string &text, const std::vector<HloLiteral *> &arguments,
+                                PassPipeline *run_passes) {
   HloProgram program = {Parse(text), {}, {}};
   const HloComputation *original = program.module->entry;
   HloBuilder b = hlo_builder(hlo_computation_create(program.module, "entry"));

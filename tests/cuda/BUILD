@@ -21,15 +21,15 @@ test_model(
 # None of these needs libdevice, so they build without the CUDA Toolkit.
 [test_model(
     name = name,
-    cpp_class = name.title().replace("_", ""),
-    device = "cuda",
-    tfcompile_flags = ["--xla_embed_ir_in_executable"],
     config = attributes.get("config"),
+    cpp_class = name.title().replace("_", ""),
     cuda_arch = attributes.get("cuda_arch"),
     cuda_tf32 = attributes.get("cuda_tf32"),
+    device = "cuda",
     enable_profiling = attributes.get("enable_profiling"),
     golden_header = attributes.get("golden_header"),
     graph = attributes["graph"],
+    tfcompile_flags = ["--xla_embed_ir_in_executable"],
 ) for name, attributes in {
     "cache": {"graph": "//tests/stablehlo:cache.mlir"},
     "nested": {"graph": "nested.hlo"},

@@ -34,6 +34,16 @@ std::string Describe(Result (*)(Parameters...)) {
   return (Describe<Result>() + ... + (" " + Describe<Parameters>()));
 }
 
+template <class Function>
+Function *Exported(Function *);
+
+// In C++ the header overloads this function. The one that the library exports has this type.
+using Gemm = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int,
+                            const void *, const void *, cudaDataType, int, long long, const void *,
+                            cudaDataType, int, long long, const void *, void *, cudaDataType, int,
+                            long long, int, cublasComputeType_t, cublasGemmAlgo_t);
+[[maybe_unused]] Gemm *Exported(Gemm *gemm) { return gemm; }
+
 #define QUOTE(text) #text
 #define EXPANDED(text) QUOTE(text)
 
@@ -44,9 +54,11 @@ TEST(ApiTest, ConstantsAreNvidias) {
 }
 
 TEST(ApiTest, FunctionsHaveNvidiasSymbolsAndTypes) {
-#define COMPARE(result, name, suffix, parameters)                                     \
-  EXPECT_STREQ(EXPANDED(name), #name #suffix);                                        \
-  EXPECT_EQ(Describe(decltype(&name){}), Describe(std::add_pointer_t<result parameters>{})) << #name;
+#define COMPARE(result, name, suffix, parameters)              \
+  EXPECT_STREQ(EXPANDED(name), #name #suffix);                 \
+  EXPECT_EQ(Describe(decltype(Exported(&name)){}),             \
+            Describe(std::add_pointer_t<result parameters>{})) \
+      << #name;
   KILN_CUDA_FUNCTIONS(COMPARE)
 #undef COMPARE
 }

@@ -14,7 +14,8 @@ using testing::Not;
 class CudaCommandTest : public testing::Test, protected Scratch {
  protected:
   CudaCommandTest() {
-    Write("sine.hlo", "HloModule m\nENTRY e {\n x = f64[9] parameter(0)\n ROOT y = f64[9] sine(x)\n}");
+    Write("sine.hlo",
+          "HloModule m\nENTRY e {\n x = f64[9] parameter(0)\n ROOT y = f64[9] sine(x)\n}");
   }
 
   Outcome Compile(const std::string &flags) const {
@@ -51,7 +52,8 @@ TEST_F(CudaCommandTest, PtxasAssemblesExactArithmeticForEveryArchitecture) {
                 " && \"${CUDA_HOME:-/usr/local/cuda}/bin/ptxas\" module.ptx -arch=" + arch);
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     EXPECT_THAT(Read("module.ptx"), HasSubstr(".target " + arch));
-    EXPECT_THAT(Read("module.ptx"), Not(ContainsRegex("approx|\\.full|\\.ftz|(add|sub|mul)\\.f32")));
+    EXPECT_THAT(Read("module.ptx"),
+                Not(ContainsRegex("approx|\\.full|\\.ftz|(add|sub|mul)\\.f32")));
   }
 }
 
@@ -67,15 +69,19 @@ TEST_F(CudaCommandTest, NamesTheCallThatFailsWithoutADriverOrADevice) {
   Outcome outcome = Scratch::Run("CUDA_VISIBLE_DEVICES= " + profile);
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, ContainsRegex("dlopen failed: libcuda.so.1|cuInit failed: CUDA_ERROR"));
-  outcome = Scratch::Run("ln -s \"${CUDA_HOME:-/usr/local/cuda}/lib64/stubs/libcuda.so\" libcuda.so.1 && "
-                         "LD_LIBRARY_PATH=. " + profile);
+  outcome = Scratch::Run(
+      "ln -s \"${CUDA_HOME:-/usr/local/cuda}/lib64/stubs/libcuda.so\" libcuda.so.1 && "
+      "LD_LIBRARY_PATH=. " +
+      profile);
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("cuInit failed: "));
 }
 
 TEST_F(CudaCommandTest, ProfilesAsOnACpu) {
-  const Outcome outcome = Scratch::Run("\"$ROOT/tests/cuda/simulator/simulated_kiln\" profile --runs=5 "
-                                       "--device=cuda --xla_embed_ir_in_executable" + network_);
+  const Outcome outcome = Scratch::Run(
+      "\"$ROOT/tests/cuda/simulator/simulated_kiln\" profile --runs=5 "
+      "--device=cuda --xla_embed_ir_in_executable" +
+      network_);
   EXPECT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.out, ContainsRegex("Execution profile for body.*15 executions"));
   EXPECT_THAT(outcome.out, HasSubstr("batch-norm-training"));

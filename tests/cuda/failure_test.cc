@@ -36,14 +36,16 @@ class FailureTest : public CudaTest {
     ASSERT_EQ(Attempt(init, 0), "");
     const std::vector<std::string> calls = Calls();
     // The runtime has another algorithm to try, or no more use for the thing.
-    const std::set<std::string> harmless = {"cudnnGetConvolutionForwardWorkspaceSize", "cuGraphDestroy"};
+    const std::set<std::string> harmless = {"cudnnGetConvolutionForwardWorkspaceSize",
+                                            "cuGraphDestroy"};
     for (size_t i = 0; i < calls.size(); i++) {
       SCOPED_TRACE("call " + std::to_string(i) + ", " + calls[i]);
       const std::string message = Attempt(init, i + 1);
       if (harmless.count(calls[i])) {
         EXPECT_EQ(message, "");
       } else {
-        EXPECT_THAT(message, testing::MatchesRegex(calls[i] + " failed: CU[A-Z]+_[A-Z_]+(: details)?"));
+        EXPECT_THAT(message,
+                    testing::MatchesRegex(calls[i] + " failed: CU[A-Z]+_[A-Z_]+(: details)?"));
       }
       ASSERT_THAT(simulator::LiveObjects(), testing::IsEmpty());
     }

@@ -20,7 +20,9 @@ class GpuProfileTest : public CudaTest {
     kiln_destroy(&instance_);
   }
 
-  void Read(const KilnProfile &profile) { ASSERT_TRUE(kiln_profile_tables_read(&profile, &tables_)); }
+  void Read(const KilnProfile &profile) {
+    ASSERT_TRUE(kiln_profile_tables_read(&profile, &tables_));
+  }
 
   const KilnProfileTable &Table(const std::string &name) const {
     for (size_t i = 0; i < tables_.count; i++) {
@@ -33,7 +35,8 @@ class GpuProfileTest : public CudaTest {
   double Time(const KilnProfileTable &table, const std::string &opcode = "") const {
     int64_t cycles = 0;
     for (size_t i = 0; i < table.row_count; i++) {
-      if (opcode.empty() || Text(table.rows[i].long_name).find(" " + opcode + "(") != std::string::npos)
+      if (opcode.empty() ||
+          Text(table.rows[i].long_name).find(" " + opcode + "(") != std::string::npos)
         cycles += table.rows[i].cycles;
     }
     return Time(cycles);
@@ -57,7 +60,8 @@ TEST_F(GpuProfileTest, LoopsAndBranchesNest) {
   *ProfiledNested_arg1_data(&instance_) = 30;
   ASSERT_EQ(kiln_run(&instance_), KILN_OK);
   Read(ProfiledNested_profile(&instance_));
-  const KilnProfileTable &entry = Table("entry"), &outer = Table("outer_body"), &inner = Table("inner_body");
+  const KilnProfileTable &entry = Table("main"), &outer = Table("outer_body"),
+                         &inner = Table("inner_body");
   const KilnProfileTable &condition = Table("outer_condition");
   EXPECT_EQ(entry.executions, 1);
   EXPECT_EQ(condition.executions, kTrips + 1);
@@ -70,7 +74,8 @@ TEST_F(GpuProfileTest, LoopsAndBranchesNest) {
     EXPECT_GT(table->cycles, 0);
     EXPECT_CLOSE(Time(*table), Time(table->cycles));
   }
-  EXPECT_CLOSE(Time(outer, "while"), Time(inner.cycles));
+  const int copies_of_first_state = kTrips;
+  EXPECT_CLOSE(Time(outer, "while"), Time(inner.cycles) + copies_of_first_state);
   const int read_backs = kTrips + 1;
   EXPECT_CLOSE(Time(entry, "while"), Time(outer.cycles + condition.cycles) + read_backs);
   EXPECT_LT(Count("cuEventCreate"), Count("cuEventRecord"));
@@ -89,15 +94,16 @@ TEST_F(GpuProfileTest, EventsEncloseEachLibraryCallAndNothingElse) {
     EXPECT_EQ(Calls()[i + 1], "cuEventRecord");
   }
   EXPECT_THAT(library_calls,
-              testing::UnorderedElementsAre("cudnnConvolutionForward", "cudnnBatchNormalizationForwardTraining",
-                                   "cudnnBatchNormalizationForwardInference",
-                                   "cudnnBatchNormalizationBackward", "cublasGemmStridedBatchedEx",
-                                   "cublasGemmStridedBatchedEx", "cublasGemmStridedBatchedEx"));
+              testing::UnorderedElementsAre(
+                  "cudnnConvolutionForward", "cudnnBatchNormalizationForwardTraining",
+                  "cudnnBatchNormalizationForwardInference", "cudnnBatchNormalizationBackward",
+                  "cublasGemmStridedBatchedEx", "cublasGemmStridedBatchedEx",
+                  "cublasGemmStridedBatchedEx"));
   EXPECT_EQ(Count("cuEventCreate") + Count("cuGraphLaunch"), 0);
   Read(ProfiledNetwork_profile(&instance_));
   const int runs = 2;
-  EXPECT_CLOSE(Time(Table("entry"), "convolution"), runs);
-  EXPECT_CLOSE(Time(Table("entry"), "batch-norm-training"), 2 * runs) << "with its conversion";
+  EXPECT_CLOSE(Time(Table("main"), "convolution"), runs);
+  EXPECT_CLOSE(Time(Table("main"), "batch-norm-training"), 2 * runs) << "with its conversion";
   EXPECT_CLOSE(Time(Table("body"), "dot"), 3 * runs);
 }
 

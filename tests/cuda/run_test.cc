@@ -125,7 +125,7 @@ TEST_F(CudaTest, ADonatedFeedHoldsItsResult) {
   }
   EXPECT_THAT(std::vector<float>(cache.arg0_data(), cache.arg0_data() + 8),
               ElementsAre(0, 5, 0, 0, 0, 7, 0, 0));
-  EXPECT_EQ(cache.result0(1), 12);
+  EXPECT_EQ(cache.result0(1), 7) << "the total is of the rows before the update";
 }
 
 TEST_F(CallerTest, RunsOnTheCallersBuffersAndStreamWithoutWaiting) {
@@ -138,11 +138,13 @@ TEST_F(CallerTest, RunsOnTheCallersBuffersAndStreamWithoutWaiting) {
     for (int run = 0; run < 2; run++) {
       void *results[] = {Upload(Values(Network_result0_count, 0)), Upload({0, 0})};
       simulator::Recorded() = {};
-      ASSERT_EQ(kiln_cuda_run(&instance, static_cast<CUstream_st *>(stream_), args, results), KILN_OK);
+      ASSERT_EQ(kiln_cuda_run(&instance, static_cast<CUstream_st *>(stream_), args, results),
+                KILN_OK);
       EXPECT_EQ(simulator::Recorded().bytes_from_host, 0U);
       EXPECT_EQ(Count("cuCtxSynchronize"), run == 0) << "only a new stream waits for the last";
       EXPECT_EQ(Count("cuStreamSynchronize"), init == ProfiledNetwork_init);
-      EXPECT_THAT(Download(results[0], expected.size()), Pointwise(FloatNear(kTolerance), expected));
+      EXPECT_THAT(Download(results[0], expected.size()),
+                  Pointwise(FloatNear(kTolerance), expected));
     }
     EXPECT_EQ(kiln_run(&instance), KILN_OK);
     EXPECT_EQ(kiln_cuda_run(&instance, nullptr, args, nullptr), KILN_BAD_BUFFER);

@@ -48,19 +48,24 @@ class SimulatorTest : public CallerTest {
 
 const char kBarrier[] = "call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)\n";
 const char kShare[] = "store float %number, ptr addrspace(3) %own_shared\n";
-const char kTake[] = "%v = load float, ptr addrspace(3) %other_shared\n store float %v, ptr %own_y\n";
+const char kTake[] =
+    "%v = load float, ptr addrspace(3) %other_shared\n store float %v, ptr %own_y\n";
 
 TEST_F(SimulatorTest, ABarrierOrdersSharedMemory) {
   EXPECT_THAT(ViolationsOf(std::string(kShare) + kBarrier + kTake), IsEmpty());
   EXPECT_THAT(Download(y_, 4), ElementsAre(1, 0, 3, 2));
-  EXPECT_THAT(ViolationsOf(std::string(kShare) + kTake), ElementsAre(HasSubstr("before it is written")));
-  EXPECT_THAT(ViolationsOf(std::string(kShare) + kBarrier + kTake + kShare), ElementsAre(HasSubstr("race")));
+  EXPECT_THAT(ViolationsOf(std::string(kShare) + kTake),
+              ElementsAre(HasSubstr("before it is written")));
+  EXPECT_THAT(ViolationsOf(std::string(kShare) + kBarrier + kTake + kShare),
+              ElementsAre(HasSubstr("race")));
 }
 
 TEST_F(SimulatorTest, AShuffleStaysInItsWarp) {
-  EXPECT_THAT(ViolationsOf(R"(%j = call i32 @llvm.nvvm.shfl.sync.down.i32(i32 -1, i32 %i, i32 2, i32 31)
+  EXPECT_THAT(
+      ViolationsOf(R"(%j = call i32 @llvm.nvvm.shfl.sync.down.i32(i32 -1, i32 %i, i32 2, i32 31)
                               %v = sitofp i32 %j to float
-                              store float %v, ptr %own_y)"), IsEmpty());
+                              store float %v, ptr %own_y)"),
+      IsEmpty());
   const std::vector<float> y = Download(y_, 33);
   EXPECT_THAT(std::vector<float>(y.begin() + 28, y.end()), ElementsAre(30, 31, 30, 31, 34));
 }
@@ -71,8 +76,9 @@ TEST_F(SimulatorTest, CatchesFaultyKernels) {
       {"%p = getelementptr i8, ptr %x, i32 2\n %v = load float, ptr %p", "misaligned"},
       {"store float 0.0, ptr %x", "an input is written"},
       {"store float %number, ptr %y", "race"},
-      {std::string("%c = icmp eq i32 %i, 40\n br i1 %c, label %end, label %wait\n wait:\n") + kBarrier +
-           "br label %end\n end:", "not all threads"},
+      {std::string("%c = icmp eq i32 %i, 40\n br i1 %c, label %end, label %wait\n wait:\n") +
+           kBarrier + "br label %end\n end:",
+       "not all threads"},
   };
   for (const auto &[body, message] : faults) {
     EXPECT_THAT(ViolationsOf(body), ElementsAre(HasSubstr(message))) << body;

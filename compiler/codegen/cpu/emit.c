@@ -90,7 +90,8 @@ static Value address_of(const Frame *f, const Place *place) {
 
 static void emit_kernel(const Frame *f, const Step *step) {
   Value *addresses = ARENA_ARRAY(f->ir->arena, Value, step_place_count(step));
-  for (int i = 0; i < step_place_count(step); ++i) addresses[i] = address_of(f, step_place(step, i));
+  for (int i = 0; i < step_place_count(step); ++i)
+    addresses[i] = address_of(f, step_place(step, i));
   if (f->locals != NULL) {
     emit_unrolled_kernel(f->ir, step, addresses);
   } else {
@@ -253,9 +254,8 @@ bool cpu_emit(const Target *target, const Plan *plan, const CpuEmitOptions *opti
   emit_sequence(&frame, &plan->entry);
   end_flushing_denormals(&ir, mode);
   LLVMBuildRet(ir.builder, LLVMConstNull(status));
-  const bool succeeded =
-      optimise_module(target, module, diagnostics) &&
-      module_dump(module, options->dump_directory, diagnostics);
+  const bool succeeded = optimise_module(target, module, diagnostics) &&
+                         module_dump(module, options->dump_directory, diagnostics);
   arena_destroy(arena);
   return succeeded;
 }

@@ -139,7 +139,8 @@ static void offer_to_threads(const Ir *ir, const KernelFunction *f, Variant vari
   Value call = LLVMGetLastParam(f->function);
   Value parallel_for = load_pointer(ir, call, CALL_FIELD(parallel_for));
   LLVMBasicBlockRef alone = ir_begin_if(ir, LLVMBuildIsNotNull(ir->builder, parallel_for, ""));
-  Value closure = ir_stack_slot(ir, LLVMArrayType2(ir->pointer_type, (uint64_t)f->form->buffer_count));
+  Value closure =
+      ir_stack_slot(ir, LLVMArrayType2(ir->pointer_type, (uint64_t)f->form->buffer_count));
   for (int i = 0; i < f->form->buffer_count; ++i) {
     Value slot = ir_offset(ir, closure, HLO_U8, ir_index(ir, (int64_t)i * ir->cpu->pointer_bytes));
     LLVMBuildStore(ir->builder, LLVMGetParam(f->function, (unsigned)i), slot);

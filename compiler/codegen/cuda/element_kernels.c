@@ -44,8 +44,8 @@ static void emit_pad(Thread *t, const Hlo *root, const Index *index) {
     if (size == hlo_dim(root, d)) continue;
     Value position = ir_with_int(ir, LLVMSub, affine_value(ir, &index->at[d]), padding->low.at[d]);
     is_inside = ir_binary(ir, LLVMAnd, is_inside, is_below(ir, position, (size - 1) * step + 1));
-    is_inside =
-        ir_binary(ir, LLVMAnd, is_inside, is_below(ir, ir_with_int(ir, LLVMURem, position, step), 1));
+    is_inside = ir_binary(ir, LLVMAnd, is_inside,
+                          is_below(ir, ir_with_int(ir, LLVMURem, position, step), 1));
     source->at[d] = affine_variable(ir_with_int(ir, LLVMUDiv, position, step), size);
   }
   Value value = ir_variable(ir, emit_scalar(e, root->operands[1]));

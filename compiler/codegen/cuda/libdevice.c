@@ -9,7 +9,9 @@
 #include "compiler/codegen/module.h"
 #include "compiler/support/file.h"
 
-static const char *name_of(LLVMValueRef function) { return LLVMGetValueName2(function, &(size_t){0}); }
+static const char *name_of(LLVMValueRef function) {
+  return LLVMGetValueName2(function, &(size_t){0});
+}
 
 static bool is_math_call(LLVMValueRef function) {
   return LLVMIsDeclaration(function) && LLVMGetIntrinsicID(function) == 0 &&
@@ -39,7 +41,8 @@ static LLVMModuleRef read_library(LLVMContextRef context, const char *path,
                                   Diagnostics *diagnostics) {
   Bytes file;
   if (!file_read(path, &file, diagnostics)) return NULL;
-  LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(file.data, file.size, path);
+  LLVMMemoryBufferRef buffer =
+      LLVMCreateMemoryBufferWithMemoryRangeCopy(file.data, file.size, path);
   file_free(&file);
   LLVMModuleRef library = NULL;
   char *message = NULL;
@@ -72,7 +75,8 @@ bool libdevice_link(LLVMModuleRef module, const char *path, Diagnostics *diagnos
     LLVMSetValueName2(f, name, strlen(name));
     VECTOR_PUSH(diagnostics->arena, &wanted, name);
   }
-  if (LLVMLinkModules2(module, library)) return report_error(diagnostics, "%s: cannot link it", path);
+  if (LLVMLinkModules2(module, library))
+    return report_error(diagnostics, "%s: cannot link it", path);
   for (int i = 0; i < wanted.count; i++) {
     if (LLVMIsDeclaration(LLVMGetNamedFunction(module, wanted.at[i])))
       return report_error(diagnostics, "%s: it is not libdevice: it lacks %s", path, wanted.at[i]);

@@ -34,7 +34,8 @@ static int find_architecture(const char *arch, Diagnostics *diagnostics) {
 
 Target *ptx_target_create(const Target *host, const char *arch, Arena *arena,
                           Diagnostics *diagnostics) {
-  if (!(triple_matches(host->triple, "*-linux") || triple_matches(host->triple, "*-linux-gnu")) || host->cpu.pointer_bytes != 8) {
+  if (!(triple_matches(host->triple, "*-linux") || triple_matches(host->triple, "*-linux-gnu")) ||
+      host->cpu.pointer_bytes != 8) {
     report_error(diagnostics, "--device=cuda: the host must be 64-bit GNU/Linux, not %s",
                  host->triple);
     return NULL;
@@ -52,9 +53,9 @@ Target *ptx_target_create(const Target *host, const char *arch, Arena *arena,
                   .features = ARCHITECTURES[row].ptx,
                   .cpu = GPU_THREAD,
                   .context = host->context};
-  gpu->machine = LLVMCreateTargetMachine(back_end, TRIPLE, gpu->cpu_name, gpu->features,
-                                         LLVMCodeGenLevelDefault, LLVMRelocDefault,
-                                         LLVMCodeModelDefault);
+  gpu->machine =
+      LLVMCreateTargetMachine(back_end, TRIPLE, gpu->cpu_name, gpu->features,
+                              LLVMCodeGenLevelDefault, LLVMRelocDefault, LLVMCodeModelDefault);
   arena_defer(arena, release_machine, gpu->machine);
   return gpu;
 }
@@ -80,7 +81,8 @@ static bool append_ptx(Text *text, const Target *gpu, LLVMModuleRef module,
                        Diagnostics *diagnostics) {
   LLVMMemoryBufferRef buffer = NULL;
   char *error = NULL;
-  if (LLVMTargetMachineEmitToMemoryBuffer(gpu->machine, module, LLVMAssemblyFile, &error, &buffer)) {
+  if (LLVMTargetMachineEmitToMemoryBuffer(gpu->machine, module, LLVMAssemblyFile, &error,
+                                          &buffer)) {
     return report_error(diagnostics, "cannot write PTX for %s: %s", gpu->cpu_name,
                         take_llvm_message(diagnostics->arena, error));
   }

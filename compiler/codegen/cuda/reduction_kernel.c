@@ -1,5 +1,5 @@
-// A team of threads reduces each output: every member its share, then the warp by shuffles, then the
-// block through shared memory. Shares are combined in their order, so the result never varies.
+// A team of threads reduces each output: every member its share, then the warp by shuffles, then
+// the block through shared memory. Shares are combined in their order, so the result never varies.
 #include "compiler/codegen/cuda/kernels.h"
 #include "compiler/codegen/elementwise.h"
 #include "compiler/codegen/reduction.h"
@@ -58,7 +58,8 @@ static void reduce_share(Member *m) {
   const Ir *ir = m->ir;
   Emitter *e = &m->thread.emitter;
   const int64_t size = m->stage.team.size, length = m->stage.length;
-  const int64_t share = ceil_div(length, m->stage.parts * size), step = m->is_commutative ? size : 1;
+  const int64_t share = ceil_div(length, m->stage.parts * size),
+                step = m->is_commutative ? size : 1;
   const Affine first = affine_add(ir, affine_scale(ir, m->part, size * share, 0),
                                   m->is_commutative ? 1 : share, m->number);
   const Index *result = result_index(m);
@@ -67,10 +68,11 @@ static void reduce_share(Member *m) {
   const Loop loop = ir_begin_loop(ir, begin, end, ir_index(ir, step));
   const Affine position = affine_variable(loop.counter, length);
   Value *values = new_values(m);
-  Index *index = m->stage.reads_partial_results
-                     ? NULL
-                     : reduced_element_index(e, m->reduce, result,
-                                             index_at_offset(e, reduced_sizes(m->reduce), position));
+  Index *index =
+      m->stage.reads_partial_results
+          ? NULL
+          : reduced_element_index(e, m->reduce, result,
+                                  index_at_offset(e, reduced_sizes(m->reduce), position));
   for (int i = 0; i < m->count; ++i) {
     values[i] = index != NULL ? emit_element(e, m->reduce->operands[i], index)
                               : ir_load(ir, type_of(m, i), 1, partial_result(m, i, position));
@@ -162,8 +164,9 @@ static void emit_stage(GpuCode *code, Stage stage) {
   m.accumulators = new_values(&m);
   for (int i = 0; i < m.count; ++i) {
     initial[i] = emit_scalar(&m.thread.emitter, reduce->operands[m.count + i]);
-    m.accumulators[i] = ir_variable(
-        ir, m.is_commutative ? neutral_value(ir, m.opcode, type_of(&m, i), initial[i]) : initial[i]);
+    m.accumulators[i] =
+        ir_variable(ir, m.is_commutative ? neutral_value(ir, m.opcode, type_of(&m, i), initial[i])
+                                         : initial[i]);
   }
   LLVMBasicBlockRef after = ir_begin_if(ir, exists);
   reduce_share(&m);

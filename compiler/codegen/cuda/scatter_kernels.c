@@ -125,7 +125,8 @@ void emit_last_wins_scatter(GpuCode *code) {
   end_kernel(code, &u.thread);
 
   u = begin_update(code);
-  Value last = ir_load(ir, number_type, 1, ir_offset(ir, u.thread.outputs[1], number_type, u.offset));
+  Value last =
+      ir_load(ir, number_type, 1, ir_offset(ir, u.thread.outputs[1], number_type, u.offset));
   return_unless(ir, ir_compare_int(ir, LLVMIntEQ, last, u.thread.number));
   ir_store(ir, hlo_type(scatter), emit_element(&u.thread.emitter, scatter->operands[2], u.index),
            ir_offset(ir, u.thread.outputs[0], hlo_type(scatter), u.offset));

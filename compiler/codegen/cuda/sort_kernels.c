@@ -1,5 +1,5 @@
-// A bitonic network over positions, by which the operands are then permuted. Ties go by position, so
-// it is stable, and it only ever swaps, so it gives a permutation whatever the comparator says.
+// A bitonic network over positions, by which the operands are then permuted. Ties go by position,
+// so it is stable, and it only ever swaps, so it gives a permutation whatever the comparator says.
 //
 // Each thread has one slot of a sequence that is padded to a power of two. A step pairs slot i with
 // i ^ mask, and always puts the lesser first, so the padding never moves. Steps within a block run

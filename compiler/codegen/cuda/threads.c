@@ -123,11 +123,12 @@ Value emit_shuffle_down(const Ir *ir, Value value, int distance) {
   Value own = ir_cast(ir, LLVMBitCast, value, ir_int_type(ir, bits));
   Value theirs = LLVMConstNull(LLVMTypeOf(own));
   for (int shift = 0; shift < bits; shift += 32) {
-    Value word = LLVMBuildIntCast2(ir->builder, ir_with_int(ir, LLVMLShr, own, shift), word_type,
-                                   false, "");
-    word = call_intrinsic(ir, "llvm.nvvm.shfl.sync.down.i32",
-                          IR_LIST(LLVMConstAllOnes(word_type), word, ir_int_like(ir, word, distance),
-                                  ir_int_like(ir, word, WARP_THREADS - 1)));
+    Value word =
+        LLVMBuildIntCast2(ir->builder, ir_with_int(ir, LLVMLShr, own, shift), word_type, false, "");
+    word =
+        call_intrinsic(ir, "llvm.nvvm.shfl.sync.down.i32",
+                       IR_LIST(LLVMConstAllOnes(word_type), word, ir_int_like(ir, word, distance),
+                               ir_int_like(ir, word, WARP_THREADS - 1)));
     word = LLVMBuildIntCast2(ir->builder, word, LLVMTypeOf(own), false, "");
     theirs = ir_binary(ir, LLVMOr, theirs, ir_with_int(ir, LLVMShl, word, shift));
   }

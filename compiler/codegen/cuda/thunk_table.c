@@ -62,8 +62,11 @@ static LaunchVector *define_kernels(const Builder *b, const KernelForm *form) {
   Cpu thread = GPU_THREAD;
   thread.pointer_bytes = kernel->gpu->index_bytes;
   const Ir ir = ir_create(arena_create(), &thread, b->module);
-  GpuCode code = {
-      .ir = &ir, .form = form, .kernel = kernel, .names = &b->table->kernel_names, .arena = b->arena};
+  GpuCode code = {.ir = &ir,
+                  .form = form,
+                  .kernel = kernel,
+                  .names = &b->table->kernel_names,
+                  .arena = b->arena};
   EMITTERS[kernel->gpu->method](&code);
   arena_destroy(ir.arena);
   return arena_copy(b->arena, &code.launches, sizeof code.launches);
@@ -73,7 +76,8 @@ static void add_launches(Builder *b, const Step *step) {
   KernelForm *form = kernel_form_of(&b->forms, step);
   if (form->code == NULL) form->code = define_kernels(b, form);
   const Place **buffers = ARENA_ARRAY(b->arena, const Place *, form->buffer_count);
-  for (int i = 0; i < step_place_count(step); ++i) buffers[form->parameters[i]] = step_place(step, i);
+  for (int i = 0; i < step_place_count(step); ++i)
+    buffers[form->parameters[i]] = step_place(step, i);
   const LaunchVector *launches = form->code;
   for (int i = 0; i < launches->count; ++i) {
     KilnThunk *thunk = add_thunk(b, KILN_THUNK_KERNEL);

@@ -10,11 +10,13 @@ namespace {
 constexpr int kMostInferenceBatch = 65535, kMostTrainingBatch = 880801;
 
 struct Norm {
-  Norm(int mode, std::initializer_list<KilnHandle> images, KilnHandle channel_tensor, double epsilon)
+  Norm(int mode, std::initializer_list<KilnHandle> images, KilnHandle channel_tensor,
+       double epsilon)
       : image(*Find<Tensor>(*images.begin())), channels(*Find<Tensor>(channel_tensor)) {
     Require(mode == KILN_CUDNN_BATCHNORM_SPATIAL, "only the spatial mode is simulated");
     Require(epsilon >= 0, "epsilon must not be negative");
-    for (KilnHandle other : images) Require(image.IsLike(*Find<Tensor>(other)), "images must be alike");
+    for (KilnHandle other : images)
+      Require(image.IsLike(*Find<Tensor>(other)), "images must be alike");
     Require(image.sizes.size() == 4 && channels.type == image.type &&
                 channels.sizes == std::vector<int>{1, image.sizes[1], 1, 1},
             "the channels' descriptor must be derived from the image's");
@@ -71,7 +73,8 @@ int cudnnBatchNormalizationForwardInference(KilnHandle cudnn, int mode, const vo
   EnqueueInCudnn(cudnn, [=] {
     n.ForEachChannel([&](int c, const std::vector<size_t> &samples) {
       const double factor = n.Get(scales, c) / std::sqrt(n.Get(variances, c) + epsilon);
-      for (size_t i : samples) n.Set(ys, i, n.Get(offsets, c) + factor * (n.Get(xs, i) - n.Get(means, c)));
+      for (size_t i : samples)
+        n.Set(ys, i, n.Get(offsets, c) + factor * (n.Get(xs, i) - n.Get(means, c)));
     });
   });
   return 0;

@@ -52,7 +52,8 @@ struct Problem {
   int64_t InputOffset(const Position &at, const Position &tap) const {
     int64_t offset = 0;
     for (size_t d = 0; d < window.padding.size(); d++) {
-      const int position = at[d] * window.strides[d] - window.padding[d] + tap[d] * window.dilations[d];
+      const int position =
+          at[d] * window.strides[d] - window.padding[d] + tap[d] * window.dilations[d];
       if (position < 0 || position >= input.sizes[d + 2]) return -1;
       offset += int64_t{position} * input.strides[d + 2];
     }

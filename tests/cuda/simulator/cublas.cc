@@ -104,13 +104,17 @@ int cublasGemmStridedBatchedEx(KilnHandle handle, int a_operation, int b_operati
   Require(batches == 1 || c_stride >= int64_t{ldc} * n, "the results must not overlap");
   Require(!FindStream(cublas->stream)->is_capturing || (cublas->has_run && cublas->workspace.data),
           "during a capture, cuBLAS must have nothing to allocate");
-  const Product product = {m, n, k, batches,
+  const Product product = {m,
+                           n,
+                           k,
+                           batches,
                            Matrices(a, bytes, a_operation, m, k, lda, a_stride, batches),
                            Matrices(b, bytes, b_operation, k, n, ldb, b_stride, batches),
                            Matrices(c, bytes, KILN_CUBLAS_OP_N, m, n, ldc, c_stride, batches),
                            is_tf32};
   RequireApart({product.c.span, cublas->workspace}, {product.a.span, product.b.span});
-  Enqueue(cublas->stream, [=] { is_double ? product.Compute<double>() : product.Compute<float>(); });
+  Enqueue(cublas->stream,
+          [=] { is_double ? product.Compute<double>() : product.Compute<float>(); });
   cublas->has_run = true;
   return 0;
 }

@@ -124,7 +124,8 @@ int cudnnSetTensorNdDescriptor(KilnHandle handle, int type, int rank, const int 
   return 0;
 }
 
-int cudnnSetTensor4dDescriptor(KilnHandle handle, int format, int type, int n, int c, int h, int w) {
+int cudnnSetTensor4dDescriptor(KilnHandle handle, int format, int type, int n, int c, int h,
+                               int w) {
   const auto tensor = Find<Tensor>(handle);
   Mirror(&KilnCudaApi::cudnnSetTensor4dDescriptor, tensor->real, format, type, n, c, h, w);
   Pack(*tensor, type, format, {n, c, h, w});
@@ -148,7 +149,8 @@ int cudnnCreateFilterDescriptor(KilnHandle *filter) {
   return CreateDescriptor<Filter>(filter, &KilnCudaApi::cudnnCreateFilterDescriptor);
 }
 
-int cudnnSetFilterNdDescriptor(KilnHandle handle, int type, int format, int rank, const int *sizes) {
+int cudnnSetFilterNdDescriptor(KilnHandle handle, int type, int format, int rank,
+                               const int *sizes) {
   const auto filter = Find<Filter>(handle);
   Mirror(&KilnCudaApi::cudnnSetFilterNdDescriptor, filter->real, type, format, rank, sizes);
   Pack(*filter, type, format, {sizes, sizes + rank});
@@ -205,7 +207,8 @@ int cudnnGetConvolutionNdForwardOutputDim(KilnHandle handle, KilnHandle input, K
 }
 
 int cudnnDestroyConvolutionDescriptor(KilnHandle convolution) {
-  return DestroyDescriptor<Convolution>(convolution, &KilnCudaApi::cudnnDestroyConvolutionDescriptor);
+  return DestroyDescriptor<Convolution>(convolution,
+                                        &KilnCudaApi::cudnnDestroyConvolutionDescriptor);
 }
 
 }  // namespace simulator

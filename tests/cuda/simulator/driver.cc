@@ -158,15 +158,18 @@ int cuMemFree(KilnAddress address) {
 int cuMemcpyHtoDAsync(KilnAddress to, const void *from, size_t bytes, KilnHandle stream) {
   RequireNoCapture();
   Recorded().bytes_from_host += bytes;
-  Enqueue(stream, [to = Span(to, bytes), staged = std::string(static_cast<const char *>(from), bytes)] {
-    staged.copy(to.data, to.bytes);
-  });
+  Enqueue(stream,
+          [to = Span(to, bytes), staged = std::string(static_cast<const char *>(from), bytes)] {
+            staged.copy(to.data, to.bytes);
+          });
   return 0;
 }
 
 int cuMemcpyDtoHAsync(void *to, KilnAddress from, size_t bytes, KilnHandle stream) {
   RequireNoCapture();
-  Enqueue(stream, [to, from = Span(from, bytes)] { std::copy_n(from.data, from.bytes, static_cast<char *>(to)); });
+  Enqueue(stream, [to, from = Span(from, bytes)] {
+    std::copy_n(from.data, from.bytes, static_cast<char *>(to));
+  });
   return 0;
 }
 

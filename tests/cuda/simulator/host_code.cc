@@ -64,7 +64,8 @@ class Translator {
 
   void Run() {
     DescribeParameters();
-    for (auto block = LLVMGetFirstBasicBlock(function_); block; block = LLVMGetNextBasicBlock(block)) {
+    for (auto block = LLVMGetFirstBasicBlock(function_); block;
+         block = LLVMGetNextBasicBlock(block)) {
       for (Value x = LLVMGetFirstInstruction(block), next = nullptr; x; x = next) {
         next = LLVMGetNextInstruction(x);
         LLVMPositionBuilderBefore(builder_, x);
@@ -118,9 +119,10 @@ class Translator {
   void Guard(Value x, unsigned operand, Value bytes, unsigned alignment, Access access) {
     Value pointer = LLVMGetOperand(x, operand), origin = OriginOf(pointer);
     if (LLVMIsAAllocaInst(origin) || (LLVMIsAGlobalVariable(origin) && !IsShared(origin))) return;
-    Value safe = CallHost(CheckAccess, word_,
-                          {LLVMBuildPtrToInt(builder_, pointer, word_, ""), Number(RegionOf(origin)),
-                           LLVMBuildZExtOrBitCast(builder_, bytes, word_, ""), Number(alignment), Number(access)});
+    Value safe = CallHost(
+        CheckAccess, word_,
+        {LLVMBuildPtrToInt(builder_, pointer, word_, ""), Number(RegionOf(origin)),
+         LLVMBuildZExtOrBitCast(builder_, bytes, word_, ""), Number(alignment), Number(access)});
     LLVMSetOperand(x, operand, LLVMBuildIntToPtr(builder_, safe, LLVMTypeOf(pointer), ""));
   }
 
@@ -175,8 +177,9 @@ class Translator {
     LLVMSetValueName2(function_, "", 0);
     LLVMSetLinkage(function_, LLVMInternalLinkage);
     LLVMSetFunctionCallConv(function_, LLVMCCallConv);
-    Value entry = LLVMAddFunction(module_, name.c_str(),
-                                  LLVMFunctionType(LLVMVoidTypeInContext(context_), &pointer_, 1, false));
+    Value entry =
+        LLVMAddFunction(module_, name.c_str(),
+                        LLVMFunctionType(LLVMVoidTypeInContext(context_), &pointer_, 1, false));
     LLVMPositionBuilderAtEnd(builder_, LLVMAppendBasicBlockInContext(context_, entry, ""));
     std::vector<Value> arguments(LLVMCountParams(function_));
     for (size_t i = 0; i < arguments.size(); i++) {
@@ -211,9 +214,9 @@ LLVMOrcLLJITRef CreateQuickJit() {
   LLVMGetTargetFromTriple(triple.get(), &target, nullptr);
   LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
   LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(
-      builder, LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(
-                   LLVMCreateTargetMachine(target, triple.get(), "", features.get(),
-                                           LLVMCodeGenLevelNone, LLVMRelocPIC, LLVMCodeModelSmall)));
+      builder, LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(LLVMCreateTargetMachine(
+                   target, triple.get(), "", features.get(), LLVMCodeGenLevelNone, LLVMRelocPIC,
+                   LLVMCodeModelSmall)));
   LLVMOrcLLJITRef jit = nullptr;
   Check(LLVMOrcCreateLLJIT(&jit, builder));
   return jit;
@@ -228,7 +231,8 @@ HostCode::HostCode(const char *ptx) : jit_(CreateQuickJit(), LLVMOrcDisposeLLJIT
       LLVMOrcCreateNewThreadSafeContextFromLLVMContext(context), LLVMOrcDisposeThreadSafeContext);
   LLVMModuleRef module = nullptr;
   char *message = nullptr;
-  if (LLVMParseIRInContext(context, LLVMCreateMemoryBufferWithMemoryRangeCopy(ir.data(), ir.size(), "ir"),
+  if (LLVMParseIRInContext(context,
+                           LLVMCreateMemoryBufferWithMemoryRangeCopy(ir.data(), ir.size(), "ir"),
                            &module, &message)) {
     throw Violation(message);
   }
@@ -238,7 +242,8 @@ HostCode::HostCode(const char *ptx) : jit_(CreateQuickJit(), LLVMOrcDisposeLLJIT
   Check(LLVMOrcLLJITAddLLVMIRModule(jit_.get(), LLVMOrcLLJITGetMainJITDylib(jit_.get()),
                                     LLVMOrcCreateNewThreadSafeModule(module, owner.get())));
   for (auto &[name, kernel] : kernels_) {
-    Require(strstr(ptx, (".entry " + name + "(").c_str()), "the PTX must have each kernel of the IR");
+    Require(strstr(ptx, (".entry " + name + "(").c_str()),
+            "the PTX must have each kernel of the IR");
     LLVMOrcExecutorAddress address = 0;
     Check(LLVMOrcLLJITLookup(jit_.get(), &address, name.c_str()));
     kernel.entry = reinterpret_cast<HostKernel::Entry *>(address);

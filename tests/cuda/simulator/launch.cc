@@ -76,7 +76,8 @@ class Launch {
     const auto region = number == kAnyBuffer ? std::find_if(regions_.begin(), regions_.end(), holds)
                                              : regions_.begin() + number;
     if (region == regions_.end() || !holds(*region)) return Fail("an access is out of bounds");
-    if (reinterpret_cast<uintptr_t>(address) & (alignment - 1)) return Fail("an access is misaligned");
+    if (reinterpret_cast<uintptr_t>(address) & (alignment - 1))
+      return Fail("an access is misaligned");
     if (!region->is_written) return access == kRead || Fail("an input is written");
     Trace *traces = &region->traces[address - region->span.data];
     for (size_t i = 0; i < bytes; i++) Note(traces[i], access, region->is_shared);

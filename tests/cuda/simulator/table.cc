@@ -39,8 +39,8 @@ Result Call(const char *name, Result (*function)(Parameters...), Parameters... a
 }  // namespace
 }  // namespace simulator
 
-#define FILL(result, name, suffix, parameters)                         \
-  api->name = [](auto... arguments) -> result {                        \
+#define FILL(result, name, suffix, parameters)                    \
+  api->name = [](auto... arguments) -> result {                   \
     return simulator::Call(#name, simulator::name, arguments...); \
   };
 
