@@ -1,0 +1,4 @@
+exports_files(
+    ["README.md"],
+    visibility = ["//tests:__subpackages__"],
+)

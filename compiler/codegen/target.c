@@ -49,10 +49,6 @@ static const char *const FMA_PATTERNS[] = {"*fmadd*", "*vfmacc*", "*fmla*",
 // LLVM has back ends for these, but they do not run C's kind of function.
 static const char *const NOT_CPUS[] = {"amdgcn*", "bpf*", "dxil*", "r600*"};
 
-static bool matches(const char *pattern, const char *text) {
-  return fnmatch(pattern, text, 0) == 0;
-}
-
 static const char *join_features(Arena *arena, const char *first, const char *second) {
   return arena_printf(arena, "%s%s%s", first, *first && *second ? "," : "", second);
 }
@@ -91,7 +87,7 @@ static LLVMTargetMachineRef create_machine(const void *context) {
   // WebAssembly's position-independent code is for Emscripten's dynamic linking alone. In firmware
   // it would move the model's tables from flash to RAM.
   const bool is_static =
-      matches("wasm*", target->triple) || matches("*-none-eabi*", target->triple);
+      triple_matches(target->triple, "wasm*") || triple_matches(target->triple, "*-none-eabi*");
   LLVMRelocMode relocation = is_static ? LLVMRelocStatic : LLVMRelocPIC;
   return LLVMCreateTargetMachine(find_back_end(target->triple), target->triple, target->cpu_name,
                                  target->features, LLVMCodeGenLevelDefault, relocation,
@@ -100,7 +96,7 @@ static LLVMTargetMachineRef create_machine(const void *context) {
 
 static Cpu describe_cpu(const char *triple, const char *assembly) {
   const VectorUnit *unit = VECTOR_UNITS;
-  while (!matches(unit->triple, triple) || !matches(unit->assembly, assembly)) unit++;
+  while (!triple_matches(triple, unit->triple) || fnmatch(unit->assembly, assembly, 0) != 0) unit++;
   Cpu cpu = {.vector_bytes = unit->vector_bytes,
              .vector_registers = unit->registers,
              .has_vector_rounding = !strstr(assembly, "floorf"),
@@ -108,7 +104,7 @@ static Cpu describe_cpu(const char *triple, const char *assembly) {
              .l1_ways = 8,
              .l2_bytes = unit->l2_bytes};
   for (int i = 0; i < COUNT_OF(FMA_PATTERNS); i++)
-    cpu.has_fma |= matches(FMA_PATTERNS[i], assembly);
+    cpu.has_fma |= fnmatch(FMA_PATTERNS[i], assembly, 0) == 0;
   return cpu;
 }
 
@@ -133,7 +129,7 @@ static bool check_triple(const char *triple, const char *as_given, Diagnostics *
                         as_given);
   }
   for (int i = 0; i < COUNT_OF(NOT_CPUS); i++) {
-    if (matches(NOT_CPUS[i], triple))
+    if (triple_matches(triple, NOT_CPUS[i]))
       return report_error(diagnostics, "cannot compile for %s: it is not a CPU", as_given);
   }
   return true;
@@ -149,7 +145,7 @@ static bool probe_target(Target *target, Arena *arena, Diagnostics *diagnostics)
                         complaint);
   }
   // LLVM would pass floats in integer registers, where the platform's libm does not look.
-  if (matches("*hf", target->triple) && strstr(text_string(&output), "__aeabi_fadd")) {
+  if (triple_matches(target->triple, "*hf") && strstr(text_string(&output), "__aeabi_fadd")) {
     return report_error(diagnostics,
                         "cannot compile for %s: it is hard-float, so --target_cpu must name a CPU "
                         "with a floating-point unit",
@@ -197,8 +193,9 @@ Target *target_create(Arena *arena, const char *triple, const char *cpu_name, co
     return NULL;
   }
   if (native) use_host_caches(&target->cpu);
-  target->has_levels = matches("x86_64-*", target->triple) && !matches("*x32", target->triple) &&
-                       !*target->cpu_name && !*target->features;
+  target->has_levels = triple_matches(target->triple, "x86_64-*") &&
+                       !triple_matches(target->triple, "*x32") && !*target->cpu_name &&
+                       !*target->features;
   target->context = LLVMContextCreate();
   target->machine = create_machine(target);
   arena_defer(arena, release_target, target);
@@ -216,7 +213,7 @@ LLVMModuleRef target_create_module(const Target *target, const char *name) {
 
 // The data layout says how names are mangled. WebAssembly borrows ELF's way.
 bool target_has_elf_objects(const Target *target, LLVMModuleRef module) {
-  return strstr(LLVMGetDataLayoutStr(module), "-m:e") && !matches("wasm*", target->triple);
+  return strstr(LLVMGetDataLayoutStr(module), "-m:e") && !triple_matches(target->triple, "wasm*");
 }
 
 // Lets a linker drop or place each function. LLVM's C API has no switch for it.
@@ -244,7 +241,7 @@ static void release_buffer(void *buffer) { LLVMDisposeMemoryBuffer(buffer); }
 bool target_emit_object(const Target *target, LLVMModuleRef module, Arena *arena, Bytes *object,
                         Diagnostics *diagnostics) {
   if (target_has_elf_objects(target, module)) give_functions_own_sections(module, arena);
-  if (matches("*-windows*", target->triple)) give_functions_unwind_tables(module);
+  if (triple_matches(target->triple, "*-windows*")) give_functions_unwind_tables(module);
   LLVMMemoryBufferRef buffer = NULL;
   char *error = NULL;
   if (LLVMTargetMachineEmitToMemoryBuffer(target->machine, module, LLVMObjectFile, &error,

@@ -119,7 +119,6 @@ Hlo *hlo_sort(HloBuilder *b, Hlo *const *operands, int count, int64_t dimension,
 Hlo *hlo_tuple(HloBuilder *b, Hlo *const *elements, int count);
 Hlo *hlo_get_tuple_element(HloBuilder *b, Hlo *tuple, int64_t index);
 Hlo *hlo_call(HloBuilder *b, HloComputation *callee, Hlo *const *arguments, int count);
-Hlo *hlo_map(HloBuilder *b, HloComputation *callee, Hlo *const *arguments, int count);
 Hlo *hlo_while(HloBuilder *b, Hlo *initial, HloComputation *condition, HloComputation *body);
 // The selector is a pred, or an s32 that picks the last branch when it is out of range.
 Hlo *hlo_conditional(HloBuilder *b, Hlo *selector, HloComputation *const *branches,

@@ -3,6 +3,9 @@
 
 #include "compiler/hlo/evaluator_internal.h"
 
+static HloLiteral *evaluate_computation(const HloComputation *computation,
+                                        HloLiteral *const *arguments);
+
 static HloLiteral *evaluate_tuple(const Hlo *instruction, HloLiteral *const *operands) {
   for (int i = 0; i < instruction->operand_count; i++) hlo_literal_retain(operands[i]);
   return hlo_literal_tuple(operands, instruction->operand_count);
@@ -89,7 +92,8 @@ static int count_uses(const HloComputation *computation, Slot *slots) {
   return most_operands;
 }
 
-HloLiteral *evaluate_computation(const HloComputation *computation, HloLiteral *const *arguments) {
+static HloLiteral *evaluate_computation(const HloComputation *computation,
+                                        HloLiteral *const *arguments) {
   Slot *slots = HEAP_ARRAY(Slot, computation->instructions.count);
   HloLiteral **operands = HEAP_ARRAY(HloLiteral *, count_uses(computation, slots));
   for (int i = 0; i < computation->instructions.count; i++) {

@@ -53,8 +53,6 @@ void copy_strided(StridedView to, StridedView from, Dims sizes);
 int64_t window_input_index(const HloWindow *window, int dimension, int64_t output, int64_t tap,
                            int64_t input_size);
 
-// hlo_evaluate, for a computation that is known to be evaluable.
-HloLiteral *evaluate_computation(const HloComputation *computation, HloLiteral *const *arguments);
 // These two release their arguments.
 HloLiteral *apply_computation(const HloComputation *computation, HloLiteral **arguments);
 bool apply_predicate(const HloComputation *computation, HloLiteral **arguments);

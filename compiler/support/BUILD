@@ -19,6 +19,7 @@ c_library(
     hdrs = [
         "arena.h",
         "clock.h",
+        "cursor.h",
         "diagnostics.h",
         "file.h",
         "integer.h",

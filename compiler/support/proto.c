@@ -4,24 +4,14 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "compiler/support/cursor.h"
 #include "compiler/support/file_kind.h"
 #include "compiler/support/text_file.h"
 
 typedef struct WireCheck {
-  const uint8_t *start;
-  const uint8_t *field;  // Where the field being checked begins.
+  const char *field;  // Where the field being checked begins.
   const char *cause;
 } WireCheck;
-
-static bool skip_varint(const uint8_t **at, const uint8_t *end, uint64_t *value) {
-  *value = 0;
-  for (int shift = 0; shift < 64 && *at < end; shift += 7) {
-    uint8_t byte = *(*at)++;
-    *value |= (uint64_t)(byte & 0x7f) << shift;
-    if (byte < 0x80) return true;
-  }
-  return false;
-}
 
 static bool refuse(WireCheck *check, const char *cause) {
   check->cause = cause;
@@ -30,17 +20,18 @@ static bool refuse(WireCheck *check, const char *cause) {
 
 // protobuf-c recurses without limit and does not say why it fails, so this goes first.
 static bool check_message(WireCheck *check, const ProtobufCMessageDescriptor *descriptor,
-                          const uint8_t *at, const uint8_t *end, int depth) {
+                          Bytes message, int depth) {
   static const char truncated[] = "a field runs past the end, so the file may be truncated";
   if (depth > PROTO_MAX_DEPTH) return refuse(check, "messages are nested too deeply");
-  while (at < end) {
-    check->field = at;
-    uint64_t tag, length = 0, ignored;
-    if (!skip_varint(&at, end, &tag)) return refuse(check, truncated);
+  for (Cursor in = {.rest = message}; cursor_has_more(&in);) {
+    check->field = in.rest.data;
+    const uint64_t tag = cursor_varint(&in);
+    if (in.failed) return refuse(check, truncated);
     if (tag < 8 || tag > UINT32_MAX) return refuse(check, "a field has an invalid number");
+    uint64_t length = 0;
     switch (tag & 7) {
       case PROTOBUF_C_WIRE_TYPE_VARINT:
-        if (!skip_varint(&at, end, &ignored)) return refuse(check, truncated);
+        cursor_varint(&in);
         break;
       case PROTOBUF_C_WIRE_TYPE_64BIT:
         length = 8;
@@ -49,35 +40,36 @@ static bool check_message(WireCheck *check, const ProtobufCMessageDescriptor *de
         length = 4;
         break;
       case PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED:
-        if (!skip_varint(&at, end, &length)) return refuse(check, truncated);
+        length = cursor_varint(&in);
         break;
       default:
         return refuse(check, "a field has an invalid encoding");
     }
-    if (length > (uint64_t)(end - at)) return refuse(check, truncated);
+    const Bytes contents = cursor_bytes(&in, length);
+    if (in.failed) return refuse(check, truncated);
     const ProtobufCFieldDescriptor *field =
         protobuf_c_message_descriptor_get_field(descriptor, (unsigned)(tag >> 3));
     if (field && field->type == PROTOBUF_C_TYPE_MESSAGE) {
       if ((tag & 7) != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED) {
         return refuse(check, "a field has the wrong type");
       }
-      if (!check_message(check, field->descriptor, at, at + length, depth + 1)) return false;
+      if (!check_message(check, field->descriptor, contents, depth + 1)) return false;
     }
-    at += length;
   }
   return true;
 }
 
 void *proto_parse_binary(const ProtobufCMessageDescriptor *descriptor, const char *path,
                          Bytes bytes, Diagnostics *diagnostics) {
-  const uint8_t *data = (const uint8_t *)(bytes.size > 0 ? bytes.data : "");
-  WireCheck check = {.start = data, .field = data};
+  if (bytes.size == 0) bytes.data = "";
+  WireCheck check = {.field = bytes.data};
   const char *cause = "a field has the wrong type";
-  if (check_message(&check, descriptor, data, data + bytes.size, 0)) {
-    void *message = protobuf_c_message_unpack(descriptor, NULL, bytes.size, data);
+  if (check_message(&check, descriptor, bytes, 0)) {
+    void *message =
+        protobuf_c_message_unpack(descriptor, NULL, bytes.size, (const uint8_t *)bytes.data);
     if (message) return message;
   } else {
-    cause = arena_printf(diagnostics->arena, "at byte %td of %zu, %s", check.field - check.start,
+    cause = arena_printf(diagnostics->arena, "at byte %td of %zu, %s", check.field - bytes.data,
                          bytes.size, check.cause);
   }
   report_error(diagnostics, "%s: not a binary %s: %s", path, descriptor->short_name, cause);

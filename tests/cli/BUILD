@@ -16,6 +16,7 @@ googletest(
     srcs = [
         "compile_test.cc",
         "files_test.cc",
+        "npy_file.h",
         "run_test.cc",
     ],
     data = [
@@ -29,4 +30,23 @@ googletest(
         ":scratch",
         "//proto:hlo",
     ],
+)
+
+googletest(
+    name = "manual_test",
+    srcs = [
+        "manual_test.cc",
+        "npy_file.h",
+    ],
+    data = [
+        "//:README.md",
+        "//docs:pages",
+        "//examples/digits:digits.config.pbtxt",
+        "//examples/digits:digits.pb",
+        "//runtime:sources",
+        "//runtime/compat:headers",
+        "//tests/saved_model:data",
+        "//tests/stablehlo:cache.mlir",
+    ],
+    deps = [":scratch"],
 )

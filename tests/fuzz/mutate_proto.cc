@@ -3,8 +3,11 @@
 #include <cstring>
 #include <list>
 #include <map>
-#include <string_view>
 #include <vector>
+
+extern "C" {
+#include "compiler/support/cursor.h"
+}
 
 namespace {
 
@@ -16,17 +19,6 @@ struct Field {
   std::list<Field> children;
 };
 
-bool TakeVarint(std::string_view *rest, uint64_t *value) {
-  *value = 0;
-  for (int shift = 0; shift < 64 && !rest->empty(); shift += 7) {
-    const uint8_t byte = rest->front();
-    rest->remove_prefix(1);
-    *value |= static_cast<uint64_t>(byte & 0x7f) << shift;
-    if (byte < 0x80) return true;
-  }
-  return false;
-}
-
 std::string Varint(uint64_t value) {
   std::string bytes;
   for (; value >= 0x80; value >>= 7) bytes += static_cast<char>(value | 0x80);
@@ -36,26 +28,27 @@ std::string Varint(uint64_t value) {
 int WireType(const Field &field) { return static_cast<int>(field.tag & 7); }
 
 // Stops at the first thing that it cannot read.
-std::list<Field> Parse(const ProtobufCMessageDescriptor *message, std::string_view rest,
-                       int depth) {
+std::list<Field> Parse(const ProtobufCMessageDescriptor *message, Bytes bytes, int depth) {
   std::list<Field> fields;
-  for (Field field; depth < 32 && TakeVarint(&rest, &field.tag); field = {}) {
+  for (Cursor in = {bytes, false}; depth < 32 && cursor_has_more(&in);) {
+    Field field;
+    field.tag = cursor_varint(&in);
     field.descriptor = protobuf_c_message_descriptor_get_field(message, field.tag >> 3);
     uint64_t size = WireType(field) == PROTOBUF_C_WIRE_TYPE_64BIT ? 8 : 4;
     if (WireType(field) == PROTOBUF_C_WIRE_TYPE_VARINT) {
       size = 0;
-      TakeVarint(&rest, &field.number);
+      field.number = cursor_varint(&in);
     }
-    if (WireType(field) == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED) TakeVarint(&rest, &size);
-    if (size > rest.size()) break;
+    if (WireType(field) == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED) size = cursor_varint(&in);
+    const Bytes contents = cursor_bytes(&in, size);
+    if (in.failed) break;
     if (field.descriptor != nullptr && field.descriptor->type == PROTOBUF_C_TYPE_MESSAGE) {
       const auto *inner =
           static_cast<const ProtobufCMessageDescriptor *>(field.descriptor->descriptor);
-      field.children = Parse(inner, rest.substr(0, size), depth + 1);
+      field.children = Parse(inner, contents, depth + 1);
     } else {
-      field.bytes = rest.substr(0, size);
+      field.bytes.assign(contents.data, contents.size);
     }
-    rest.remove_prefix(size);
     if (field.descriptor != nullptr) fields.push_back(std::move(field));
   }
   return fields;
@@ -122,7 +115,7 @@ int64_t AwkwardInteger(std::mt19937 *random) {
 
 std::string MutateProto(const ProtobufCMessageDescriptor *descriptor, const std::string &bytes,
                         std::mt19937 *random) {
-  std::list<Field> fields = Parse(descriptor, bytes, 0);
+  std::list<Field> fields = Parse(descriptor, {bytes.data(), bytes.size()}, 0);
   std::vector<Place> places;
   Collect(&fields, &places);
   if (places.empty()) return bytes;

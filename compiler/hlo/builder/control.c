@@ -14,10 +14,6 @@ Hlo *hlo_call(HloBuilder *b, HloComputation *callee, Hlo *const *arguments, int 
   return BUILD(b, HLO_CALL, OPERAND_LIST(arguments, count), CALLEES(callee));
 }
 
-Hlo *hlo_map(HloBuilder *b, HloComputation *callee, Hlo *const *arguments, int count) {
-  return BUILD(b, HLO_MAP, OPERAND_LIST(arguments, count), CALLEES(callee));
-}
-
 Hlo *hlo_while(HloBuilder *b, Hlo *initial, HloComputation *condition, HloComputation *body) {
   return BUILD(b, HLO_WHILE, OPERANDS(initial), CALLEES(condition, body), .attributes.number = -1);
 }

@@ -6,7 +6,6 @@ c_library(
         "bundle.c",
         "checkpoint.c",
         "crc32c.c",
-        "cursor.h",
         "format.h",
         "slice_table.c",
         "snappy.c",

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "compiler/import/checkpoint/cursor.h"
+#include "compiler/support/cursor.h"
 
 // The low two bits of an element's first byte. A copy's kind gives the width of its distance.
 enum { LITERAL, COPY_1, COPY_2, COPY_4 };

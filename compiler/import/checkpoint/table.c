@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "compiler/import/checkpoint/cursor.h"
 #include "compiler/import/checkpoint/snappy.h"
+#include "compiler/support/cursor.h"
 
 enum { FOOTER_BYTES = 48, MAGIC_BYTES = 8, WORD_BYTES = 4 };
 enum { BLOCK_RAW, BLOCK_SNAPPY };

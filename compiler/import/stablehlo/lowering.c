@@ -89,7 +89,7 @@ void shlo_check_read(const ShloOp *op, const char *names, const Scanner *s) {
     hlo_fail(op->builder, "%.*s: %s", (int)strcspn(names, " "), names, s->error);
 }
 
-MlirIntegers shlo_integers(const ShloOp *op, const char *names) {
+static MlirIntegers read_integers(const ShloOp *op, const char *names) {
   Scanner s = shlo_attribute(op, names);
   const MlirIntegers integers = mlir_read_integers(&s);
   shlo_check_read(op, names, &s);
@@ -98,14 +98,14 @@ MlirIntegers shlo_integers(const ShloOp *op, const char *names) {
 
 Dims shlo_dims(const ShloOp *op, const char *names, Dims absent) {
   if (!shlo_has(op, names)) return absent;
-  const MlirIntegers integers = shlo_integers(op, names);
+  const MlirIntegers integers = read_integers(op, names);
   Dims dims = NO_DIMS;
   for (int i = 0; i < integers.count; ++i) dims_push(&dims, integers.at[i]);
   return dims;
 }
 
 int64_t shlo_integer(const ShloOp *op, const char *names) {
-  const MlirIntegers integers = shlo_integers(op, names);
+  const MlirIntegers integers = read_integers(op, names);
   if (integers.count == 1) return integers.at[0];
   shlo_check_read(op, names, &(Scanner){.error = "it must be one number"});
   return 0;
@@ -138,7 +138,7 @@ HloWindow shlo_window(const ShloOp *op, Dims sizes) {
   window.window_dilation =
       steps(op, "window_dilations rhs_dilation rhs_dilate", window.window_dilation);
   if (!shlo_has(op, "padding pad")) return window;
-  const MlirIntegers padding = shlo_integers(op, "padding pad");
+  const MlirIntegers padding = read_integers(op, "padding pad");
   if (padding.count != 2 * sizes.count && padding.count > 0) {
     hlo_fail(op->builder, "the padding needs two numbers for each dimension");
     return window;

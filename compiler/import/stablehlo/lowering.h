@@ -46,7 +46,6 @@ bool shlo_has(const ShloOp *op, const char *names);
 Scanner shlo_attribute(const ShloOp *op, const char *names);
 // Passes an error of such a scanner on to the builder.
 void shlo_check_read(const ShloOp *op, const char *names, const Scanner *s);
-MlirIntegers shlo_integers(const ShloOp *op, const char *names);
 Dims shlo_dims(const ShloOp *op, const char *names, Dims absent);
 int64_t shlo_integer(const ShloOp *op, const char *names);
 int64_t shlo_integer_or(const ShloOp *op, const char *names, int64_t absent);

@@ -61,7 +61,8 @@ static Hlo *allocate(TfOp *op, TfValue *list, Dims element_dims) {
   return tf_use_part(op, list, TF_BUFFER);
 }
 
-Hlo *tf_list_buffer(TfOp *op, TfValue *list) {
+// Allocates it if need be, and fails if the elements' shape is not known.
+static Hlo *buffer_of(TfOp *op, TfValue *list) {
   const Dims *declared = list->list.element_dims;
   tf_check(op, list->parts[TF_BUFFER] || (declared && tf_dims_are_valid(*declared)),
            "the list is read before anything shows the shape of its elements: give it a full "
@@ -122,7 +123,7 @@ static Hlo *scalar_index(TfOp *op, Hlo *index) {
 
 Hlo *tf_list_get(TfOp *op, TfValue *list, Hlo *index) {
   HloBuilder *b = op->builder;
-  Hlo *buffer = tf_list_buffer(op, list);
+  Hlo *buffer = buffer_of(op, list);
   const Hlo *repeated = tf_repeated_element(list);
   if (repeated) return hlo_clone(b, repeated, NULL);
   // A loop that never runs may still read from an empty list.
@@ -152,7 +153,7 @@ static bool names_every_row(TfOp *op, const TfValue *list, Hlo *indices) {
 }
 
 Hlo *tf_list_gather(TfOp *op, TfValue *list, Hlo *indices) {
-  Hlo *buffer = tf_list_buffer(op, list);
+  Hlo *buffer = buffer_of(op, list);
   return names_every_row(op, list, indices) ? buffer : tf_batched_gather(op, buffer, indices, 0, 0);
 }
 
@@ -203,7 +204,7 @@ Hlo *tf_list_pop(TfOp *op, TfValue *list) {
 }
 
 Hlo *tf_list_stack(TfOp *op, TfValue *list) {
-  return hlo_slice_in_dim(op->builder, tf_list_buffer(op, list), 0, 0, tf_list_length(op, list));
+  return hlo_slice_in_dim(op->builder, buffer_of(op, list), 0, 0, tf_list_length(op, list));
 }
 
 void tf_list_output_joined(TfOp *op, TfValue *list) {

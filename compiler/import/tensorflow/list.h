@@ -18,8 +18,6 @@ TfValue tf_list_copy(TfOp *op, const TfValue *value);
 void tf_list_declare(TfOp *op, TfValue *list, Dims element_dims);
 // The same, for a shape that lacks the first dimension.
 void tf_list_declare_trailing(TfOp *op, TfValue *list, Dims trailing_dims);
-// Allocates it if need be, and fails if the elements' shape is not known.
-Hlo *tf_list_buffer(TfOp *op, TfValue *list);
 // Fails unless it is known when compiling.
 int64_t tf_list_length(TfOp *op, const TfValue *list);
 void tf_list_resize(TfOp *op, TfValue *list, int64_t length);

@@ -26,7 +26,8 @@ bool tf_scope_holds(const TfScope *scope, const Hlo *x) {
          instructions->at[x->position] == x;
 }
 
-Hlo *tf_embed_literal(HloBuilder *b, HloLiteral *literal) {
+// A constant, or the broadcast of one if all its elements are alike.
+static Hlo *embed_literal(HloBuilder *b, HloLiteral *literal) {
   if (literal->shape.dims.count == 0 || !hlo_literal_is_uniform(literal)) {
     return hlo_constant(b, hlo_literal_retain(literal));
   }
@@ -43,7 +44,7 @@ static Hlo *copy_or_capture(TfImporter *importer, TfScope *scope, Hlo *x) {
   }
   if (hlo_element_count(x) <= MAX_EMBEDDED_ELEMENTS) {
     HloLiteral *literal = tf_constant_value(importer->constants, x);
-    if (literal) return tf_embed_literal(b, literal);
+    if (literal) return embed_literal(b, literal);
   }
   Hlo *outer = tf_localize(importer, scope->parent, x);
   Hlo *parameter = hlo_parameter(b, x->shape);

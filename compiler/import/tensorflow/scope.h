@@ -21,8 +21,6 @@ void tf_discard_scope(TfScope *scope);
 bool tf_scope_holds(const TfScope *scope, const Hlo *x);
 // `x` as an instruction of the scope. Constants are copied in; anything else is captured.
 Hlo *tf_localize(TfImporter *importer, TfScope *scope, Hlo *x);
-// A constant, or the broadcast of one if all its elements are alike.
-Hlo *tf_embed_literal(HloBuilder *b, HloLiteral *literal);
 
 // Ends the scope, and returns a builder for a computation that does the same from one tuple
 // parameter. The scope's parameter i is the tuple's element positions[i], or i if that is null.

@@ -1,6 +1,6 @@
 // Reads bytes in order. Reading past the end gives zeros, and sets `failed` for good.
-#ifndef KILN_COMPILER_IMPORT_CHECKPOINT_CURSOR_H_
-#define KILN_COMPILER_IMPORT_CHECKPOINT_CURSOR_H_
+#ifndef KILN_COMPILER_SUPPORT_CURSOR_H_
+#define KILN_COMPILER_SUPPORT_CURSOR_H_
 
 #include <stdint.h>
 
