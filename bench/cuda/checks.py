@@ -3,6 +3,7 @@
 Each takes arrays of the shapes that its defaults give, with normal values.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -83,4 +84,12 @@ def control_flow(x: Any = (16, 16)) -> Results:
     return [small, chosen, lax.scan(lambda h, row: (jnp.tanh(h @ x / 8 + row), h), x[0], x)[1]]
 
 
-CHECKS = [mathematics, types, reductions, movement, products, convolutions, control_flow]
+CHECKS: list[Callable[..., Results]] = [
+    mathematics,
+    types,
+    reductions,
+    movement,
+    products,
+    convolutions,
+    control_flow,
+]

@@ -32,7 +32,7 @@ struct Convolution : Descriptor {
 };
 
 // On the handle's stream.
-void EnqueueInCudnn(KilnHandle cudnn, Work work);
+void EnqueueInCudnn(KilnHandle handle, Work work);
 void RequireCudnn(KilnHandle cudnn);
 
 }  // namespace simulator

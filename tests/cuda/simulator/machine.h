@@ -82,7 +82,7 @@ struct Stream : Object {
 
 // Null is the legacy default stream.
 std::shared_ptr<Stream> FindStream(KilnHandle handle);
-void Enqueue(KilnHandle stream, Work work);
+void Enqueue(KilnHandle handle, Work work);
 void Drain(Stream &stream);
 void DrainAll();
 bool IsAnyStreamCapturing();
