@@ -15,9 +15,9 @@ def _check(name, is_right, advice):
 
 def _check_inputs(name, graph, config, freeze_checkpoint, freeze_saver):
     _check(name, type(graph) in ["string", "Label"], "graph must be one label")
-    is_text = str(graph).endswith((".mlir", ".hlo"))
+    is_text = str(graph).lower().endswith((".mlir", ".hlo"))
     _check(name, not (is_text and config), "this graph has its own interface: remove config")
-    _check(name, config or not str(graph).endswith((".pb", ".pbtxt")), "a GraphDef needs config, which names its feeds and fetches")
+    _check(name, config or not str(graph).lower().endswith((".pb", ".pbtxt")), "a GraphDef needs config, which names its feeds and fetches")
     _check(name, freeze_checkpoint or not freeze_saver, "freeze_saver needs freeze_checkpoint too")
     _check(name, config or not freeze_checkpoint, "freeze_checkpoint is for a GraphDef with a config")
 

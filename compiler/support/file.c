@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -164,7 +165,7 @@ bool file_write_all(const OutputFile *files, int count, Diagnostics *diagnostics
 bool path_has_suffix(const char *path, const char *suffix) {
   size_t length = strlen(path);
   size_t suffix_length = strlen(suffix);
-  return length >= suffix_length && strcmp(path + length - suffix_length, suffix) == 0;
+  return length >= suffix_length && strcasecmp(path + length - suffix_length, suffix) == 0;
 }
 
 bool path_is_directory(const char *path) {

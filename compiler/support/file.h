@@ -21,7 +21,7 @@ typedef struct OutputFile {
 // Writes every file or, on failure, changes none.
 bool file_write_all(const OutputFile *files, int count, Diagnostics *diagnostics);
 
-bool path_has_suffix(const char *path, const char *suffix);
+bool path_has_suffix(const char *path, const char *suffix);  // In either case.
 bool path_is_directory(const char *path);
 // Creates the directory and its missing parents.
 bool directory_create(const char *path, Diagnostics *diagnostics);

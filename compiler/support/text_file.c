@@ -45,7 +45,9 @@ bool text_file_read(const char *path, Bytes *text, Diagnostics *diagnostics) {
   const char *problem = text_encoding_problem(*text);
   if (!problem && strlen(text->data) < text->size) {
     const FileKind *kind = file_kind_guess(*text);
-    problem = kind ? kind->advice : "it has a zero byte, so it is not text";
+    const bool is_other_kind =
+        kind && strcmp(kind->name, "HLO") != 0 && strcmp(kind->name, "MLIR") != 0;
+    problem = is_other_kind ? kind->advice : "it has a zero byte, so it is not text";
   }
   if (problem) {
     file_free(text);

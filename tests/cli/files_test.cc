@@ -88,6 +88,15 @@ TEST_F(FilesTest, AnEditorsHabitsChangeNothing) {
   }
 }
 
+TEST_F(FilesTest, AnExtensionMayBeInCapitals) {
+  for (const auto &[name, text] : kFiles) {
+    std::string capitals = name;
+    for (size_t i = name.find('.'); i < name.size(); i++)
+      capitals[i] = static_cast<char>(toupper(name[i]));
+    EXPECT_TRUE(Outputs(capitals, text) == Outputs(name, text)) << capitals;
+  }
+}
+
 TEST_F(FilesTest, ProtobufsOtherSpellingsChangeNothing) {
   EXPECT_TRUE(Outputs("config.pbtxt", kFiles.at("config.pbtxt")) ==
               Outputs("config.pbtxt",
@@ -107,6 +116,8 @@ TEST_F(FilesTest, NamesAWrongEncodingOrQuote) {
   }
   EXPECT_THAT(Refusal("config.pbtxt", Replace(kFiles.at("config.pbtxt"), "\"x\"", "“x”")),
               HasSubstr("curly quote"));
+  for (const char *name : {"f.hlo", "f.mlir"})
+    EXPECT_THAT(Refusal(name, kFiles.at(name) + '\0'), HasSubstr("it has a zero byte"));
 }
 
 TEST_F(FilesTest, NamesTheKindOfAWrongFile) {

@@ -31,11 +31,11 @@ PRINTF_LIKE(2) static bool fail(const Group *group, const char *format, ...) {
 
 // The accessors of "x" include one for "x_data", so those two names clash as well.
 static const char *clashing_name(const Group *group, const char *name) {
-  static const char suffix[] = "_data";
   const char *clash = map_get_string(&group->names, name);
   if (!clash) clash = map_get_string(&group->names, arena_printf(group->arena, "%s_data", name));
-  if (!clash && path_has_suffix(name, suffix)) {
-    const char *stem = arena_strndup(group->arena, name, strlen(name) - strlen(suffix));
+  const char *last_word = strrchr(name, '_');
+  if (!clash && last_word && strcmp(last_word, "_data") == 0) {
+    const char *stem = arena_strndup(group->arena, name, (size_t)(last_word - name));
     clash = map_get_string(&group->names, stem);
   }
   return clash;
