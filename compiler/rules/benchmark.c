@@ -54,7 +54,7 @@ bool kiln_benchmark(KilnInstance *instance, double seconds) {
   if (status == KILN_OK) {
     print_times(times, runs);
   } else {
-    fprintf(stderr, "The model did not run: %s\n", kiln_status_message(status));
+    fprintf(stderr, "The model did not run: %s\n", kiln_error_message(instance, status));
   }
   free(times);
   return status == KILN_OK;

@@ -58,7 +58,7 @@ int main(int argc, char **argv) {
   KilnInstance network;
   KilnStatus status = Digits_init(&network, NULL);
   if (status == KILN_OK) status = classify_all(&network, file);
-  if (status != KILN_OK) fprintf(stderr, "digits: %s\n", kiln_status_message(status));
+  if (status != KILN_OK) fprintf(stderr, "digits: %s\n", kiln_error_message(&network, status));
   kiln_destroy(&network);
   fclose(file);
   return status == KILN_OK ? 0 : 1;
