@@ -12,10 +12,12 @@ c_library(
 
 c_library(
     name = "runtime",
-    srcs = ["runtime.c"],
+    srcs = [
+        "device.h",
+        "runtime.c",
+    ],
     hdrs = [
         "abi.h",
-        "device.h",
         "runtime.h",
     ],
     include_prefix = "kiln",
@@ -106,7 +108,7 @@ c_library(
 
 c_library(
     name = "cuda",
-    srcs = glob(["cuda/*"]),
+    srcs = glob(["cuda/*"]) + ["device.h"],
     hdrs = [
         "abi.h",
         "cuda.h",

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define KILN_ABI_VERSION 1
+#define KILN_ABI_VERSION 2
 
 // Does the tiles [begin, end) of one kernel.
 typedef void KilnTask(void *closure, size_t begin, size_t end);
@@ -75,8 +75,8 @@ typedef struct KilnFunction {
 // The function object defines one, as <entry point>_model.
 typedef struct KilnModel {
   size_t abi_version;
-  const KilnFunction
-      *functions;  // They share weights, variables and state. The first is the default.
+  // They share weights, variables and state. The first is the default.
+  const KilnFunction *functions;
   size_t function_count;
   const KilnTensor *variables;  // Followed by the state.
   size_t variable_count;

@@ -1,4 +1,5 @@
 // Reads protobuf's wire format in place, so that a deployed program needs no protobuf library.
+// It is installed for the C++ views of protos, and is not part of the API.
 #ifndef KILN_RUNTIME_WIRE_H_
 #define KILN_RUNTIME_WIRE_H_
 
