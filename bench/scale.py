@@ -100,6 +100,18 @@ def stablehlo_chain(count: int) -> list[str]:
     return [*lines, f"return %v{count} : {kind}", "}"]
 
 
+def distinct_kernels(count: int) -> list[str]:
+    """Each piece starts at another column, so no two share their code."""
+    lines = [f"f {{ x = f32[{WIDTH},{count + WIDTH}] parameter(0)"]
+    kind = f"f32[{WIDTH},{WIDTH}]"
+    for i in range(count):
+        lines.append(f"s{i} = {kind} slice(x), slice={{[0:{WIDTH}], [{i}:{i + WIDTH}]}}")
+        lines.append(f"t{i} = {kind} tanh(s{i})")
+    pieces = ", ".join(f"t{i}" for i in range(count))
+    whole = f"f32[{WIDTH * count},{WIDTH}]"
+    return [*lines, f"y = {whole} concatenate({pieces}), dimensions={{0}} }}"]
+
+
 def too_many_nodes() -> Iterator[bytes]:
     for i in range(1_100_000):
         yield node(f"t{i}", "Tanh", f"t{i - 1}" if i > 0 else "x")
@@ -152,6 +164,8 @@ MODELS: dict[str, Callable[[Path], list[str]]] = {
     "100,000 nodes side by side": lambda folder: graph(folder, wide(100_000)),
     "StableHLO chain of 10,000": lambda folder: text(folder, "f.mlir", stablehlo_chain(10_000)),
     "StableHLO chain of 100,000": lambda folder: text(folder, "f.mlir", stablehlo_chain(100_000)),
+    "100 distinct kernels": lambda folder: text(folder, "f.hlo", distinct_kernels(100)),
+    "1,000 distinct kernels": lambda folder: text(folder, "f.hlo", distinct_kernels(1000)),
     "100 MB of weights": lambda folder: graph(folder, weights(100), (1, 1000)),
     "1 GB of weights": lambda folder: graph(folder, weights(1000), (1, 1000)),
     "past the file size": sparse_file,
