@@ -1,13 +1,25 @@
-load("//tools:cc.bzl", "googletest")
+load("//tools:cc.bzl", "googletest", "test_library")
+
+test_library(
+    name = "random_program",
+    srcs = ["random_program.cc"],
+    hdrs = ["random_program.h"],
+    visibility = ["//tests/replay:__pkg__"],
+    deps = ["//compiler/hlo:random_graph"],
+)
 
 googletest(
     name = "codegen_test",
     size = "large",
-    srcs = glob([
-        "*.cc",
-        "*.h",
-    ]),
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = ["random_program.*"],
+    ),
     deps = [
+        ":random_program",
         "//compiler/codegen:loader",
         "//compiler/codegen/cpu",
         "//compiler/codegen/cuda",
