@@ -2,6 +2,9 @@
 // share of every kernel, so that it tends to read what it wrote. A thread that has done its share
 // takes from the ends of the others. The caller therefore waits only for parts that have begun,
 // never for a thread to wake.
+//
+// That also serves a forked child, which has the pool but none of its workers: the caller takes
+// every part. It must only keep away from the mutex and the condition, which they may have held.
 #if !defined(_POSIX_C_SOURCE) && !defined(_XOPEN_SOURCE)
 #define _XOPEN_SOURCE 700  // NOLINT(bugprone-reserved-identifier)
 #endif
@@ -13,6 +16,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
   MOST_THREADS = 1024,
@@ -48,6 +52,7 @@ typedef struct Share {
 
 struct KilnThreadPool {
   uint32_t threads;
+  pid_t process;  // The one that has the workers.
   atomic_bool is_stopping, has_sleepers;
   pthread_mutex_t mutex;
   pthread_cond_t wake;
@@ -132,7 +137,13 @@ static void sleep_until_woken(KilnThreadPool *pool) {
   pthread_mutex_unlock(&pool->mutex);
 }
 
+static bool is_inherited(const KilnThreadPool *pool) { return pool->process != getpid(); }
+
 static void wake_sleepers(KilnThreadPool *pool) {
+  if (is_inherited(pool)) {
+    atomic_store(&pool->has_sleepers, false);
+    return;
+  }
   pthread_mutex_lock(&pool->mutex);
   atomic_store(&pool->has_sleepers, false);
   pthread_mutex_unlock(&pool->mutex);
@@ -192,7 +203,6 @@ static void stop(KilnThreadPool *pool, uint32_t started_threads) {
   for (uint32_t i = 1; i < started_threads; i++) pthread_join(pool->shares[i].worker, NULL);
   pthread_cond_destroy(&pool->wake);
   pthread_mutex_destroy(&pool->mutex);
-  free(pool);
 }
 
 KilnThreadPool *kiln_thread_pool_create(int threads) {
@@ -201,12 +211,14 @@ KilnThreadPool *kiln_thread_pool_create(int threads) {
       aligned_alloc(CACHE_LINE_PAIR, sizeof(KilnThreadPool) + (size_t)threads * sizeof(Share));
   if (!pool) return NULL;
   *pool = (KilnThreadPool){.threads = (uint32_t)threads,
+                           .process = getpid(),
                            .mutex = PTHREAD_MUTEX_INITIALIZER,
                            .wake = PTHREAD_COND_INITIALIZER};
   for (int i = 0; i < threads; i++) pool->shares[i] = (Share){.pool = pool};
   for (uint32_t i = 1; i < pool->threads; i++) {
     if (pthread_create(&pool->shares[i].worker, NULL, work, &pool->shares[i]) != 0) {
       stop(pool, i);
+      free(pool);
       return NULL;
     }
   }
@@ -214,7 +226,8 @@ KilnThreadPool *kiln_thread_pool_create(int threads) {
 }
 
 void kiln_thread_pool_destroy(KilnThreadPool *pool) {
-  if (pool) stop(pool, pool->threads);
+  if (pool && !is_inherited(pool)) stop(pool, pool->threads);
+  free(pool);
 }
 
 void kiln_set_thread_pool(KilnInstance *instance, KilnThreadPool *pool) {

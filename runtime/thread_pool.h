@@ -13,7 +13,8 @@ typedef struct KilnThreadPool KilnThreadPool;
 // `threads` counts the one that calls kiln_run. Returns null if it is not from 1 to 1024, or if the
 // system has no more memory or threads.
 KilnThreadPool *kiln_thread_pool_create(int threads);
-// No run may be using it. Null is allowed.
+// No run may be using it. Null is allowed. A forked child may use and destroy the pools that it
+// inherits, but they run everything on the calling thread.
 void kiln_thread_pool_destroy(KilnThreadPool *pool);
 
 // Instances may share a pool: a kernel that finds it busy runs on the calling thread. Null goes

@@ -1,6 +1,8 @@
 #include "kiln/thread_pool.h"
 
 #include <gtest/gtest.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <chrono>
@@ -91,6 +93,43 @@ TEST(ThreadPoolTest, ManyCallersShareOnePool) {
 TEST(ThreadPoolTest, ATaskMayUseItsOwnPool) {
   const Pool pool = MakePool(2);
   ParallelFor(pool, 4, [&](size_t, size_t) { EXPECT_TRUE(DoesEachTileOnce(pool, 50)); });
+}
+
+// The wait status of a child that uses the pool and destroys it.
+int UseInForkedChild(Pool &pool) {
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);  // Ends a deadlock.
+    const bool is_right = DoesEachTileOnce(pool, 100) && DoesEachTileOnce(pool, 7);
+    pool.reset();
+    _exit(is_right ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  return status;
+}
+
+TEST(ThreadPoolTest, AForkedChildRunsAndDestroysIt) {
+  Pool pool = MakePool(4);
+  for (const int idle_milliseconds : {0, 1, 20}) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(idle_milliseconds));
+    EXPECT_EQ(UseInForkedChild(pool), 0);
+    EXPECT_TRUE(DoesEachTileOnce(pool, 100));
+  }
+}
+
+TEST(ThreadPoolTest, AChildMayBeForkedDuringARun) {
+  Pool pool = MakePool(3);
+  std::atomic<bool> has_begun = false, has_forked = false;
+  std::thread runner([&] {
+    ParallelFor(pool, 50, [&](size_t, size_t) {
+      for (has_begun = true; !has_forked;) std::this_thread::yield();
+    });
+  });
+  while (!has_begun) std::this_thread::yield();
+  EXPECT_EQ(UseInForkedChild(pool), 0);
+  has_forked = true;
+  runner.join();
 }
 
 TEST(ThreadPoolTest, OneThreadOrNoPoolLeavesTheCallerAlone) {
