@@ -69,6 +69,17 @@ static bool write_outputs(const AotSettings *settings, const Artifacts *artifact
          file_write_all(files, COUNT_OF(files), diagnostics);
 }
 
+// A prefix such as DIR/, DIR/. or .. leaves the files with no name of their own.
+static void check_prefix(const char *prefix, Diagnostics *diagnostics) {
+  const char *slash = strrchr(prefix, '/');
+  const char *name = slash ? slash + 1 : prefix;
+  if (name[strspn(name, ".")]) return;
+  report_warning(diagnostics,
+                 "--output_prefix=%s: it names only a folder, so the outputs are the hidden files "
+                 "%s.h and %s.o; add a name, as in %s%smodel",
+                 prefix, prefix, prefix, prefix, *name ? "/" : "");
+}
+
 static bool run(void *declared, const StringVector *operands, Diagnostics *diagnostics) {
   (void)operands;
   AotSettings *settings = declared;
@@ -79,6 +90,7 @@ static bool run(void *declared, const StringVector *operands, Diagnostics *diagn
                                                               : NULL;
   if (missing)
     return report_error(diagnostics, "--%s is required; --help lists the flags", missing);
+  check_prefix(settings->output_prefix, diagnostics);
   options->entry_point = entry_point(settings, diagnostics->arena);
   options->gen_name_to_index = true;
   Artifacts artifacts;

@@ -125,6 +125,25 @@ static bool write_outputs(const CompileSettings *settings, const Artifacts *arti
   return file_write_all(files, count, diagnostics);
 }
 
+// Such as libm.so, libm.so.1 or m.dll.
+static bool is_named_as_library(const char *path) {
+  static const char *const SUFFIXES[] = {".so", ".dylib", ".dll", ".a", ".lib"};
+  for (int i = 0; i < COUNT_OF(SUFFIXES); i++) {
+    if (path_has_suffix(path, SUFFIXES[i])) return true;
+  }
+  const char *slash = strrchr(path, '/');
+  const char *version = strstr(slash ? slash : path, ".so.");
+  return version && !version[strlen(".so") + strspn(version + strlen(".so"), ".0123456789")];
+}
+
+static void check_object_name(const char *flag, const char *path, Diagnostics *diagnostics) {
+  if (!path || !is_named_as_library(path)) return;
+  report_warning(diagnostics,
+                 "--%s=%s: this is a relocatable object, whatever its name; a linker or an "
+                 "archiver makes a library of it, as in `cc -shared model.o -o model.so`",
+                 flag, path);
+}
+
 static bool compile_to_files(const CompileSettings *settings, Diagnostics *diagnostics) {
   CompileOptions options = settings->options;
   options.gen_session_module = settings->out_session_module != NULL;
@@ -133,6 +152,8 @@ static bool compile_to_files(const CompileSettings *settings, Diagnostics *diagn
   if (!options.cpp_class) {
     return report_error(diagnostics, "--cpp_class is required; --help lists the flags");
   }
+  check_object_name("out_function_object", settings->out_function_object, diagnostics);
+  check_object_name("out_metadata_object", settings->out_metadata_object, diagnostics);
   Artifacts artifacts;
   return compile_showing_progress(diagnostics->arena, options, &artifacts, diagnostics) &&
          write_outputs(settings, &artifacts, diagnostics);

@@ -191,6 +191,17 @@ TEST_F(CompileTest, AnOutputMayBeAPipeOrALink) {
   EXPECT_NE(scratch_.Read("real.o"), "");
 }
 
+TEST_F(CompileTest, WarnsOfAnObjectThatIsNamedAsALibrary) {
+  for (const std::string name : {"m.so", "libm.so.1.2", "m.DLL", "m.dylib", "libm.a"}) {
+    const Outcome outcome = Compile("--out_function_object=" + name);
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.err, HasSubstr("warning: --out_function_object=" + name +
+                                       ": this is a relocatable object"));
+    EXPECT_THAT(scratch_.Read(name), StartsWith("\177ELF"));
+  }
+  ExpectSilentSuccess(Compile("--out_function_object=m.so.o"));
+}
+
 TEST_F(CompileTest, MissingFile) {
   EXPECT_THAT(Refusal("--graph=absent.pb"),
               AllOf(HasSubstr("absent.pb"), HasSubstr("No such file")));

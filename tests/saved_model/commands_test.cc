@@ -51,6 +51,16 @@ TEST_F(CommandsTest, AotCompileCpuServesAUserWhoLinksOneObject) {
             "106 112 -1");
 }
 
+TEST_F(CommandsTest, AotCompileCpuWarnsOfAPrefixWithoutAName) {
+  const std::string command = "kiln aot_compile_cpu --cpp_class=M --dir=" + kData +
+                              "module --signature_def_key=accumulate --output_prefix=";
+  const Outcome outcome = scratch_.Run(command + "out/ && test -e out/.h");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("warning: --output_prefix=out/"),
+                                 HasSubstr("hidden files out/.h and out/.o")));
+  EXPECT_EQ(scratch_.Run(command + "./out/m").err, "");
+}
+
 TEST_F(CommandsTest, AFailedAotCompileCpuWritesNothing) {
   const std::string command =
       "kiln aot_compile_cpu --output_prefix=out/m --dir=" + kData + "module";
