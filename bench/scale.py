@@ -2,10 +2,12 @@
 """usage: bench/scale.py KILN [NAME...]
 
 Prints the time and memory that compiling takes for large models, and that refusing takes for models
-past each limit. It needs only Python.
+past each limit. Then the same for the C and C++ compilers, cc and c++ or $CC and $CXX, over a large
+header. KILN is in an installation.
 """
 
 import os
+import shlex
 import struct
 import subprocess
 import sys
@@ -112,6 +114,15 @@ def distinct_kernels(count: int) -> list[str]:
     return [*lines, f"y = {whole} concatenate({pieces}), dimensions={{0}} }}"]
 
 
+def named_tensors(count: int) -> list[str]:
+    """Half of them are feeds, and half are results."""
+    kind, numbers = "tensor<4x4xf32>", range(count // 2)
+    feeds = ", ".join(f'%x{i}: {kind} loc("x{i}")' for i in numbers)
+    results = ", ".join(f'{kind} {{jax.result_info = "y{i}"}}' for i in numbers)
+    values, kinds = ", ".join(f"%x{i}" for i in numbers), ", ".join(kind for _ in numbers)
+    return [f"func.func @main({feeds}) -> ({results}) {{", f"return {values} : {kinds}", "}"]
+
+
 def too_many_nodes() -> Iterator[bytes]:
     for i in range(1_100_000):
         yield node(f"t{i}", "Tanh", f"t{i - 1}" if i > 0 else "x")
@@ -179,8 +190,15 @@ MODELS: dict[str, Callable[[Path], list[str]]] = {
 }
 
 
-def measure(kiln: Path, name: str, folder: Path) -> str:
-    command = [str(kiln), "compile", "--cpp_class=M", "--target_cpu=native", *MODELS[name](folder)]
+# The language, and the count of named tensors.
+HEADERS = {
+    f"header of {count:,} tensors, {language}": (language, count)
+    for language in ("C", "C++")
+    for count in (1000, 10_000)
+}
+
+
+def timed_row(name: str, command: list[str], folder: Path) -> str:
     start = time.perf_counter()
     with subprocess.Popen(command, cwd=folder) as process:
         _, status, usage = os.wait4(process.pid, 0)
@@ -189,9 +207,26 @@ def measure(kiln: Path, name: str, folder: Path) -> str:
     return f"| {name} | {time.perf_counter() - start:.2f} | {usage.ru_maxrss // 1000:,} |"
 
 
+def measure_header(kiln: Path, name: str, folder: Path) -> str:
+    language, count = HEADERS[name]
+    flags = text(folder, "f.mlir", named_tensors(count))
+    subprocess.run([kiln, "compile", "--cpp_class=M", *flags], cwd=folder, check=True)
+    (folder / "user").write_text('#include "out.h"\n')
+    compiler = os.environ.get("CC", "cc") if language == "C" else os.environ.get("CXX", "c++")
+    flags = [f"-I{kiln.parent.parent}/include", "-c", "-x", language.lower(), "user"]
+    return timed_row(name, [*shlex.split(compiler), *flags], folder)
+
+
+def measure(kiln: Path, name: str, folder: Path) -> str:
+    if name in HEADERS:
+        return measure_header(kiln, name, folder)
+    command = [str(kiln), "compile", "--cpp_class=M", "--target_cpu=native", *MODELS[name](folder)]
+    return timed_row(name, command, folder)
+
+
 def main() -> None:
     print("| Model | Seconds | Memory, MB |\n|---|--:|--:|")
-    for name in sys.argv[2:] or MODELS:
+    for name in sys.argv[2:] or [*MODELS, *HEADERS]:
         with tempfile.TemporaryDirectory() as folder:
             print(measure(Path(sys.argv[1]).resolve(), name, Path(folder)), flush=True)
 
