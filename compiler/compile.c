@@ -12,6 +12,7 @@
 #include "compiler/codegen/cpu/emit.h"
 #include "compiler/codegen/cuda/emit.h"
 #include "compiler/codegen/descriptor.h"
+#include "compiler/codegen/fingerprint.h"
 #include "compiler/codegen/triple.h"
 #include "compiler/codegen/weights.h"
 #include "compiler/passes/pipeline.h"
@@ -204,25 +205,31 @@ static bool emit_function_object(Compilation *c) {
 static bool emit_metadata_object(Compilation *c) {
   EmbeddedProtos protos = {0};
   if (c->options->gen_program_shape) {
-    EmbeddedProto shape = {arena_printf(c->arena, "%s_program_shape", c->entry.name),
+    EmbeddedProto shape = {c->entry.name, PROGRAM_SHAPE_PART,
                            metadata_program_shape(&c->artifacts->program, c->arena)};
     VECTOR_PUSH(c->arena, &protos, shape);
-    c->header.program_shape_symbol = shape.symbol;
   }
   if (c->profile) {
-    EmbeddedProto data = {arena_printf(c->arena, "%s_hlo_profile_printer_data", c->entry.name),
-                          c->artifacts->printer_data};
+    EmbeddedProto data = {c->entry.name, PRINTER_DATA_PART, c->artifacts->printer_data};
     VECTOR_PUSH(c->arena, &protos, data);
-    c->header.printer_data_symbol = data.symbol;
   }
   return metadata_emit_object(c->target, &protos, c->arena, &c->artifacts->metadata_object,
                               c->diagnostics);
 }
 
+// The option changes the class but not the objects, and classes that differ need names that do.
+static void stamp_objects(Compilation *c) {
+  const Bytes objects[] = {c->artifacts->function_object, c->artifacts->metadata_object};
+  const char *options = c->options->gen_name_to_index ? "gen_name_to_index" : "";
+  c->header.fingerprint =
+      fingerprint_stamp(c->entry.name, objects, COUNT_OF(objects), options, c->arena);
+}
+
 static void emit_header(Compilation *c) {
   Header *header = &c->header;
   header->entry_point = c->entry.name;
-  header->model_symbol = c->artifacts->model_symbol;
+  header->has_program_shape = c->options->gen_program_shape;
+  header->has_profile = c->profile != NULL;
   header->has_name_indices = c->options->gen_name_to_index;
   header->arena_bytes = c->entry.arena_bytes;
   header->memory_bytes =
@@ -232,6 +239,7 @@ static void emit_header(Compilation *c) {
 
 static bool emit(Compilation *c) {
   if (!emit_function_object(c) || !emit_metadata_object(c)) return false;
+  stamp_objects(c);
   if (c->options->cpp_class) emit_header(c);
   if (!c->options->metadata) return true;
   int64_t code_bytes =

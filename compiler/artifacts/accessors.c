@@ -72,9 +72,6 @@ static const char *find_problem(const Accessors *accessors, const Accessor *acce
   if (accessor_name_is_taken(accessors, accessor, "data")) {
     return "collides with the same name followed by _data; rename one";
   }
-  if (hlo_array_bytes(&accessor->shape) > INT32_MAX) {
-    return "would cover 2 GiB or more, but the generated class gives sizes as int";
-  }
   return NULL;
 }
 

@@ -67,29 +67,29 @@ static void print_preamble(Text *out, const Header *header) {
               "//\n"
               "// The model's tensors, all row-major, with the nodes that they come from:\n");
   print_signature(out, &header->accessors);
-  text_printf(out,
-              "//\n"
-              "// clang-format off\n"
-              "#ifndef TFCOMPILE_GENERATED_%s_H_\n"
-              "#define TFCOMPILE_GENERATED_%s_H_\n\n"
-              "%s%s"
-              "#include \"kiln/runtime.h\"\n\n",
-              header->entry_point, header->entry_point,
-              header->device_bytes > 0 ? "#include \"kiln/cuda.h\"\n" : "",
-              header->printer_data_symbol ? "#include \"kiln/profile.h\"\n" : "");
+  text_append(out, "//\n// clang-format off\n");
 }
 
-static void print_sizes(Text *out, const Header *header) {
+// All that changes when a model is trained again is in this block, the guard included.
+static void print_marked_block(Text *out, const Header *header) {
   const char *prefix = header->class_name.c_prefix;
+  const char *entry = header->entry_point, *hash = header->fingerprint;
   text_printf(
       out,
       "// BEGIN MEMORY SIZES: they change with the weights, the target and kiln's version.\n"
-      "#define %s_MEMORY_BYTES %" PRId64
-      "  // All that an instance needs.\n"
-      "#define %s_ARENA_BYTES %" PRId64
-      "  // The part of it that holds temporaries.\n"
-      "#define %s_WEIGHT_BYTES %" PRId64 "  // Read-only, and shared by instances.\n",
-      prefix, header->memory_bytes, prefix, header->arena_bytes, prefix, header->weight_bytes);
+      "#ifndef KILN_GENERATED_%s_%s_H_\n"
+      "#define KILN_GENERATED_%s_%s_H_\n"
+      "// Names that only the objects made with this header have.\n"
+      "#define %s_OWN(part) %s_%s_##part\n",
+      prefix, hash, prefix, hash, prefix, entry, hash);
+  text_printf(out,
+              "#define %s_MEMORY_BYTES %" PRId64
+              "  // All that an instance needs.\n"
+              "#define %s_ARENA_BYTES %" PRId64
+              "  // The part of it that holds temporaries.\n"
+              "#define %s_WEIGHT_BYTES %" PRId64 "  // Read-only, and shared by instances.\n",
+              prefix, header->memory_bytes, prefix, header->arena_bytes, prefix,
+              header->weight_bytes);
   if (header->device_bytes > 0) {
     text_printf(out,
                 "#define %s_DEVICE_BYTES %" PRId64 "  // On the GPU, without the libraries' own.\n",
@@ -98,13 +98,39 @@ static void print_sizes(Text *out, const Header *header) {
   text_append(out, "// END MEMORY SIZES\n\n");
 }
 
+static void print_includes(Text *out, const Header *header) {
+  text_printf(out,
+              "#ifndef TFCOMPILE_GENERATED_%s_H_\n"
+              "#define TFCOMPILE_GENERATED_%s_H_\n"
+              "#endif\n\n"
+              "%s%s"
+              "#include \"kiln/runtime.h\"\n\n",
+              header->entry_point, header->entry_point,
+              header->device_bytes > 0 ? "#include \"kiln/cuda.h\"\n" : "",
+              header->has_profile ? "#include \"kiln/profile.h\"\n" : "");
+}
+
+static void print_symbol(Text *out, const Header *header, const char *type, const char *part) {
+  text_printf(out, "extern const %s %s_%s;\nextern const %s %s_OWN(%s);\n", type,
+              header->entry_point, part, type, header->class_name.c_prefix, part);
+}
+
+// An enumerator must fit an int.
+static void print_c_count(Text *out, const char *prefix, const Accessor *accessor) {
+  const int64_t count = dims_product(accessor->shape.dims);
+  if (count <= INT32_MAX) {
+    text_printf(out, "\nenum { %s_%s_count = %" PRId64 " };\n", prefix, accessor->stem, count);
+  } else {
+    text_printf(out, "\n#define %s_%s_count %" PRId64 "\n", prefix, accessor->stem, count);
+  }
+}
+
 static void print_c_accessor(Text *out, const char *prefix, const Accessor *accessor) {
   const char *stem = accessor->stem;
   const char *type = c_element_type(accessor->shape.type);
   const char *qualifier = accessor->is_read_only ? "const " : "";
   bool is_result = accessor->kind == ACCESSOR_RESULT;
-  text_printf(out, "\nenum { %s_%s_count = %" PRId64 " };\n", prefix, stem,
-              dims_product(accessor->shape.dims));
+  print_c_count(out, prefix, accessor);
   text_printf(out,
               "static inline %s%s *%s_%s_data(const KilnInstance *instance) {\n"
               "  return (%s%s *)kiln_%s_data(instance, %d);\n"
@@ -120,31 +146,31 @@ static void print_c_accessor(Text *out, const char *prefix, const Accessor *acce
 }
 
 static void print_c_profile(Text *out, const Header *header) {
+  const char *prefix = header->class_name.c_prefix;
+  text_append(out, "\n");
+  print_symbol(out, header, "KilnBytes", PRINTER_DATA_PART);
   text_printf(out,
-              "\nextern const KilnBytes %s;\n"
               "// For kiln_profile_print and kiln_profile_save.\n"
               "static inline KilnProfile %s_profile(const KilnInstance *instance) {\n"
-              "  return kiln_profile(instance, %s);\n"
+              "  return kiln_profile(instance, %s_OWN(" PRINTER_DATA_PART
+              "));\n"
               "}\n",
-              header->printer_data_symbol, header->class_name.c_prefix,
-              header->printer_data_symbol);
+              prefix, prefix);
 }
 
 static void print_c_interface(Text *out, const Header *header) {
   const char *prefix = header->class_name.c_prefix;
   text_append(out, "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n");
-  text_printf(out, "extern const KilnModel %s;\n", header->model_symbol);
-  if (header->program_shape_symbol) {
-    text_printf(out, "extern const KilnBytes %s;\n", header->program_shape_symbol);
-  }
+  print_symbol(out, header, "KilnModel", "model");
+  if (header->has_program_shape) print_symbol(out, header, "KilnBytes", PROGRAM_SHAPE_PART);
   text_printf(
       out,
       "\n// Then use kiln_run, kiln_reset and kiln_destroy. The options may be null.\n"
       "static inline KilnStatus %s_init(KilnInstance *instance, const KilnOptions *options) {\n"
-      "  return kiln_init(instance, &%s, options);\n"
+      "  return kiln_init(instance, &%s_OWN(model), options);\n"
       "}\n",
-      prefix, header->model_symbol);
-  if (header->printer_data_symbol) print_c_profile(out, header);
+      prefix, prefix);
+  if (header->has_profile) print_c_profile(out, header);
   for (int i = 0; i < header->accessors.list.count; i++) {
     print_c_accessor(out, prefix, &header->accessors.list.at[i]);
   }
@@ -153,7 +179,8 @@ static void print_c_interface(Text *out, const Header *header) {
 Bytes header_print(const Header *header, Arena *arena) {
   Text out = {.arena = arena};
   print_preamble(&out, header);
-  print_sizes(&out, header);
+  print_marked_block(&out, header);
+  print_includes(&out, header);
   print_c_interface(&out, header);
   text_append(&out, "\n#ifdef __cplusplus\n}\n\n");
   header_print_class(&out, header);

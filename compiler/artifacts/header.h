@@ -13,13 +13,17 @@ typedef struct ClassName {
 
 bool class_name_parse(const char *text, Arena *arena, ClassName *name, Diagnostics *diagnostics);
 
+// What follows the entry point in the names of the metadata object's symbols.
+#define PROGRAM_SHAPE_PART "program_shape"
+#define PRINTER_DATA_PART "hlo_profile_printer_data"
+
 typedef struct Header {
   ClassName class_name;
   Accessors accessors;
   const char *entry_point;
-  const char *model_symbol;
-  const char *program_shape_symbol;  // Null if it is not embedded.
-  const char *printer_data_symbol;   // Null without profiling.
+  const char *fingerprint;  // Of the objects.
+  bool has_program_shape;
+  bool has_profile;
   bool has_name_indices;
   int64_t memory_bytes;
   int64_t arena_bytes;

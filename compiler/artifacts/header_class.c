@@ -1,14 +1,23 @@
+// Tools read this class line by line, so each form that tfcompile wrote keeps its own line.
 #include "compiler/artifacts/header_class.h"
 
 #include <inttypes.h>
+#include <string.h>
+
+// GCC searches all of a class's members for each one that it adds. So a class with more accessors
+// than this inherits them from parts of this size, and the time stays linear.
+enum { MOST_ACCESSORS_IN_A_CLASS = 100 };
+
+// How a method reaches the base. It is named because a tensor called "data" hides its methods.
+static const char FROM_CLASS[] = "XlaCompiledCpuFunction::";
+static const char FROM_PART[] = "kiln_base().";
 
 static void print_includes(Text *out, const Header *header) {
   text_append(out,
               "#include \"tensorflow/compiler/tf2xla/xla_compiled_cpu_function.h\"\n"
               "#include \"tensorflow/core/platform/types.h\"\n");
-  if (header->program_shape_symbol) text_append(out, "#include \"xla/xla_data.pb.h\"\n");
-  if (header->printer_data_symbol)
-    text_append(out, "#include \"xla/service/hlo_profile_printer.h\"\n");
+  if (header->has_program_shape) text_append(out, "#include \"xla/xla_data.pb.h\"\n");
+  if (header->has_profile) text_append(out, "#include \"xla/service/hlo_profile_printer.h\"\n");
   text_append(out, "\n");
 }
 
@@ -34,24 +43,25 @@ static void print_counts(Text *out, const Accessors *accessors) {
 }
 
 static void print_static_data(Text *out, const Header *header) {
+  const char *prefix = header->class_name.c_prefix;
   text_append(out,
               "  static const tensorflow::XlaCompiledCpuFunction::StaticData& StaticData() {\n");
-  if (header->program_shape_symbol) {
-    text_printf(out, "    static const xla::ProgramShapeProto program_shape(::%s);\n",
-                header->program_shape_symbol);
+  if (header->has_program_shape) {
+    text_printf(out, "    static const xla::ProgramShapeProto program_shape(::%s_OWN(%s));\n",
+                prefix, PROGRAM_SHAPE_PART);
   }
-  if (header->printer_data_symbol) {
-    text_printf(out, "    static const xla::HloProfilePrinterData printer_data(::%s);\n",
-                header->printer_data_symbol);
+  if (header->has_profile) {
+    text_printf(out, "    static const xla::HloProfilePrinterData printer_data(::%s_OWN(%s));\n",
+                prefix, PRINTER_DATA_PART);
   }
   text_printf(out,
               "    static const tensorflow::XlaCompiledCpuFunction::StaticData data = {\n"
-              "        &::%s, %s, %s, %s};\n"
+              "        &::%s_OWN(model), %s, %s, %s};\n"
               "    return data;\n"
               "  }\n\n",
-              header->model_symbol, header->has_name_indices ? "true" : "false",
-              header->program_shape_symbol ? "&program_shape" : "nullptr",
-              header->printer_data_symbol ? "&printer_data" : "nullptr");
+              prefix, header->has_name_indices ? "true" : "false",
+              header->has_program_shape ? "&program_shape" : "nullptr",
+              header->has_profile ? "&printer_data" : "nullptr");
 }
 
 static void print_constructors(Text *out, const char *name) {
@@ -82,14 +92,13 @@ static void print_element_method(Text *out, const Accessor *accessor, const char
   }
 }
 
-// The base is named because a tensor called "data" hides its methods.
-static void print_getters(Text *out, const Accessor *accessor, const char *type,
+static void print_getters(Text *out, const Accessor *accessor, const char *base, const char *type,
                           const char *method_qualifier) {
   text_printf(out,
               "  %s* %s_data()%s {\n"
-              "    return static_cast<%s*>(XlaCompiledCpuFunction::%s_data(%d));\n"
+              "    return static_cast<%s*>(%s%s_data(%d));\n"
               "  }\n",
-              type, accessor->stem, method_qualifier, type,
+              type, accessor->stem, method_qualifier, type, base,
               accessor->kind == ACCESSOR_RESULT ? "result" : "arg", accessor->index);
   print_element_method(out, accessor, type, method_qualifier);
 }
@@ -97,11 +106,12 @@ static void print_getters(Text *out, const Accessor *accessor, const char *type,
 static void print_number_method(Text *out, const Accessors *accessors, const Accessor *accessor,
                                 const char *suffix, int64_t value) {
   if (accessor_name_is_taken(accessors, accessor, suffix)) return;
-  text_printf(out, "  int %s_%s() const {\n    return %" PRId64 ";\n  }\n", accessor->stem, suffix,
-              value);
+  text_printf(out, "  %s %s_%s() const {\n    return %" PRId64 ";\n  }\n",
+              value <= INT32_MAX ? "int" : "int64_t", accessor->stem, suffix, value);
 }
 
-static void print_methods(Text *out, const Accessors *accessors, const Accessor *accessor) {
+static void print_methods(Text *out, const Accessors *accessors, const Accessor *accessor,
+                          const char *base) {
   const char *plain_type = cpp_element_type(accessor->shape.type);
   const char *const_type = arena_printf(out->arena, "const %s", plain_type);
   const char *type = accessor->is_read_only ? const_type : plain_type;
@@ -109,16 +119,72 @@ static void print_methods(Text *out, const Accessors *accessors, const Accessor 
   if (accessor->kind != ACCESSOR_RESULT) {
     text_printf(out,
                 "  void set_%s_data(%s* data) {\n"
-                "    XlaCompiledCpuFunction::set_arg_data(%d, data);\n"
+                "    %sset_arg_data(%d, data);\n"
                 "  }\n",
                 accessor->stem,
                 accessor->kind == ACCESSOR_FEED && !accessor->is_written ? "const void" : type,
-                accessor->index);
+                base, accessor->index);
   }
-  print_getters(out, accessor, type, "");
-  print_getters(out, accessor, const_type, " const");
+  print_getters(out, accessor, base, type, "");
+  print_getters(out, accessor, base, const_type, " const");
   print_number_method(out, accessors, accessor, "size", hlo_array_bytes(&accessor->shape));
   print_number_method(out, accessors, accessor, "count", dims_product(accessor->shape.dims));
+}
+
+// In a part, a stem that is also a method of the base would be ambiguous, and not hide it.
+static bool is_in_a_part(const Accessors *accessors, const Accessor *accessor) {
+  const char *name = accessor->stem + strcspn(accessor->stem, "_");
+  return accessors->list.count > MOST_ACCESSORS_IN_A_CLASS && strcmp(name, "_data") != 0 &&
+         strcmp(name, "_size") != 0;
+}
+
+static void print_part(Text *out, const Accessors *accessors, const char *name, int begin) {
+  text_printf(out,
+              "template <class KilnModelClass>\n"
+              "struct %s {\n",
+              name);
+  for (int i = begin; i < accessors->list.count && i < begin + MOST_ACCESSORS_IN_A_CLASS; i++) {
+    const Accessor *accessor = &accessors->list.at[i];
+    if (is_in_a_part(accessors, accessor)) print_methods(out, accessors, accessor, FROM_PART);
+  }
+  text_append(out,
+              "\n private:\n"
+              "  tensorflow::XlaCompiledCpuFunction& kiln_base() "
+              "{ return static_cast<KilnModelClass&>(*this); }\n"
+              "  const tensorflow::XlaCompiledCpuFunction& kiln_base() const "
+              "{ return static_cast<const KilnModelClass&>(*this); }\n"
+              "};\n\n");
+}
+
+// Returns them as the rest of a list of bases.
+static const char *print_parts(Text *out, const Accessors *accessors, const char *class_name) {
+  Text bases = {.arena = out->arena};
+  for (int begin = 0; begin < accessors->list.count; begin += MOST_ACCESSORS_IN_A_CLASS) {
+    const char *name =
+        arena_printf(out->arena, "%s_Accessors%d", class_name, begin / MOST_ACCESSORS_IN_A_CLASS);
+    print_part(out, accessors, name, begin);
+    text_printf(&bases, ", \\\n    public %s<%s>", name, class_name);
+  }
+  return text_string(&bases);
+}
+
+static void print_class_head(Text *out, const Accessors *accessors, const char *name) {
+  const bool has_parts = accessors->list.count > MOST_ACCESSORS_IN_A_CLASS;
+  if (has_parts) {
+    const char *bases = print_parts(out, accessors, name);
+    text_printf(out,
+                "// The macro adds those parts as bases, and leaves the line as tools expect it.\n"
+                "#define XlaCompiledCpuFunction XlaCompiledCpuFunction%s\n",
+                bases);
+  }
+  text_printf(out, "class %s final : public tensorflow::XlaCompiledCpuFunction {\n%s public:\n",
+              name, has_parts ? "#undef XlaCompiledCpuFunction\n" : "");
+}
+
+// A linker keeps one copy of each inline function and template instance, by name. So the classes of
+// two models must differ in name, even where their users gave them the same.
+static void print_own_namespace(Text *out, const char *line) {
+  text_printf(out, "#ifndef KILN_NO_INLINE_NAMESPACE\n%s\n#endif\n", line);
 }
 
 void header_print_class(Text *out, const Header *header) {
@@ -128,15 +194,18 @@ void header_print_class(Text *out, const Header *header) {
   for (int i = 0; i < name->namespaces.count; i++) {
     text_printf(out, "namespace %s {\n", name->namespaces.at[i]);
   }
-  text_printf(out, "class %s final : public tensorflow::XlaCompiledCpuFunction {\n public:\n",
-              name->name);
+  print_own_namespace(out,
+                      arena_printf(out->arena, "inline namespace %s_OWN(types) {", name->c_prefix));
+  print_class_head(out, accessors, name->name);
   print_counts(out, accessors);
   print_static_data(out, header);
   print_constructors(out, name->name);
   for (int i = 0; i < accessors->list.count; i++) {
-    print_methods(out, accessors, &accessors->list.at[i]);
+    const Accessor *accessor = &accessors->list.at[i];
+    if (!is_in_a_part(accessors, accessor)) print_methods(out, accessors, accessor, FROM_CLASS);
   }
   text_append(out, "};\n");
+  print_own_namespace(out, "}");
   for (int i = name->namespaces.count - 1; i >= 0; i--) {
     text_printf(out, "}  // end namespace %s\n", name->namespaces.at[i]);
   }

@@ -39,7 +39,8 @@ bool metadata_emit_object(const Target *target, const EmbeddedProtos *protos, Ar
                           Bytes *object, Diagnostics *diagnostics) {
   LLVMModuleRef module = target_create_module(target, "metadata");
   for (int i = 0; i < protos->count; i++) {
-    descriptor_add_bytes(module, protos->at[i].symbol, protos->at[i].bytes);
+    const EmbeddedProto *proto = &protos->at[i];
+    descriptor_add_bytes(module, proto->entry_point, proto->part, proto->bytes, arena);
   }
   bool ok = target_emit_object(target, module, arena, object, diagnostics);
   LLVMDisposeModule(module);

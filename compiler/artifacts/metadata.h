@@ -6,7 +6,7 @@
 #include "compiler/hlo/program.h"
 
 typedef struct EmbeddedProto {
-  const char *symbol;  // Of a KilnBytes.
+  const char *entry_point, *part;  // Its KilnBytes is ENTRY_POINT_PART.
   Bytes bytes;
 } EmbeddedProto;
 

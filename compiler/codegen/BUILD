@@ -54,10 +54,12 @@ c_library(
     srcs = [
         "constants.c",
         "descriptor.c",
+        "fingerprint.c",
     ],
     hdrs = [
         "constants.h",
         "descriptor.h",
+        "fingerprint.h",
     ],
     deps = [
         "//compiler/hlo",

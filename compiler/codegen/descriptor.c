@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "compiler/codegen/constants.h"
+#include "compiler/codegen/fingerprint.h"
 #include "compiler/support/integer.h"
 #include "runtime/abi.h"
 
@@ -34,6 +35,16 @@ static LLVMValueRef describe_tensor(LLVMModuleRef module, const char *name, cons
   return struct_constant(module, fields, COUNT_OF(fields));
 }
 
+// A global name may lead to another shared library's function, so the descriptor uses a local one.
+static LLVMValueRef local_entry(LLVMModuleRef module, const char *name, Arena *arena) {
+  LLVMValueRef function = LLVMGetNamedFunction(module, name);
+  const char *local_name = arena_printf(arena, "%s.local", name);
+  LLVMSetValueName2(function, local_name, strlen(local_name));
+  LLVMSetLinkage(function, LLVMInternalLinkage);
+  LLVMAddAlias2(module, LLVMGlobalGetValueType(function), 0, function, name);
+  return function;
+}
+
 static LLVMValueRef describe_function(LLVMModuleRef module, const HloProgram *program,
                                       const EntryPoint *entry, const Values *feeds, Arena *arena) {
   Values results = {0};
@@ -43,7 +54,7 @@ static LLVMValueRef describe_function(LLVMModuleRef module, const HloProgram *pr
                 describe_tensor(module, result->name, &result->shape, NULL, result->donor));
   }
   LLVMValueRef fields[] = {
-      entry->device ? null_pointer(module) : LLVMGetNamedFunction(module, entry->name),
+      entry->device ? null_pointer(module) : local_entry(module, entry->name, arena),
       pointer_to_array(module, feeds->at, feeds->count),
       size_constant(module, feeds->count),
       pointer_to_array(module, results.at, results.count),
@@ -82,14 +93,16 @@ void descriptor_add_model(LLVMModuleRef module, const HloProgram *program, const
       entry->device ? entry->device : null_pointer(module),
   };
   _Static_assert(sizeof(fields) == sizeof(KilnModel), "one value for each field");
-  add_global(module, descriptor_model_symbol(arena, entry->name),
-             struct_constant(module, fields, COUNT_OF(fields)));
+  fingerprint_add_global(module, entry->name, "model",
+                         struct_constant(module, fields, COUNT_OF(fields)), arena);
 }
 
-void descriptor_add_bytes(LLVMModuleRef module, const char *symbol, Bytes bytes) {
+void descriptor_add_bytes(LLVMModuleRef module, const char *entry_point, const char *part,
+                          Bytes bytes, Arena *arena) {
   LLVMValueRef fields[] = {pointer_to_bytes(module, bytes.data, bytes.size),
                            size_constant(module, (int64_t)bytes.size)};
-  add_global(module, symbol, struct_constant(module, fields, COUNT_OF(fields)));
+  fingerprint_add_global(module, entry_point, part,
+                         struct_constant(module, fields, COUNT_OF(fields)), arena);
 }
 
 static int64_t padded(int64_t bytes) { return round_up(bytes, KILN_ALIGNMENT); }

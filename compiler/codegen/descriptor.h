@@ -21,8 +21,9 @@ const char *descriptor_model_symbol(Arena *arena, const char *entry_point);
 void descriptor_add_model(LLVMModuleRef module, const HloProgram *program, const EntryPoint *entry,
                           Arena *arena);
 
-// Adds a global KilnBytes.
-void descriptor_add_bytes(LLVMModuleRef module, const char *symbol, Bytes bytes);
+// Adds the global KilnBytes ENTRY_POINT_PART.
+void descriptor_add_bytes(LLVMModuleRef module, const char *entry_point, const char *part,
+                          Bytes bytes, Arena *arena);
 
 // What kiln_memory_bytes will return on the target, with the default options.
 int64_t descriptor_memory_bytes(const HloProgram *program, const EntryPoint *entry,

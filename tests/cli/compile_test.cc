@@ -10,6 +10,7 @@ namespace {
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::MatchesRegex;
 using testing::StartsWith;
 
 const std::string kDigits =
@@ -91,7 +92,8 @@ TEST_F(CompileTest, HeaderKeepsTheLinesThatUsersParse) {
   const std::string header = scratch_.Read("out.h");
   for (const char *lines : {
            "\n#ifndef TFCOMPILE_GENERATED_entry_H_\n",
-           "\nnamespace a {\nclass Sum final : public tensorflow::XlaCompiledCpuFunction {\n",
+           "\nnamespace a {\n",
+           "\nclass Sum final : public tensorflow::XlaCompiledCpuFunction {\n",
            "\n  static constexpr size_t kNumArgs = 2;\n",
            "\n  float* arg1_data() {\n",
            "\n  int result0_count() const {\n    return 2;\n",
@@ -127,10 +129,52 @@ TEST_F(CompileTest, HeaderIsCleanForAwkwardNames) {
   ExpectHeaderIsCleanCAndCpp();
 }
 
+TEST_F(CompileTest, AClassWithManyTensorsInheritsItsAccessors) {
+  std::string nodes, config;
+  for (int i = 0; i < 120; i++) {
+    const std::string name = i == 7 ? "data" : i == 8 ? "size" : "p" + std::to_string(i);
+    nodes += Placeholder(name);
+    config += Feed(name, 2, name);
+  }
+  WriteGraph(nodes + Node("total", "AddV2", "'data', 'p119'"));
+  WriteConfig(config + Fetch("total"));
+  ExpectSilentSuccess(Compile());
+  EXPECT_THAT(scratch_.Read("out.h"),
+              AllOf(HasSubstr("\nstruct Sum_Accessors2 {\n"),
+                    HasSubstr("\nclass Sum final : public tensorflow::XlaCompiledCpuFunction {\n"),
+                    HasSubstr("\n  int arg119_count() const {\n    return 2;\n")));
+  ExpectHeaderIsCleanCAndCpp();
+  scratch_.Write("main.cc", R"(
+    #include "out.h"
+    int main() {
+      a::Sum sum;
+      const float other[] = {0, 2};
+      sum.arg_data(1) = 38 + sum.arg_size_count();
+      sum.set_arg_p119_data(other);
+      return sum.Run() ? static_cast<const a::Sum &>(sum).result0(1) : 1;
+    })");
+  EXPECT_EQ(scratch_
+                .Run("cc -I. -Ikiln/compat main.cc out_model.o kiln/runtime.c -lstdc++ -lm && "
+                     "./a.out")
+                .status,
+            42);
+}
+
+TEST_F(CompileTest, HeaderGivesSizesPast2GiBInWiderTypes) {
+  scratch_.Write("m.hlo", "e { x = s8[5000000000] parameter(0) y = s8[5000000000] negate(x) }");
+  ExpectSilentSuccess(Compile("--graph=m.hlo --config="));
+  EXPECT_THAT(scratch_.Read("out.h"),
+              AllOf(HasSubstr("#define a_Sum_arg0_count 5000000000\n"),
+                    HasSubstr("int64_t result0_size() const {\n    return 5000000000;")));
+  ExpectHeaderIsCleanCAndCpp();
+}
+
 TEST_F(CompileTest, ObjectsDefineOnlyPrefixedSymbolsAndNeedOnlyTheCLibrary) {
   ExpectSilentSuccess(Compile(kDigits + "--entry_point=mine --gen_program_shape"));
-  EXPECT_EQ(scratch_.Run("nm -gj --defined-only out_model.o").out, "mine\nmine_model\n");
-  EXPECT_EQ(scratch_.Run("nm -gj --defined-only out_helper.o").out, "mine_program_shape\n");
+  EXPECT_THAT(scratch_.Run("nm -gj --defined-only out_model.o").out,
+              MatchesRegex("mine\nmine_[0-9a-f]{16}_model\nmine_model\n"));
+  EXPECT_THAT(scratch_.Run("nm -gj --defined-only out_helper.o").out,
+              MatchesRegex("mine_[0-9a-f]{16}_program_shape\nmine_program_shape\n"));
   ExpectSilentSuccess(scratch_.Run("cc -shared -Wl,--no-undefined,-z,text out_model.o -lm"));
 }
 

@@ -65,8 +65,8 @@ TEST_P(ObjectTest, ExportsOnlyItsEntryPoint) {
       Output("llvm-nm-22 --just-symbol-name --extern-only --defined-only" +
              File("mixed_tfcompile_function.o") +
              " | grep -v '^__[a-z]*@'"));  // COFF shares constants by such names.
-  EXPECT_EQ(symbols.size(), 2);
-  EXPECT_THAT(symbols, Each(MatchesRegex("_?__xla_tests_cross__mixed(_model)?")));
+  EXPECT_EQ(symbols.size(), 3);
+  EXPECT_THAT(symbols, Each(MatchesRegex("_?__xla_tests_cross__mixed((_[0-9a-f]{16})?_model)?")));
 }
 
 TEST_P(ObjectTest, NeedsOnlyLibcLibmAndArithmeticHelpers) {

@@ -1,5 +1,6 @@
 # tests/outside/rules.sh has what needs a Bazel of its own.
 load("//:defs.bzl", "tf_library")
+load("//tools:cc.bzl", "googletest")
 
 package(default_testonly = True)
 
@@ -19,3 +20,9 @@ package(default_testonly = True)
     ("with_shape", False, True),
     ("profiled_with_shape", True, True),
 ]]
+
+googletest(
+    name = "golden_header_test",
+    data = ["//compiler/rules:golden_header.sh"],
+    deps = ["//tests/cli:scratch"],
+)

@@ -111,7 +111,7 @@ class XlaCompiledCpuFunction {
   void **results() { return const_cast<void **>(instance_.call.results); }
   const void *const *results() const { return instance_.call.results; }
 
-  // In bytes.
+  // In bytes, or -1 for 2 GiB or more.
   int arg_size(int index) const { return SizeOf(kiln_arg(&instance_, index)); }
   int result_size(int index) const { return SizeOf(kiln_result(&instance_, index)); }
 
@@ -167,7 +167,8 @@ class XlaCompiledCpuFunction {
   }
 
   static int SizeOf(const KilnTensor *tensor) {
-    return tensor ? static_cast<int>(tensor->bytes) : 0;
+    if (!tensor) return 0;
+    return tensor->bytes <= INT32_MAX ? static_cast<int>(tensor->bytes) : -1;
   }
   static const char *NameOf(const KilnTensor *tensor) { return tensor ? tensor->name : nullptr; }
   int num_feeds() const { return num_args() - num_variables(); }
