@@ -6,9 +6,77 @@
 #include "compiler/import/tensorflow/import.h"
 #include "compiler/support/text_file.h"
 
+// One model on its way in. `unsupported_ops` may be null.
+typedef struct Import {
+  Arena *arena;
+  const ModelOptions *options;
+  HloProgram *program;
+  StringVector *unsupported_ops;
+  Diagnostics *diagnostics;
+} Import;
+
+static bool import_saved_model(const Import *i) {
+  return saved_model_import(i->arena, &i->options->saved_model, i->program, i->unsupported_ops,
+                            i->diagnostics);
+}
+
+static bool import_graph_def(const Import *i) {
+  const ModelOptions *options = i->options;
+  if (!options->config) {
+    return report_error(i->diagnostics,
+                        "%s: a graph needs --config, which names its feeds and fetches; `kiln "
+                        "inspect --out_config` writes one to start from",
+                        options->graph);
+  }
+  FreezeFiles files = {options->graph, options->config, options->saved_model.checkpoint_path,
+                       options->freeze_saver};
+  if (files.checkpoint) {
+    return freeze_and_import(i->arena, &files, i->program, i->unsupported_ops, i->diagnostics);
+  }
+  return tf_import_files(i->arena, options->graph, options->config, i->program, i->unsupported_ops,
+                         i->diagnostics);
+}
+
+static bool import_stablehlo_text(const Import *i) {
+  const char *path = i->options->graph;
+  Bytes text;
+  if (!text_file_read(path, &text, i->diagnostics)) return false;
+  bool ok =
+      stablehlo_import(i->arena, path, text.data, i->program, i->unsupported_ops, i->diagnostics);
+  file_free(&text);
+  return ok;
+}
+
+static bool import_hlo_text(const Import *i) {
+  const char *path = i->options->graph;
+  Bytes text;
+  if (!text_file_read(path, &text, i->diagnostics)) return false;
+  bool ok = hlo_import(i->arena, path, text.data, i->program, i->diagnostics);
+  file_free(&text);
+  return ok;
+}
+
+typedef struct Importer {
+  const char *suffix;
+  bool (*import)(const Import *import);
+  bool takes_config;  // Otherwise the file has its own interface.
+} Importer;
+
+// The formats of --graph. The first whose suffix fits is taken, and the last fits any name.
+static const Importer IMPORTERS[] = {
+    {".mlir", import_stablehlo_text, false},
+    {".hlo", import_hlo_text, false},
+    {"", import_graph_def, true},
+};
+
+static const Importer *importer_of(const char *graph) {
+  const Importer *importer = IMPORTERS;
+  while (!path_has_suffix(graph, importer->suffix)) importer++;
+  return importer;
+}
+
 bool model_is_graph_def(const ModelOptions *options) {
-  const char *graph = options->graph;
-  return graph && !path_has_suffix(graph, ".mlir") && !path_has_suffix(graph, ".hlo");
+  return options->graph && importer_of(options->graph)->import == import_graph_def;
 }
 
 bool model_check_options(const ModelOptions *options, Diagnostics *diagnostics) {
@@ -38,43 +106,17 @@ bool model_check_options(const ModelOptions *options, Diagnostics *diagnostics) 
                       options->freeze_saver);
 }
 
-static bool import_text(Arena *arena, const ModelOptions *options, HloProgram *program,
-                        StringVector *unsupported_ops, Diagnostics *diagnostics) {
-  const char *path = options->graph;
-  if (options->config) {
-    return report_error(diagnostics, "%s: this text has its own interface, and takes no --config",
-                        path);
-  }
-  Bytes text;
-  if (!text_file_read(path, &text, diagnostics)) return false;
-  const bool ok =
-      path_has_suffix(path, ".hlo")
-          ? hlo_import(arena, path, text.data, program, diagnostics)
-          : stablehlo_import(arena, path, text.data, program, unsupported_ops, diagnostics);
-  file_free(&text);
-  return ok;
-}
-
 bool model_import(Arena *arena, const ModelOptions *options, HloProgram *program,
                   StringVector *unsupported_ops, Diagnostics *diagnostics) {
   if (!model_check_options(options, diagnostics)) return false;
-  if (options->saved_model.directory) {
-    return saved_model_import(arena, &options->saved_model, program, unsupported_ops, diagnostics);
+  const Import import = {arena, options, program, unsupported_ops, diagnostics};
+  if (options->saved_model.directory) return import_saved_model(&import);
+  const Importer *importer = importer_of(options->graph);
+  if (options->config && !importer->takes_config) {
+    return report_error(diagnostics, "%s: this text has its own interface, and takes no --config",
+                        options->graph);
   }
-  const char *graph = options->graph;
-  if (!model_is_graph_def(options))
-    return import_text(arena, options, program, unsupported_ops, diagnostics);
-  if (!options->config) {
-    return report_error(diagnostics,
-                        "%s: a graph needs --config, which names its feeds and fetches; `kiln "
-                        "inspect --out_config` writes one to start from",
-                        graph);
-  }
-  FreezeFiles files = {graph, options->config, options->saved_model.checkpoint_path,
-                       options->freeze_saver};
-  if (files.checkpoint)
-    return freeze_and_import(arena, &files, program, unsupported_ops, diagnostics);
-  return tf_import_files(arena, graph, options->config, program, unsupported_ops, diagnostics);
+  return importer->import(&import);
 }
 
 const char *model_interface_path(const ModelOptions *options) {

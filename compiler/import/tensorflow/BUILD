@@ -32,8 +32,10 @@ c_library(
     deps = [
         "//compiler/hlo",
         "//compiler/hlo:evaluator",
+        "//compiler/import:constants",
         "//compiler/import/linalg",
         "//compiler/import/math",
+        "//compiler/import/nn",
         "//compiler/support",
         "//compiler/support:proto",
         "//compiler/support:spelling",

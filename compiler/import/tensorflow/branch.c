@@ -152,7 +152,8 @@ static void emit_conditional(Conditional *conditional) {
 static int chosen_branch(TfOp *op, const TfValue *selector, int count) {
   if (count == 1) return 0;
   if (tf_is_failure(selector)) return -1;
-  const HloLiteral *known = tf_constant_value(tf_importer(op)->constants, selector->parts[TF_DATA]);
+  const HloLiteral *known =
+      import_constant_value(tf_importer(op)->constants, selector->parts[TF_DATA]);
   if (!known) return -1;
   int64_t value = hlo_literal_get_int(known, 0);
   if (known->shape.type == HLO_PRED) return value ? 0 : 1;

@@ -68,7 +68,7 @@ static TfValues attempt(Import *import, Arena *arena, HloProgram *program, TfImp
                            .library = import->bound.graph->library,
                            .producer = def->versions ? def->versions->producer : def->version,
                            .program = program,
-                           .constants = tf_constants_create(scratch),
+                           .constants = import_constants_create(scratch),
                            .literals = &import->literals,
                            .unrolled_loops = &import->unrolled_loops,
                            .resources.arena = scratch,

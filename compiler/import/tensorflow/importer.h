@@ -5,7 +5,7 @@
 #ifndef KILN_COMPILER_IMPORT_TENSORFLOW_IMPORTER_H_
 #define KILN_COMPILER_IMPORT_TENSORFLOW_IMPORTER_H_
 
-#include "compiler/import/tensorflow/constants.h"
+#include "compiler/import/constants.h"
 #include "compiler/import/tensorflow/graph.h"
 #include "compiler/import/tensorflow/value.h"
 
@@ -22,7 +22,7 @@ typedef struct TfImporter {
   TfLibrary *library;
   int producer;
   struct HloProgram *program;
-  TfConstants *constants;
+  ImportConstants *constants;
   Map *literals;              // By TensorProto.
   const Map *unrolled_loops;  // A set of their nodes' sources.
   Map resources;              // Those that outlive a call, by a name that says their kind.

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "compiler/import/tensorflow/ops/indexing.h"
+#include "compiler/import/nn/indexing.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
 #include "compiler/import/tensorflow/tensor.h"
 #include "compiler/support/integer.h"
@@ -154,7 +154,8 @@ static bool names_every_row(TfOp *op, const TfValue *list, Hlo *indices) {
 
 Hlo *tf_list_gather(TfOp *op, TfValue *list, Hlo *indices) {
   Hlo *buffer = buffer_of(op, list);
-  return names_every_row(op, list, indices) ? buffer : tf_batched_gather(op, buffer, indices, 0, 0);
+  return names_every_row(op, list, indices) ? buffer
+                                            : nn_gather(op->builder, buffer, indices, 0, 0);
 }
 
 void tf_list_scatter(TfOp *op, TfValue *list, Hlo *indices, Hlo *rows, HloOpcode combine) {
@@ -162,7 +163,7 @@ void tf_list_scatter(TfOp *op, TfValue *list, Hlo *indices, Hlo *rows, HloOpcode
            "it needs one row for each index");
   Hlo *buffer = buffer_for(op, list, hlo_type(rows), row_dims(rows));
   if (!names_every_row(op, list, indices)) {
-    list->parts[TF_BUFFER] = tf_scatter_rows(op, combine, buffer, indices, rows);
+    list->parts[TF_BUFFER] = nn_scatter_rows(op->builder, combine, buffer, indices, rows);
   } else {
     list->parts[TF_BUFFER] = combine == HLO_ADD ? hlo_add(op->builder, buffer, rows) : rows;
   }
@@ -192,7 +193,7 @@ void tf_list_push(TfOp *op, TfValue *list, Hlo *element) {
   HloBuilder *b = op->builder;
   Hlo *length = tf_use_part(op, list, TF_LENGTH);
   if (list->list.can_grow) tf_list_grow_to_hold(op, list, length);
-  if (!hold_as_repeated(op, list, element)) tf_list_set(op, list, length, element, SCATTER_REPLACE);
+  if (!hold_as_repeated(op, list, element)) tf_list_set(op, list, length, element, NN_REPLACE);
   list->parts[TF_LENGTH] = hlo_add(b, length, hlo_scalar_int(b, HLO_S32, 1));
 }
 

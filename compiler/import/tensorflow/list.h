@@ -23,7 +23,7 @@ int64_t tf_list_length(TfOp *op, const TfValue *list);
 void tf_list_resize(TfOp *op, TfValue *list, int64_t length);
 void tf_list_grow_to_hold(TfOp *op, TfValue *list, const Hlo *indices);
 
-// `combine` is HLO_ADD or SCATTER_REPLACE.
+// `combine` is HLO_ADD or NN_REPLACE.
 Hlo *tf_list_get(TfOp *op, TfValue *list, Hlo *index);
 void tf_list_set(TfOp *op, TfValue *list, Hlo *index, Hlo *element, HloOpcode combine);
 Hlo *tf_list_gather(TfOp *op, TfValue *list, Hlo *indices);

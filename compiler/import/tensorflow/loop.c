@@ -279,7 +279,7 @@ static const HloLiteral *known_test(TfOp *op, const TfLoop *loop, TfValues value
   const TfValue *goes_on = loop->test(op, values, loop->context);
   tf_roll_back(importer);
   if (hlo_failed(op->builder) || tf_is_failure(goes_on)) return NULL;
-  return tf_constant_value(importer->constants, goes_on->parts[TF_DATA]);
+  return import_constant_value(importer->constants, goes_on->parts[TF_DATA]);
 }
 
 // Lets shapes and lists change from one iteration to the next. Changes nothing if it fails.

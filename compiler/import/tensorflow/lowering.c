@@ -75,7 +75,7 @@ static bool is_run_time_input(const TfImporter *importer, const Hlo *x) {
 
 static const char *describe_obstacle(const TfImporter *importer, const Hlo *obstacle) {
   const char *node = obstacle->source ? obstacle->source->node : "";
-  if (obstacle->opcode != HLO_WHILE && tf_is_too_costly_to_fold(obstacle)) {
+  if (obstacle->opcode != HLO_WHILE && import_is_too_costly_to_fold(obstacle)) {
     return arena_printf(importer->arena,
                         "on the result of '%s', which is too large to compute when compiling. "
                         "Replace that by a constant",
@@ -107,9 +107,9 @@ static const HloLiteral *harmless_literal(TfOp *op) {
 const HloLiteral *tf_require_constant(TfOp *op, const Hlo *x, const char *what) {
   if (hlo_failed(op->builder)) return harmless_literal(op);
   TfImporter *importer = tf_importer(op);
-  const HloLiteral *literal = tf_constant_value(importer->constants, x);
+  const HloLiteral *literal = import_constant_value(importer->constants, x);
   if (literal) return literal;
-  const Hlo *obstacle = tf_constant_obstacle(importer->constants, x);
+  const Hlo *obstacle = import_constant_obstacle(importer->constants, x);
   if (!is_run_time_input(importer, obstacle)) op->node->blamed_loop = obstacle->source;
   hlo_fail(op->builder, "shapes are static, so %s must be known when compiling, but it depends %s",
            what, describe_obstacle(importer, obstacle));
@@ -117,7 +117,7 @@ const HloLiteral *tf_require_constant(TfOp *op, const Hlo *x, const char *what) 
 }
 
 const HloLiteral *tf_try_constant(TfOp *op, Hlo *value) {
-  return hlo_failed(op->builder) ? NULL : tf_constant_value(tf_importer(op)->constants, value);
+  return hlo_failed(op->builder) ? NULL : import_constant_value(tf_importer(op)->constants, value);
 }
 
 const HloLiteral *tf_try_constant_input(TfOp *op, int index) {

@@ -43,12 +43,12 @@ static Hlo *copy_or_capture(TfImporter *importer, TfScope *scope, Hlo *x) {
     return hlo_clone(b, x, &operand);
   }
   if (hlo_element_count(x) <= MAX_EMBEDDED_ELEMENTS) {
-    HloLiteral *literal = tf_constant_value(importer->constants, x);
+    HloLiteral *literal = import_constant_value(importer->constants, x);
     if (literal) return embed_literal(b, literal);
   }
   Hlo *outer = tf_localize(importer, scope->parent, x);
   Hlo *parameter = hlo_parameter(b, x->shape);
-  tf_constants_link(importer->constants, parameter, outer);
+  import_constants_link(importer->constants, parameter, outer);
   VECTOR_PUSH(importer->arena, &scope->captures, outer);
   return parameter;
 }

@@ -1,8 +1,8 @@
 // Lookup tables whose integer keys, and values, are known when compiling.
 #include <stdlib.h>
 
+#include "compiler/import/nn/ranking.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
-#include "compiler/import/tensorflow/ops/sort.h"
 #include "compiler/import/tensorflow/resource.h"
 #include "compiler/import/tensorflow/scope.h"
 
@@ -62,7 +62,7 @@ static Hlo *candidates(TfOp *op, Hlo *keys, const HloLiteral *known, Hlo *querie
   int64_t count = hlo_dim(keys, 0), first = hlo_literal_get_int(known, 0);
   uint64_t span = (uint64_t)hlo_literal_get_int(known, count - 1) - (uint64_t)first;
   if (span >= (uint64_t)(count * MAX_SLOTS_PER_KEY + FREE_SLOTS)) {
-    return tf_search_sorted(op, keys, queries, HLO_LT);
+    return nn_search_sorted(b, keys, queries, HLO_LT);
   }
   HloLiteral *slots = hlo_literal_new(HLO_S32, DIMS((int64_t)span + 1));
   for (int64_t i = 0; i < count; i++) {

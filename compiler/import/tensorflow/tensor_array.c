@@ -1,6 +1,6 @@
 // TensorFlow 1's TensorArray and Stack: lists behind a handle. Their flow tensors only give order.
+#include "compiler/import/nn/indexing.h"
 #include "compiler/import/tensorflow/list.h"
-#include "compiler/import/tensorflow/ops/indexing.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
 #include "compiler/import/tensorflow/resource.h"
 #include "compiler/import/tensorflow/scope.h"
@@ -15,7 +15,7 @@ static OpenList open_list(TfOp *op, TfResourceKind kind) {
   TfResource *resource = tf_resource_input(op, 0, kind);
   bool adds = resource && resource->kind == TF_GRADIENT_ARRAY;
   return (OpenList){resource, tf_list_copy(op, resource ? resource->value : tf_input_value(op, 0)),
-                    adds ? HLO_ADD : SCATTER_REPLACE};
+                    adds ? HLO_ADD : NN_REPLACE};
 }
 
 static void store_list(TfOp *op, const OpenList *open) {

@@ -1,8 +1,8 @@
 // TensorFlow 2's lists, which are values, and the optionals that gradients of branches use.
 #include <string.h>
 
+#include "compiler/import/nn/indexing.h"
 #include "compiler/import/tensorflow/list.h"
-#include "compiler/import/tensorflow/ops/indexing.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
 #include "compiler/import/tensorflow/registry.h"
 
@@ -59,7 +59,7 @@ static void lower_set(TfOp *op) {
   if (tf_attr_bool(op, "resize_if_index_out_of_bounds", false)) {
     tf_list_grow_to_hold(op, &list, index);
   }
-  tf_list_set(op, &list, index, tf_input(op, 2), SCATTER_REPLACE);
+  tf_list_set(op, &list, index, tf_input(op, 2), NN_REPLACE);
   output_list(op, list);
 }
 
@@ -73,7 +73,7 @@ static void scatter(TfOp *op, TfValue list, int rows_index, int indices_index) {
   Hlo *rows = tf_input(op, rows_index), *indices = tf_index_input(op, indices_index);
   bool is_static = tf_try_constant(op, indices) && tf_try_constant(op, list.parts[TF_LENGTH]);
   if (is_static || list.list.capacity == 0) tf_list_grow_to_hold(op, &list, indices);
-  tf_list_scatter(op, &list, indices, rows, SCATTER_REPLACE);
+  tf_list_scatter(op, &list, indices, rows, NN_REPLACE);
   output_list(op, list);
 }
 

@@ -1,5 +1,5 @@
 // Resource variables, and TensorFlow 1's reference variables.
-#include "compiler/import/tensorflow/ops/indexing.h"
+#include "compiler/import/nn/indexing.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
 #include "compiler/import/tensorflow/resource.h"
 #include "compiler/import/tensorflow/scope.h"
@@ -82,7 +82,7 @@ static void lower_gather(TfOp *op) {
   if (!tf_check(op, batch_rank >= 0 && batch_rank < hlo_rank(x),
                 "the variable has too few dimensions for batch_dims"))
     return;
-  tf_set_output(op, 0, tf_batched_gather(op, x, indices, (int)batch_rank, (int)batch_rank));
+  tf_set_output(op, 0, nn_gather(op->builder, x, indices, (int)batch_rank, (int)batch_rank));
 }
 
 static void lower_is_initialized(TfOp *op) {

@@ -5,9 +5,9 @@
 
 #include "compiler/hlo/formula.h"
 #include "compiler/import/math/scan.h"
-#include "compiler/import/tensorflow/ops/indexing.h"
+#include "compiler/import/nn/indexing.h"
+#include "compiler/import/nn/ranking.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
-#include "compiler/import/tensorflow/ops/sort.h"
 #include "compiler/import/tensorflow/padded.h"
 
 // The places where a vector of flags is set.
@@ -19,11 +19,11 @@ typedef struct Selection {
 } Selection;
 
 static Hlo *take_rows(TfOp *op, Hlo *x, Hlo *positions) {
-  return tf_batched_gather(op, x, positions, 0, 0);
+  return nn_gather(op->builder, x, positions, 0, 0);
 }
 
 static Hlo *put_rows(TfOp *op, HloOpcode combine, Hlo *positions, Hlo *rows) {
-  return tf_scatter_rows(op, combine, hlo_like(op->builder, rows, 0), positions, rows);
+  return nn_scatter_rows(op->builder, combine, hlo_like(op->builder, rows, 0), positions, rows);
 }
 
 static Selection select_flagged(TfOp *op, Hlo *flags, const char *advice) {
@@ -34,7 +34,7 @@ static Selection select_flagged(TfOp *op, Hlo *flags, const char *advice) {
                          .length = hlo_reduce_with(b, HLO_ADD, ones, DIMS(0)),
                          .advice = advice};
   selection.positions =
-      put_rows(op, SCATTER_REPLACE, hlo_except(b, selection.ranks, hlo_not(b, flags), -1),
+      put_rows(op, NN_REPLACE, hlo_except(b, selection.ranks, hlo_not(b, flags), -1),
                hlo_iota(b, HLO_S32, hlo_dims(flags), 0));
   const HloLiteral *length = tf_try_constant(op, selection.length);
   if (length) {
@@ -78,7 +78,7 @@ static Hlo *first_occurrences(TfOp *op, Hlo *matrix) {
   if (rows == 0 || hlo_failed(b)) return order;
   for (int64_t c = 0; c < columns; c++) {
     Hlo *column = flattened(b, hlo_slice_in_dim(b, matrix, 1, c, c + 1));
-    order = take_rows(op, order, tf_ascending_order(op, take_rows(op, column, order)));
+    order = take_rows(op, order, nn_ascending_order(b, take_rows(op, column, order)));
   }
   Hlo *sorted = take_rows(op, matrix, order);
   Hlo *differs = hlo_compare(b, HLO_NE, hlo_slice_in_dim(b, sorted, 0, 1, rows),
@@ -86,8 +86,8 @@ static Hlo *first_occurrences(TfOp *op, Hlo *matrix) {
   Hlo *changes = hlo_convert(b, hlo_reduce_with(b, HLO_OR, differs, DIMS(1)), HLO_S32);
   Hlo *group = math_cumulative_sum(
       b, hlo_pad_in_dim(b, changes, hlo_scalar_like(b, changes, 0), 0, 1, 0), 0);
-  Hlo *firsts = tf_scatter_rows(op, HLO_MINIMUM, hlo_like(b, order, (double)rows), group, order);
-  return put_rows(op, SCATTER_REPLACE, order, take_rows(op, firsts, group));
+  Hlo *firsts = nn_scatter_rows(b, HLO_MINIMUM, hlo_like(b, order, (double)rows), group, order);
+  return put_rows(op, NN_REPLACE, order, take_rows(op, firsts, group));
 }
 
 static void lower_unique(TfOp *op) {
@@ -103,7 +103,7 @@ static void lower_unique(TfOp *op) {
   Selection selection =
       select_flagged(op, is_first, "count into a fixed number of bins with tf.math.bincount");
   Hlo *counts = put_rows(op, HLO_ADD, firsts, hlo_like(b, firsts, 1));
-  Hlo *values = tf_batched_gather(op, x, selection.positions, axis, 0);
+  Hlo *values = nn_gather(b, x, selection.positions, axis, 0);
   if (axis == 0) {
     set_selected_output(op, 0, &selection, values);
   } else if (tf_shape_deciding_input(op, 0, selection.advice)) {
@@ -177,7 +177,7 @@ static void lower_ragged_range(TfOp *op) {
   int64_t total = 0;
   Hlo *splits = range_splits(op, inputs[STARTS], inputs[LIMITS], inputs[DELTAS], &total);
   Hlo *position = hlo_iota(b, HLO_S64, DIMS(total), 0);
-  Hlo *row = hlo_offset(b, tf_search_sorted(op, splits, position, HLO_LE), -1);
+  Hlo *row = hlo_offset(b, nn_search_sorted(b, splits, position, HLO_LE), -1);
   Hlo *step = hlo_convert(b, hlo_sub(b, position, take_rows(op, splits, row)), hlo_type(all));
   Hlo *offset = hlo_mul(b, step, take_rows(op, inputs[DELTAS], row));
   tf_set_output(op, 0, hlo_convert(b, splits, tf_attr_type(op, "Tsplits", HLO_S64)));

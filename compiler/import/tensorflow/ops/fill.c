@@ -1,5 +1,6 @@
 // Ops that make an array from a description: fills, ranges and one-hot codes.
 #include "compiler/hlo/formula.h"
+#include "compiler/import/nn/indexing.h"
 #include "compiler/import/tensorflow/ops/index_term.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
 
@@ -66,9 +67,7 @@ static void lower_one_hot(TfOp *op) {
   Hlo *indices = tf_index_input(op, 0);
   int rank = hlo_rank(indices) + 1;
   int axis = tf_axis(op, tf_attr_int(op, "axis", -1), rank);
-  Dims dims = dims_insert(hlo_dims(indices), axis, tf_size_input(op, 1));
-  Hlo *spread = hlo_broadcast(b, indices, dims, dims_complement(rank, DIMS(axis)));
-  Hlo *is_hot = hlo_compare(b, HLO_EQ, spread, hlo_iota(b, hlo_type(indices), dims, axis));
+  Hlo *is_hot = nn_is_hot(b, indices, axis, tf_size_input(op, 1));
   Hlo *on = tf_one_element_input(op, 2);
   tf_set_output(op, 0, hlo_select(b, is_hot, on, tf_one_element_input(op, 3)));
 }

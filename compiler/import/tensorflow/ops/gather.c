@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "compiler/hlo/formula.h"
-#include "compiler/import/tensorflow/ops/indexing.h"
+#include "compiler/import/nn/indexing.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
 #include "compiler/support/integer.h"
 
@@ -14,32 +14,7 @@ static void lower_gather(TfOp *op) {
   int64_t batch_rank = tf_attr_int(op, "batch_dims", 0);
   if (batch_rank < 0) batch_rank += hlo_rank(indices);
   batch_rank = clamp_int(batch_rank, INT32_MIN, INT32_MAX);
-  tf_set_output(op, 0, tf_batched_gather(op, x, indices, axis, (int)batch_rank));
-}
-
-static Hlo *gather_nd(TfOp *op, Hlo *x) {
-  HloBuilder *b = op->builder;
-  tf_input_of_min_rank(op, 1, 1);
-  Hlo *indices = tf_index_input(op, 1);
-  if (!tf_check(op, hlo_dim(indices, -1) <= hlo_rank(x),
-                "the last dimension of the indices must be at most the rank, %d", hlo_rank(x))) {
-    return x;
-  }
-  int depth = (int)hlo_dim(indices, -1);
-  int outer_rank = hlo_rank(indices) - 1;
-  Dims window = dims_slice(hlo_dims(x), depth, hlo_rank(x));
-  Dims dims = dims_concat(dims_slice(hlo_dims(indices), 0, outer_rank), window);
-  if (dims_product(dims) == 0) return hlo_full(b, hlo_type(x), dims, 0);
-  if (depth == 0) return hlo_broadcast_to(b, x, dims);
-  tf_check(op, hlo_element_count(x) > 0, "cannot gather from an empty tensor");
-  HloIndexing indexing = {
-      .window_dims = dims_range(outer_rank, dims.count),
-      .collapsed_dims = dims_range(0, depth),
-      .index_map = dims_range(0, depth),
-      .index_vector_dim = outer_rank,
-      .slice_sizes = dims_concat(dims_filled(depth, 1), window),
-  };
-  return hlo_gather(b, x, indices, &indexing);
+  tf_set_output(op, 0, nn_gather(op->builder, x, indices, axis, (int)batch_rank));
 }
 
 // Where TensorFlow would stop at a bad index, it is clamped. Told to ignore one, it gives zeros.
@@ -58,7 +33,8 @@ static Hlo *zeroed_at_bad_indices(TfOp *op, Hlo *gathered, Dims shape) {
 }
 
 static void set_gathered_nd(TfOp *op, Hlo *x) {
-  Hlo *gathered = gather_nd(op, x);
+  tf_input_of_min_rank(op, 1, 1);
+  Hlo *gathered = nn_gather_nd(op->builder, x, tf_index_input(op, 1));
   if (strcmp(tf_attr_string(op, "bad_indices_policy", ""), "IGNORE") == 0) {
     gathered = zeroed_at_bad_indices(op, gathered, hlo_dims(x));
   }
@@ -107,8 +83,7 @@ static void lower_dynamic_stitch(TfOp *op) {
   Hlo *positions = hlo_constant(b, sources);
   if (hlo_failed(b)) return;
   parts[count] = hlo_full(b, hlo_type(first), dims_insert(row, 0, 1), 0);
-  tf_set_output(op, 0,
-                tf_batched_gather(op, hlo_concatenate(b, parts, count + 1, 0), positions, 0, 0));
+  tf_set_output(op, 0, nn_gather(b, hlo_concatenate(b, parts, count + 1, 0), positions, 0, 0));
 }
 
 static const TfLowering LOWERINGS[] = {

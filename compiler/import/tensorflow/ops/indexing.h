@@ -1,19 +1,12 @@
-// TensorFlow's forms of gather and scatter, over HLO's general ones.
+// nn/indexing.h, for an op.
 #ifndef KILN_COMPILER_IMPORT_TENSORFLOW_OPS_INDEXING_H_
 #define KILN_COMPILER_IMPORT_TENSORFLOW_OPS_INDEXING_H_
 
-#include "compiler/import/tensorflow/lowering.h"
+#include "compiler/import/nn/indexing.h"
 
-// tf.gather. The first `batch_rank` dimensions are common to x and the indices, which are clamped.
-Hlo *tf_batched_gather(TfOp *op, Hlo *x, Hlo *indices, int axis, int batch_rank);
-
-// As the `combine` of a scatter: the update takes the place of what was there.
-#define SCATTER_REPLACE HLO_COPY
-
-// The last dimension of `indices` holds coordinates in the leading dimensions of x. Those out of
-// range are skipped. A scalar update goes to every place.
-Hlo *tf_scatter_nd(TfOp *op, HloOpcode combine, Hlo *x, Hlo *indices, Hlo *updates);
-// The same, with each index naming a position in the first dimension.
-Hlo *tf_scatter_rows(TfOp *op, HloOpcode combine, Hlo *x, Hlo *indices, Hlo *updates);
+#define SCATTER_REPLACE NN_REPLACE
+#define tf_batched_gather(op, ...) nn_gather((op)->builder, __VA_ARGS__)
+#define tf_scatter_nd(op, ...) nn_scatter_nd((op)->builder, __VA_ARGS__)
+#define tf_scatter_rows(op, ...) nn_scatter_rows((op)->builder, __VA_ARGS__)
 
 #endif

@@ -8,35 +8,6 @@
 // Far above any real size, and low enough that a few sizes can be added without overflow.
 static const int64_t MAX_SIZE = INT64_C(1) << 48;
 
-bool tf_check(TfOp *op, bool condition, const char *format, ...) {
-  HloBuilder *b = op->builder;
-  if (!condition) {
-    va_list arguments;
-    va_start(arguments, format);
-    hlo_fail(b, "%s", arena_vprintf(b->arena, format, arguments));
-    va_end(arguments);
-  }
-  return !hlo_failed(b);
-}
-
-bool tf_check_dims(TfOp *op, const char *what, const Hlo *x, Dims expected) {
-  HloBuilder *b = op->builder;
-  if (!dims_equal(hlo_dims(x), expected)) {
-    hlo_fail(b, "%s must have shape %s, not %s", what, dims_string(b->arena, expected),
-             dims_string(b->arena, hlo_dims(x)));
-  }
-  return !hlo_failed(b);
-}
-
-bool tf_check_leading_dims(TfOp *op, const char *what, const Hlo *x, Dims prefix) {
-  HloBuilder *b = op->builder;
-  if (!dims_equal(dims_slice(hlo_dims(x), 0, prefix.count), prefix)) {
-    hlo_fail(b, "the shape of %s must start with %s, but is %s", what,
-             dims_string(b->arena, prefix), dims_string(b->arena, hlo_dims(x)));
-  }
-  return !hlo_failed(b);
-}
-
 Hlo *tf_input_of_kind(TfOp *op, int index, HloKind kinds) {
   Hlo *x = tf_input(op, index);
   if (hlo_type_is(hlo_type(x), kinds)) return x;

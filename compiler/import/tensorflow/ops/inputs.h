@@ -2,13 +2,13 @@
 #ifndef KILN_COMPILER_IMPORT_TENSORFLOW_OPS_INPUTS_H_
 #define KILN_COMPILER_IMPORT_TENSORFLOW_OPS_INPUTS_H_
 
+#include "compiler/import/nn/check.h"
 #include "compiler/import/tensorflow/lowering.h"
 
-// Fails with the message unless the condition holds. Returns whether all is well so far.
-bool tf_check(TfOp *op, bool condition, const char *format, ...) PRINTF_LIKE(3);
-bool tf_check_dims(TfOp *op, const char *what, const Hlo *x, Dims expected);
-// That the dimensions of x start with `prefix`.
-bool tf_check_leading_dims(TfOp *op, const char *what, const Hlo *x, Dims prefix);
+// The checks of nn/check.h, for an op.
+#define tf_check(op, ...) nn_check((op)->builder, __VA_ARGS__)
+#define tf_check_dims(op, ...) nn_check_dims((op)->builder, __VA_ARGS__)
+#define tf_check_leading_dims(op, ...) nn_check_leading_dims((op)->builder, __VA_ARGS__)
 
 Hlo *tf_input_of_kind(TfOp *op, int index, HloKind kinds);
 Hlo *tf_input_of_rank(TfOp *op, int index, int rank);

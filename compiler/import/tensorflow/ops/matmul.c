@@ -1,179 +1,14 @@
-// Matrix products. Each is an Einstein summation, which comes down to one dot.
-#include <ctype.h>
-#include <string.h>
-
+// Matrix products.
 #include "compiler/hlo/formula.h"
+#include "compiler/import/nn/einsum.h"
 #include "compiler/import/tensorflow/ops/fused.h"
-
-// Letters label themselves. The dimensions of an ellipsis are -1, -2, ... from its end, so that
-// they line up for broadcasting.
-typedef struct Term {
-  Hlo *value;
-  Dims labels;
-} Term;
-
-static bool has_label(Dims labels, int64_t label) { return dims_find(labels, label) >= 0; }
-
-static Dims positions_of(Dims wanted, Dims labels) {
-  Dims positions = NO_DIMS;
-  for (int i = 0; i < wanted.count; i++) dims_push(&positions, dims_find(labels, wanted.at[i]));
-  return positions;
-}
-
-static int count_letters(const char *subscripts, const char *end) {
-  int count = 0;
-  for (const char *c = subscripts; c < end; c++) count += *c != '.' && *c != ' ';
-  return count;
-}
-
-static Dims parse_labels(HloBuilder *b, const char *subscripts, const char *end, int ellipsis) {
-  Dims labels = NO_DIMS;
-  for (const char *c = subscripts; c < end; c++) {
-    if (strncmp(c, "...", 3) == 0) {
-      labels = dims_concat(labels, dims_range(-ellipsis, 0));
-      c += 2;
-    } else if (isalnum((unsigned char)*c)) {
-      dims_push(&labels, *c);
-    } else if (*c != ' ') {
-      hlo_fail(b, "unexpected '%c' in the equation", *c);
-    }
-  }
-  if (labels.overflowed) hlo_fail(b, "the equation has more than %d dimensions", HLO_MAX_RANK);
-  return labels;
-}
-
-// Raises `ellipsis` to the number of dimensions that this term's ellipsis stands for.
-static Term parse_term(HloBuilder *b, Hlo *x, const char *begin, const char *end, int *ellipsis) {
-  int unnamed = hlo_rank(x) - count_letters(begin, end);
-  if (unnamed < 0) unnamed = 0;
-  if (unnamed > *ellipsis) *ellipsis = unnamed;
-  Term term = {x, parse_labels(b, begin, end, unnamed)};
-  if (term.labels.count != hlo_rank(x)) {
-    hlo_fail(b, "an input of rank %d does not fit the subscripts '%.*s'", hlo_rank(x),
-             (int)(end - begin), begin);
-  }
-  return term;
-}
-
-static Hlo *zero_off_diagonal(HloBuilder *b, Hlo *x, int first, int second) {
-  Hlo *on_diagonal = hlo_compare(b, HLO_EQ, hlo_iota(b, HLO_S32, hlo_dims(x), first),
-                                 hlo_iota(b, HLO_S32, hlo_dims(x), second));
-  return hlo_keep_where(b, on_diagonal, x);
-}
-
-static Term sum_out(HloBuilder *b, Term term, int position) {
-  return (Term){hlo_reduce_with(b, HLO_ADD, term.value, DIMS(position)),
-                dims_erase(term.labels, position)};
-}
-
-static Term take_diagonals(HloBuilder *b, Term term) {
-  for (int i = term.labels.count - 1; i > 0; i--) {
-    int first = dims_find(term.labels, term.labels.at[i]);
-    if (first == i) continue;
-    if (hlo_dim(term.value, first) != hlo_dim(term.value, i)) {
-      hlo_fail(b, "dimensions %d and %d share a subscript but differ in size", first, i);
-    }
-    term.value = zero_off_diagonal(b, term.value, first, i);
-    term = sum_out(b, term, i);
-  }
-  return term;
-}
-
-// A dimension of size 1 that would be broadcast is dropped, so that the other's becomes a free one.
-static Term drop_broadcast_dimensions(HloBuilder *b, Term term, Term other) {
-  for (int i = term.labels.count - 1; i >= 0; i--) {
-    int match = dims_find(other.labels, term.labels.at[i]);
-    if (term.labels.at[i] >= 0 || match < 0) continue;
-    if (hlo_dim(term.value, i) != 1 || hlo_dim(other.value, match) == 1) continue;
-    term = (Term){hlo_reshape(b, term.value, dims_erase(hlo_dims(term.value), i)),
-                  dims_erase(term.labels, i)};
-  }
-  return term;
-}
-
-static Term sum_unneeded(HloBuilder *b, Term term, Dims other, Dims output) {
-  for (int i = term.labels.count - 1; i >= 0; i--) {
-    int64_t label = term.labels.at[i];
-    if (!has_label(other, label) && !has_label(output, label)) term = sum_out(b, term, i);
-  }
-  return term;
-}
-
-static Term contract(HloBuilder *b, Term lhs, Term rhs, Dims output) {
-  Dims batch = NO_DIMS, contracted = NO_DIMS, kept = NO_DIMS;
-  for (int i = 0; i < lhs.labels.count; i++) {
-    int64_t label = lhs.labels.at[i];
-    int match = dims_find(rhs.labels, label);
-    if (match >= 0 && hlo_dim(lhs.value, i) != hlo_dim(rhs.value, match)) {
-      hlo_fail(b, "the inputs must agree in size where one has %lld and the other %lld",
-               (long long)hlo_dim(lhs.value, i), (long long)hlo_dim(rhs.value, match));
-    }
-    dims_push(match < 0 ? &kept : has_label(output, label) ? &batch : &contracted, label);
-  }
-  for (int i = 0; i < rhs.labels.count; i++) {
-    if (!has_label(lhs.labels, rhs.labels.at[i])) dims_push(&kept, rhs.labels.at[i]);
-  }
-  HloDotDims dims = {.lhs_batch = positions_of(batch, lhs.labels),
-                     .lhs_contracting = positions_of(contracted, lhs.labels),
-                     .rhs_batch = positions_of(batch, rhs.labels),
-                     .rhs_contracting = positions_of(contracted, rhs.labels)};
-  return (Term){hlo_dot(b, lhs.value, rhs.value, &dims), dims_concat(batch, kept)};
-}
-
-// A label that the output repeats is spread along a diagonal.
-static Hlo *arrange_output(HloBuilder *b, Term term, Dims output) {
-  Dims firsts = NO_DIMS;
-  for (int i = 0; i < output.count; i++) {
-    if (!has_label(term.labels, output.at[i])) {
-      return hlo_fail(b, "the output's subscript '%c' is in no input", (char)output.at[i]);
-    }
-    if (dims_find(output, output.at[i]) == i) dims_push(&firsts, i);
-  }
-  Dims sources = positions_of(output, term.labels);
-  Hlo *result = hlo_broadcast(b, hlo_transpose(b, term.value, dims_select(sources, firsts)),
-                              dims_select(hlo_dims(term.value), sources), firsts);
-  for (int i = 0; i < output.count; i++) {
-    int first = dims_find(output, output.at[i]);
-    if (first != i) result = zero_off_diagonal(b, result, first, i);
-  }
-  return result;
-}
-
-// `y` is null for an equation with one input.
-static Hlo *einsum(HloBuilder *b, const char *equation, Hlo *x, Hlo *y) {
-  const char *arrow = strstr(equation, "->"), *comma = strchr(equation, ',');
-  if (!arrow || !comma != !y || (comma && comma > arrow)) {
-    return hlo_fail(b, "'%s' is not an equation of %d inputs", equation, y ? 2 : 1);
-  }
-  int ellipsis = 0;
-  Term lhs = parse_term(b, x, equation, y ? comma : arrow, &ellipsis);
-  Term rhs = y ? parse_term(b, y, comma + 1, arrow, &ellipsis) : (Term){0};
-  Dims output = parse_labels(b, arrow + 2, arrow + strlen(arrow), ellipsis);
-  if (hlo_failed(b)) return x;
-
-  lhs = take_diagonals(b, lhs);
-  if (!y) return arrange_output(b, sum_unneeded(b, lhs, NO_DIMS, output), output);
-  rhs = take_diagonals(b, rhs);
-  lhs = drop_broadcast_dimensions(b, lhs, rhs);
-  rhs = drop_broadcast_dimensions(b, rhs, lhs);
-  lhs = sum_unneeded(b, lhs, rhs.labels, output);
-  rhs = sum_unneeded(b, rhs, lhs.labels, output);
-  Term product = contract(b, lhs, rhs, output);
-  return hlo_failed(b) ? x : arrange_output(b, product, output);
-}
 
 static void lower_einsum(TfOp *op) {
   if (op->input_count > 2) hlo_fail(op->builder, "it takes one or two inputs");
   tf_require_attr(op, "equation");
   Hlo *y = op->input_count == 2 ? tf_input(op, 1) : NULL;
-  tf_set_output(op, 0, einsum(op->builder, tf_attr_string(op, "equation", ""), tf_input(op, 0), y));
-}
-
-static Hlo *multiply(HloBuilder *b, Hlo *x, bool transpose_x, Hlo *y, bool transpose_y) {
-  if (hlo_rank(x) < 2 || hlo_rank(y) < 2) return hlo_fail(b, "both inputs must be matrices");
-  const char *equation = arena_printf(b->arena, "...%s,...%s->...mn", transpose_x ? "km" : "mk",
-                                      transpose_y ? "nk" : "kn");
-  return einsum(b, equation, x, y);
+  tf_set_output(op, 0,
+                nn_einsum(op->builder, tf_attr_string(op, "equation", ""), tf_input(op, 0), y));
 }
 
 // The variant says that the product is in f32, whatever the inputs are.
@@ -185,8 +20,8 @@ static Hlo *matrix_product(TfOp *op) {
     x = hlo_convert(b, x, HLO_F32);
     y = hlo_convert(b, y, HLO_F32);
   }
-  return multiply(b, x, tf_attr_bool(op, "transpose_a", false), y,
-                  tf_attr_bool(op, "transpose_b", false));
+  return nn_matrix_product(b, x, tf_attr_bool(op, "transpose_a", false), y,
+                           tf_attr_bool(op, "transpose_b", false));
 }
 
 static void lower_matmul(TfOp *op) { tf_set_output(op, 0, matrix_product(op)); }
@@ -204,7 +39,7 @@ static Hlo *batch_operand(TfOp *op, int index, bool adjoint) {
 static void lower_batch_matmul(TfOp *op) {
   bool adjoint_x = tf_attr_bool(op, "adj_x", false), adjoint_y = tf_attr_bool(op, "adj_y", false);
   Hlo *x = batch_operand(op, 0, adjoint_x), *y = batch_operand(op, 1, adjoint_y);
-  tf_set_output(op, 0, multiply(op->builder, x, adjoint_x, y, adjoint_y));
+  tf_set_output(op, 0, nn_matrix_product(op->builder, x, adjoint_x, y, adjoint_y));
 }
 
 static const TfLowering LOWERINGS[] = {

@@ -1,5 +1,6 @@
 // Biases, batch normalisation and local response normalisation: the ops that work by channel.
 #include "compiler/hlo/formula.h"
+#include "compiler/import/nn/normalisation.h"
 #include "compiler/import/tensorflow/ops/activations.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
 #include "compiler/import/tensorflow/ops/window.h"
@@ -18,22 +19,14 @@ static Hlo *channel_input(TfOp *op, int index, const Hlo *x) {
                   (long long)channels);
 }
 
-static Hlo *spread_channels(TfOp *op, Hlo *values, const Hlo *x) {
-  return hlo_broadcast(op->builder, values, hlo_dims(x), DIMS(channel_dimension(op, x)));
-}
-
-static Hlo *sum_by_channel(TfOp *op, Hlo *x) {
-  Dims others = dims_complement(hlo_rank(x), DIMS(channel_dimension(op, x)));
-  return hlo_reduce_with(op->builder, HLO_ADD, x, others);
-}
-
 static void lower_bias_add(TfOp *op) {
-  Hlo *x = tf_input(op, 0);
-  tf_set_output(op, 0, hlo_add(op->builder, x, spread_channels(op, channel_input(op, 1, x), x)));
+  Hlo *x = tf_input(op, 0), *bias = channel_input(op, 1, x);
+  tf_set_output(op, 0, nn_add_bias(op->builder, x, bias, channel_dimension(op, x)));
 }
 
 static void lower_bias_gradient(TfOp *op) {
-  tf_set_rounded_output(op, sum_by_channel(op, tf_widened_input(op, 0)));
+  Hlo *dy = tf_widened_input(op, 0);
+  tf_set_rounded_output(op, nn_sum_by_channel(op->builder, dy, channel_dimension(op, dy)));
 }
 
 static HloBatchNorm batch_norm_options(TfOp *op, const Hlo *x) {
@@ -91,18 +84,6 @@ static void lower_batch_norm(TfOp *op) {
   if (op->variant == 3) tf_set_output(op, 5, hlo_scalar(b, hlo_type(scale), 0));
 }
 
-// As batch-norm-grad, for statistics that do not depend on x.
-static Hlo *frozen_batch_norm_gradients(TfOp *op, Hlo *x, Hlo *scale, Hlo *mean, Hlo *variance,
-                                        Hlo *dy) {
-  HloBuilder *b = op->builder;
-  double epsilon = batch_norm_options(op, x).epsilon;
-  Hlo *inverse_deviation = hlo_unary(b, HLO_RSQRT, hlo_offset(b, variance, epsilon));
-  Hlo *dx = hlo_mul(b, dy, spread_channels(op, hlo_mul(b, scale, inverse_deviation), x));
-  Hlo *centered = hlo_sub(b, x, spread_channels(op, mean, x));
-  Hlo *dscale = hlo_mul(b, sum_by_channel(op, hlo_mul(b, dy, centered)), inverse_deviation);
-  return hlo_tuple(b, HLO_LIST(dx, dscale, sum_by_channel(op, dy)));
-}
-
 static void lower_batch_norm_gradient(TfOp *op) {
   HloBuilder *b = op->builder;
   Hlo *input = tf_input(op, 1), *scale = channel_input(op, 2, input);
@@ -112,7 +93,7 @@ static void lower_batch_norm_gradient(TfOp *op) {
   Hlo *operands[] = {x, scale, mean, variance, dy};
   Hlo *gradients = tf_attr_bool(op, "is_training", true)
                        ? hlo_batch_norm(b, HLO_BATCH_NORM_GRAD, operands, batch_norm_options(op, x))
-                       : frozen_batch_norm_gradients(op, x, scale, mean, variance, dy);
+                       : nn_frozen_batch_norm_gradients(b, operands, batch_norm_options(op, x));
   tf_set_output(op, 0, hlo_convert(b, hlo_get_tuple_element(b, gradients, 0), hlo_type(input)));
   for (int i = 1; i <= 2; i++) tf_set_output(op, i, hlo_get_tuple_element(b, gradients, i));
   for (int i = 3; i <= 4; i++) tf_set_output(op, i, hlo_full(b, hlo_type(scale), DIMS(0), 0));
@@ -128,42 +109,27 @@ static void lower_global_batch_norm(TfOp *op) {
   tf_set_output(op, 0, hlo_batch_norm(b, HLO_BATCH_NORM_INFERENCE, operands, options));
 }
 
-static Hlo *sum_nearby_channels(TfOp *op, Hlo *x) {
+static NnLocalResponse read_local_response(TfOp *op) {
   int64_t radius = tf_attr_int(op, "depth_radius", 5);
-  if (radius < 0) return hlo_fail(op->builder, "depth_radius must not be negative");
-  if (radius > hlo_dim(x, 3)) radius = hlo_dim(x, 3);
-  HloWindow window = hlo_plain_window(DIMS(1, 1, 1, 2 * radius + 1));
-  window.pad_low.at[3] = window.pad_high.at[3] = radius;
-  return hlo_reduce_window_with(op->builder, HLO_ADD, x, &window);
-}
-
-static Hlo *local_response(TfOp *op, Hlo *x) {
-  HloBuilder *b = op->builder;
-  Hlo *energy = sum_nearby_channels(op, hlo_square(b, x));
-  energy = hlo_scale(b, energy, tf_attr_float(op, "alpha", 1));
-  return hlo_offset(b, energy, tf_attr_float(op, "bias", 1));
-}
-
-static Hlo *attenuate(TfOp *op, Hlo *x, Hlo *response) {
-  HloBuilder *b = op->builder;
-  // Unlike power, these are vectorised.
-  Hlo *exponent = hlo_scale(b, hlo_log(b, response), -tf_attr_float(op, "beta", 0.5F));
-  return hlo_mul(b, x, hlo_exp(b, exponent));
+  if (!tf_check(op, radius >= 0, "depth_radius must not be negative")) radius = 0;
+  return (NnLocalResponse){.axis = 3,
+                           .before = radius,
+                           .after = radius,
+                           .bias = tf_attr_float(op, "bias", 1),
+                           .alpha = tf_attr_float(op, "alpha", 1),
+                           .beta = tf_attr_float(op, "beta", 0.5F)};
 }
 
 static void lower_lrn(TfOp *op) {
   Hlo *x = hlo_widen(op->builder, tf_image_input(op, 0, 4));
-  tf_set_rounded_output(op, attenuate(op, x, local_response(op, x)));
+  tf_set_rounded_output(op, nn_normalise_locally(op->builder, x, read_local_response(op)));
 }
 
 static void lower_lrn_gradient(TfOp *op) {
   HloBuilder *b = op->builder;
   Hlo *dy = hlo_widen(b, tf_image_input(op, 0, 4)), *x = hlo_widen(b, tf_image_input(op, 1, 4));
-  Hlo *y = hlo_widen(b, tf_image_input(op, 2, 4)), *response = local_response(op, x);
-  double factor = -2.0 * tf_attr_float(op, "alpha", 1) * tf_attr_float(op, "beta", 0.5F);
-  Hlo *coupling = sum_nearby_channels(op, hlo_div(b, hlo_mul(b, dy, y), response));
-  Hlo *dx = hlo_add(b, attenuate(op, dy, response), hlo_mul(b, hlo_scale(b, x, factor), coupling));
-  tf_set_rounded_output(op, dx);
+  Hlo *y = hlo_widen(b, tf_image_input(op, 2, 4));
+  tf_set_rounded_output(op, nn_local_normalisation_gradient(b, x, y, dy, read_local_response(op)));
 }
 
 #define BATCH_NORM_OUTPUTS "y batch_mean batch_variance reserve_space_1 reserve_space_2"

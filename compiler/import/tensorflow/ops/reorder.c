@@ -1,6 +1,6 @@
 // Ops that reverse or rotate elements along dimensions.
 #include "compiler/hlo/formula.h"
-#include "compiler/import/tensorflow/ops/indexing.h"
+#include "compiler/import/nn/indexing.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
 
 static void lower_reverse(TfOp *op) {
@@ -29,14 +29,7 @@ static void lower_reverse_sequence(TfOp *op) {
   int batch_axis = tf_axis(op, tf_attr_int(op, "batch_dim", 0), hlo_rank(x));
   tf_check(op, time_axis != batch_axis, "seq_dim and batch_dim must differ");
   if (!tf_check_dims(op, "seq_lengths", lengths, DIMS(hlo_dim(x, batch_axis)))) return;
-  Dims axes = DIMS(batch_axis, time_axis);
-  Dims grid = dims_select(hlo_dims(x), axes);
-  Hlo *time = hlo_iota(b, hlo_type(lengths), grid, 1);
-  Hlo *opposite = hlo_sub(b, hlo_broadcast(b, hlo_offset(b, lengths, -1), grid, DIMS(0)), time);
-  Hlo *source = hlo_select(b, hlo_compare_to(b, HLO_GE, opposite, 0), opposite, time);
-  Dims order = dims_concat(axes, dims_complement(hlo_rank(x), axes));
-  x = tf_batched_gather(op, hlo_transpose(b, x, order), source, 1, 1);
-  tf_set_output(op, 0, hlo_transpose(b, x, dims_inverse(order)));
+  tf_set_output(op, 0, nn_reverse_sequences(b, x, lengths, batch_axis, time_axis));
 }
 
 static Hlo *roll_by_constant(HloBuilder *b, Hlo *x, int axis, int64_t shift) {

@@ -18,11 +18,5 @@ void tf_set_image_output(TfOp *op, int index, Hlo *image);
 
 // A window over all the dimensions of `input`, padded as the node's attributes say.
 HloWindow tf_window(TfOp *op, Dims input, Dims sizes, Dims strides, Dims dilations);
-Dims tf_window_output(const HloWindow *window, Dims input);
-// The window that carries a gradient from the output of `window` back to its input.
-HloWindow tf_transposed_window(const HloWindow *window, Dims input);
-
-// Fails unless a gradient has the dimensions of the forward op's output.
-void tf_check_gradient(TfOp *op, const Hlo *gradient, Dims output);
 
 #endif

@@ -1,6 +1,6 @@
 // The ops of tensorflow.compiler.tf2xla that stand for one HLO instruction, or for none.
+#include "compiler/import/nn/ranking.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
-#include "compiler/import/tensorflow/ops/sort.h"
 
 // The elements of a vector with one entry for each dimension of x.
 static Hlo **starts_input(TfOp *op, int index, const Hlo *x) {
@@ -35,10 +35,10 @@ static void lower_pad(TfOp *op) {
 // Input 0 holds the keys.
 static void lower_sort(TfOp *op) {
   Hlo *keys = tf_input_of_min_rank(op, 0, 1);
-  Hlo *order = tf_ascending_order(op, keys);
+  Hlo *order = nn_ascending_order(op->builder, keys);
   for (int i = 0; i < op->input_count; i++) {
     tf_check_dims(op, "the values", tf_input(op, i), hlo_dims(keys));
-    tf_set_output(op, i, tf_take_in_rows(op, tf_input(op, i), order));
+    tf_set_output(op, i, nn_take_in_rows(op->builder, tf_input(op, i), order));
   }
 }
 

@@ -1,23 +1,23 @@
 // Answers "what is this shape operand?". Each instruction is looked at, and evaluated, only once.
-#ifndef KILN_COMPILER_IMPORT_TENSORFLOW_CONSTANTS_H_
-#define KILN_COMPILER_IMPORT_TENSORFLOW_CONSTANTS_H_
+#ifndef KILN_COMPILER_IMPORT_CONSTANTS_H_
+#define KILN_COMPILER_IMPORT_CONSTANTS_H_
 
 #include "compiler/hlo/module.h"
 
-typedef struct TfConstants TfConstants;
+typedef struct ImportConstants ImportConstants;
 
 // The arena owns every literal that the functions below return.
-TfConstants *tf_constants_create(Arena *arena);
+ImportConstants *import_constants_create(Arena *arena);
 // Records that a parameter always has the value of an instruction in another computation.
-void tf_constants_link(TfConstants *constants, const Hlo *parameter, Hlo *outer);
+void import_constants_link(ImportConstants *constants, const Hlo *parameter, Hlo *outer);
 
 // Null if it depends on data. Small integer tensors are followed element by element, so a constant
 // may be taken back out of a vector whose other elements are unknown.
-HloLiteral *tf_constant_value(TfConstants *constants, const Hlo *x);
+HloLiteral *import_constant_value(ImportConstants *constants, const Hlo *x);
 // For an instruction that is not constant: a parameter or a loop that is to blame.
-const Hlo *tf_constant_obstacle(TfConstants *constants, const Hlo *x);
+const Hlo *import_constant_obstacle(ImportConstants *constants, const Hlo *x);
 
 // Whether that is why an obstacle is one.
-bool tf_is_too_costly_to_fold(const Hlo *x);
+bool import_is_too_costly_to_fold(const Hlo *x);
 
 #endif

@@ -1,10 +1,9 @@
-// Positions are in f32, as in TensorFlow, because their rounding decides which pixels are read.
-#include "compiler/import/tensorflow/ops/resize_taps.h"
+#include "compiler/import/nn/resize_taps.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "compiler/import/tensorflow/ops/inputs.h"
+#include "compiler/import/nn/check.h"
 #include "compiler/support/integer.h"
 
 typedef struct Filter {
@@ -31,13 +30,13 @@ static int32_t inside(const Axis *axis, int64_t index) {
   return (int32_t)clamp_int(index, 0, axis->input_size - 1);
 }
 
-static void nearest_taps(const Axis *axis, int64_t output, Taps taps) {
+static void nearest_taps(const Axis *axis, int64_t output, NnTaps taps) {
   float position = ((float)output + (axis->half_pixel_centers ? 0.5F : 0)) * axis->scale;
   taps.indices[0] = inside(axis, (int64_t)(axis->align_corners ? roundf(position) : position));
   taps.weights[0] = 1;
 }
 
-static void bilinear_taps(const Axis *axis, int64_t output, Taps taps) {
+static void bilinear_taps(const Axis *axis, int64_t output, NnTaps taps) {
   float position = source_position(axis, output);
   taps.indices[0] = inside(axis, (int64_t)floorf(position));
   taps.indices[1] = inside(axis, (int64_t)ceilf(position));
@@ -50,8 +49,8 @@ static double cubic_kernel(double a, double x) {
   return x <= 1 ? ((a + 2) * x - (a + 3)) * x * x + 1 : a * (((x - 5) * x + 8) * x - 4);
 }
 
-// TensorFlow rounds positions to 1/1024. With half-pixel centres it drops taps that fall outside.
-static void bicubic_taps(const Axis *axis, int64_t output, Taps taps) {
+// Positions are rounded to 1/1024. With half-pixel centres, taps that fall outside are dropped.
+static void bicubic_taps(const Axis *axis, int64_t output, NnTaps taps) {
   float position = source_position(axis, output);
   double fraction = rintf((position - floorf(position)) * 1024) / 1024, total = 0;
   for (int t = 0; t < 4; t++) {
@@ -64,7 +63,7 @@ static void bicubic_taps(const Axis *axis, int64_t output, Taps taps) {
   for (int t = 0; t < 4; t++) taps.weights[t] /= (float)total;
 }
 
-static void area_taps(const Axis *axis, int64_t output, Taps taps) {
+static void area_taps(const Axis *axis, int64_t output, NnTaps taps) {
   float begin = (float)output * axis->scale, end = (float)(output + 1) * axis->scale;
   for (int64_t t = 0; t < taps.count; t++) {
     int64_t index = (int64_t)begin + t;
@@ -98,7 +97,7 @@ static const Filter FILTERS[] = {
 };
 
 // An output whose centre is outside the input is zero.
-static void filtered_taps(const Axis *axis, int64_t output, Taps taps) {
+static void filtered_taps(const Axis *axis, int64_t output, NnTaps taps) {
   float center = ((float)output + 0.5F) * axis->scale, total = 0;
   center += axis->shift;
   if (!(center >= 0 && center <= (float)axis->input_size)) return;
@@ -114,48 +113,51 @@ static void filtered_taps(const Axis *axis, int64_t output, Taps taps) {
   for (int64_t t = 0; t < taps.count && total != 0; t++) taps.weights[t] /= total;
 }
 
-static float element_for_axis(TfOp *op, int index, int d) {
-  tf_check_dims(op, "the scale and the translation", tf_input(op, index), DIMS(2));
-  const HloLiteral *pair = tf_constant_input(op, index);
-  return hlo_failed(op->builder) ? 1 : (float)hlo_literal_get_double(pair, d - 1);
-}
+// Fills in the taps of one output.
+typedef void Fill(const Axis *axis, int64_t output, NnTaps taps);
 
-// Returns the number of taps.
-static int64_t read_filter(TfOp *op, int d, Axis *axis) {
-  const char *name = tf_attr_string(op, "kernel_type", "lanczos3");
-  for (int i = 0; i < COUNT_OF(FILTERS); i++) {
-    if (!strcmp(name, FILTERS[i].name)) axis->filter = &FILTERS[i];
-  }
-  axis->scale = 1 / element_for_axis(op, 2, d);
-  axis->shift = -axis->scale * element_for_axis(op, 3, d);
-  axis->stretch = tf_attr_bool(op, "antialias", true) ? fmaxf(axis->scale, 1) : 1;
-  tf_check(op, axis->scale > 0, "the scale must be positive and finite");
-  if (!tf_check(op, axis->filter != NULL, "the kernel %s is not supported", name)) return 0;
-  return (int64_t)fminf(2 * ceilf(axis->filter->radius * axis->stretch) + 1,
-                        (float)axis->input_size);
-}
-
-Taps tf_resize_taps(TfOp *op, int d, int64_t input_size, int64_t output_size) {
-  Axis axis = {.input_size = input_size,
-               .align_corners = tf_attr_bool(op, "align_corners", false),
-               .half_pixel_centers = tf_attr_bool(op, "half_pixel_centers", false)};
-  int ends = axis.align_corners && output_size > 1;
-  axis.scale = (float)(input_size - ends) / (float)(output_size - ends);
-  const struct {
-    int64_t count;
-    void (*fill)(const Axis *axis, int64_t output, Taps taps);
-  } methods[] = {[NEAREST] = {1, nearest_taps},
-                 [BILINEAR] = {2, bilinear_taps},
-                 [BICUBIC] = {4, bicubic_taps},
-                 [AREA] = {(int64_t)ceilf(axis.scale) + 1, area_taps},
-                 [FILTERED] = {0, filtered_taps}};
-  int64_t count = op->variant == FILTERED ? read_filter(op, d, &axis) : methods[op->variant].count;
-  Arena *arena = op->builder->arena;
-  Taps taps = {count, ARENA_ARRAY(arena, int32_t, output_size *count),
-               ARENA_ARRAY(arena, float, output_size *count)};
-  for (int64_t i = 0; i < output_size && count > 0; i++) {
-    Taps own = {count, taps.indices + i * count, taps.weights + i * count};
-    methods[op->variant].fill(&axis, i, own);
+static NnTaps tabulate(Arena *arena, NnTaps taps, const Axis *axis, Fill *fill) {
+  int64_t size = taps.outputs * taps.count;
+  taps.indices = ARENA_ARRAY(arena, int32_t, size);
+  taps.weights = ARENA_ARRAY(arena, float, size);
+  for (int64_t i = 0; i < taps.outputs && taps.count > 0; i++) {
+    NnTaps own = {taps.method, 1, taps.count, taps.indices + i * taps.count,
+                  taps.weights + i * taps.count};
+    fill(axis, i, own);
   }
   return taps;
+}
+
+NnTaps nn_resize_taps(Arena *arena, NnResizeMethod method, NnPixelGrid grid, int64_t inputs,
+                      int64_t outputs) {
+  int ends = grid.align_corners && outputs > 1;
+  Axis axis = {.input_size = inputs,
+               .scale = (float)(inputs - ends) / (float)(outputs - ends),
+               .align_corners = grid.align_corners,
+               .half_pixel_centers = grid.half_pixel_centers};
+  const struct {
+    int64_t count;
+    Fill *fill;
+  } methods[] = {[NN_NEAREST] = {1, nearest_taps},
+                 [NN_LINEAR] = {2, bilinear_taps},
+                 [NN_CUBIC] = {4, bicubic_taps},
+                 [NN_WEIGHTED] = {(int64_t)ceilf(axis.scale) + 1, area_taps}};
+  NnTaps taps = {.method = method, .outputs = outputs, .count = methods[method].count};
+  return tabulate(arena, taps, &axis, methods[method].fill);
+}
+
+NnTaps nn_filter_taps(HloBuilder *b, NnResizeFilter filter, int64_t inputs, int64_t outputs) {
+  Axis axis = {.input_size = inputs, .scale = 1 / filter.scale};
+  for (int i = 0; i < COUNT_OF(FILTERS); i++) {
+    if (!strcmp(filter.kernel, FILTERS[i].name)) axis.filter = &FILTERS[i];
+  }
+  axis.shift = -axis.scale * filter.translation;
+  axis.stretch = filter.antialiases ? fmaxf(axis.scale, 1) : 1;
+  nn_check(b, axis.scale > 0, "the scale must be positive and finite");
+  NnTaps taps = {.method = NN_WEIGHTED, .outputs = outputs};
+  if (nn_check(b, axis.filter != NULL, "the kernel %s is not supported", filter.kernel) &&
+      axis.filter) {
+    taps.count = (int64_t)fminf(2 * ceilf(axis.filter->radius * axis.stretch) + 1, (float)inputs);
+  }
+  return tabulate(b->arena, taps, &axis, filtered_taps);
 }

@@ -1,4 +1,4 @@
-#include "compiler/import/tensorflow/constants.h"
+#include "compiler/import/constants.h"
 
 #include <math.h>
 
@@ -13,37 +13,37 @@ typedef struct Fact {
   HloLiteral *known;    // Of the same shape: non-zero where `value` is right. Null if everywhere.
 } Fact;
 
-struct TfConstants {
+struct ImportConstants {
   Arena *arena;
   Map facts;
   Map links;
   VECTOR(const Hlo *) stack;
 };
 
-TfConstants *tf_constants_create(Arena *arena) {
-  TfConstants *constants = ARENA_NEW(arena, TfConstants);
-  *constants = (TfConstants){.arena = arena, .facts.arena = arena, .links.arena = arena};
+ImportConstants *import_constants_create(Arena *arena) {
+  ImportConstants *constants = ARENA_NEW(arena, ImportConstants);
+  *constants = (ImportConstants){.arena = arena, .facts.arena = arena, .links.arena = arena};
   return constants;
 }
 
-void tf_constants_link(TfConstants *constants, const Hlo *parameter, Hlo *outer) {
+void import_constants_link(ImportConstants *constants, const Hlo *parameter, Hlo *outer) {
   map_put_pointer(&constants->links, parameter, outer);
 }
 
-static Fact *fact_of(const TfConstants *constants, const Hlo *x) {
+static Fact *fact_of(const ImportConstants *constants, const Hlo *x) {
   return map_get_pointer(&constants->facts, x);
 }
 
 // An operand, or what a parameter is linked to. Null past the last.
-static const Hlo *input_of(const TfConstants *constants, const Hlo *x, int i) {
+static const Hlo *input_of(const ImportConstants *constants, const Hlo *x, int i) {
   if (x->opcode == HLO_PARAMETER) return i == 0 ? map_get_pointer(&constants->links, x) : NULL;
   return i < x->operand_count ? x->operands[i] : NULL;
 }
 
-typedef bool IsDone(const TfConstants *constants, const Hlo *x);
-typedef void Visit(TfConstants *constants, const Hlo *x);
+typedef bool IsDone(const ImportConstants *constants, const Hlo *x);
+typedef void Visit(ImportConstants *constants, const Hlo *x);
 
-static void visit_inputs_first(TfConstants *constants, const Hlo *root, IsDone *is_done,
+static void visit_inputs_first(ImportConstants *constants, const Hlo *root, IsDone *is_done,
                                Visit *visit) {
   VECTOR_PUSH(constants->arena, &constants->stack, root);
   while (constants->stack.count > 0) {
@@ -89,7 +89,7 @@ static bool is_small_integer(const Hlo *x) {
   return hlo_type_is(hlo_type(x), HLO_KIND_BITS) && hlo_element_count(x) <= MAX_TRACKED_ELEMENTS;
 }
 
-static bool may_be_partly_known(const TfConstants *constants, const Hlo *x) {
+static bool may_be_partly_known(const ImportConstants *constants, const Hlo *x) {
   const Hlo *input;
   for (int i = 0; (input = input_of(constants, x, i)); i++) {
     if (!is_small_integer(input)) return false;
@@ -97,15 +97,15 @@ static bool may_be_partly_known(const TfConstants *constants, const Hlo *x) {
   return input_of(constants, x, 0) && is_small_integer(x) && operand_use(x, 0) != UNTRACKED;
 }
 
-static HloLiteral *zeros_like(const TfConstants *constants, const Hlo *x) {
+static HloLiteral *zeros_like(const ImportConstants *constants, const Hlo *x) {
   return hlo_literal_release_with(constants->arena, hlo_literal_new(hlo_type(x), hlo_dims(x)));
 }
 
-static bool is_classified(const TfConstants *constants, const Hlo *x) {
+static bool is_classified(const ImportConstants *constants, const Hlo *x) {
   return fact_of(constants, x) != NULL;
 }
 
-bool tf_is_too_costly_to_fold(const Hlo *x) {
+bool import_is_too_costly_to_fold(const Hlo *x) {
   if (x->opcode == HLO_CONSTANT || x->opcode == HLO_PARAMETER) return false;
   double input = 0;
   for (int i = 0; i < x->operand_count; i++)
@@ -116,7 +116,7 @@ bool tf_is_too_costly_to_fold(const Hlo *x) {
 }
 
 // Evaluates nothing, so that asking about data does not fold all the weights before it.
-static void classify(TfConstants *constants, const Hlo *x) {
+static void classify(ImportConstants *constants, const Hlo *x) {
   Fact *fact = ARENA_NEW(constants->arena, Fact);
   map_put_pointer(&constants->facts, x, fact);
   if (hlo_type(x) != HLO_TUPLE && hlo_element_count(x) == 0) {
@@ -130,12 +130,13 @@ static void classify(TfConstants *constants, const Hlo *x) {
   bool is_data = x->opcode == HLO_PARAMETER && !input_of(constants, x, 0);
   bool may_never_end = x->opcode == HLO_WHILE && x->attributes.number < 0;
   if (is_data || may_never_end ||
-      (!fact->obstacle && (!hlo_can_evaluate(x) || tf_is_too_costly_to_fold(x))))
+      (!fact->obstacle && (!hlo_can_evaluate(x) || import_is_too_costly_to_fold(x))))
     fact->obstacle = x;
   fact->is_settled = fact->obstacle && !may_be_partly_known(constants, x);
 }
 
-static HloLiteral *apply(const TfConstants *constants, const Hlo *x, HloLiteral *const *operands) {
+static HloLiteral *apply(const ImportConstants *constants, const Hlo *x,
+                         HloLiteral *const *operands) {
   if (x->opcode == HLO_PARAMETER) return operands[0];
   return hlo_literal_release_with(constants->arena, hlo_evaluate_instruction(x, operands));
 }
@@ -147,7 +148,7 @@ static bool is_known_at(const Fact *fact, int64_t position) {
 
 static bool is_fully_known(const Fact *fact) { return fact->value && !fact->known; }
 
-static HloLiteral *combined_mask(const TfConstants *constants, const Hlo *x) {
+static HloLiteral *combined_mask(const ImportConstants *constants, const Hlo *x) {
   HloLiteral *mask = zeros_like(constants, x);
   for (int64_t position = 0; position < hlo_element_count(x); position++) {
     bool is_known = true;
@@ -160,7 +161,7 @@ static HloLiteral *combined_mask(const TfConstants *constants, const Hlo *x) {
 }
 
 // The masks move as the values do. Null if an index is unknown.
-static HloLiteral *moved_mask(const TfConstants *constants, const Hlo *x) {
+static HloLiteral *moved_mask(const ImportConstants *constants, const Hlo *x) {
   HloLiteral **masks = ARENA_ARRAY(constants->arena, HloLiteral *, x->operand_count + 1);
   const Hlo *input;
   for (int i = 0; (input = input_of(constants, x, i)); i++) {
@@ -178,12 +179,12 @@ static HloLiteral *moved_mask(const TfConstants *constants, const Hlo *x) {
   return apply(constants, x, masks);
 }
 
-static bool is_settled(const TfConstants *constants, const Hlo *x) {
+static bool is_settled(const ImportConstants *constants, const Hlo *x) {
   return fact_of(constants, x)->is_settled;
 }
 
 // If x is that operation and one operand is known, returns its value and sets the other operand.
-static HloLiteral *known_bound(const TfConstants *constants, const Hlo *x, HloOpcode opcode,
+static HloLiteral *known_bound(const ImportConstants *constants, const Hlo *x, HloOpcode opcode,
                                const Hlo **other) {
   for (int i = 0; x->opcode == opcode && i < 2; i++) {
     const Fact *fact = fact_of(constants, x->operands[i]);
@@ -194,14 +195,14 @@ static HloLiteral *known_bound(const TfConstants *constants, const Hlo *x, HloOp
 }
 
 // min(n, max(n, data)) is n. That is how tf.math.bincount, and so Keras, asks for a fixed width.
-static HloLiteral *pinned_value(const TfConstants *constants, const Hlo *x) {
+static HloLiteral *pinned_value(const ImportConstants *constants, const Hlo *x) {
   const Hlo *inner = NULL;
   HloLiteral *high = known_bound(constants, x, HLO_MINIMUM, &inner);
   const HloLiteral *low = high ? known_bound(constants, inner, HLO_MAXIMUM, &inner) : NULL;
   return low && hlo_literal_equal(low, high) ? high : NULL;
 }
 
-static void settle(TfConstants *constants, const Hlo *x) {
+static void settle(ImportConstants *constants, const Hlo *x) {
   Fact *fact = fact_of(constants, x);
   fact->is_settled = true;
   fact->value = fact->obstacle ? pinned_value(constants, x) : NULL;
@@ -222,12 +223,12 @@ static void settle(TfConstants *constants, const Hlo *x) {
   fact->value = apply(constants, x, operands);
 }
 
-const Hlo *tf_constant_obstacle(TfConstants *constants, const Hlo *x) {
+const Hlo *import_constant_obstacle(ImportConstants *constants, const Hlo *x) {
   visit_inputs_first(constants, x, is_classified, classify);
   return fact_of(constants, x)->obstacle;
 }
 
-HloLiteral *tf_constant_value(TfConstants *constants, const Hlo *x) {
+HloLiteral *import_constant_value(ImportConstants *constants, const Hlo *x) {
   visit_inputs_first(constants, x, is_classified, classify);
   visit_inputs_first(constants, x, is_settled, settle);
   const Fact *fact = fact_of(constants, x);

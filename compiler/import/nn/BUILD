@@ -1,0 +1,24 @@
+load("//tools:cc.bzl", "c_library", "googletest")
+
+# The layers of neural networks, free of any format. An importer reads an op's operands and
+# attributes, and calls these. Errors go to the builder.
+c_library(
+    name = "nn",
+    srcs = glob(["*.c"]),
+    hdrs = glob(["*.h"]),
+    linkopts = ["-lm"],
+    visibility = ["//compiler/import:__subpackages__"],
+    deps = [
+        "//compiler/hlo",
+        "//compiler/support",
+    ],
+)
+
+googletest(
+    name = "nn_test",
+    deps = [
+        ":nn",
+        "//compiler/hlo:evaluator",
+        "//compiler/hlo:testing",
+    ],
+)
