@@ -92,9 +92,7 @@ static const char *mistaken_file(const ProtobufCMessageDescriptor *descriptor, B
   if (looks_like_text(contents)) {
     return was_read_as_text ? NULL : "it looks like text, which needs a name that ends in .pbtxt";
   }
-  const char *encoding = text_encoding_problem(contents);
-  if (encoding || !was_read_as_text) return encoding;
-  return "it looks binary, but a name that ends in .pbtxt stands for text: use .pb";
+  return was_read_as_text ? TEXT_IS_NOT_UTF8 "; or, if it is binary, end its name in .pb" : NULL;
 }
 
 // Binary has no field names, so a MetaGraphDef can parse as a graph of nameless nodes.
@@ -107,8 +105,7 @@ static const char *binary_problem(const ProtobufCMessageDescriptor *descriptor, 
 static void *parse_file(const ProtobufCMessageDescriptor *descriptor, const char *path,
                         Bytes contents, Diagnostics *diagnostics) {
   bool is_text = path_has_suffix(path, ".pbtxt");
-  const char *problem =
-      is_text ? text_encoding_problem(contents) : binary_problem(descriptor, contents);
+  const char *problem = is_text ? NULL : binary_problem(descriptor, contents);
   if (!problem) {
     void *message =
         (is_text ? proto_parse_text : proto_parse_binary)(descriptor, path, contents, diagnostics);

@@ -12,7 +12,7 @@ static void skip_space(ProtoLexer *lexer) {
   bool in_comment = false;
   for (; lexer->at < lexer->end; lexer->at++) {
     char c = *lexer->at;
-    in_comment = c == '#' || (in_comment && c != '\n');
+    in_comment = c == '#' || (in_comment && c != '\n' && c != '\r');
     if (!in_comment && !is_one_of(c, " \t\n\r\v\f")) return;
   }
 }
@@ -50,7 +50,7 @@ bool proto_lexer_expected(ProtoLexer *lexer, const char *what) {
     return proto_lexer_fail(lexer, at, "expected %s, found '%c'%s", what, *at,
                             *at == '/' ? "; a comment starts with '#'" : "");
   }
-  return proto_lexer_fail(lexer, at, "expected %s, found the byte 0x%02x", what,
+  return proto_lexer_fail(lexer, at, "expected %s, found the byte 0x%02x; text must be UTF-8", what,
                           (unsigned char)*at);
 }
 

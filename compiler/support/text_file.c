@@ -15,43 +15,19 @@ Bytes text_after_byte_order_mark(Bytes text) {
   return skipped ? (Bytes){text.data + skipped, text.size - skipped} : text;
 }
 
-// Without a byte-order mark, it shows in the zero that goes with each ASCII character.
-static bool is_utf16(Bytes text) {
-  enum { SAMPLE_BYTES = 8 };
-  if (starts_with(text.data, text.size, "\xff\xfe") ||
-      starts_with(text.data, text.size, "\xfe\xff")) {
-    return true;
-  }
-  if (text.size < SAMPLE_BYTES) return false;
-  for (int i = 1; i < SAMPLE_BYTES; i++) {
-    if (!text.data[i] == !text.data[i - 1]) return false;
-  }
-  return true;
-}
-
-const char *text_encoding_problem(Bytes text) {
-  if (text.size == 0) return NULL;
-  if (is_utf16(text)) return "it is UTF-16 text: save it as UTF-8";
-  // A comment would take the rest of the file with it.
-  if (!memchr(text.data, '\n', text.size) && memchr(text.data, '\r', text.size - 1) &&
-      !memchr(text.data, '\0', text.size)) {
-    return "its lines end in carriage returns alone: save it with LF or CRLF";
-  }
-  return NULL;
+static const char *advice_for_binary(Bytes contents) {
+  const FileKind *kind = file_kind_guess(contents);
+  const bool is_other_kind =
+      kind && strcmp(kind->name, "HLO") != 0 && strcmp(kind->name, "MLIR") != 0;
+  return is_other_kind ? kind->advice : "it has a zero byte, so " TEXT_IS_NOT_UTF8;
 }
 
 bool text_file_read(const char *path, Bytes *text, Diagnostics *diagnostics) {
   if (!file_read(path, text, diagnostics)) return false;
-  const char *problem = text_encoding_problem(*text);
-  if (!problem && strlen(text->data) < text->size) {
-    const FileKind *kind = file_kind_guess(*text);
-    const bool is_other_kind =
-        kind && strcmp(kind->name, "HLO") != 0 && strcmp(kind->name, "MLIR") != 0;
-    problem = is_other_kind ? kind->advice : "it has a zero byte, so it is not text";
-  }
-  if (problem) {
+  if (strlen(text->data) < text->size) {
+    report_error(diagnostics, "%s: %s", path, advice_for_binary(*text));
     file_free(text);
-    return report_error(diagnostics, "%s: %s", path, problem);
+    return false;
   }
   Bytes rest = text_after_byte_order_mark(*text);
   if (rest.size < text->size) memmove((char *)text->data, rest.data, rest.size + 1);
@@ -68,11 +44,6 @@ const char *text_look_alike(const char *at, size_t size) {
       {"\u201c", QUOTE},
       {"\u201d", QUOTE},
       {"\u201e", QUOTE},
-      // The same in Windows-1252.
-      {"\x91", QUOTE},
-      {"\x92", QUOTE},
-      {"\x93", QUOTE},
-      {"\x94", QUOTE},
       {"\u2013", DASH},
       {"\u2212", DASH},
       {"\u00a0", "a no-break space; use a plain one"},

@@ -1,15 +1,13 @@
-// Text as editors save it: what every text parser accepts, and how it names what it does not.
+// Text is UTF-8, with or without a byte-order mark. A line ends in LF, CRLF or CR.
 #ifndef KILN_COMPILER_SUPPORT_TEXT_FILE_H_
 #define KILN_COMPILER_SUPPORT_TEXT_FILE_H_
 
 #include "compiler/support/file.h"
 
-// As file_read, but drops a byte-order mark, and refuses what text_encoding_problem names and
-// binary data. So the text ends at its first zero byte.
-bool text_file_read(const char *path, Bytes *text, Diagnostics *diagnostics);
+#define TEXT_IS_NOT_UTF8 "it is not UTF-8 text: save it as UTF-8, not as UTF-16 or another encoding"
 
-// Null, unless the text is UTF-16, or has only carriage returns to end its lines.
-const char *text_encoding_problem(Bytes text);
+// As file_read, but drops a byte-order mark and refuses a zero byte. So the text ends at its first.
+bool text_file_read(const char *path, Bytes *text, Diagnostics *diagnostics);
 Bytes text_after_byte_order_mark(Bytes text);
 
 // For a look-alike of ASCII that word processors and web pages insert, a phrase such as "a curly

@@ -82,7 +82,9 @@ TEST_F(FilesTest, AnEditorsHabitsChangeNothing) {
     const std::string comment = (name[0] == 'f' ? " //" : " #") + " данные 模型 “é” { \" */"s;
     for (const std::string &saved :
          {Replace(text, "\n", "\r\n"), "\xef\xbb\xbf" + text, Replace(text, " +", "\t"),
-          Replace(text, "\n", comment + "\n"), text.substr(0, text.size() - 1)}) {
+          Replace(text, "\n", comment + "\n"), text.substr(0, text.size() - 1),
+          Replace(text, "\n", comment + "\r"), Replace(text, "\n", comment + "\r") + "\n",
+          Replace(text, "\n", comment + "caf\xe9\n")}) {
       EXPECT_TRUE(Outputs(name, saved) == expected) << saved;
     }
   }
@@ -109,8 +111,9 @@ TEST_F(FilesTest, NamesAWrongEncodingOrQuote) {
     std::string wide;
     for (const char c : text) wide += {c, '\0'};
     EXPECT_THAT(Refusal(name, "\xff\xfe" + wide),
-                testing::AllOf(HasSubstr(name), HasSubstr("it is UTF-16")));
-    EXPECT_THAT(Refusal(name, wide), HasSubstr("UTF-16"));
+                testing::AllOf(HasSubstr(name), HasSubstr("it is not UTF-8 text")));
+    EXPECT_THAT(Refusal(name, wide), HasSubstr("it is not UTF-8 text"));
+    EXPECT_THAT(Refusal(name, "\xa0" + text), HasSubstr("must be UTF-8"));
     EXPECT_THAT(Refusal(name, "version https://git-lfs.github.com/spec/v1\noid sha256:1\n"),
                 HasSubstr("git lfs pull"));
   }

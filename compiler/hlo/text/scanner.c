@@ -44,7 +44,8 @@ bool scan_expected(Scanner *s, const char *what) {
   const char *look_alike = text_look_alike(place, SIZE_MAX);
   if (look_alike != NULL) return scan_fail(s, place, "expected %s, found %s", what, look_alike);
   if (!isprint((unsigned char)*place)) {
-    return scan_fail(s, place, "expected %s, not the byte 0x%02x", what, (unsigned char)*place);
+    return scan_fail(s, place, "expected %s, not the byte 0x%02x; text must be UTF-8", what,
+                     (unsigned char)*place);
   }
   const int length =
       *place == '%' || hlo_is_name_character(*place) ? 1 + name_length(place + 1) : 1;
@@ -56,7 +57,7 @@ const char *scan_peek(Scanner *s) {
     if (isspace((unsigned char)*s->next)) {
       ++s->next;
     } else if (strncmp(s->next, "//", 2) == 0) {
-      s->next += strcspn(s->next, "\n");
+      s->next += strcspn(s->next, "\r\n");
     } else if (strncmp(s->next, "/*", 2) == 0) {
       const char *end = strstr(s->next + 2, "*/");
       if (end == NULL) scan_fail(s, s->next, "this comment is not closed");
