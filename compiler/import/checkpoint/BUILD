@@ -27,6 +27,7 @@ c_library(
         "//compiler/support",
         "//compiler/support:proto",
         "//proto:saved_model",
+        "@kiln_snappy//:library",
     ],
 )
 
