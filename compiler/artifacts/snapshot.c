@@ -232,10 +232,22 @@ static Kiln__OpMetadata *source_proto(Arena *arena, const HloSource *source) {
   return proto;
 }
 
+// As XLA writes it. The two agree because the importers start each one from an identity.
+static const Hlo *as_reduce_window(Arena *arena, const Hlo *prefix) {
+  const HloWindow window =
+      hlo_running_window(hlo_dims(prefix->operands[0]), prefix->dimensions.at[0], false);
+  Hlo *x = arena_copy(arena, prefix, sizeof *prefix);
+  x->opcode = HLO_REDUCE_WINDOW;
+  x->dimensions = NO_DIMS;
+  x->attributes.window = arena_copy(arena, &window, sizeof window);
+  return x;
+}
+
 // The instructions of a computation are numbered from `first_id`, by position.
 static Kiln__HloInstructionProto *instruction_proto(const Writer *writer, const Hlo *x,
                                                     int64_t first_id) {
   Arena *arena = writer->arena;
+  if (x->opcode == HLO_REDUCE_PREFIX) x = as_reduce_window(arena, x);
   Kiln__HloInstructionProto *proto =
       message_create(arena, &kiln__hlo_instruction_proto__descriptor);
   proto->id = first_id + x->position;

@@ -11,7 +11,7 @@ typedef struct Emitter {
   const Value *inputs;  // The address of each parameter.
   int lanes;            // As many of the body's widest elements as a vector holds.
   bool is_unrolled;     // Every element has code of its own: one lane, no loops and no tasks.
-  // What a GPU's kernel has computed itself, at the one position where the body reads it.
+  // What the kernel has computed itself, at the one position where the body reads it.
   const Hlo *known;
   Value known_value;
   // An estimate of the emitted code's cycles, by which loop nests are compared.

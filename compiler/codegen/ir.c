@@ -126,6 +126,10 @@ Value ir_with_int(const Ir *ir, LLVMOpcode opcode, Value a, int64_t b) {
   return ir_binary(ir, opcode, a, ir_int_like(ir, a, b));
 }
 
+Value ir_times_plus(const Ir *ir, Value a, int64_t factor, Value b) {
+  return ir_binary(ir, LLVMAdd, ir_with_int(ir, LLVMMul, a, factor), b);
+}
+
 Value ir_at_most(const Ir *ir, Value x, int64_t limit) {
   return ir_intrinsic(ir, "llvm.smin", IR_LIST(x, ir_int_like(ir, x, limit)));
 }
@@ -198,6 +202,11 @@ Value ir_stack_slot(const Ir *ir, LLVMTypeRef type) {
   Value slot = LLVMBuildAlloca(ir->builder, type, "");
   LLVMPositionBuilderAtEnd(ir->builder, here);
   return slot;
+}
+
+void ir_clear(const Ir *ir, Value words, int64_t bytes) {
+  LLVMBuildMemSet(ir->builder, words, LLVMConstNull(ir_int_type(ir, 8)), ir_index(ir, bytes),
+                  sizeof(int32_t));
 }
 
 Value ir_variable(const Ir *ir, Value initial) {

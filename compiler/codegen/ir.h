@@ -54,6 +54,7 @@ Value ir_concatenate(const Ir *ir, const Value *values, int count);
 
 Value ir_binary(const Ir *ir, LLVMOpcode opcode, Value a, Value b);
 Value ir_with_int(const Ir *ir, LLVMOpcode opcode, Value a, int64_t b);
+Value ir_times_plus(const Ir *ir, Value a, int64_t factor, Value b);
 Value ir_at_most(const Ir *ir, Value x, int64_t limit);  // Signed.
 Value ir_at_least(const Ir *ir, Value x, int64_t limit);
 Value ir_compare_int(const Ir *ir, LLVMIntPredicate predicate, Value a, Value b);
@@ -71,6 +72,7 @@ Value ir_call(const Ir *ir, Value function, Value *arguments, int count);
 Value ir_offset(const Ir *ir, Value pointer, HloType type, Value elements);
 Value ir_load(const Ir *ir, HloType type, int lanes, Value pointer);
 void ir_store(const Ir *ir, HloType type, Value value, Value pointer);
+void ir_clear(const Ir *ir, Value words, int64_t bytes);  // They are aligned to 4 bytes.
 
 // A local that the optimiser turns into registers.
 Value ir_variable(const Ir *ir, Value initial);

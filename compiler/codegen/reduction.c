@@ -3,6 +3,7 @@
 
 #include "compiler/codegen/convert.h"
 #include "compiler/codegen/elementwise.h"
+#include "compiler/codegen/long_sum.h"
 #include "compiler/codegen/loop_nest.h"
 
 enum { MOST_UNROLLED_TAPS = 9 };
@@ -12,6 +13,7 @@ typedef struct Reduction {
   const Index *result_index;
   int count;
   Value *accumulators;
+  LongSum runs;
   // Where the lanes share the work:
   HloOpcode opcode;
   Value identity;
@@ -34,6 +36,21 @@ static void accumulate(Emitter *e, const Reduction *r, Index *index, Value is_in
   emit_scalar_computation(ir, r->instruction->callees[0], values, results);
   e->cost += e->frequency * REDUCTION_INTERLEAVE;  // Each waits for the one before.
   for (int i = 0; i < r->count; ++i) ir_set(ir, r->accumulators[i], results[i]);
+  long_sum_count(ir, &r->runs, 1);
+}
+
+static void start_accumulators(Emitter *e, Reduction *r) {
+  for (int i = 0; i < r->count; ++i) {
+    Value initial = emit_scalar(e, r->instruction->operands[r->count + i]);
+    r->accumulators[i] = ir_variable(e->ir, ir_splat(e->ir, initial, index_lanes(r->result_index)));
+  }
+}
+
+LongSum begin_runs_if_sum(const Ir *ir, const Hlo *reduction, const Value *accumulator,
+                          int64_t terms) {
+  HloOpcode opcode;
+  const bool is_sum = hlo_is_simple_reducer(reduction->callees[0], &opcode) && opcode == HLO_ADD;
+  return is_sum ? long_sum_of_terms(ir, hlo_type(reduction), accumulator, terms) : (LongSum){0};
 }
 
 static void accumulate_tap(Emitter *e, Index *tap, const void *context) {
@@ -106,6 +123,7 @@ static void accumulate_lanes(Emitter *e, Index *reduced, const void *context) {
   ir_set(
       ir, r->accumulators[0],
       emit_arithmetic(ir, r->opcode, hlo_type(operand), ir_get(ir, r->accumulators[0]), elements));
+  long_sum_count(ir, &r->runs, 1);
   e->cost += e->frequency * REDUCTION_INTERLEAVE;
 }
 
@@ -123,7 +141,10 @@ static Value reduce_across_lanes(Emitter *e, Reduction r, LoopNest nest) {
   Value initial = emit_scalar(e, r.instruction->operands[1]);
   r.identity = ir_splat(ir, neutral_value(ir, r.opcode, type, initial), lanes);
   r.accumulators[0] = ir_variable(ir, r.identity);
+  r.runs =
+      begin_runs_if_sum(ir, r.instruction, r.accumulators, dims_product(nest.dims) / nest.lanes);
   emit_loop_nest(e, &nest, NULL, accumulate_lanes, &r);
+  long_sum_end(ir, &r.runs);
   Value partial = ir_get(ir, r.accumulators[0]);
   for (lanes /= 2; lanes > 0; lanes /= 2) {
     partial = emit_arithmetic(ir, r.opcode, type, ir_pick_lanes(ir, partial, 0, 1, lanes),
@@ -139,22 +160,55 @@ void emit_reduction(Emitter *e, const Hlo *reduction, const Index *index, Value 
       .instruction = reduction, .result_index = index, .count = reduction->operand_count / 2};
   r.accumulators = ARENA_ARRAY(ir->arena, Value, r.count);
   const bool is_windowed = reduction->opcode == HLO_REDUCE_WINDOW;
-  const Dims sizes = reduced_sizes(reduction);
+  const Dims sizes = is_windowed ? reduction->attributes.window->sizes : reduced_sizes(reduction);
   if (!is_windowed && !e->is_unrolled && index_lanes(index) == 1 &&
-      hlo_is_simple_reducer(reduction->callees[0], &r.opcode)) {
+      hlo_is_simple_reducer(reduction->callees[0], &r.opcode) &&
+      !hlo_multiplies_floats(reduction->callees[0])) {
     results[0] = reduce_across_lanes(
         e, r, choose_loop_nest(e, sizes, REDUCTION_INTERLEAVE, read_element, &r));
     return;
   }
-  for (int i = 0; i < r.count; ++i) {
-    Value initial = emit_scalar(e, reduction->operands[r.count + i]);
-    r.accumulators[i] = ir_variable(ir, ir_splat(ir, initial, index_lanes(index)));
-  }
+  start_accumulators(e, &r);
+  r.runs = begin_runs_if_sum(ir, reduction, r.accumulators, dims_product(sizes));
   if (is_windowed) {
     emit_window(e, &r);
   } else {
     const LoopNest nest = scalar_loop_nest(sizes);
     emit_loop_nest(e, &nest, NULL, accumulate_element, &r);
   }
+  long_sum_end(ir, &r.runs);
   for (int i = 0; i < r.count; ++i) results[i] = ir_get(ir, r.accumulators[i]);
+}
+
+typedef struct Chain {
+  Reduction reduction;
+  PrefixVisitor *visit;
+  const void *context;
+} Chain;
+
+static void extend_prefix(Emitter *e, Index *step, const void *context) {
+  const Chain *chain = context;
+  const Reduction *r = &chain->reduction;
+  Index *index = index_create(e, r->result_index->rank);
+  for (int d = 0; d < index->rank; ++d) {
+    index->at[d] = d == r->instruction->dimensions.at[0] ? step->at[0] : r->result_index->at[d];
+  }
+  accumulate(e, r, index, NULL);
+  Value *totals = ARENA_ARRAY(e->ir->arena, Value, r->count);
+  for (int i = 0; i < r->count; ++i) totals[i] = ir_get(e->ir, r->accumulators[i]);
+  chain->visit(e, index, totals, chain->context);
+}
+
+void emit_prefixes(Emitter *e, const Hlo *prefix, const Index *row, PrefixVisitor *visit,
+                   const void *context) {
+  const int count = prefix->operand_count / 2;
+  Chain chain = {{.instruction = prefix,
+                  .result_index = row,
+                  .count = count,
+                  .accumulators = ARENA_ARRAY(e->ir->arena, Value, count)},
+                 visit,
+                 context};
+  start_accumulators(e, &chain.reduction);
+  const LoopNest steps = scalar_loop_nest(reduced_sizes(prefix));
+  emit_loop_nest(e, &steps, NULL, extend_prefix, &chain);
 }

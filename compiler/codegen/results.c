@@ -9,19 +9,48 @@ const HloShape *result_shape(const Hlo *x, int result) {
   return hlo_type(x) == HLO_TUPLE ? &x->shape.elements[result] : &x->shape;
 }
 
+static int result_count(const Hlo *root) {
+  return hlo_type(root) == HLO_TUPLE ? root->shape.element_count : 1;
+}
+
+static void store_results(Emitter *e, Index *index, const Value *results, const Value *outputs) {
+  const Hlo *root = e->body->root;
+  const Affine offset = index_offset(e, index, &result_shape(root, 0)->dims);
+  for (int i = 0; i < result_count(root); ++i) {
+    store_elements(e, result_shape(root, i)->type, outputs[i], &offset, results[i]);
+  }
+}
+
 void emit_results(Emitter *e, Index *index, const Value *outputs) {
   const Hlo *root = e->body->root;
-  const int count = hlo_type(root) == HLO_TUPLE ? root->shape.element_count : 1;
-  Value *results = ARENA_ARRAY(e->ir->arena, Value, count);
+  Value *results = ARENA_ARRAY(e->ir->arena, Value, result_count(root));
   if (hlo_is_reduction(root)) {
     emit_reduction(e, root, index, results);
   } else {
     results[0] = emit_element(e, root, index);
   }
-  const Affine offset = index_offset(e, index, &result_shape(root, 0)->dims);
-  for (int i = 0; i < count; ++i) {
-    store_elements(e, result_shape(root, i)->type, outputs[i], &offset, results[i]);
+  store_results(e, index, results, outputs);
+}
+
+Dims prefix_rows(const Hlo *prefix) {
+  Dims rows = hlo_dims(prefix->operands[0]);
+  rows.at[prefix->dimensions.at[0]] = 1;
+  return rows;
+}
+
+// What follows a reduce-prefix in its kernel is elementwise, so it reads only this position.
+static void store_prefix(Emitter *e, Index *index, const Value *results, const void *outputs) {
+  if (e->known == e->body->root) {
+    store_results(e, index, results, outputs);
+    return;
   }
+  e->known_value = results[0];
+  emit_results(e, index, outputs);
+}
+
+void emit_prefix_results(Emitter *e, const Hlo *prefix, const Index *row, const Value *outputs) {
+  e->known = prefix;
+  emit_prefixes(e, prefix, row, store_prefix, (const void *)outputs);
 }
 
 Value emit_scatter_start(Emitter *e, const Hlo *scatter, const Index *update, Index *start) {

@@ -9,6 +9,11 @@ const HloShape *result_shape(const Hlo *x, int result);
 // Computes the body's results at the index, and stores each in its output.
 void emit_results(Emitter *e, Index *index, const Value *outputs);
 
+// The dimensions of a reduce-prefix, with 1 for the one that it runs along.
+Dims prefix_rows(const Hlo *prefix);
+// As emit_results, for one whole row of a body that holds a reduce-prefix.
+void emit_prefix_results(Emitter *e, const Hlo *prefix, const Index *row, const Value *outputs);
+
 // Whether the window of that update lies in the result. If so, `start` is where.
 Value emit_scatter_start(Emitter *e, const Hlo *scatter, const Index *update, Index *start);
 // Of the result's element that the update goes to.

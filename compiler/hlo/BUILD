@@ -33,6 +33,7 @@ c_library(
         "saturating.h",
         "shape.c",
         "type.c",
+        "updates.c",
         "verifier.c",
         "view.c",
     ] + glob(
@@ -58,6 +59,7 @@ c_library(
         "rewrite.h",
         "shape.h",
         "type.h",
+        "updates.h",
         "verifier.h",
         "view.h",
     ],

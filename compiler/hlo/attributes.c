@@ -22,3 +22,11 @@ int64_t hlo_window_output_size(const HloWindow *window, int dimension, int64_t i
   if (extent < 1 || extent > room || stride < 1) return 0;
   return (room - extent) / stride + 1;
 }
+
+HloWindow hlo_running_window(Dims sizes, int64_t dimension, bool takes_suffixes) {
+  HloWindow window = hlo_plain_window(dims_filled(sizes.count, 1));
+  const int64_t others = sizes.at[dimension] > 0 ? sizes.at[dimension] - 1 : 0;
+  window.sizes.at[dimension] += others;
+  (takes_suffixes ? &window.pad_high : &window.pad_low)->at[dimension] = others;
+  return window;
+}

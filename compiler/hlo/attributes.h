@@ -82,6 +82,8 @@ typedef union HloAttributes {
 
 // A window of those sizes with strides and dilations of 1 and no padding.
 HloWindow hlo_plain_window(Dims sizes);
+// The window with which a reduce-window takes each prefix, or each suffix, along a dimension.
+HloWindow hlo_running_window(Dims sizes, int64_t dimension, bool takes_suffixes);
 // The number of positions that the window takes along one of its dimensions.
 int64_t hlo_window_output_size(const HloWindow *window, int dimension, int64_t input_size);
 

@@ -30,6 +30,9 @@ bool hlo_failed(const HloBuilder *b);
 Hlo *hlo_build(HloBuilder *b, const Hlo *prototype);
 // The same operation over other operands.
 Hlo *hlo_clone(HloBuilder *b, const Hlo *instruction, Hlo *const *operands);
+// The same reduction or scatter over other operands, with another reducer or combiner.
+Hlo *hlo_clone_with_callee(HloBuilder *b, const Hlo *instruction, Hlo *const *operands, int count,
+                           HloComputation *callee);
 // Copies a computation's instructions in, over `arguments`, and returns the copy of its root.
 Hlo *hlo_inline(HloBuilder *b, const HloComputation *computation, Hlo *const *arguments);
 
@@ -105,6 +108,9 @@ Hlo *hlo_identity_of(HloBuilder *b, HloOpcode opcode, HloType type);  // Of a co
 Hlo *hlo_reduce(HloBuilder *b, Hlo *const *operands, Hlo *const *initial, int count,
                 Dims dimensions, HloComputation *reducer);
 Hlo *hlo_reduce_with(HloBuilder *b, HloOpcode opcode, Hlo *x, Dims dimensions);
+// Each result reduces the initial value and the elements up to its own. The reducer is associative.
+Hlo *hlo_reduce_prefix(HloBuilder *b, Hlo *const *operands, Hlo *const *initial, int count,
+                       int64_t dimension, HloComputation *reducer);
 Hlo *hlo_reduce_window(HloBuilder *b, Hlo *const *operands, Hlo *const *initial, int count,
                        const HloWindow *window, HloComputation *reducer);
 Hlo *hlo_reduce_window_with(HloBuilder *b, HloOpcode opcode, Hlo *x, const HloWindow *window);

@@ -94,6 +94,8 @@ static HloCost arithmetic(const Hlo *x) {
       return applications(x, 0, hlo_element_count(x->operands[2]));
     case HLO_REDUCE:
       return applications(x, 0, hlo_element_count(x->operands[0]) - first_result_elements(x));
+    case HLO_REDUCE_PREFIX:
+      return applications(x, 0, first_result_elements(x));
     case HLO_REDUCE_WINDOW:
       return applications(x, 0,
                           saturating_multiply(first_result_elements(x),

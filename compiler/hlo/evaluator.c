@@ -43,6 +43,7 @@ static HloLiteral *evaluate_instruction(const Hlo *x, HloLiteral *const *operand
       [HLO_MAP] = evaluate_map,
       [HLO_PAD] = evaluate_pad,
       [HLO_REDUCE] = evaluate_reduce,
+      [HLO_REDUCE_PREFIX] = evaluate_reduce_prefix,
       [HLO_REDUCE_WINDOW] = evaluate_reduce_window,
       [HLO_REVERSE] = evaluate_reverse,
       [HLO_SCATTER] = evaluate_scatter,

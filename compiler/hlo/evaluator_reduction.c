@@ -29,7 +29,7 @@ static HloLiteral *result_at(HloLiteral *results, int i) {
   return results->shape.type == HLO_TUPLE ? results->elements[i] : results;
 }
 
-// A reduce or reduce-window under way.
+// A reduction of any kind under way.
 typedef struct Reduction {
   const HloComputation *reducer;
   int count;
@@ -38,6 +38,7 @@ typedef struct Reduction {
   HloLiteral *results;
   int64_t *positions;  // Of the inputs' elements that make the next result, or PADDING.
   int64_t position_count;
+  bool keeps_prefixes;  // Each total so far is the result at its last element's position.
 } Reduction;
 
 static Reduction start_reduction(const Hlo *instruction, HloLiteral *const *operands,
@@ -49,7 +50,8 @@ static Reduction start_reduction(const Hlo *instruction, HloLiteral *const *oper
                      .initial = operands + count,
                      .results = new_results(&instruction->shape),
                      .positions = HEAP_ARRAY(int64_t, position_count),
-                     .position_count = position_count};
+                     .position_count = position_count,
+                     .keeps_prefixes = instruction->opcode == HLO_REDUCE_PREFIX};
 }
 
 static void reduce_by_opcode(const Reduction *r, HloOpcode opcode, int64_t output) {
@@ -57,6 +59,7 @@ static void reduce_by_opcode(const Reduction *r, HloOpcode opcode, int64_t outpu
   for (int64_t i = 0; i < r->position_count; i++) {
     Scalar x = r->positions[i] == PADDING ? initial : scalar_load(r->inputs[0], r->positions[i]);
     total = scalar_binary(opcode, r->inputs[0]->shape.type, total, x);
+    if (r->keeps_prefixes) scalar_store(r->results, r->positions[i], total);
   }
   scalar_store(r->results, output, total);
 }
@@ -71,7 +74,11 @@ static void reduce_by_computation(const Reduction *r, int64_t output) {
                                     : literal_element(r->inputs[k], r->positions[i]);
     }
     HloLiteral *totals = apply_computation(r->reducer, arguments);
-    for (int k = 0; k < r->count; k++) arguments[k] = hlo_literal_retain(result_at(totals, k));
+    for (int k = 0; k < r->count; k++) {
+      arguments[k] = hlo_literal_retain(result_at(totals, k));
+      if (r->keeps_prefixes)
+        copy_element(result_at(r->results, k), r->positions[i], arguments[k], 0);
+    }
     hlo_literal_release(totals);
   }
   for (int k = 0; k < r->count; k++) {
@@ -107,6 +114,25 @@ HloLiteral *evaluate_reduce(const Hlo *reduce, HloLiteral *const *operands) {
     }
     reduce_positions(&r, o);
     dims_next_index(&output, &kept_sizes);
+  }
+  free(r.positions);
+  return r.results;
+}
+
+// Lists the elements of one row along a dimension, counting the rows in row-major order.
+static void row_positions(Dims sizes, int64_t dimension, int64_t row, int64_t *positions) {
+  int64_t length = sizes.at[dimension], stride = dims_strides(sizes).at[dimension];
+  int64_t start = row / stride * stride * length + row % stride;
+  for (int64_t i = 0; i < length; i++) positions[i] = start + i * stride;
+}
+
+HloLiteral *evaluate_reduce_prefix(const Hlo *instruction, HloLiteral *const *operands) {
+  Dims sizes = operands[0]->shape.dims;
+  int64_t dimension = instruction->dimensions.at[0], length = sizes.at[dimension];
+  Reduction r = start_reduction(instruction, operands, length);
+  for (int64_t row = 0, size = dims_product(sizes); row * length < size; row++) {
+    row_positions(sizes, dimension, row, r.positions);
+    reduce_positions(&r, r.positions[length - 1]);
   }
   free(r.positions);
   return r.results;
@@ -211,8 +237,8 @@ HloLiteral *evaluate_sort(const Hlo *sort, HloLiteral *const *operands) {
   int64_t stride = dims_strides(sizes).at[sort->dimensions.at[0]];
   int64_t *positions = HEAP_ARRAY(int64_t, length);
   for (int64_t row = 0, size = dims_product(sizes); row * length < size; row++) {
-    int64_t start = row / stride * stride * length + row % stride;
-    for (int64_t i = 0; i < length; i++) positions[i] = start + i * stride;
+    row_positions(sizes, sort->dimensions.at[0], row, positions);
+    int64_t start = positions[0];
     sort_positions(sort, operands, positions, length);
     for (int k = 0; k < sort->operand_count; k++) {
       for (int64_t i = 0; i < length; i++) {

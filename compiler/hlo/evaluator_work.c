@@ -42,6 +42,7 @@ static double work_beyond_output(const Hlo *x) {
     case HLO_MAP:
       return output * callee_work(x);
     case HLO_REDUCE:
+    case HLO_REDUCE_PREFIX:
       return input * reducer_work(x);
     case HLO_REDUCE_WINDOW:
       return output * (double)dims_product(x->attributes.window->sizes) * reducer_work(x);

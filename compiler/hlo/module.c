@@ -135,3 +135,11 @@ bool hlo_is_simple_reducer(const HloComputation *computation, HloOpcode *opcode)
   *opcode = root->opcode;
   return true;
 }
+
+bool hlo_multiplies_floats(const HloComputation *reducer) {
+  for (int i = 0; i < reducer->instructions.count; i++) {
+    const Hlo *x = reducer->instructions.at[i];
+    if (x->opcode == HLO_MULTIPLY && hlo_type_is(hlo_type(x), HLO_KIND_FLOAT)) return true;
+  }
+  return false;
+}

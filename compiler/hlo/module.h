@@ -23,8 +23,8 @@ typedef struct Hlo {
   // select-and-scatter: select, scatter. Any other caller has one.
   struct HloComputation **callees;
   int callee_count;
-  // broadcast, reduce, reverse, transpose: the list. concatenate, iota, sort: one dimension.
-  // dynamic-slice: the sizes. fft: the lengths.
+  // broadcast, reduce, reverse, transpose: the list. concatenate, iota, reduce-prefix, sort: one
+  // dimension. dynamic-slice: the sizes. fft: the lengths.
   Dims dimensions;
   HloAttributes attributes;
   const char *name;         // Null until hlo_module_assign_names; the parser keeps the text's.
@@ -85,6 +85,9 @@ uint64_t hlo_operation_hash(const Hlo *instruction);
 
 // If the computation is one commutative opcode over its two parameters, stores it and returns true.
 bool hlo_is_simple_reducer(const HloComputation *computation, HloOpcode *opcode);
+
+// Such a reducer keeps its order: a product that stays finite in one may overflow in another.
+bool hlo_multiplies_floats(const HloComputation *reducer);
 
 static inline HloType hlo_type(const Hlo *x) { return x->shape.type; }
 static inline Dims hlo_dims(const Hlo *x) { return x->shape.dims; }

@@ -1,5 +1,6 @@
-// The opcodes: XLA's, with XLA's semantics. The one addition is erfc, because 1 - erf(x) loses the
-// tail that GELU and the normal distribution need.
+// The opcodes: XLA's, with XLA's semantics, and a few of our own. erfc keeps the tail that GELU and
+// the normal distribution need, which 1 - erf(x) loses. reduce-prefix is a running reduction, which
+// XLA writes as a reduce-window that would take quadratic time.
 #ifndef KILN_COMPILER_HLO_OPCODE_H_
 #define KILN_COMPILER_HLO_OPCODE_H_
 
@@ -72,6 +73,7 @@ typedef enum HloTrait {
   X(POWER, "power", 2, TRANSCENDENTAL, NUMBER)                                 \
   X(REAL, "real", 1, ELEMENTWISE, INEXACT)                                     \
   X(REDUCE, "reduce", HLO_VARIADIC, PLAIN, ANY)                                \
+  X(REDUCE_PREFIX, "reduce-prefix", HLO_VARIADIC, PLAIN, ANY)                  \
   X(REDUCE_WINDOW, "reduce-window", HLO_VARIADIC, PLAIN, ANY)                  \
   X(REMAINDER, "remainder", 2, ELEMENTWISE, ORDERED)                           \
   X(RESHAPE, "reshape", 1, PLAIN, ANY)                                         \

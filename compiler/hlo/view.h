@@ -39,7 +39,8 @@ static inline bool hlo_is_control_flow(const Hlo *x) {
 }
 
 static inline bool hlo_is_reduction(const Hlo *x) {
-  return x->opcode == HLO_REDUCE || x->opcode == HLO_REDUCE_WINDOW;
+  return x->opcode == HLO_REDUCE || x->opcode == HLO_REDUCE_PREFIX ||
+         x->opcode == HLO_REDUCE_WINDOW;
 }
 
 #endif

@@ -1,8 +1,10 @@
 // Leaves complex values only to be moved, made by `complex`, and taken apart by `real` and `imag`.
 #include "compiler/hlo/formula.h"
 #include "compiler/hlo/rewrite.h"
+#include "compiler/hlo/view.h"
 #include "compiler/passes/complex_math.h"
 #include "compiler/passes/passes.h"
+#include "compiler/passes/patterns.h"
 
 static bool is_complex(const Hlo *x) { return hlo_type_is(hlo_type(x), HLO_KIND_COMPLEX); }
 
@@ -64,11 +66,6 @@ static void push_parts(HloBuilder *b, HloVector *parts, Hlo *x) {
   if (is_complex(x)) VECTOR_PUSH(b->arena, parts, hlo_imag(b, x));
 }
 
-static Hlo *result_at(HloBuilder *b, Hlo *results, int index) {
-  if (results->opcode == HLO_TUPLE_OP) return results->operands[index];
-  return hlo_type(results) == HLO_TUPLE ? hlo_get_tuple_element(b, results, index) : results;
-}
-
 static HloComputation *reducer_of_parts(HloBuilder *parent, const HloComputation *reducer) {
   HloBuilder nested = hlo_nested_builder(parent, "reduce_parts"), *b = &nested;
   int count = reducer->parameters.count;
@@ -91,10 +88,7 @@ static Hlo *reduce_parts_together(HloBuilder *b, const Hlo *x) {
   for (int i = 0; i < x->operand_count; i++) push_parts(b, &parts, x->operands[i]);
   int count = parts.count / 2;
   HloComputation *reducer = reducer_of_parts(b, x->callees[0]);
-  Hlo *reduced =
-      x->opcode == HLO_REDUCE
-          ? hlo_reduce(b, parts.at, parts.at + count, count, x->dimensions, reducer)
-          : hlo_reduce_window(b, parts.at, parts.at + count, count, x->attributes.window, reducer);
+  Hlo *reduced = hlo_clone_with_callee(b, x, parts.at, parts.count, reducer);
   for (int i = 0, part = 0; part < count; i++) {
     Hlo *result = hlo_get_tuple_element(b, reduced, part++);
     if (is_complex(x->operands[i])) {
@@ -102,12 +96,11 @@ static Hlo *reduce_parts_together(HloBuilder *b, const Hlo *x) {
     }
     VECTOR_PUSH(b->arena, &results, result);
   }
-  return results.count == 1 ? results.at[0] : hlo_tuple(b, results.at, results.count);
+  return array_or_tuple(b, results.at, results.count);
 }
 
 static Hlo *expand_combination(HloRewriter *rewriter, Hlo *x) {
-  bool combines =
-      x->opcode == HLO_REDUCE || x->opcode == HLO_REDUCE_WINDOW || x->opcode == HLO_SCATTER;
+  bool combines = hlo_is_reduction(x) || x->opcode == HLO_SCATTER;
   if (!combines || !involves_complex(x)) return NULL;
   HloBuilder *b = rewriter->builder;
   HloComputation *combiner = combiner_of_parts(b, x->callees[0]);

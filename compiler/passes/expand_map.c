@@ -2,28 +2,6 @@
 #include "compiler/passes/passes.h"
 #include "compiler/passes/patterns.h"
 
-static Hlo *map_arrays(HloBuilder *b, const Hlo *map) {
-  const HloComputation *callee = map->callees[0];
-  Hlo **arrays = ARENA_ARRAY(b->arena, Hlo *, callee->instructions.count);
-  for (int i = 0; i < callee->instructions.count; i++) {
-    const Hlo *x = callee->instructions.at[i];
-    if (x->opcode == HLO_PARAMETER) {
-      arrays[i] = map->operands[x->attributes.number];
-    } else if (x->opcode == HLO_CONSTANT) {
-      arrays[i] = hlo_broadcast_to(b, hlo_clone(b, x, NULL), hlo_dims(map));
-    } else {
-      Hlo prototype = *x;
-      prototype.shape.dims = hlo_dims(map);
-      prototype.operands = copy_operands(b, x);
-      for (int k = 0; k < x->operand_count; k++) {
-        prototype.operands[k] = arrays[x->operands[k]->position];
-      }
-      arrays[i] = hlo_build(b, &prototype);
-    }
-  }
-  return arrays[callee->root->position];
-}
-
 // The state is the flattened operands, then the flattened result.
 static void map_element(HloBuilder *b, Hlo *i, Hlo **state, const void *context) {
   const Hlo *map = context;
@@ -49,7 +27,7 @@ static Hlo *map_in_loop(HloBuilder *b, const Hlo *map) {
 static Hlo *expand(HloRewriter *rewriter, Hlo *x) {
   if (x->opcode != HLO_MAP) return NULL;
   if (first_non_scalar(x->callees[0]) != NULL) return map_in_loop(rewriter->builder, x);
-  return map_arrays(rewriter->builder, x);
+  return apply_to_arrays(rewriter->builder, x->callees[0], x->operands, hlo_dims(x));
 }
 
 bool expand_map(HloModule *module, Diagnostics *diagnostics) {

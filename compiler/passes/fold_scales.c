@@ -1,9 +1,16 @@
 // Folds constant scales and shifts of a dot's or convolution's output features, such as a batch
 // normalisation, into its constant weights and one bias.
+//
+// That reorders the arithmetic, so it is done only where the new order has the old one's range. No
+// weight underflows, and no weight or bias grows past MOST_GROWN, so a sum overflows sooner only
+// for inputs within that factor of overflowing by themselves.
+#include <float.h>
 #include <math.h>
 
 #include "compiler/passes/passes.h"
 #include "compiler/passes/patterns.h"
+
+static const double MOST_GROWN = 65536;
 
 // The dimension of the weights that makes the last dimension of the result, or -1.
 static int64_t weight_feature_dimension(const Hlo *x) {
@@ -35,11 +42,51 @@ static Hlo *feature_constant(Hlo *x) {
   return is_finite(constant->attributes.literal) ? constant : NULL;
 }
 
-static bool has_zero(const Hlo *constant) {
-  for (int64_t i = 0; i < hlo_element_count(constant); i++) {
-    if (hlo_literal_get_double(constant->attributes.literal, i) == 0) return true;
+static double value_for(const Hlo *constant, int64_t feature) {
+  return hlo_literal_get_double(constant->attributes.literal,
+                                hlo_element_count(constant) == 1 ? 0 : feature);
+}
+
+static double factor_for(HloOpcode opcode, const Hlo *scale, int64_t feature) {
+  const double value = fabs(value_for(scale, feature));
+  return opcode == HLO_DIVIDE ? 1 / value : value;
+}
+
+static bool grows_too_far(double magnitude, double factor) {
+  return factor > 1 && !(magnitude * factor <= MOST_GROWN);
+}
+
+static bool scaled_weights_stay_in_range(const Hlo *product, HloOpcode opcode, const Hlo *scale) {
+  const Hlo *weights = product->operands[1];
+  const void *data = weights->attributes.literal->data;
+  const bool is_f32 = hlo_type(weights) == HLO_F32;
+  const double least_normal = is_f32 ? FLT_MIN : DBL_MIN;
+  const int64_t dimension = weight_feature_dimension(product),
+                features = hlo_dim(weights, dimension);
+  const int64_t run = dims_strides(hlo_dims(weights)).at[dimension];
+  Arena *arena = arena_create();
+  double *factors = ARENA_ARRAY(arena, double, features);
+  for (int64_t n = 0; n < features; n++) factors[n] = factor_for(opcode, scale, n);
+  bool stays = true;
+  for (int64_t i = 0, size = hlo_element_count(weights); i < size && stays;) {
+    for (int64_t n = 0; n < features; n++) {
+      for (const int64_t end = i + run; i < end; i++) {
+        const double weight = fabs(is_f32 ? ((const float *)data)[i] : ((const double *)data)[i]);
+        const bool underflows =
+            weight >= least_normal && factors[n] > 0 && weight * factors[n] < least_normal;
+        stays &= !underflows && !grows_too_far(weight, factors[n]);
+      }
+    }
   }
-  return false;
+  arena_destroy(arena);
+  return stays;
+}
+
+static bool is_moderate(const Hlo *shift) {
+  for (int64_t n = 0; n < hlo_element_count(shift); n++) {
+    if (fabs(value_for(shift, n)) > MOST_GROWN) return false;
+  }
+  return true;
 }
 
 static Hlo *as_vector(HloBuilder *b, Hlo *constant, int64_t features) {
@@ -71,6 +118,23 @@ static Hlo *scale_weights(HloBuilder *b, const Hlo *product, HloOpcode opcode, H
                    (Hlo *[]){product->operands[0], hlo_binary(b, opcode, weights, spread)});
 }
 
+// Weights that have other users would be stored twice.
+static bool can_scale(const HloRewriter *rewriter, Layer layer, HloOpcode opcode,
+                      const Hlo *scale) {
+  const Hlo *weights = layer.product->operands[1];
+  if (weights->opcode != HLO_CONSTANT || hlo_use_count(rewriter, weights) != 1) return false;
+  for (int64_t n = 0; layer.bias != NULL && n < hlo_dim(layer.product, -1); n++) {
+    if (grows_too_far(fabs(value_for(layer.bias, n)), factor_for(opcode, scale, n))) return false;
+  }
+  return scaled_weights_stay_in_range(layer.product, opcode, scale);
+}
+
+// A huge shift may be there to round the sum, or to be taken off again.
+static bool can_shift(Layer layer, HloOpcode opcode, const Hlo *shift) {
+  return layer.bias == NULL ? opcode == HLO_SUBTRACT
+                            : is_moderate(layer.bias) && is_moderate(shift);
+}
+
 static Hlo *fold(HloRewriter *rewriter, Hlo *x) {
   HloBuilder *b = rewriter->builder;
   bool scales = x->opcode == HLO_MULTIPLY || x->opcode == HLO_DIVIDE;
@@ -81,11 +145,8 @@ static Hlo *fold(HloRewriter *rewriter, Hlo *x) {
     return NULL;
   }
   Hlo *constant = feature_constant(x->operands[1]);
-  if (constant == NULL || (x->opcode == HLO_DIVIDE && has_zero(constant))) return NULL;
-  if (x->opcode == HLO_ADD && layer.bias == NULL) return NULL;
-  // Weights that have other users would be stored twice.
-  const Hlo *weights = layer.product->operands[1];
-  if (scales && (weights->opcode != HLO_CONSTANT || hlo_use_count(rewriter, weights) != 1)) {
+  if (constant == NULL || !(scales ? can_scale(rewriter, layer, x->opcode, constant)
+                                   : can_shift(layer, x->opcode, constant))) {
     return NULL;
   }
   Hlo *vector = as_vector(b, constant, hlo_dim(x, -1));

@@ -7,6 +7,7 @@
 
 #include "compiler/hlo/cost.h"
 #include "compiler/hlo/library_call.h"
+#include "compiler/hlo/updates.h"
 #include "compiler/hlo/view.h"
 #include "compiler/passes/passes.h"
 
@@ -53,6 +54,7 @@ typedef struct Fuser {
   Device device;
   HloComputation *computation;
   Node *nodes;
+  const Hlo **updaters;
   int index_count;
 } Fuser;
 
@@ -184,6 +186,7 @@ static bool can_inline(const Fuser *f, const Hlo *x) {
   const Node *node = node_of(f, x);
   if (node->must_be_stored || !is_elemental(x) || hlo_element_count(x) == 0) return false;
   if (is_always_inlined(x)) return true;
+  if (hlo_reads_little_of_updated(f->updaters, x)) return false;
   for (int i = 0; i < node->accesses.count; ++i) {
     const Access access = node->accesses.at[i];
     const Node *kernel = node_of(f, access.root);
@@ -218,7 +221,7 @@ static double reads_per_element(const Hlo *user, const Hlo *operand) {
   if (user->opcode == HLO_REDUCE) {
     return (double)dims_product(dims_select(hlo_dims(user->operands[0]), user->dimensions));
   }
-  if (is_elemental(user)) return 1;
+  if (is_elemental(user) || user->opcode == HLO_REDUCE_PREFIX) return 1;
   return (double)hlo_element_count(operand) / (double)hlo_element_count(user);
 }
 
@@ -320,6 +323,7 @@ static bool fuse_computation(HloComputation *computation, Device device) {
   const HloVector instructions = computation->instructions;
   Fuser f = {.arena = arena_create(), .device = device, .computation = computation};
   f.nodes = ARENA_ARRAY(f.arena, Node, instructions.count);
+  f.updaters = hlo_find_updaters(computation, f.arena);
   const HloVector *users = hlo_computation_users(computation, f.arena);
   // Latest first, so that a residual sum goes to the product that is computed last.
   for (int i = instructions.count - 1; i >= 0; --i) {

@@ -13,6 +13,7 @@ HloPass expand_complex;  // Afterwards, complex values are only moved, made and 
 HloPass expand_map;
 HloPass expand_batch_norm;
 HloPass expand_select_and_scatter;
+HloPass widen_narrow_sums;  // Before any of them is folded.
 
 // Afterwards, the callees of while and conditional each have one caller, and take and return flat
 // tuples. Their operands and roots are tuple instructions, and so are the roots of the entry and of
@@ -31,6 +32,8 @@ HloPass hoist_loop_invariants;
 HloPass eliminate_dead_code;
 
 // Canonical forms: the few shapes of each operation that a back end implements.
+HloPass find_prefix_reductions;  // Needs folded constants.
+HloPass expand_prefix_reductions;
 HloPass canonicalize_dots;
 HloPass canonicalize_convolutions;
 HloPass canonicalize_padding;
@@ -43,6 +46,8 @@ HloPass fuse_instructions;
 
 // A GPU's own. hlo/library_call.h says what they leave to its libraries.
 HloPass expand_batch_norm_beyond_cudnn;  // Needs folded constants.
+HloPass expand_prefix_reductions_for_gpu;
+HloPass split_long_dots;  // Needs canonical dots, and leaves others.
 HloPass check_canonical_for_gpu;
 HloPass prepare_cudnn_convolutions;  // `simplify` would undo it.
 HloPass fuse_instructions_for_gpu;

@@ -87,6 +87,36 @@ Hlo *tuple_element(HloBuilder *b, Hlo *tuple, int index) {
   return hlo_get_tuple_element(b, tuple, index);
 }
 
+Hlo *result_at(HloBuilder *b, Hlo *results, int index) {
+  return hlo_type(results) == HLO_TUPLE ? tuple_element(b, results, index) : results;
+}
+
+Hlo *array_or_tuple(HloBuilder *b, Hlo *const *arrays, int count) {
+  return count == 1 ? arrays[0] : hlo_tuple(b, arrays, count);
+}
+
+Hlo *apply_to_arrays(HloBuilder *b, const HloComputation *computation, Hlo *const *arguments,
+                     Dims dims) {
+  Hlo **arrays = ARENA_ARRAY(b->arena, Hlo *, computation->instructions.count);
+  for (int i = 0; i < computation->instructions.count; i++) {
+    const Hlo *x = computation->instructions.at[i];
+    if (x->opcode == HLO_PARAMETER) {
+      arrays[i] = arguments[x->attributes.number];
+    } else if (x->opcode == HLO_CONSTANT) {
+      arrays[i] = hlo_broadcast_to(b, hlo_clone(b, x, NULL), dims);
+    } else {
+      Hlo prototype = *x;
+      prototype.shape.dims = dims;
+      prototype.operands = copy_operands(b, x);
+      for (int k = 0; k < x->operand_count; k++) {
+        prototype.operands[k] = arrays[x->operands[k]->position];
+      }
+      arrays[i] = hlo_build(b, &prototype);
+    }
+  }
+  return arrays[computation->root->position];
+}
+
 Hlo *forward_tuple_element(HloRewriter *rewriter, Hlo *x) {
   (void)rewriter;
   if (x->opcode != HLO_GET_TUPLE_ELEMENT || x->operands[0]->opcode != HLO_TUPLE_OP) return NULL;

@@ -31,6 +31,12 @@ Hlo **copy_operands(HloBuilder *b, const Hlo *x);
 
 // get-tuple-element, or the element itself if the tuple is a tuple instruction.
 Hlo *tuple_element(HloBuilder *b, Hlo *tuple, int index);
+// A reduction, and its reducer, give one array by itself and several as a tuple.
+Hlo *result_at(HloBuilder *b, Hlo *results, int index);
+Hlo *array_or_tuple(HloBuilder *b, Hlo *const *arrays, int count);
+// Applies a computation that is elementwise on scalars to whole arrays of those dimensions.
+Hlo *apply_to_arrays(HloBuilder *b, const HloComputation *computation, Hlo *const *arguments,
+                     Dims dims);
 // Replaces get-tuple-element of a tuple instruction. Every rule that returns tuples starts with it.
 HloRule forward_tuple_element;
 

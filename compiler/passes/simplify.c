@@ -5,7 +5,8 @@
 
 static Hlo *apply_first_rule(HloRewriter *rewriter, Hlo *x) {
   static HloRule *const families[] = {
-      simplify_arithmetic, simplify_reshaping, simplify_slicing, simplify_windows, sink_reshaping,
+      simplify_arithmetic, simplify_reshaping, simplify_slicing,
+      simplify_updates,    simplify_windows,   sink_reshaping,
   };
   Hlo *replacement = forward_tuple_element(rewriter, x);
   if (replacement == NULL) replacement = simplify_empty(rewriter, x);

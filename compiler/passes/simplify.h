@@ -9,6 +9,7 @@ HloRule simplify_empty;  // Goes first, so that the others never see an empty ar
 HloRule simplify_arithmetic;
 HloRule simplify_reshaping;
 HloRule simplify_slicing;
+HloRule simplify_updates;
 HloRule simplify_windows;
 HloRule sink_reshaping;
 

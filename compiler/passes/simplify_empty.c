@@ -54,6 +54,7 @@ static Hlo *drop_empty_operand(HloBuilder *b, Hlo *x) {
     case HLO_PAD:
       return hlo_broadcast_to(b, x->operands[1], hlo_dims(x));
     case HLO_REDUCE:
+    case HLO_REDUCE_PREFIX:
     case HLO_REDUCE_WINDOW:
       return broadcast_initial_values(b, x);
     case HLO_SCATTER:

@@ -32,7 +32,11 @@ c_library(
 
 c_library(
     name = "schedule",
-    srcs = ["schedule.c"],
+    srcs = [
+        "reads_first.c",
+        "reads_first.h",
+        "schedule.c",
+    ],
     hdrs = ["schedule.h"],
     deps = [":liveness"],
 )

@@ -5,6 +5,7 @@
 
 #include <limits.h>
 
+#include "compiler/hlo/updates.h"
 #include "compiler/hlo/view.h"
 #include "compiler/plan/buffers.h"
 #include "compiler/select/unrolling.h"
@@ -232,19 +233,13 @@ static void begin_sequence(Planner *p, Sequence *sequence, const HloComputation 
   p->sequence = sequence;
 }
 
-static bool is_invariant(const HloComputation *body, int element) {
-  const Hlo *next = body->root->opcode == HLO_TUPLE_OP ? body->root->operands[element] : NULL;
-  return next != NULL && next->opcode == HLO_GET_TUPLE_ELEMENT &&
-         next->operands[0]->opcode == HLO_PARAMETER && next->attributes.number == element;
-}
-
 static Value plan_while(Planner *p, const Hlo *loop, Value initial) {
   const HloComputation *body = loop->callees[1];
   const int count = loop->shape.element_count;
   const Value state = {.elements = copy_of_elements(p, initial, count)};
   Storage **homes = ARENA_ARRAY(p->arena, Storage *, count);
   for (int i = 0; i < count; ++i) {
-    if (!is_invariant(body, i)) homes[i] = new_temporary(p, state.elements[i].bytes);
+    if (!hlo_is_loop_invariant(body, i)) homes[i] = new_temporary(p, state.elements[i].bytes);
   }
   move_all(p, loop, state.elements, homes, count);
 
@@ -284,18 +279,33 @@ static Value plan_small_loop(Planner *p, const Hlo *loop, Value initial) {
   p->is_in_small_loop = true;
   const Value state = {.elements = copy_of_elements(p, initial, count)};
   for (int i = 0; i < count; ++i) {
-    if (!is_invariant(loop->callees[1], i) || state.elements[i].bytes > MOST_LOCAL_BYTES) continue;
+    if (!hlo_is_loop_invariant(loop->callees[1], i) || state.elements[i].bytes > MOST_LOCAL_BYTES)
+      continue;
     state.elements[i] = add_copy(p, loop, state.elements[i], new_value(p, state.elements[i].bytes));
   }
   const Value result = plan_while(p, loop, state);
   p->is_in_small_loop = false;
   for (int i = 0; i < count; ++i) {
     Value *element = &result.elements[i];
-    if (is_invariant(loop->callees[1], i)) *element = initial.elements[i];
+    if (hlo_is_loop_invariant(loop->callees[1], i)) *element = initial.elements[i];
     if (is_local(*element)) *element = add_copy(p, loop, *element, new_value(p, element->bytes));
   }
   p->sequence = outer;
   return result;
+}
+
+// Only one branch runs, so an argument is dead while the earlier ones are laid out, and they may
+// update it in place. It lives again, in the same storage, from the start of its own branch.
+static Value revive_arguments(Planner *p, Value arguments, int count, int branching_time) {
+  const Value revived = {.elements = copy_of_elements(p, arguments, count)};
+  for (int i = 0; i < count; ++i) {
+    const Buffer *buffer = revived.elements[i].buffer;
+    if (buffer == NULL || buffer->storage->is_read_only) continue;
+    keep_until(revived.elements[i], branching_time);
+    revived.elements[i].buffer =
+        storage_add_buffer(p->arena, buffer->storage, buffer->offset, buffer->bytes, p->time);
+  }
+  return revived;
 }
 
 static Value plan_conditional(Planner *p, const Hlo *conditional, const Value *operands) {
@@ -307,13 +317,16 @@ static Value plan_conditional(Planner *p, const Hlo *conditional, const Value *o
   Sequence *outer = p->sequence;
   Step *step = add_step(p, STEP_CONDITIONAL, conditional);
   step->sequences = ARENA_ARRAY(p->arena, Sequence, conditional->callee_count);
-  add_input(p, step, operands[0], p->time + 1);
+  const int branching_time = p->time + 1;
+  add_input(p, step, operands[0], branching_time);
   p->time += 2;
   Value result = {0};
   for (int k = 0; k < conditional->callee_count; ++k) {
     const HloComputation *branch = conditional->callees[k];
     begin_sequence(p, &step->sequences[k], branch);
-    result.elements = copy_of_elements(p, plan_computation(p, branch, &operands[k + 1]), count);
+    const Value arguments = revive_arguments(
+        p, operands[k + 1], conditional->operands[k + 1]->shape.element_count, branching_time);
+    result.elements = copy_of_elements(p, plan_computation(p, branch, &arguments), count);
     move_all(p, branch->root, result.elements, homes, count);
     for (int i = 0; i < count; ++i) keep_until(result.elements[i], p->time + 1);
     p->time += 2;
@@ -363,6 +376,7 @@ static Value plan_instruction(Planner *p, Hlo *instruction, Value *operands,
 static Value plan_computation(Planner *p, const HloComputation *computation,
                               const Value *parameters) {
   Value *values = ARENA_ARRAY(p->arena, Value, computation->instructions.count);
+  const Hlo **updaters = hlo_find_updaters(computation, p->arena);
   for (int i = 0; i < computation->instructions.count; ++i) {
     Hlo *instruction = computation->instructions.at[i];
     Value *operands = ARENA_ARRAY(p->arena, Value, instruction->operand_count);
@@ -370,6 +384,10 @@ static Value plan_computation(Planner *p, const HloComputation *computation,
       operands[k] = values[instruction->operands[k]->position];
     }
     values[i] = plan_instruction(p, instruction, operands, parameters);
+    if (hlo_reads_little_of_updated(updaters, instruction) &&
+        hlo_is_view(instruction, &(int64_t){0})) {
+      values[i] = add_copy(p, instruction, values[i], new_value(p, values[i].bytes));
+    }
   }
   return values[computation->root->position];
 }

@@ -5,6 +5,7 @@
 
 #include "compiler/hlo/view.h"
 #include "compiler/plan/liveness.h"
+#include "compiler/plan/reads_first.h"
 #include "compiler/support/integer.h"
 
 typedef struct Graph {
@@ -180,6 +181,7 @@ static void schedule_computation(HloComputation *computation, int pointer_bytes)
   }
   hlo_computation_reorder(computation, orders[best]);
   arena_destroy(scratch);
+  put_reads_before_updates(computation);
 }
 
 static void schedule_with_callees(HloComputation *computation, int pointer_bytes) {

@@ -101,10 +101,12 @@ int64_t partial_result_bytes(const Kernel *kernel) {
   return outputs * kernel->gpu->parts * WIDEST_ELEMENT;
 }
 
-// Any other reducer need not be associative, and keeps the evaluator's order.
+// A product, and any reducer that need not be associative, keeps the evaluator's order.
 static void select_reduction(Kernel *kernel, GpuKernel *gpu, const Hlo *reduce) {
   HloOpcode opcode = HLO_OPCODE_COUNT;
-  if (!hlo_is_simple_reducer(reduce->callees[0], &opcode) && !only_chooses(reduce->callees[0]))
+  const HloComputation *reducer = reduce->callees[0];
+  if (hlo_is_simple_reducer(reducer, &opcode) ? hlo_multiplies_floats(reducer)
+                                              : !only_chooses(reducer))
     return;
   const int64_t length = reduced_length(reduce);
   const int64_t outputs = hlo_element_count(reduce->operands[0]) / length;

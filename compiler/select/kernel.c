@@ -25,7 +25,8 @@ static const HloComputation *wrap(const Hlo *instruction, Arena *arena) {
 
 static const Hlo *find_hero(const HloComputation *body) {
   for (int i = 0; i < body->instructions.count; ++i) {
-    if (hlo_is_contraction(body->instructions.at[i])) return body->instructions.at[i];
+    const Hlo *x = body->instructions.at[i];
+    if (hlo_is_contraction(x) || x->opcode == HLO_REDUCE_PREFIX) return x;
   }
   return body->root;
 }

@@ -12,7 +12,7 @@ enum { NO_OPERAND = -1 };
 typedef struct Kernel {
   // The instruction as a function of its operands: a fusion's own, or one made around it.
   const HloComputation *body;
-  // What decides the loops: the dot or convolution if there is one, and otherwise the root.
+  // What decides the loops: a dot, convolution or reduce-prefix, and otherwise the root.
   const Hlo *hero;
   const Contraction *contraction;  // For a dot or convolution.
   const Winograd *winograd;        // If it replaces the contraction's loops.

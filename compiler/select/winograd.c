@@ -10,6 +10,7 @@ enum {
   MOST_BLOCK_TILES = 30,
   LEAST_TASKS = 4,
   MOST_TASKS = 32,
+  MOST_RATIO_OF_TAPS = 256,
 };
 
 // One model serves all CPUs, so that their weights are the same. It counts cycles.
@@ -56,14 +57,23 @@ static bool has_suitable_form(const Hlo *convolution) {
          window->sizes.count <= 2 && dims_product(window->sizes) > 1;
 }
 
-// An infinite weight would reach every output of a tile, and a huge one may overflow on the way.
+// An infinite weight would reach every output of a tile, and a huge one may overflow on the way. A
+// tap that dwarfs another spreads its rounding to the outputs for which it lies in the padding.
 static bool has_moderate_values(const HloLiteral *weights) {
+  const Dims dims = weights->shape.dims;
+  const int64_t taps = dims_product(dims_slice(dims, 0, dims.count - 2));
   const float *values = weights->data;
-  const int64_t count = dims_product(weights->shape.dims);
-  for (int64_t i = 0; i < count; ++i) {
-    if (!(fabsf(values[i]) < 1e30F)) return false;
+  float least = INFINITY, most = 0;
+  for (int64_t tap = 0, count = dims_product(dims) / taps; tap < taps; ++tap, values += count) {
+    float largest = 0;
+    for (int64_t i = 0; i < count; ++i) {
+      if (!(fabsf(values[i]) < 1e30F)) return false;
+      if (fabsf(values[i]) > largest) largest = fabsf(values[i]);
+    }
+    least = fminf(least, largest);
+    most = fmaxf(most, largest);
   }
-  return true;
+  return most <= MOST_RATIO_OF_TAPS * least;
 }
 
 int winograd_points(const Winograd *w) { return w->y.points * w->x.points; }

@@ -104,6 +104,40 @@ TEST_F(WinogradTest, InfinitiesAndNansReachOnlyTheirOwnOutputs) {
   }
 }
 
+// NaNs in the outliers' places show which outputs they belong to.
+TEST_F(WinogradTest, LargeValuesDoNotBlurOtherOutputs) {
+  int machine = 0;
+  for (const Layer &layer : {Layer{2, 15, 18, 20, 40}, Layer{1, 10, 10, 200, 160},
+                             Layer{1, 30, 30, 64, 48, 1, 3, 0, 0}, Layer{1, 26, 27, 48, 8}}) {
+    for (const float outlier : {-1e9F, 3e3F, 1e37F}) {
+      const std::string text = layer.Text();
+      const std::vector<HloLiteral *> arguments = Arguments(text);
+      ASSERT_NE(Selected(text, arguments), nullptr);
+      auto *input = static_cast<float *>(arguments[0]->data);
+      const int count = static_cast<int>(dims_product(arguments[0]->shape.dims));
+      if (Draw(0, 1)) std::fill_n(input, count / 2, 0.0F);
+      const HloLiteral *before = Run(text, arguments, kMachines[0])->elements[0];
+      const int places[] = {0, Draw(0, count - 1), Draw(0, count - 1), count - 1};
+      for (const int place : places) input[place] = NAN;
+      const HloLiteral *reached = Run(text, arguments, kMachines[0])->elements[0];
+      for (const int place : places) input[place] = outlier;
+      const HloLiteral *after = Run(text, arguments, kMachines[machine++ % 3])->elements[0];
+      for (int64_t i = 0; i < dims_product(after->shape.dims); ++i) {
+        if (std::isnan(hlo_literal_get_double(reached, i))) continue;
+        ASSERT_NEAR(hlo_literal_get_double(after, i), hlo_literal_get_double(before, i), 2e-5)
+            << outlier << " at " << i;
+      }
+    }
+  }
+}
+
+TEST_F(WinogradTest, IsNotUsedWhenOneTapDwarfsAnother) {
+  const std::string text = Layer{1, 16, 16, 32, 32}.Text();
+  const std::vector<HloLiteral *> arguments = Arguments(text);
+  static_cast<float *>(arguments[2]->data)[5] = 1e9F;
+  EXPECT_EQ(Selected(text, arguments), nullptr);
+}
+
 TEST_F(WinogradTest, IsNotUsedWithAnInfiniteWeightOrWhenTurnedOff) {
   const std::string text = Layer{1, 16, 16, 32, 32}.Text();
   const std::vector<HloLiteral *> arguments = Arguments(text);

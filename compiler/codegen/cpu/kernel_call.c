@@ -43,6 +43,8 @@ static int64_t emit_body(const KernelCall *call) {
       if (call->emitter->is_unrolled) return emit_loop_kernel(call);
       return call->kernel->winograd != NULL ? emit_winograd_kernel(call)
                                             : emit_contraction_kernel(call);
+    case HLO_REDUCE_PREFIX:
+      return emit_prefix_kernel(call);
     case HLO_CONCATENATE:
       emit_concatenate_kernel(call);
       return 1;

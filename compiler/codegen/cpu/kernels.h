@@ -14,6 +14,7 @@ typedef struct KernelCall {
 
 // These return the number of tasks.
 int64_t emit_loop_kernel(const KernelCall *call);
+int64_t emit_prefix_kernel(const KernelCall *call);
 int64_t emit_contraction_kernel(const KernelCall *call);
 int64_t emit_winograd_kernel(const KernelCall *call);
 

@@ -4,6 +4,7 @@
 #include "compiler/codegen/results.h"
 #include "compiler/codegen/vector_math.h"
 #include "compiler/hlo/view.h"
+#include "compiler/support/integer.h"
 
 static const Hlo *root_of(const KernelCall *call) { return call->kernel->body->root; }
 
@@ -21,6 +22,21 @@ int64_t emit_loop_kernel(const KernelCall *call) {
   const LoopNest nest = choose_loop_nest(call->emitter, result_shape(root_of(call), 0)->dims,
                                          interleave, store_results, call);
   emit_loop_nest(call->emitter, &nest, &call->tasks, store_results, call);
+  return loop_nest_tasks(&nest);
+}
+
+static void store_prefixes(Emitter *e, Index *row, const void *context) {
+  const KernelCall *call = context;
+  emit_prefix_results(e, call->kernel->hero, row, call->outputs);
+}
+
+// Rows share a vector only if they lie side by side: gathering others costs more than it saves.
+int64_t emit_prefix_kernel(const KernelCall *call) {
+  const Hlo *prefix = call->kernel->hero;
+  LoopNest nest = {.dims = prefix_rows(prefix), .outer_rank = (int)prefix->dimensions.at[0] + 1};
+  nest.lanes = (int)min_int(dims_product(dims_slice(nest.dims, nest.outer_rank, nest.dims.count)),
+                            (int64_t)REDUCTION_INTERLEAVE * call->emitter->lanes);
+  emit_loop_nest(call->emitter, &nest, &call->tasks, store_prefixes, call);
   return loop_nest_tasks(&nest);
 }
 

@@ -1,12 +1,16 @@
 #include "compiler/codegen/cpu/tile.h"
 
 #include "compiler/codegen/elementwise.h"
+#include "compiler/codegen/long_sum.h"
 #include "compiler/support/integer.h"
 
 enum {
   MULTIPLIES_PER_ITERATION = 48,
   MOST_UNROLLED_MULTIPLIES = 160,
   CACHE_LINE_BYTES = 64,
+  // A longer f32 sum is taken in runs, which costs about 1%.
+  MOST_CHAINED_STEPS = 4096,
+  STEPS_IN_A_RUN = 512,
 };
 
 typedef struct TileEmitter {
@@ -16,6 +20,7 @@ typedef struct TileEmitter {
   int vectors;
   int sets;
   TileSums accumulators[MAX_ACCUMULATOR_SETS];
+  LongSum runs;
 } TileEmitter;
 
 // A point in the sum, and the rows that have an input there.
@@ -112,6 +117,7 @@ static void emit_unrolled_steps(const TileEmitter *t, Cursor cursor, int64_t cou
   for (int64_t i = 0; i < count; ++i) {
     emit_step(t, advance(t, cursor, ir_index(t->ir, i), input_step, 1), (int)(i % t->sets));
   }
+  long_sum_count(t->ir, &t->runs, count);
 }
 
 // Consecutive steps whose inputs are equally far apart.
@@ -189,12 +195,19 @@ TileSums emit_tile(const Ir *ir, const Tile *tile) {
   TileEmitter t = {
       .ir = ir, .tile = tile, .c = c, .vectors = (int)ceil_div(tile->columns, c->tiling.lanes)};
   t.sets = accumulator_sets(c, ir->cpu, (int64_t)rows * t.vectors);
+  Value *variables = ARENA_ARRAY(ir->arena, Value, t.sets * rows * t.vectors);
+  int count = 0;
   for (int set = 0; set < t.sets; ++set) {
     for (int i = 0; i < rows * t.vectors; ++i) {
-      t.accumulators[set].at[i / t.vectors][i % t.vectors] = ir_variable(ir, zero_vector(&t));
+      variables[count++] = t.accumulators[set].at[i / t.vectors][i % t.vectors] =
+          ir_variable(ir, zero_vector(&t));
     }
   }
+  if (c->type == HLO_F32 && c->weights.steps > MOST_CHAINED_STEPS) {
+    t.runs = long_sum_begin(ir, variables, count, c->weights.steps, STEPS_IN_A_RUN);
+  }
   emit_line_taps(&t);
+  long_sum_end(ir, &t.runs);
   TileSums sums = {0};
   for (int set = 0; set < t.sets; ++set) {
     for (int i = 0; i < rows * t.vectors; ++i) {

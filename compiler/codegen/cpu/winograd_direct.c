@@ -25,10 +25,6 @@ static Recovery recovery_of(const Ir *ir, const WinogradAxis *axis, Value tap) {
        by_tap(ir, tap, zero, LLVMConstReal(f32, -middle), zero)}};
 }
 
-static Value times_plus(const Ir *ir, Value a, int64_t factor, Value b) {
-  return ir_binary(ir, LLVMAdd, ir_with_int(ir, LLVMMul, a, factor), b);
-}
-
 static Value add_product(const Ir *ir, Value scalar, Value vector, Value sum) {
   Value product = ir_binary(ir, LLVMFMul, ir_splat(ir, scalar, ir_lanes(vector)), vector);
   return sum == NULL ? product : ir_binary(ir, LLVMFAdd, sum, product);
@@ -39,7 +35,7 @@ static Value recover_tap(const Ir *ir, const Winograd *w, Value weights, const R
                          const Recovery *x) {
   Value sum = NULL;
   for (int i = 0; i < 4; ++i) {
-    Value point = times_plus(ir, y->points[i / 2], w->x.points, x->points[i % 2]);
+    Value point = ir_times_plus(ir, y->points[i / 2], w->x.points, x->points[i % 2]);
     Value offset = ir_with_int(ir, LLVMMul, point, w->depth * w->block_columns);
     Value value = ir_load(ir, HLO_F32, (int)w->product->weights.panel_width,
                           ir_offset(ir, weights, HLO_F32, offset));
@@ -49,18 +45,15 @@ static Value recover_tap(const Ir *ir, const Winograd *w, Value weights, const R
   return sum;
 }
 
-// Over the outputs of the tile whose input, which is `first` for the first, is inside the image.
-static Loop begin_outputs(const Ir *ir, const WinogradAxis *axis, Value first) {
+Loop begin_inside_image(const Ir *ir, const WinogradAxis *axis, Value first, int count) {
   Value end = ir_binary(ir, LLVMSub, ir_index(ir, axis->inputs), first);
   return ir_begin_loop(ir, ir_at_least(ir, LLVMBuildNeg(ir->builder, first, ""), 0),
-                       ir_at_most(ir, end, axis->tile), ir_index(ir, 1));
+                       ir_at_most(ir, end, count), ir_index(ir, 1));
 }
 
 void emit_direct_tile(const Ir *ir, const Winograd *w, const DirectTile *tile) {
   const int width = (int)w->product->weights.panel_width;
-  const int64_t bytes = w->block_columns * w->y.tile * w->x.tile * (int64_t)sizeof(float);
-  LLVMBuildMemSet(ir->builder, tile->sums, LLVMConstNull(ir_int_type(ir, 8)), ir_index(ir, bytes),
-                  sizeof(float));
+  ir_clear(ir, tile->sums, w->block_columns * w->y.tile * w->x.tile * (int64_t)sizeof(float));
   const Loop y_taps = ir_begin_count(ir, w->y.taps);
   const Loop x_taps = ir_begin_count(ir, w->x.taps);
   const Recovery y = recovery_of(ir, &w->y, y_taps.counter);
@@ -69,20 +62,20 @@ void emit_direct_tile(const Ir *ir, const Winograd *w, const DirectTile *tile) {
   Value left = ir_binary(ir, LLVMAdd, tile->left, x_taps.counter);
   const Loop panels = ir_begin_count(ir, w->block_columns / width);
   const Loop depths = ir_begin_count(ir, w->depth);
-  Value step = times_plus(ir, panels.counter, w->depth, depths.counter);
+  Value step = ir_times_plus(ir, panels.counter, w->depth, depths.counter);
   Value weights = recover_tap(
       ir, w, ir_offset(ir, tile->weights, HLO_F32, ir_with_int(ir, LLVMMul, step, width)), &y, &x);
 
-  const Loop rows = begin_outputs(ir, &w->y, top);
-  const Loop columns = begin_outputs(ir, &w->x, left);
-  Value pixel = times_plus(ir, ir_binary(ir, LLVMAdd, top, rows.counter), w->x.inputs,
-                           ir_binary(ir, LLVMAdd, left, columns.counter));
+  const Loop rows = begin_inside_image(ir, &w->y, top, w->y.tile);
+  const Loop columns = begin_inside_image(ir, &w->x, left, w->x.tile);
+  Value pixel = ir_times_plus(ir, ir_binary(ir, LLVMAdd, top, rows.counter), w->x.inputs,
+                              ir_binary(ir, LLVMAdd, left, columns.counter));
   Value input =
-      ir_offset(ir, tile->image, HLO_F32, times_plus(ir, pixel, w->depth, depths.counter));
-  Value output = times_plus(ir, rows.counter, w->x.tile, columns.counter);
+      ir_offset(ir, tile->image, HLO_F32, ir_times_plus(ir, pixel, w->depth, depths.counter));
+  Value output = ir_times_plus(ir, rows.counter, w->x.tile, columns.counter);
   Value sum = ir_offset(
       ir, tile->sums, HLO_F32,
-      times_plus(ir, output, w->block_columns, ir_with_int(ir, LLVMMul, panels.counter, width)));
+      ir_times_plus(ir, output, w->block_columns, ir_with_int(ir, LLVMMul, panels.counter, width)));
   ir_store(
       ir, HLO_F32,
       add_product(ir, ir_load(ir, HLO_F32, 1, input), weights, ir_load(ir, HLO_F32, width, sum)),

@@ -2,7 +2,7 @@
 // every point and transform back.
 #include "compiler/codegen/cpu/epilogue.h"
 #include "compiler/codegen/cpu/tile.h"
-#include "compiler/codegen/cpu/winograd_direct.h"
+#include "compiler/codegen/cpu/winograd_outliers.h"
 #include "compiler/codegen/cpu/winograd_transform.h"
 #include "compiler/support/integer.h"
 
@@ -81,9 +81,7 @@ static void transform_rows(const Convolver *c, const Site *site, Value image, Va
                            int lanes) {
   const Ir *ir = c->ir;
   const Winograd *w = c->w;
-  Value rows_left = ir_binary(ir, LLVMSub, ir_index(ir, w->y.inputs), site->top);
-  const Loop rows = ir_begin_loop(ir, ir_at_least(ir, LLVMBuildNeg(ir->builder, site->top, ""), 0),
-                                  ir_at_most(ir, rows_left, w->y.points), ir_index(ir, 1));
+  const Loop rows = begin_inside_image(ir, &w->y, site->top, w->y.points);
   Value row =
       moved(c, image, ir_binary(ir, LLVMAdd, site->top, rows.counter), w->x.inputs * w->depth);
   Value values[WINOGRAD_MAX_POINTS];
@@ -111,8 +109,7 @@ static void transform_patch(const Convolver *c, const Site *site, Value patch) {
   LLVMBasicBlockRef cleared =
       ir_begin_if(ir, ir_binary(ir, LLVMOr, ir_compare_int(ir, LLVMIntSGT, site->top, last_top),
                                 ir_compare_int(ir, LLVMIntSLT, site->top, ir_index(ir, 0))));
-  LLVMBuildMemSet(ir->builder, halfway, LLVMConstNull(ir_int_type(ir, 8)),
-                  ir_index(ir, (int64_t)sizeof(float) * winograd_points(w) * lanes), sizeof(float));
+  ir_clear(ir, halfway, (int64_t)sizeof(float) * winograd_points(w) * lanes);
   ir_end_if(ir, cleared);
 
   const Loop vectors = ir_begin_count(ir, ceil_div(w->depth, lanes));
@@ -185,8 +182,14 @@ static void multiply(const Convolver *c) {
   ir_end_loop(ir, points);
 }
 
-// Leaves [y][x][column] at `sums`, and returns whether all of them are finite.
-static Value transform_back(const Convolver *c, Value products, Value sums) {
+static Value outputs_inside(const Ir *ir, const WinogradAxis *axis, const Affine *first) {
+  if (axis->outputs % axis->tile == 0) return ir_index(ir, axis->tile);
+  Value rest = ir_binary(ir, LLVMSub, ir_index(ir, axis->outputs), affine_value(ir, first));
+  return ir_at_most(ir, rest, axis->tile);
+}
+
+// Leaves [y][x][column] at `sums`, and returns their excesses, as winograd_outliers.h has them.
+static Value transform_back(const Convolver *c, const Site *site, Value products, Value sums) {
   const Ir *ir = c->ir;
   const Winograd *w = c->w;
   const int lanes = w->product->tiling.lanes;
@@ -199,28 +202,23 @@ static Value transform_back(const Convolver *c, Value products, Value sums) {
   store_line(c, column, w->x.points * width, w->y.tile, values);
   ir_end_loop(ir, columns);
 
-  Value total = ir_variable(ir, LLVMConstNull(LLVMTypeOf(values[0])));
-  const Loop rows = ir_begin_count(ir, w->y.tile);
+  Value excesses = ir_variable(ir, LLVMConstNull(LLVMTypeOf(values[0])));
+  Value row_length = outputs_inside(ir, &w->x, &site->x);
   const Loop vectors = ir_begin_count(ir, width / lanes);
+  const OutputSpread spread = output_spread_begin(ir, lanes);
+  const Loop rows =
+      ir_begin_loop(ir, ir_index(ir, 0), outputs_inside(ir, &w->y, &site->y), ir_index(ir, 1));
   Value row = moved(c, products, rows.counter, w->x.points * width);
   load_line(c, moved(c, row, vectors.counter, lanes), width, w->x.points, lanes, values);
   transform_products(ir, &w->x, values);
   row = moved(c, sums, rows.counter, w->x.tile * width);
   store_line(c, moved(c, row, vectors.counter, lanes), width, w->x.tile, values);
-  for (int i = 1; i < w->x.tile; ++i) values[0] = ir_binary(ir, LLVMFAdd, values[0], values[i]);
-  ir_set(ir, total, ir_binary(ir, LLVMFAdd, ir_get(ir, total), values[0]));
-  ir_end_loop(ir, vectors);
+  output_spread_add_row(ir, w, spread, values, row_length);
   ir_end_loop(ir, rows);
-
-  Value zeros = ir_binary(ir, LLVMFSub, ir_get(ir, total), ir_get(ir, total));
-  Value is_finite = ir_compare_float(ir, LLVMRealORD, zeros, zeros);
-  return lanes == 1 ? is_finite : ir_intrinsic(ir, "llvm.vector.reduce.and", IR_LIST(is_finite));
-}
-
-static Value outputs_inside(const Ir *ir, const WinogradAxis *axis, const Affine *first) {
-  if (axis->outputs % axis->tile == 0) return ir_index(ir, axis->tile);
-  Value rest = ir_binary(ir, LLVMSub, ir_index(ir, axis->outputs), affine_value(ir, first));
-  return ir_at_most(ir, rest, axis->tile);
+  ir_set(ir, excesses,
+         ir_binary(ir, LLVMFAdd, ir_get(ir, excesses), output_spread_excess(ir, w, spread)));
+  ir_end_loop(ir, vectors);
+  return ir_get(ir, excesses);
 }
 
 static void store_outputs(const Convolver *c, const Site *site, Value sums, Affine column,
@@ -270,10 +268,8 @@ static void finish_tiles(const Convolver *c) {
       ir_begin_loop(ir, ir_index(ir, 0), ir_at_most(ir, count, w->block_tiles), ir_index(ir, 1));
   const Site site = locate(c, ir_binary(ir, LLVMAdd, c->first_tile, tiles.counter));
   Value products = moved(c, c->products, tiles.counter, winograd_points(w) * w->block_columns);
-  Value is_finite = transform_back(c, products, sums);
-  LLVMBasicBlockRef after = ir_begin_unlikely_if(ir, LLVMBuildNot(ir->builder, is_finite, ""));
-  emit_direct_tile(ir, w, &(DirectTile){site.image, site.top, site.left, c->weights, sums});
-  ir_end_if(ir, after);
+  emit_outlier_check(ir, w, transform_back(c, &site, products, sums),
+                     &(DirectTile){site.image, site.top, site.left, c->weights, sums});
   store_column_block(c, &site, sums);
   ir_end_loop(ir, tiles);
 }

@@ -1,18 +1,21 @@
 // Integer dots, and convolutions that are depthwise or not f32, as a plain sum in each thread.
 #include "compiler/codegen/cuda/kernels.h"
 #include "compiler/codegen/elementwise.h"
+#include "compiler/codegen/long_sum.h"
 #include "compiler/codegen/loop_nest.h"
 
 typedef struct Sum {
   const Hlo *contraction;
   const Index *result;
   Value total;
+  LongSum runs;
 } Sum;
 
 static void add_product(Emitter *e, const Sum *sum, Value x, Value y) {
   const Ir *ir = e->ir;
   ir_set(ir, sum->total,
          emit_multiply_add(ir, hlo_type(sum->contraction), x, y, ir_get(ir, sum->total)));
+  long_sum_count(ir, &sum->runs, 1);
 }
 
 static void add_dot_term(Emitter *e, Index *depth, const void *context) {
@@ -53,13 +56,16 @@ static void add_convolution_term(Emitter *e, Index *tap, const void *context) {
 
 Value emit_contraction_element(Emitter *e, const Hlo *contraction, const Index *index) {
   const Ir *ir = e->ir;
-  const Sum sum = {contraction, index,
-                   ir_variable(ir, LLVMConstNull(ir_register_type(ir, hlo_type(contraction))))};
+  Sum sum = {.contraction = contraction,
+             .result = index,
+             .total = ir_variable(ir, LLVMConstNull(ir_register_type(ir, hlo_type(contraction))))};
   const Hlo *right = contraction->operands[1];
   const bool is_dot = contraction->opcode == HLO_DOT;
   const LoopNest terms = scalar_loop_nest(
       is_dot ? dims_select(hlo_dims(right), contraction->attributes.dot->rhs_contracting)
              : dims_slice(hlo_dims(right), 0, hlo_rank(right) - 1));
+  sum.runs = long_sum_of_terms(ir, hlo_type(contraction), &sum.total, dims_product(terms.dims));
   emit_loop_nest(e, &terms, NULL, is_dot ? add_dot_term : add_convolution_term, &sum);
+  long_sum_end(ir, &sum.runs);
   return ir_get(ir, sum.total);
 }

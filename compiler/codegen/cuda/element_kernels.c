@@ -78,7 +78,19 @@ static void emit_expression(Thread *t, const Hlo *hero, Index *index) {
   emit_results(e, index, t->outputs);
 }
 
+// A thread for each row.
+static void emit_prefix_kernel(GpuCode *code) {
+  Index *row = NULL;
+  Thread t = begin_kernel_over(code, prefix_rows(code->kernel->hero), &row);
+  emit_prefix_results(&t.emitter, code->kernel->hero, row, t.outputs);
+  end_kernel(code, &t);
+}
+
 void emit_element_kernel(GpuCode *code) {
+  if (code->kernel->hero->opcode == HLO_REDUCE_PREFIX) {
+    emit_prefix_kernel(code);
+    return;
+  }
   const Hlo *root = code->kernel->body->root;
   const bool is_update = root->opcode == HLO_DYNAMIC_UPDATE_SLICE;
   Index *index = NULL;

@@ -65,6 +65,7 @@ static void reduce_share(Member *m) {
   const Index *result = result_index(m);
   Value begin = affine_value(ir, &first);
   Value end = ir_at_most(ir, ir_with_int(ir, LLVMAdd, begin, share * step), length);
+  const LongSum runs = begin_runs_if_sum(ir, m->reduce, m->accumulators, share);
   const Loop loop = ir_begin_loop(ir, begin, end, ir_index(ir, step));
   const Affine position = affine_variable(loop.counter, length);
   Value *values = new_values(m);
@@ -78,7 +79,9 @@ static void reduce_share(Member *m) {
                               : ir_load(ir, type_of(m, i), 1, partial_result(m, i, position));
   }
   accumulate(m, values);
+  long_sum_count(ir, &runs, 1);
   ir_end_loop(ir, loop);
+  long_sum_end(ir, &runs);
 }
 
 static void reduce_within_warp(const Member *m) {

@@ -7,6 +7,12 @@ HloComputation *hlo_reducer(HloBuilder *b, HloOpcode opcode, HloType type) {
   return hlo_finish(&reducer, hlo_binary(&reducer, opcode, x, y));
 }
 
+Hlo *hlo_clone_with_callee(HloBuilder *b, const Hlo *instruction, Hlo *const *operands, int count,
+                           HloComputation *callee) {
+  return BUILD(b, instruction->opcode, OPERAND_LIST(operands, count), CALLEES(callee),
+               .dimensions = instruction->dimensions, .attributes = instruction->attributes);
+}
+
 Hlo *hlo_identity_of(HloBuilder *b, HloOpcode opcode, HloType type) {
   switch (opcode) {
     case HLO_ADD:
@@ -37,6 +43,13 @@ Hlo *hlo_reduce_with(HloBuilder *b, HloOpcode opcode, Hlo *x, Dims dimensions) {
   if (dims_equal(dimensions, NO_DIMS)) return x;
   Hlo *initial = hlo_identity_of(b, opcode, hlo_type(x));
   return hlo_reduce(b, &x, &initial, 1, dimensions, hlo_reducer(b, opcode, hlo_type(x)));
+}
+
+Hlo *hlo_reduce_prefix(HloBuilder *b, Hlo *const *operands, Hlo *const *initial, int count,
+                       int64_t dimension, HloComputation *reducer) {
+  Hlo **all = hlo_joined_operands(b, operands, count, initial, count);
+  return BUILD(b, HLO_REDUCE_PREFIX, OPERAND_LIST(all, 2 * count), CALLEES(reducer),
+               .dimensions = DIMS(dimension));
 }
 
 Hlo *hlo_reduce_window(HloBuilder *b, Hlo *const *operands, Hlo *const *initial, int count,

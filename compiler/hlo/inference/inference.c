@@ -32,6 +32,7 @@ static const struct {
     [HLO_PAD] = {infer_pad, 0},
     [HLO_PARAMETER] = {infer_parameter, 0},
     [HLO_REDUCE] = {infer_reduce, 1},
+    [HLO_REDUCE_PREFIX] = {infer_reduce_prefix, 1},
     [HLO_REDUCE_WINDOW] = {infer_reduce_window, 1},
     [HLO_RESHAPE] = {infer_reshape, 0},
     [HLO_REVERSE] = {infer_reverse, 0},

@@ -33,6 +33,11 @@ bool infer_reduce(Inference *in) {
          yield_reduction(in, dims_select(dims, dims_complement(dims.count, reduced)));
 }
 
+bool infer_reduce_prefix(Inference *in) {
+  const Dims dims = hlo_dims(in->operands[0]);
+  return check_one_dimension(in, dims.count) && yield_reduction(in, dims);
+}
+
 bool infer_reduce_window(Inference *in) {
   Dims dims = hlo_dims(in->operands[0]);
   return check_window(in, in->instruction->attributes.window, &dims) && yield_reduction(in, dims);

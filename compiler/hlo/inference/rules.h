@@ -59,7 +59,8 @@ InferenceRule infer_gather, infer_scatter;
 InferenceRule infer_dot, infer_convolution, infer_batch_norm, infer_fft, infer_cholesky,
     infer_triangular_solve;
 // reduction.c
-InferenceRule infer_reduce, infer_reduce_window, infer_select_and_scatter, infer_sort;
+InferenceRule infer_reduce, infer_reduce_prefix, infer_reduce_window;
+InferenceRule infer_select_and_scatter, infer_sort;
 // structure.c
 InferenceRule infer_parameter, infer_constant, infer_copy, infer_tuple, infer_get_tuple_element,
     infer_call, infer_while, infer_conditional;

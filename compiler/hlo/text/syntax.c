@@ -58,6 +58,8 @@ static const AttributeSyntax ROWS[] = {
     OPTIONAL(PAD, "padding", PADDING, padding),
     REQUIRED(REDUCE, "dimensions", LIST, dimensions),
     REQUIRED(REDUCE, "to_apply", CALLEE, callees[0]),
+    REQUIRED(REDUCE_PREFIX, "dimensions", LIST, dimensions),
+    REQUIRED(REDUCE_PREFIX, "to_apply", CALLEE, callees[0]),
     OPTIONAL(REDUCE_WINDOW, "window", WINDOW, window),
     REQUIRED(REDUCE_WINDOW, "to_apply", CALLEE, callees[0]),
     REQUIRED(REVERSE, "dimensions", LIST, dimensions),

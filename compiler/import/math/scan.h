@@ -1,12 +1,11 @@
-// Running sums and their like, in linear work and logarithmic depth.
+// Running sums and their like.
 #ifndef KILN_COMPILER_IMPORT_MATH_SCAN_H_
 #define KILN_COMPILER_IMPORT_MATH_SCAN_H_
 
 #include "compiler/hlo/builder.h"
 
 typedef struct MathScan {
-  HloOpcode opcode;
-  Hlo *(*combine)(HloBuilder *b, Hlo *x, Hlo *y);  // Null, or what to use instead of the opcode.
+  HloComputation *reducer;  // Associative and commutative.
   Hlo *identity;
   bool is_reversed;
   bool is_exclusive;  // An element does not count towards its own result.

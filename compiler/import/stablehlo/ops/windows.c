@@ -1,9 +1,5 @@
 // Reductions, over whole dimensions and over windows.
-#include "compiler/import/math/scan.h"
 #include "compiler/import/stablehlo/lowering.h"
-
-// A running sum of more elements is not computed window by window.
-enum { MOST_SCANNED_BY_WINDOWS = 16 };
 
 // "applies stablehlo.add" stands for a region of that one operation.
 static HloComputation *applied_reducer(const ShloOp *op) {
@@ -46,44 +42,13 @@ static void lower_reduce(ShloOp *op) {
                                   shlo_dims(op, "dimensions", NO_DIMS), reducer));
 }
 
-// JAX writes a cumulative operation as a window of the axis's length, padded on one side.
-static Hlo *scan_instead(HloBuilder *b, const Hlo *windowed) {
-  MathScan how = {0};
-  if (windowed->opcode != HLO_REDUCE_WINDOW || windowed->operand_count != 2 ||
-      !hlo_is_simple_reducer(windowed->callees[0], &how.opcode) ||
-      hlo_type_widened(hlo_type(windowed)) != hlo_type(windowed)) {
-    return NULL;
-  }
-  const HloWindow *window = windowed->attributes.window;
-  const int64_t length = dims_product(window->sizes);
-  const int axis = dims_find(window->sizes, length);
-  if (length <= MOST_SCANNED_BY_WINDOWS || axis < 0 ||
-      hlo_dim(windowed->operands[0], axis) != length)
-    return NULL;
-  HloWindow scanning = hlo_plain_window(window->sizes);
-  how.is_reversed = window->pad_low.at[axis] == 0;
-  (how.is_reversed ? &scanning.pad_high : &scanning.pad_low)->at[axis] = length - 1;
-  Hlo twin = *windowed;
-  twin.attributes.window = &scanning;
-  how.identity = windowed->operands[1];
-  Hlo *neutral = hlo_identity_of(b, how.opcode, hlo_type(windowed));
-  const bool starts_neutral =
-      how.identity->opcode == HLO_CONSTANT && neutral->opcode == HLO_CONSTANT &&
-      hlo_literal_equal(how.identity->attributes.literal, neutral->attributes.literal);
-  return starts_neutral && hlo_same_operation(&twin, windowed)
-             ? math_scan(b, &how, windowed->operands[0], axis)
-             : NULL;
-}
-
 static void lower_reduce_window(ShloOp *op) {
   HloComputation *reducer = prepare_reducer(op);
   if (reducer == NULL) return;
   const int count = op->operands.count / 2;
   const HloWindow window = shlo_window(op, shlo_dims(op, "window_dimensions", NO_DIMS));
-  Hlo *windowed = hlo_reduce_window(op->builder, op->operands.at, op->operands.at + count, count,
-                                    &window, reducer);
-  Hlo *scanned = scan_instead(op->builder, windowed);
-  shlo_add_results(op, scanned != NULL ? scanned : windowed);
+  shlo_add_results(op, hlo_reduce_window(op->builder, op->operands.at, op->operands.at + count,
+                                         count, &window, reducer));
 }
 
 static void lower_select_and_scatter(ShloOp *op) {
