@@ -3,7 +3,7 @@
 
 Prints the time and memory that compiling takes for large models, and that refusing takes for models
 past each limit. Then the same for the C and C++ compilers, cc and c++ or $CC and $CXX, over a large
-header. KILN is in an installation.
+header, and the time that runs over long arrays take. KILN is in an installation.
 """
 
 import os
@@ -15,6 +15,8 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+
+from scale_runs import RUNS, SIZES, run_row
 
 DT_FLOAT, DT_INT32 = 1, 3
 WIDTH = 16
@@ -224,11 +226,20 @@ def measure(kiln: Path, name: str, folder: Path) -> str:
     return timed_row(name, command, folder)
 
 
-def main() -> None:
-    print("| Model | Seconds | Memory, MB |\n|---|--:|--:|")
-    for name in sys.argv[2:] or [*MODELS, *HEADERS]:
+def print_table(heading: str, names: list[str], row: Callable[[Path, str, Path], str]) -> None:
+    if names:
+        print(f"{heading}\n|---|--:|--:|")
+    for name in names:
         with tempfile.TemporaryDirectory() as folder:
-            print(measure(Path(sys.argv[1]).resolve(), name, Path(folder)), flush=True)
+            print(row(Path(sys.argv[1]).resolve(), name, Path(folder)), flush=True)
+
+
+def main() -> None:
+    names = sys.argv[2:] or [*MODELS, *HEADERS, *RUNS]
+    builds = [name for name in names if name not in RUNS]
+    print_table("| Model | Seconds | Memory, MB |", builds, measure)
+    heading = "\n| Run | " + " | ".join(f"{size:,} elements, µs" for size in SIZES) + " |"
+    print_table(heading, [name for name in names if name in RUNS], run_row)
 
 
 if __name__ == "__main__":

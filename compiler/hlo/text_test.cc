@@ -88,6 +88,7 @@ const char kOperations[] =
   %o25 = f32[4] map(%v), dimensions={0}, to_apply=%twice
   %o26 = f32[7,6] pad(%x, %zero), padding=-1_1_1x0_2_0
   %o27 = f32[4] reduce(%x, %zero), dimensions={1}, to_apply=%sum
+  %o27.1 = f32[4,4] reduce-prefix(%x, %zero), dimensions={1}, to_apply=%sum
   %o28 = f32[2,4] reduce-window(%x, %zero), window={size=2x1 stride=2x1}, to_apply=%sum
   %o29 = f32[16] reshape(%x)
   %o30 = f32[4,4] reverse(%x), dimensions={0,1}

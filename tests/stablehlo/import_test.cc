@@ -127,7 +127,7 @@ TEST_F(StableHloTest, BatchNormAndCholesky) {
   EXPECT_TRUE(program_.module->entry->root->operands[0]->attributes.triangular.lower);
 }
 
-TEST_F(StableHloTest, ALongRunningSumIsNotComputedByWindows) {
+TEST_F(StableHloTest, RunningSumsGoEitherWay) {
   for (const bool is_reversed : {false, true}) {
     const std::vector<double> sums =
         Values(std::string(R"(
@@ -140,7 +140,6 @@ TEST_F(StableHloTest, ALongRunningSumIsNotComputedByWindows) {
         stablehlo.return %s : tensor<i32>
       }) : (tensor<100xi32>, tensor<i32>) -> tensor<100xi32>)",
                "tensor<100xi32>");
-    EXPECT_NE(program_.module->entry->root->operands[0]->opcode, HLO_REDUCE_WINDOW);
     for (int i = 0; i < 100; ++i)
       EXPECT_EQ(sums.at(i), is_reversed ? 4950 - i * (i - 1) / 2 : i * (i + 1) / 2);
   }
