@@ -14,6 +14,7 @@ HloAttributeLists hlo_attribute_lists(const Hlo *instruction) {
     case HLO_FFT:
     case HLO_IOTA:
     case HLO_REDUCE:
+    case HLO_REDUCE_PREFIX:
     case HLO_REVERSE:
     case HLO_SORT:
     case HLO_TRANSPOSE:

@@ -61,6 +61,14 @@ TEST_F(PrefixTest, AgreeWithTheirWindows) {
   }
 }
 
+TEST_F(PrefixTest, AlongEachAxisOfOneArray) {
+  Check(Module(R"(x = s32[9,9] parameter(0)
+    zero = s32[] constant(0)
+    down = s32[9,9] reduce-prefix(x, zero), dimensions={0}, to_apply=add_s32
+    across = s32[9,9] reduce-prefix(x, zero), dimensions={1}, to_apply=add_s32
+    both = (s32[9,9], s32[9,9]) tuple(down, across))"));
+}
+
 TEST_F(PrefixTest, PaddingThatIsNoIdentityStillCounts) {
   Check(Running("s32", {2, 40, 1}, false, "3", "add_s32"));
 }
