@@ -195,8 +195,9 @@ static bool emit_function_object(Compilation *c) {
   if (ok) {
     descriptor_add_model(module, &artifacts->program, &c->entry, c->arena);
     artifacts->model_symbol = descriptor_model_symbol(c->arena, c->entry.name);
-    ok = weights_emit_object(c->target, c->plan, module, c->arena, &artifacts->function_object,
-                             c->diagnostics);
+    ok = weights_emit_object(c->target, &artifacts->program, c->plan, module, c->arena,
+                             &artifacts->function_object, c->diagnostics) ||
+         name_file_in_errors(c);
   }
   LLVMDisposeModule(module);
   return ok;
@@ -260,6 +261,7 @@ static bool run_stages(Compilation *c) {
       [STAGE_CODEGEN] = emit,
   };
   for (CompileMetadata *metadata = &c->metadata; metadata->stage < STAGE_DONE; metadata->stage++) {
+    if (c->options->metadata) *c->options->metadata = *metadata;
     if (c->options->on_stage) c->options->on_stage(c->options->stage_context, metadata->stage);
     double start = clock_seconds();
     bool ok = STAGES[metadata->stage](c);

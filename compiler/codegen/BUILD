@@ -11,6 +11,7 @@ package(default_visibility = [
 c_library(
     name = "target",
     srcs = [
+        "constants.c",
         "module.c",
         "probe.c",
         "probe.h",
@@ -19,6 +20,7 @@ c_library(
         "weight_blob.c",
     ],
     hdrs = [
+        "constants.h",
         "module.h",
         "target.h",
         "triple.h",
@@ -36,6 +38,7 @@ c_library(
     srcs = ["loader.c"],
     hdrs = ["loader.h"],
     deps = [
+        ":target",
         "//compiler/support",
         "@kiln_llvm//:llvm",
     ],
@@ -52,16 +55,16 @@ googletest(
 c_library(
     name = "descriptor",
     srcs = [
-        "constants.c",
         "descriptor.c",
         "fingerprint.c",
     ],
     hdrs = [
-        "constants.h",
         "descriptor.h",
         "fingerprint.h",
     ],
     deps = [
+        ":target",
+        ":weights",
         "//compiler/hlo",
         "//compiler/support",
         "//runtime:abi",

@@ -5,6 +5,7 @@
 
 #include "compiler/codegen/constants.h"
 #include "compiler/codegen/fingerprint.h"
+#include "compiler/codegen/weights.h"
 #include "compiler/support/integer.h"
 #include "runtime/abi.h"
 
@@ -17,7 +18,7 @@ static int64_t element_alignment(LLVMModuleRef module, HloType type) {
 }
 
 static LLVMValueRef describe_tensor(LLVMModuleRef module, const char *name, const HloShape *shape,
-                                    const HloLiteral *initial, int donor) {
+                                    LLVMValueRef initial, int donor) {
   LLVMValueRef dims[HLO_MAX_RANK];
   for (int i = 0; i < shape->dims.count; i++) dims[i] = size_constant(module, shape->dims.at[i]);
   int64_t bytes = hlo_array_bytes(shape);
@@ -28,7 +29,7 @@ static LLVMValueRef describe_tensor(LLVMModuleRef module, const char *name, cons
       pointer_to_array(module, dims, shape->dims.count),
       size_constant(module, bytes),
       size_constant(module, element_alignment(module, shape->type)),
-      initial ? pointer_to_bytes(module, initial->data, (size_t)bytes) : null_pointer(module),
+      initial ? initial : null_pointer(module),
       size_constant(module, donor),
   };
   _Static_assert(sizeof(fields) == sizeof(KilnTensor), "one value for each field");
@@ -71,16 +72,33 @@ const char *descriptor_model_symbol(Arena *arena, const char *entry_point) {
   return arena_printf(arena, "%s_model", entry_point);
 }
 
+// For each argument, a pointer into their blob, or null.
+static LLVMValueRef *point_to_initial_values(LLVMModuleRef module, const HloProgram *program,
+                                             Arena *arena) {
+  const int count = program->arguments.count;
+  LLVMValueRef *pointers = ARENA_ARRAY(arena, LLVMValueRef, count);
+  const int64_t *offsets = initial_value_offsets(program, arena);
+  if (offsets[count] == 0) return pointers;
+  LLVMValueRef blob = weight_blob_declare(module, INITIAL_VALUES_BLOB, offsets[count]);
+  LLVMTypeRef byte = LLVMInt8TypeInContext(LLVMGetModuleContext(module));
+  for (int i = 0; i < count; i++) {
+    LLVMValueRef offset = size_constant(module, offsets[i]);
+    if (offsets[i + 1] > offsets[i]) pointers[i] = LLVMConstGEP2(byte, blob, &offset, 1);
+  }
+  return pointers;
+}
+
 void descriptor_add_model(LLVMModuleRef module, const HloProgram *program, const EntryPoint *entry,
                           Arena *arena) {
   Values feeds = {0};
   Values variables_and_state = {0};
   int state_count = 0;
+  LLVMValueRef *initial = point_to_initial_values(module, program, arena);
   for (int i = 0; i < program->arguments.count; i++) {
     const HloArgument *argument = &program->arguments.at[i];
     Values *list = argument->kind == HLO_FEED ? &feeds : &variables_and_state;
     VECTOR_PUSH(arena, list,
-                describe_tensor(module, argument->name, &argument->shape, argument->initial, 0));
+                describe_tensor(module, argument->name, &argument->shape, initial[i], 0));
     state_count += argument->kind == HLO_STATE;
   }
   LLVMValueRef fields[] = {

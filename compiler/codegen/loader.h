@@ -6,7 +6,7 @@
 
 typedef struct Loader Loader;
 
-// The arena unloads them. Returns null with an error.
+// The arena unloads them, and they must last until then. Returns null with an error.
 Loader *loader_create(Arena *arena, const Bytes *objects, int count, Diagnostics *diagnostics);
 // Gives the objects something of this program's. Call it before the first look-up.
 bool loader_define(Loader *loader, const char *symbol, const void *address,

@@ -1,3 +1,4 @@
+#include <elf.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <llvm-c/IRReader.h>
@@ -9,6 +10,7 @@ extern "C" {
 #include "compiler/codegen/loader.h"
 #include "compiler/codegen/target.h"
 #include "compiler/codegen/triple.h"
+#include "compiler/codegen/weight_blob.h"
 }
 
 namespace {
@@ -142,6 +144,79 @@ TEST_F(TargetTest, LoadedCodeCallsLibm) {
   auto root = reinterpret_cast<float (*)(float)>(loader_find(loader, "root", &diagnostics_));
   ASSERT_NE(root, nullptr) << LastError();
   EXPECT_FLOAT_EQ(root(27), 3);
+}
+
+// Only its last byte is written, so a blob of any size takes no memory.
+class BlobTest : public TargetTest {
+ protected:
+  // The function `last` reads that byte.
+  bool Emit(const char *triple, int64_t bytes) {
+    const Target *target = target_create(arena_, triple, "", "", &diagnostics_);
+    LLVMModuleRef module = target_create_module(target, "test");
+    LLVMValueRef blob = weight_blob_declare(module, WEIGHTS_BLOB, bytes);
+    LLVMTypeRef byte = LLVMInt8TypeInContext(target->context);
+    LLVMValueRef last = LLVMAddFunction(module, "last", LLVMFunctionType(byte, nullptr, 0, 0));
+    LLVMBuilderRef builder = LLVMCreateBuilderInContext(target->context);
+    LLVMPositionBuilderAtEnd(builder, LLVMAppendBasicBlockInContext(target->context, last, ""));
+    LLVMValueRef offset = LLVMConstInt(LLVMInt64TypeInContext(target->context), bytes - 1, 0);
+    LLVMValueRef address =
+        LLVMBuildGEP2(builder, byte, weight_blob_address(builder, blob), &offset, 1, "");
+    LLVMBuildRet(builder, LLVMBuildLoad2(builder, byte, address, ""));
+    LLVMDisposeBuilder(builder);
+    const BlobWriter writer = {
+        WEIGHTS_BLOB,
+        [](char *to, const void *size) { to[*static_cast<const int64_t *>(size) - 1] = 42; },
+        &bytes};
+    const bool ok =
+        emit_object_with_blobs(target, module, &writer, 1, arena_, &object_, &diagnostics_);
+    LLVMDisposeModule(module);
+    return ok;
+  }
+
+  // Of the blob's section.
+  std::tuple<std::string, uint32_t, uint64_t> NameTypeAndFlags(const char *triple, int64_t bytes) {
+    EXPECT_TRUE(Emit(triple, bytes)) << LastError();
+    const auto *header = reinterpret_cast<const Elf64_Ehdr *>(object_.data);
+    const auto *section = reinterpret_cast<const Elf64_Shdr *>(object_.data + header->e_shoff);
+    const char *names = object_.data + section[header->e_shstrndx].sh_offset;
+    while (section->sh_size != static_cast<uint64_t>(bytes)) section++;
+    return {names + section->sh_name, section->sh_type, section->sh_flags};
+  }
+
+  static constexpr int64_t kGiB = int64_t{1} << 30;
+  Bytes object_ = {};
+};
+
+TEST_F(BlobTest, LargeOnesLieOutsideTheProgramsOwnData) {
+  constexpr uint64_t kLarge = 0x10000000;  // SHF_X86_64_LARGE
+  const auto section = [](const std::string &prefix, uint32_t type, uint64_t flags) {
+    return std::tuple(prefix + ".kiln.weights", type, SHF_ALLOC | flags);
+  };
+  const char *x86 = "x86_64-pc-linux", *arm = "aarch64-linux-gnu";
+  EXPECT_EQ(NameTypeAndFlags(x86, 1 << 20), section(".rodata", SHT_PROGBITS, 0));
+  EXPECT_EQ(NameTypeAndFlags(x86, kGiB / 4), section(".lrodata", SHT_PROGBITS, kLarge));
+  EXPECT_EQ(NameTypeAndFlags(x86, 2 * kGiB), section(".ldata", SHT_PROGBITS, SHF_WRITE | kLarge));
+  EXPECT_EQ(NameTypeAndFlags(arm, 2 * kGiB), section(".ldata", SHT_PROGBITS, SHF_WRITE));
+  EXPECT_EQ(NameTypeAndFlags(arm, 4 * kGiB), section(".note", SHT_NOTE, 0));
+}
+
+TEST_F(BlobTest, LoadedCodeReachesTheEndOfOneOfAnySize) {
+  for (const int64_t bytes : {int64_t{100}, kGiB / 4, 4 * kGiB + 100}) {
+    ASSERT_TRUE(Emit("", bytes)) << LastError();
+    Loader *loader = loader_create(arena_, &object_, 1, &diagnostics_);
+    ASSERT_NE(loader, nullptr) << LastError();
+    auto last = reinterpret_cast<char (*)()>(loader_find(loader, "last", &diagnostics_));
+    ASSERT_NE(last, nullptr) << LastError();
+    EXPECT_EQ(last(), 42);
+  }
+}
+
+TEST_F(BlobTest, FormatsThatCannotHoldOneRefuseIt) {
+  for (const char *triple :
+       {"x86_64-pc-windows-msvc", "arm64-apple-macos", "armv7-linux-gnueabihf"}) {
+    EXPECT_FALSE(Emit(triple, 2 * kGiB));
+    EXPECT_THAT(LastError(), HasSubstr("can hold only 2 GiB"));
+  }
 }
 
 TEST_F(TargetTest, LoaderNamesAnUndefinedSymbol) {

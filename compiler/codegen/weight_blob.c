@@ -1,86 +1,176 @@
 // LLVM copies a constant four times on its way into an object. So for ELF it only emits an empty
-// section, whose header is then pointed at weights that follow the rest of the file.
+// section, whose header is then pointed at bytes that follow the rest of the file.
+//
+// A program's code, its own and its libraries', reaches its data with offsets of 32 bits or so. A
+// blob of gigabytes must therefore lie outside all that, and the linker's choice follows from the
+// section's name and flags:
+//
+//   [notes] .text .rodata .data [writable] .bss [x86-64's large sections]
+#define _DEFAULT_SOURCE  // NOLINT(bugprone-reserved-identifier): for madvise.
+
 #include "compiler/codegen/weight_blob.h"
 
+#include <elf.h>
+#include <inttypes.h>
 #include <llvm-c/Core.h>
+#include <llvm-c/Target.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
+#include "compiler/codegen/constants.h"
+#include "compiler/codegen/triple.h"
 #include "compiler/support/integer.h"
 
-#define BLOB "kiln.weights"
-#define SECTION ".rodata." BLOB
+enum { HUGE_PAGE_BYTES = 2 << 20 };
+#define MIB ((int64_t)1 << 20)
 
-// Byte offsets in the file's header and in a section's.
-typedef struct ElfFields {
-  size_t word_bytes;
-  size_t table, entry_bytes, names_index;
-  size_t offset, size;
-} ElfFields;
+typedef struct Placement {
+  const char *triple;
+  int64_t least_bytes;
+  const char *section, *flags;
+} Placement;
 
-static const ElfFields ELF32 = {4, 32, 46, 50, 16, 20};
-static const ElfFields ELF64 = {8, 40, 58, 62, 24, 32};
-enum { ELF_CLASS = 4, ELF_INDEX_IS_ELSEWHERE = 0xffff };
+// The first match counts. Each limit leaves 256 MiB of an offset's range for the program.
+static const Placement PLACEMENTS[] = {
+    // lld puts large read-only data first, where it would push code that is not
+    // position-independent past 2 GiB.
+    {"x86_64*", 1792 * MIB, ".ldata", "\"awl\""},
+    {"x86_64*", LEAST_FAR_BLOB_BYTES, ".lrodata", "\"al\""},
+    // AArch64 reaches data within 4 GiB, but its unwinding tables reach code only within 2.
+    {"aarch64*", 3840 * MIB, ".note", "\"a\",%note"},
+    {"aarch64*", 1792 * MIB, ".ldata", "\"aw\""},
+    {"*", 1792 * MIB, ".note", "\"a\",%note"},
+    {"*", 0, ".rodata", "\"a\""},
+};
 
-LLVMValueRef weight_blob_declare(LLVMModuleRef module, int64_t bytes) {
+typedef struct Blob {
+  const BlobWriter *writer;
+  LLVMValueRef global;
+  int64_t bytes;
+  const char *section;
+  int64_t offset;  // In the file.
+} Blob;
+
+typedef VECTOR(Blob) Blobs;
+
+static int64_t blob_bytes(LLVMValueRef blob) {
+  return (int64_t)LLVMGetArrayLength2(LLVMGlobalGetValueType(blob));
+}
+
+LLVMValueRef weight_blob_declare(LLVMModuleRef module, const char *name, int64_t bytes) {
   LLVMTypeRef byte = LLVMInt8TypeInContext(LLVMGetModuleContext(module));
-  LLVMValueRef blob = LLVMAddGlobal(module, LLVMArrayType2(byte, (uint64_t)bytes), BLOB);
+  LLVMValueRef blob = LLVMAddGlobal(module, LLVMArrayType2(byte, (uint64_t)bytes), name);
   LLVMSetGlobalConstant(blob, true);
   LLVMSetAlignment(blob, WEIGHT_BLOB_ALIGNMENT);
   LLVMSetVisibility(blob, LLVMHiddenVisibility);
   return blob;
 }
 
-static size_t read_number(const char *at, size_t bytes) {
-  uint64_t number = 0;
-  memcpy(&number, at, bytes);
-  return number;
+LLVMValueRef weight_blob_address(LLVMBuilderRef builder, LLVMValueRef blob) {
+  if (blob_bytes(blob) < LEAST_FAR_BLOB_BYTES) return blob;
+  LLVMValueRef address =
+      LLVMBuildLoad2(builder, LLVMTypeOf(blob), pointer_to(LLVMGetGlobalParent(blob), blob), "");
+  LLVMSetVolatile(address, true);  // Or the optimiser would put the blob back in its place.
+  return address;
 }
 
-static char *find_section(char *file, const ElfFields *elf) {
-  char *table = file + read_number(file + elf->table, elf->word_bytes);
-  const size_t entry_bytes = read_number(file + elf->entry_bytes, 2);
-  size_t index = read_number(file + elf->names_index, 2);
-  if (index == ELF_INDEX_IS_ELSEWHERE) index = read_number(table + elf->size + elf->word_bytes, 4);
-  const char *names =
-      file + read_number(table + index * entry_bytes + elf->offset, elf->word_bytes);
-  while (strcmp(names + read_number(table, 4), SECTION) != 0) table += entry_bytes;
-  return table;
+// Defines the blob as an empty section, and returns that section's name.
+static const char *add_section(const Target *target, LLVMModuleRef module, const Blob *blob,
+                               Arena *arena) {
+  const Placement *place = PLACEMENTS;
+  while (blob->bytes < place->least_bytes || !triple_matches(target->triple, place->triple))
+    place++;
+  const char *name = blob->writer->name;
+  const char *section = arena_printf(arena, "%s.%s", place->section, name);
+  const char *definition = arena_printf(arena, ".pushsection %s,%s\n.balign %d\n%s:\n.popsection",
+                                        section, place->flags, WEIGHT_BLOB_ALIGNMENT, name);
+  LLVMAppendModuleInlineAsm(module, definition, strlen(definition));
+  return section;
 }
 
-// Returns where the weights go.
-static char *extend_elf(Bytes *object, uint64_t bytes, Arena *arena) {
-  const uint64_t offset = (uint64_t)round_up((int64_t)object->size, WEIGHT_BLOB_ALIGNMENT);
-  char *file = checked_allocation(calloc(offset + bytes, 1));
-  arena_defer(arena, free, file);
-  memcpy(file, object->data, object->size);
-  const ElfFields *elf = file[ELF_CLASS] == 1 ? &ELF32 : &ELF64;
-  char *section = find_section(file, elf);
-  memcpy(section + elf->offset, &offset, elf->word_bytes);
-  memcpy(section + elf->size, &bytes, elf->word_bytes);
-  *object = (Bytes){file, offset + bytes};
-  return file + offset;
-}
-
-bool emit_object_with_weights(const Target *target, LLVMModuleRef module, WeightWriter *write,
-                              const void *context, Arena *arena, Bytes *object,
-                              Diagnostics *diagnostics) {
-  LLVMValueRef blob = LLVMGetNamedGlobal(module, BLOB);
-  const size_t bytes = LLVMGetArrayLength2(LLVMGlobalGetValueType(blob));
-  if (target_has_elf_objects(target, module)) {
-    const char *definition =
-        arena_printf(arena, ".pushsection " SECTION ",\"a\"\n.balign %d\n" BLOB ":\n.popsection",
-                     WEIGHT_BLOB_ALIGNMENT);
-    LLVMAppendModuleInlineAsm(module, definition, strlen(definition));
-    if (!target_emit_object(target, module, arena, object, diagnostics)) return false;
-    write(extend_elf(object, bytes, arena), context);
-    return true;
+// The two classes of ELF differ only in their types.
+#define DEFINE_POINT_SECTION(function, Header, Section)                                            \
+  static void function(char *file, const Blob *blob) {                                             \
+    const Header *header = (const Header *)file;                                                   \
+    Section *section = (void *)(file + header->e_shoff);                                           \
+    const size_t index = header->e_shstrndx == SHN_XINDEX ? section->sh_link : header->e_shstrndx; \
+    const char *names = file + section[index].sh_offset;                                           \
+    while (strcmp(names + section->sh_name, blob->section) != 0) section++;                        \
+    section->sh_offset = (__typeof__(section->sh_offset))blob->offset;                             \
+    section->sh_size = (__typeof__(section->sh_size))blob->bytes;                                  \
   }
-  char *weights = checked_allocation(calloc(bytes + 1, 1));
-  write(weights, context);
-  LLVMSetInitializer(blob, LLVMConstStringInContext2(target->context, weights, bytes, true));
-  free(weights);
-  LLVMSetVisibility(blob, LLVMDefaultVisibility);
-  LLVMSetLinkage(blob, LLVMPrivateLinkage);
+DEFINE_POINT_SECTION(point_section32, Elf32_Ehdr, Elf32_Shdr)
+DEFINE_POINT_SECTION(point_section64, Elf64_Ehdr, Elf64_Shdr)
+
+// Zeroed, and aligned so that a blob can be used where it lies. Huge pages save most of the time
+// that it takes to fill a large one.
+static char *allocate_file(int64_t bytes, Arena *arena) {
+  const int64_t alignment = bytes < HUGE_PAGE_BYTES ? WEIGHT_BLOB_ALIGNMENT : HUGE_PAGE_BYTES;
+  char *memory = arena_alloc(arena, (size_t)(bytes + alignment));
+  char *file = memory + (round_up((intptr_t)memory, alignment) - (intptr_t)memory);
+  if (alignment == HUGE_PAGE_BYTES) madvise(file, (size_t)bytes, MADV_HUGEPAGE);
+  return file;
+}
+
+// Far blobs come last, so that a loader can leave them out of its copy.
+static int64_t lay_out(Blobs *blobs, int64_t end) {
+  for (int is_far = 0; is_far < 2; is_far++) {
+    for (Blob *blob = blobs->at; blob < blobs->at + blobs->count; blob++) {
+      if ((blob->bytes >= LEAST_FAR_BLOB_BYTES) != is_far) continue;
+      blob->offset = round_up(end, WEIGHT_BLOB_ALIGNMENT);
+      end = blob->offset + blob->bytes;
+    }
+  }
+  return end;
+}
+
+static bool emit_elf(const Target *target, LLVMModuleRef module, Blobs *blobs, Arena *arena,
+                     Bytes *object, Diagnostics *diagnostics) {
+  for (int i = 0; i < blobs->count; i++)
+    blobs->at[i].section = add_section(target, module, &blobs->at[i], arena);
+  Bytes code;
+  if (!target_emit_object(target, module, arena, &code, diagnostics)) return false;
+  const int64_t bytes = lay_out(blobs, (int64_t)code.size);
+  char *file = memcpy(allocate_file(bytes, arena), code.data, code.size);
+  for (int i = 0; i < blobs->count; i++) {
+    const Blob *blob = &blobs->at[i];
+    (file[EI_CLASS] == ELFCLASS32 ? point_section32 : point_section64)(file, blob);
+    blob->writer->write(file + blob->offset, blob->writer->context);
+  }
+  *object = (Bytes){file, (size_t)bytes};
+  return true;
+}
+
+static void define_as_constant(const Target *target, const Blob *blob) {
+  char *contents = checked_allocation(calloc((size_t)blob->bytes + 1, 1));
+  blob->writer->write(contents, blob->writer->context);
+  LLVMSetInitializer(blob->global, LLVMConstStringInContext2(target->context, contents,
+                                                             (size_t)blob->bytes, true));
+  free(contents);
+  LLVMSetVisibility(blob->global, LLVMDefaultVisibility);
+  LLVMSetLinkage(blob->global, LLVMPrivateLinkage);
+}
+
+bool emit_object_with_blobs(const Target *target, LLVMModuleRef module, const BlobWriter *writers,
+                            int count, Arena *arena, Bytes *object, Diagnostics *diagnostics) {
+  Blobs blobs = {0};
+  int64_t bytes = 0;
+  for (int i = 0; i < count; i++) {
+    LLVMValueRef global = LLVMGetNamedGlobal(module, writers[i].name);
+    if (global == NULL) continue;
+    VECTOR_PUSH(arena, &blobs,
+                (Blob){.writer = &writers[i], .global = global, .bytes = blob_bytes(global)});
+    bytes += blob_bytes(global);
+  }
+  const bool is_elf = target_has_elf_objects(target, module);
+  if (bytes > INT32_MAX && (!is_elf || LLVMPointerSize(LLVMGetModuleDataLayout(module)) < 8)) {
+    return report_error(diagnostics,
+                        "the weights take %" PRId64
+                        " bytes, but a program for %s can hold only 2 GiB; 64-bit ELF has no limit",
+                        bytes, target->triple);
+  }
+  if (is_elf) return emit_elf(target, module, &blobs, arena, object, diagnostics);
+  for (int i = 0; i < blobs.count; i++) define_as_constant(target, &blobs.at[i]);
   return target_emit_object(target, module, arena, object, diagnostics);
 }

@@ -1,20 +1,32 @@
-// A model's weights as one read-only array in its object.
+// Large constant arrays in an object: a model's weights, and its variables' initial values.
 #ifndef KILN_COMPILER_CODEGEN_WEIGHT_BLOB_H_
 #define KILN_COMPILER_CODEGEN_WEIGHT_BLOB_H_
 
 #include "compiler/codegen/target.h"
 
-enum { WEIGHT_BLOB_ALIGNMENT = 64 };
+#define WEIGHTS_BLOB "kiln.weights"
+#define INITIAL_VALUES_BLOB "kiln.initial_values"
 
-// It has no value yet, so the optimiser spends no time on it.
-LLVMValueRef weight_blob_declare(LLVMModuleRef module, int64_t bytes);
+enum {
+  WEIGHT_BLOB_ALIGNMENT = 64,
+  // A blob of this size has only 64-bit addresses that lead to it, so it may be anywhere.
+  LEAST_FAR_BLOB_BYTES = 256 << 20,
+};
 
-// Writes the weights over zeros.
-typedef void WeightWriter(char *blob, const void *context);
+// It has no value yet, so the optimiser spends no time on it. Constants may point into it.
+LLVMValueRef weight_blob_declare(LLVMModuleRef module, const char *name, int64_t bytes);
 
-// As target_emit_object, for a module in which the blob was declared.
-bool emit_object_with_weights(const Target *target, LLVMModuleRef module, WeightWriter *write,
-                              const void *context, Arena *arena, Bytes *object,
-                              Diagnostics *diagnostics);
+// How code reaches it.
+LLVMValueRef weight_blob_address(LLVMBuilderRef builder, LLVMValueRef blob);
+
+typedef struct BlobWriter {
+  const char *name;
+  void (*write)(char *blob, const void *context);  // Over zeros.
+  const void *context;
+} BlobWriter;
+
+// As target_emit_object, with a writer for each blob that the module declares.
+bool emit_object_with_blobs(const Target *target, LLVMModuleRef module, const BlobWriter *writers,
+                            int count, Arena *arena, Bytes *object, Diagnostics *diagnostics);
 
 #endif

@@ -49,7 +49,33 @@ static void write_weights(char *blob, const void *context) {
   arena_destroy(arena);
 }
 
-bool weights_emit_object(const Target *target, const Plan *plan, LLVMModuleRef module, Arena *arena,
-                         Bytes *object, Diagnostics *diagnostics) {
-  return emit_object_with_weights(target, module, write_weights, plan, arena, object, diagnostics);
+const int64_t *initial_value_offsets(const HloProgram *program, Arena *arena) {
+  int64_t *offsets = ARENA_ARRAY(arena, int64_t, program->arguments.count + 1);
+  for (int i = 0; i < program->arguments.count; ++i) {
+    const HloArgument *argument = &program->arguments.at[i];
+    const int64_t bytes = argument->initial != NULL ? hlo_array_bytes(&argument->shape) : 0;
+    offsets[i + 1] = offsets[i] + round_up(bytes, LEAST_ALIGNMENT);
+  }
+  return offsets;
+}
+
+static void write_initial_values(char *blob, const void *context) {
+  const HloProgram *program = context;
+  Arena *arena = arena_create();
+  const int64_t *offsets = initial_value_offsets(program, arena);
+  for (int i = 0; i < program->arguments.count; ++i) {
+    const HloArgument *argument = &program->arguments.at[i];
+    if (argument->initial == NULL) continue;
+    memcpy(blob + offsets[i], argument->initial->data, (size_t)hlo_array_bytes(&argument->shape));
+  }
+  arena_destroy(arena);
+}
+
+bool weights_emit_object(const Target *target, const HloProgram *program, const Plan *plan,
+                         LLVMModuleRef module, Arena *arena, Bytes *object,
+                         Diagnostics *diagnostics) {
+  const BlobWriter writers[] = {{WEIGHTS_BLOB, write_weights, plan},
+                                {INITIAL_VALUES_BLOB, write_initial_values, program}};
+  return emit_object_with_blobs(target, module, writers, COUNT_OF(writers), arena, object,
+                                diagnostics);
 }

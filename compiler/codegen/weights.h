@@ -1,4 +1,4 @@
-// Where a plan's constants are in the object's weights.
+// Where a plan's constants, and a program's initial values, are in the object's blobs.
 #ifndef KILN_COMPILER_CODEGEN_WEIGHTS_H_
 #define KILN_COMPILER_CODEGEN_WEIGHTS_H_
 
@@ -8,9 +8,13 @@
 // One for each constant, and then the size of all.
 const int64_t *weight_offsets(const Plan *plan, Arena *arena);
 
-// A module in which the blob was declared, as an object. Releases the literals of the plan's
+// One for each argument, and then the size of all.
+const int64_t *initial_value_offsets(const HloProgram *program, Arena *arena);
+
+// A module in which the blobs were declared, as an object. Releases the literals of the plan's
 // constants as it packs them.
-bool weights_emit_object(const Target *target, const Plan *plan, LLVMModuleRef module, Arena *arena,
-                         Bytes *object, Diagnostics *diagnostics);
+bool weights_emit_object(const Target *target, const HloProgram *program, const Plan *plan,
+                         LLVMModuleRef module, Arena *arena, Bytes *object,
+                         Diagnostics *diagnostics);
 
 #endif

@@ -28,7 +28,7 @@ const KilnModel *Load(const HloProgram &program, Gpu gpu, Arena *arena, Diagnost
   if (ok) {
     const EntryPoint entry = {"entry", 0, 0, emitted.device, emitted.program};
     descriptor_add_model(module, &program, &entry, arena);
-    ok = weights_emit_object(host, plan, module, arena, &object, diagnostics);
+    ok = weights_emit_object(host, &program, plan, module, arena, &object, diagnostics);
   }
   LLVMDisposeModule(module);
   Loader *loader = ok ? loader_create(arena, &object, 1, diagnostics) : nullptr;

@@ -143,8 +143,9 @@ HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiter
   const CpuEmitOptions options = {"entry"};
   int64_t weight_bytes = 0;
   Bytes object = {};
-  const bool compiled = cpu_emit(&target, plan, &options, module, &weight_bytes, &diagnostics_) &&
-                        weights_emit_object(&target, plan, module, arena_, &object, &diagnostics_);
+  const bool compiled =
+      cpu_emit(&target, plan, &options, module, &weight_bytes, &diagnostics_) &&
+      weights_emit_object(&target, &program, plan, module, arena_, &object, &diagnostics_);
   LLVMDisposeModule(module);
   Loader *loader = compiled ? loader_create(arena_, &object, 1, &diagnostics_) : nullptr;
   void *entry = loader ? loader_find(loader, "entry", &diagnostics_) : nullptr;

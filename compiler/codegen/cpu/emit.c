@@ -21,7 +21,7 @@ typedef struct Frame {
   const Ir *ir;
   const Plan *plan;
   KernelLibrary *kernels;
-  Value weights;
+  Value blob, weights;  // The second is the first's address.
   const int64_t *weight_offsets;
   Counters counters;
   Value call, arguments, results, arena;
@@ -39,6 +39,7 @@ static Value begin_frame(Frame *f, const char *name, LLVMTypeRef result) {
   f->arguments = load_pointer(ir, f->call, CALL_FIELD(arguments));
   f->results = load_pointer(ir, f->call, CALL_FIELD(results));
   f->arena = load_pointer(ir, f->call, CALL_FIELD(arena));
+  f->weights = weight_blob_address(ir->builder, f->blob);
   f->counters.table = load_pointer(ir, f->call, CALL_FIELD(profile_counters));
   return function;
 }
@@ -245,7 +246,7 @@ bool cpu_emit(const Target *target, const Plan *plan, const CpuEmitOptions *opti
   Frame frame = {.ir = &ir,
                  .plan = plan,
                  .kernels = &kernels,
-                 .weights = weight_blob_declare(module, *weight_bytes),
+                 .blob = weight_blob_declare(module, WEIGHTS_BLOB, *weight_bytes),
                  .weight_offsets = offsets,
                  .counters = {.ir = &ir, .layout = options->profile}};
   LLVMTypeRef status = ir_int_type(&ir, 32);

@@ -27,7 +27,7 @@ static LLVMValueRef describe_program(LLVMModuleRef host, const char *ptx, const 
       pointer_to_table(host, table->thunks.at, table->thunks.count, sizeof(KilnThunk)),
       pointer_to_table(host, table->offsets.at, table->offsets.count, sizeof(int64_t)),
       pointer_to_table(host, map->homes.at, map->homes.count, sizeof(KilnHome)),
-      weight_blob_declare(host, map->weight_bytes),
+      weight_blob_declare(host, WEIGHTS_BLOB, map->weight_bytes),
       size_constant(host, map->weight_bytes),
       size_constant(host, map->bytes),
       size_constant(host, allows_tf32),
