@@ -25,7 +25,8 @@ typedef struct CompileOptions {
   bool gen_session_module;
   bool xla_hlo_profile;
   CompileMetadata *metadata;  // Null, or filled whether or not the compilation succeeds.
-  void (*on_stage)(void *context, CompileStage stage);  // Null, or called as each begins.
+  // Null, or called as each begins. The metadata then has the stages before it.
+  void (*on_stage)(void *context, CompileStage stage);
   void *stage_context;
 } CompileOptions;
 

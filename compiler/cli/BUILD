@@ -65,6 +65,8 @@ c_library(
         "roofline.c",
         "roofline.h",
         "run.c",
+        "sudden_exit.c",
+        "sudden_exit.h",
     ],
     hdrs = ["command.h"],
     visibility = ["//tests/cuda/simulator:__pkg__"],

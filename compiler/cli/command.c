@@ -1,11 +1,10 @@
 #include "compiler/cli/command.h"
 
 #include <llvm-c/Core.h>
-#include <llvm-c/ErrorHandling.h>
 #include <signal.h>
-#include <unistd.h>
 
 #include "compiler/artifacts/metadata.h"
+#include "compiler/cli/sudden_exit.h"
 #include "compiler/version.h"
 #include "runtime/abi.h"
 
@@ -81,16 +80,10 @@ void print_version(void) {
   printf("kiln %s (ABI %d, LLVM %u.%u.%u)\n", KILN_VERSION, KILN_ABI_VERSION, major, minor, patch);
 }
 
-static void exit_on_llvm_error(const char *reason) {
-  fprintf(stderr, "kiln: error: LLVM cannot compile this model for the target: %s\n", reason);
-  _exit(1);
-}
-
-// A closed pipe and a file size limit become write errors, and LLVM's abort an exit.
+// A closed pipe and a file size limit become write errors.
 static void end_with_status_not_signal(void) {
   signal(SIGPIPE, SIG_IGN);
   signal(SIGXFSZ, SIG_IGN);
-  LLVMInstallFatalErrorHandler(exit_on_llvm_error);
 }
 
 static void print_help(const Command *command, const char *program, const FlagSet *flags) {
@@ -118,22 +111,17 @@ static bool parse_and_run(const Command *command, const char *program, const cha
   return command->run(settings, &flags.positional, diagnostics);
 }
 
-static void print_messages(const char *program, const char *severity, const StringVector *list) {
-  for (int i = 0; i < list->count; i++) {
-    fprintf(stderr, "%s: %s: %s\n", program, severity, list->at[i]);
-  }
-}
-
 int command_main(const Command *command, const char *program, const char *const *arguments,
                  int count) {
   end_with_status_not_signal();
   Diagnostics diagnostics = {.arena = arena_create()};
+  sudden_exit_install(program, &diagnostics);
   bool ok = parse_and_run(command, program, arguments, count, &diagnostics);
   if (fflush(stdout) != 0 || ferror(stdout)) {
     ok = report_error(&diagnostics, "cannot write to standard output");
   }
-  print_messages(program, "warning", &diagnostics.warnings);
-  print_messages(program, "error", &diagnostics.errors);
+  print_diagnostics(program, &diagnostics);
+  sudden_exit_remove();
   arena_destroy(diagnostics.arena);
   return ok ? 0 : 1;
 }

@@ -3,6 +3,7 @@
 
 #include "compiler/cli/command.h"
 #include "compiler/cli/progress.h"
+#include "compiler/cli/sudden_exit.h"
 #include "compiler/import/tensorflow/import.h"
 
 // tfcompile's flags for machinery that kiln does not have.
@@ -144,10 +145,24 @@ static void check_object_name(const char *flag, const char *path, Diagnostics *d
                  flag, path);
 }
 
-static bool compile_to_files(const CompileSettings *settings, Diagnostics *diagnostics) {
+static void prepare_for_sudden_exit(void *context, CompileStage stage) {
+  (void)stage;
+  const CompileSettings *settings = context;
+  const ModelOptions *model = &settings->options.model;
+  const char *path = model->graph ? model->graph : model->saved_model.directory;
+  sudden_exit_prepare_report(settings->out_compile_report, path ? path : "the model",
+                             settings->options.metadata);
+}
+
+static bool compile_to_files(CompileSettings *settings, Diagnostics *diagnostics) {
   CompileOptions options = settings->options;
   options.gen_session_module = settings->out_session_module != NULL;
-  if (!settings->out_compile_report) options.metadata = NULL;
+  if (settings->out_compile_report) {
+    options.on_stage = prepare_for_sudden_exit;
+    options.stage_context = settings;
+  } else {
+    options.metadata = NULL;
+  }
   if (!check_foreign_flags(&settings->foreign, diagnostics)) return false;
   if (!options.cpp_class) {
     return report_error(diagnostics, "--cpp_class is required; --help lists the flags");
@@ -161,7 +176,7 @@ static bool compile_to_files(const CompileSettings *settings, Diagnostics *diagn
 
 static bool run(void *declared, const StringVector *operands, Diagnostics *diagnostics) {
   (void)operands;
-  const CompileSettings *settings = declared;
+  CompileSettings *settings = declared;
   if (settings->dump_fetch_nodes)
     return dump_fetch_nodes(settings->options.model.config, diagnostics);
   if (compile_to_files(settings, diagnostics)) return true;

@@ -13,11 +13,15 @@ enum { TICK_MILLISECONDS = 1000 };
 
 typedef struct Progress {
   _Atomic CompileStage stage;
-  int stop[2];  // A pipe, which is closed at the end.
+  CompileOptions options;  // As the caller gave them.
+  int stop[2];             // A pipe, which is closed at the end.
 } Progress;
 
-static void note_stage(void *progress, CompileStage stage) {
-  ((Progress *)progress)->stage = stage;
+static void note_stage(void *context, CompileStage stage) {
+  Progress *progress = context;
+  progress->stage = stage;
+  if (progress->options.on_stage)
+    progress->options.on_stage(progress->options.stage_context, stage);
 }
 
 static void *show(void *argument) {
@@ -45,7 +49,7 @@ static bool has_terminal(void) {
 
 bool compile_showing_progress(Arena *arena, CompileOptions options, Artifacts *artifacts,
                               Diagnostics *diagnostics) {
-  Progress progress = {.stage = STAGE_OPTIONS};
+  Progress progress = {.stage = STAGE_OPTIONS, .options = options};
   if (!has_terminal() || pipe(progress.stop) != 0) {
     return compile(arena, &options, artifacts, diagnostics);
   }

@@ -26,12 +26,15 @@ struct Arena {
   Deferred *deferred;
 };
 
+static void (*out_of_memory_handler)(void);
+
+void on_out_of_memory(void (*handler)(void)) { out_of_memory_handler = handler; }
+
 void *checked_allocation(void *memory) {
-  if (memory == NULL) {
-    fputs("kiln: out of memory\n", stderr);
-    exit(1);
-  }
-  return memory;
+  if (memory != NULL) return memory;
+  if (out_of_memory_handler != NULL) out_of_memory_handler();
+  fputs("kiln: out of memory\n", stderr);
+  exit(1);
 }
 
 Arena *arena_create(void) { return checked_allocation(calloc(1, sizeof(Arena))); }

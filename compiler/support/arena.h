@@ -30,5 +30,7 @@ void arena_defer(Arena *arena, void (*release)(void *), void *object);
 
 // Returns `memory`. If it is null, ends the process with a message and status 1.
 void *checked_allocation(void *memory);
+// Lets a program end in its own way instead. Any thread may call the handler.
+void on_out_of_memory(void (*handler)(void));
 
 #endif

@@ -1,6 +1,8 @@
 #include "compiler/support/file.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,9 +69,14 @@ void file_free(Bytes *contents) {
   *contents = (Bytes){0};
 }
 
-static bool write_and_close(FILE *stream, Bytes contents) {
-  bool written = contents.size == 0 || fwrite(contents.data, contents.size, 1, stream) == 1;
-  return fclose(stream) == 0 && written;
+// Writing takes no memory but the arena's, so that a report can say that memory ran out.
+static bool write_and_close(int file, Bytes contents) {
+  while (contents.size > 0) {
+    const ssize_t written = write(file, contents.data, contents.size);
+    if (written < 0 && errno != EINTR) break;
+    if (written > 0) contents = (Bytes){contents.data + written, contents.size - (size_t)written};
+  }
+  return close(file) == 0 && contents.size == 0;
 }
 
 // A device or a pipe cannot be replaced.
@@ -82,8 +89,8 @@ static bool write_in_place(const OutputFile *file, Diagnostics *diagnostics) {
   if (path_is_directory(file->path)) {
     return report_error(diagnostics, "%s: cannot write: it is a directory", file->path);
   }
-  FILE *stream = fopen(file->path, "wb");
-  return (stream && write_and_close(stream, file->contents)) ||
+  const int stream = open(file->path, O_WRONLY);
+  return (stream >= 0 && write_and_close(stream, file->contents)) ||
          report_system_error(diagnostics, file->path, "write");
 }
 
@@ -97,10 +104,8 @@ typedef struct StagedFile {
 typedef VECTOR(StagedFile) StagedFiles;
 
 static const char *follow_links(Arena *arena, const char *path) {
-  char *resolved = realpath(path, NULL);
-  if (!resolved) return path;
-  arena_defer(arena, free, resolved);
-  return resolved;
+  char resolved[PATH_MAX];
+  return realpath(path, resolved) ? arena_strdup(arena, resolved) : path;
 }
 
 static bool is_staged(const StagedFiles *staged, const char *temporary) {
@@ -117,12 +122,12 @@ static bool is_staged(const StagedFiles *staged, const char *temporary) {
 static bool stage(const OutputFile *file, StagedFiles *staged, Diagnostics *diagnostics) {
   Arena *arena = diagnostics->arena;
   StagedFile next = {.destination = follow_links(arena, file->path)};
-  FILE *stream = NULL;
-  for (int attempt = 0; !stream; attempt++) {
+  int stream = -1;
+  for (int attempt = 0; stream < 0; attempt++) {
     next.temporary = arena_printf(arena, "%s.%d.tmp", next.destination, attempt);
-    stream = fopen(next.temporary, "wbx");
-    if (!stream && errno != EEXIST) return report_system_error(diagnostics, file->path, "write");
-    if (!stream && is_staged(staged, next.temporary)) {
+    stream = open(next.temporary, O_WRONLY | O_CREAT | O_EXCL, 0666);
+    if (stream < 0 && errno != EEXIST) return report_system_error(diagnostics, file->path, "write");
+    if (stream < 0 && is_staged(staged, next.temporary)) {
       return report_error(diagnostics, "%s: two outputs have this path", file->path);
     }
   }

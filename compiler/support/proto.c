@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "compiler/support/cursor.h"
@@ -59,6 +60,19 @@ static bool check_message(WireCheck *check, const ProtobufCMessageDescriptor *de
   return true;
 }
 
+// protobuf-c would report a failed allocation as it does a malformed message.
+static void *allocate(void *context, size_t bytes) {
+  (void)context;
+  return checked_allocation(malloc(bytes > 0 ? bytes : 1));
+}
+
+static void release(void *context, void *memory) {
+  (void)context;
+  free(memory);
+}
+
+#define ALLOCATOR (&(ProtobufCAllocator){allocate, release, NULL})
+
 void *proto_parse_binary(const ProtobufCMessageDescriptor *descriptor, const char *path,
                          Bytes bytes, Diagnostics *diagnostics) {
   if (bytes.size == 0) bytes.data = "";
@@ -66,7 +80,7 @@ void *proto_parse_binary(const ProtobufCMessageDescriptor *descriptor, const cha
   const char *cause = "a field has the wrong type";
   if (check_message(&check, descriptor, bytes, 0)) {
     void *message =
-        protobuf_c_message_unpack(descriptor, NULL, bytes.size, (const uint8_t *)bytes.data);
+        protobuf_c_message_unpack(descriptor, ALLOCATOR, bytes.size, (const uint8_t *)bytes.data);
     if (message) return message;
   } else {
     cause = arena_printf(diagnostics->arena, "at byte %td of %zu, %s", check.field - bytes.data,
@@ -128,5 +142,5 @@ void *proto_read_file(const ProtobufCMessageDescriptor *descriptor, const char *
 }
 
 void proto_free(void *message) {
-  if (message) protobuf_c_message_free_unpacked(message, NULL);
+  if (message) protobuf_c_message_free_unpacked(message, ALLOCATOR);
 }

@@ -8,6 +8,7 @@
 namespace {
 
 using testing::AllOf;
+using testing::ContainsRegex;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::MatchesRegex;
@@ -244,6 +245,39 @@ TEST_F(CompileTest, WarnsOfAnObjectThatIsNamedAsALibrary) {
     EXPECT_THAT(scratch_.Read(name), StartsWith("\177ELF"));
   }
   ExpectSilentSuccess(Compile("--out_function_object=m.so.o"));
+}
+
+// The limit rises until the model compiles, so memory runs out in kiln's code and in LLVM's.
+TEST_F(CompileTest, RunningOutOfMemoryWritesTheReport) {
+  const auto under = [](int mebibytes) {
+    return "ulimit -v " + std::to_string(mebibytes << 10) + ";";
+  };
+  int least = 0;  // To start at all.
+  for (int step = 1 << 10; step > 0; step /= 2) {
+    if (scratch_.Run(under(least + step) + "tfcompile --version").status != 0) least += step;
+  }
+  if (least > 2000) GTEST_SKIP() << "a sanitiser needs all of the address space";
+  // Folding makes 4 MB, which LLVM copies several times for this format.
+  scratch_.Write("m.hlo", R"(e {
+    x = f32[1,1000] parameter(0)
+    i = f32[1000000] iota(), iota_dimension=0
+    w = f32[1000,1000] reshape(i)
+    y = f32[1,1000] dot(x, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+  })");
+  int failures_in_codegen = 0;
+  for (int limit = least + 3;; limit += 2) {
+    const Outcome outcome = Compile(
+        "--graph=m.hlo --config= --target_triple=arm64-apple-macos --out_compile_report=report",
+        "rm -f report;" + under(limit));
+    if (outcome.status == 0) break;
+    ASSERT_EQ(outcome.status, 1) << outcome.err;
+    ASSERT_THAT(outcome.err, HasSubstr("out of memory"));
+    const std::string report = scratch_.Read("report");
+    ASSERT_THAT(report, AllOf(ContainsRegex("\"ok\": *false"), HasSubstr("out of memory")));
+    ASSERT_THAT(scratch_.Files(), ElementsAre("config.pbtxt", "graph.pbtxt", "m.hlo", "report"));
+    failures_in_codegen += testing::Value(report, ContainsRegex("\"stage\": *\"codegen\""));
+  }
+  EXPECT_GT(failures_in_codegen, 0);
 }
 
 TEST_F(CompileTest, MissingFile) {
