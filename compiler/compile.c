@@ -19,6 +19,7 @@
 #include "compiler/plan/rematerialise.h"
 #include "compiler/plan/schedule.h"
 #include "compiler/support/clock.h"
+#include "compiler/support/mapped_file.h"
 #include "compiler/support/spelling.h"
 
 typedef struct Compilation {
@@ -265,6 +266,7 @@ static bool run_stages(Compilation *c) {
     if (c->options->on_stage) c->options->on_stage(c->options->stage_context, metadata->stage);
     double start = clock_seconds();
     bool ok = STAGES[metadata->stage](c);
+    ok &= mapped_files_are_unchanged(c->diagnostics);
     metadata->stage_seconds[metadata->stage] = clock_seconds() - start;
     if (!ok) return false;
   }

@@ -1,6 +1,7 @@
 // kiln freeze
 #include "compiler/cli/command.h"
 #include "compiler/import/saved_model/frozen_graph.h"
+#include "compiler/support/mapped_file.h"
 
 typedef struct FreezeSettings {
   FreezeFiles files;
@@ -30,7 +31,7 @@ static bool run(void *declared, const StringVector *operands, Diagnostics *diagn
   }
   OutputFile output = {.path = settings->out_graph};
   return freeze_graph(diagnostics->arena, files, &output.contents, diagnostics) &&
-         file_write_all(&output, 1, diagnostics);
+         mapped_files_are_unchanged(diagnostics) && file_write_all(&output, 1, diagnostics);
 }
 
 const Command FREEZE_COMMAND = {

@@ -7,4 +7,7 @@
 // Writes kernel_packed_bytes bytes over zeros.
 void pack_weights(const Kernel *kernel, const void *values, void *packed);
 
+// For weights that are stored as they are.
+void copy_weights(const HloLiteral *literal, char *to);
+
 #endif

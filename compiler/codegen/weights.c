@@ -1,9 +1,8 @@
 #include "compiler/codegen/weights.h"
 
-#include <string.h>
-
 #include "compiler/codegen/packing.h"
 #include "compiler/support/integer.h"
+#include "compiler/support/mapped_file.h"
 
 // A small literal stays, since a profile prints it.
 enum { MOST_KEPT_BYTES = 1024, LEAST_ALIGNMENT = 16 };
@@ -32,14 +31,16 @@ static void write_weights(char *blob, const void *context) {
   HloLiteral **literals = ARENA_ARRAY(arena, HloLiteral *, plan->constants.count);
   for (int i = 0; i < plan->constants.count; ++i) {
     literals[i] = hlo_literal_retain(plan->constants.at[i].instruction->attributes.literal);
+    mapped_file_evict(literals[i]->data, (size_t)hlo_array_bytes(&literals[i]->shape));
   }
   for (int i = 0; i < plan->constants.count; ++i) {
     const PlannedConstant *constant = &plan->constants.at[i];
     if (constant->packed_for != NULL) {
       pack_weights(constant->packed_for, literals[i]->data, blob + offsets[i]);
     } else {
-      memcpy(blob + offsets[i], literals[i]->data, (size_t)stored_bytes(constant));
+      copy_weights(literals[i], blob + offsets[i]);
     }
+    mapped_file_evict(literals[i]->data, (size_t)hlo_array_bytes(&literals[i]->shape));
     hlo_literal_release(literals[i]);
     if (hlo_array_bytes(&constant->instruction->shape) > MOST_KEPT_BYTES) {
       hlo_literal_release(constant->instruction->attributes.literal);
@@ -65,8 +66,7 @@ static void write_initial_values(char *blob, const void *context) {
   const int64_t *offsets = initial_value_offsets(program, arena);
   for (int i = 0; i < program->arguments.count; ++i) {
     const HloArgument *argument = &program->arguments.at[i];
-    if (argument->initial == NULL) continue;
-    memcpy(blob + offsets[i], argument->initial->data, (size_t)hlo_array_bytes(&argument->shape));
+    if (argument->initial != NULL) copy_weights(argument->initial, blob + offsets[i]);
   }
   arena_destroy(arena);
 }

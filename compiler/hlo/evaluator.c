@@ -53,6 +53,9 @@ static HloLiteral *evaluate_instruction(const Hlo *x, HloLiteral *const *operand
       [HLO_TUPLE_OP] = evaluate_tuple,
       [HLO_WHILE] = evaluate_while,
   };
+  const bool only_moves = x->opcode == HLO_RESHAPE || x->opcode == HLO_COPY ||
+                          x->opcode == HLO_TRANSPOSE || x->opcode == HLO_TUPLE_OP;
+  for (int i = 0; i < x->operand_count && !only_moves; i++) hlo_literal_align(operands[i]);
   if (hlo_opcode_is(x->opcode, HLO_ELEMENTWISE)) return evaluate_elementwise(x, operands);
   switch (x->opcode) {
     case HLO_BITCAST_CONVERT:

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "compiler/support/mapped_file.h"
+
 static HloLiteral *allocate(HloShape shape) {
   HloLiteral *literal = checked_allocation(malloc(sizeof *literal));
   *literal = (HloLiteral){.shape = shape, .references = 1};
@@ -22,6 +24,36 @@ HloLiteral *hlo_literal_from(HloType type, Dims dims, const void *data) {
   const int64_t bytes = hlo_array_bytes(&literal->shape);
   if (bytes > 0) memcpy(literal->data, data, bytes);
   return literal;
+}
+
+static bool is_aligned(HloType type, const void *data) {
+  return (uintptr_t)data % (uintptr_t)hlo_type_bytes(hlo_type_component(type)) == 0;
+}
+
+HloLiteral *hlo_literal_from_input(HloType type, Dims dims, const void *data) {
+  if (!is_in_mapped_file(data)) return hlo_literal_from(type, dims, data);
+  if (!hlo_type_is(type, HLO_KIND_FLOAT) && !is_aligned(type, data)) {
+    HloLiteral *copy = hlo_literal_from(type, dims, data);
+    mapped_file_evict(data, (size_t)hlo_array_bytes(&copy->shape));
+    return copy;
+  }
+  HloLiteral *literal = allocate(hlo_array_shape(type, dims));
+  literal->data = (void *)data;
+  literal->is_mapped = true;
+  return literal;
+}
+
+void hlo_literal_align(HloLiteral *literal) {
+  if (literal->data == NULL || is_aligned(literal->shape.type, literal->data)) return;
+  HloLiteral *owner = literal->owner != NULL ? literal->owner : literal;
+  if (owner->is_mapped) {
+    const size_t bytes = (size_t)hlo_array_bytes(&owner->shape);
+    const void *mapped = owner->data;
+    owner->data = memcpy(checked_allocation(malloc(bytes)), mapped, bytes);
+    owner->is_mapped = false;
+    mapped_file_evict(mapped, bytes);
+  }
+  literal->data = owner->data;
 }
 
 HloLiteral *hlo_literal_view(HloLiteral *literal, Dims dims) {
@@ -51,7 +83,11 @@ HloLiteral *hlo_literal_retain(HloLiteral *literal) {
 void hlo_literal_release(HloLiteral *literal) {
   if (literal == NULL || --literal->references > 0) return;
   for (int i = 0; i < literal->shape.element_count; ++i) hlo_literal_release(literal->elements[i]);
-  if (literal->owner == NULL) free(literal->data);
+  if (literal->is_mapped) {
+    mapped_file_evict(literal->data, (size_t)hlo_array_bytes(&literal->shape));
+  } else if (literal->owner == NULL) {
+    free(literal->data);
+  }
   hlo_literal_release(literal->owner);
   free((void *)literal->elements);
   free((void *)literal->shape.elements);
@@ -65,7 +101,8 @@ HloLiteral *hlo_literal_release_with(Arena *arena, HloLiteral *literal) {
   return literal;
 }
 
-#define ELEMENT(Type) (((Type *)literal->data)[position])
+#define ELEMENT(Type) \
+  (((struct __attribute__((packed, may_alias)) { Type value; } *)literal->data)[position].value)
 
 // Returns the bits of the nearest value of an integer type.
 static int64_t saturate(double value, HloType type) {

@@ -58,6 +58,7 @@ static bool grows_too_far(double magnitude, double factor) {
 
 static bool scaled_weights_stay_in_range(const Hlo *product, HloOpcode opcode, const Hlo *scale) {
   const Hlo *weights = product->operands[1];
+  hlo_literal_align(weights->attributes.literal);
   const void *data = weights->attributes.literal->data;
   const bool is_f32 = hlo_type(weights) == HLO_F32;
   const double least_normal = is_f32 ? FLT_MIN : DBL_MIN;

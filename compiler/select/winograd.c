@@ -62,7 +62,7 @@ static bool has_suitable_form(const Hlo *convolution) {
 static bool has_moderate_values(const HloLiteral *weights) {
   const Dims dims = weights->shape.dims;
   const int64_t taps = dims_product(dims_slice(dims, 0, dims.count - 2));
-  const float *values = weights->data;
+  const UnalignedFloat *values = weights->data;
   float least = INFINITY, most = 0;
   for (int64_t tap = 0, count = dims_product(dims) / taps; tap < taps; ++tap, values += count) {
     float largest = 0;

@@ -13,6 +13,7 @@ c_library(
         "file.c",
         "json.c",
         "map.c",
+        "mapped_file.c",
         "text.c",
         "vector.c",
     ],
@@ -25,10 +26,12 @@ c_library(
         "integer.h",
         "json.h",
         "map.h",
+        "mapped_file.h",
         "sort.h",
         "text.h",
         "vector.h",
     ],
+    linkopts = ["-pthread"],
 )
 
 c_library(
@@ -57,6 +60,8 @@ c_library(
         "proto.c",
         "proto_lexer.c",
         "proto_lexer.h",
+        "proto_mapped.c",
+        "proto_mapped.h",
         "proto_text.c",
     ],
     hdrs = ["proto.h"],
@@ -70,6 +75,14 @@ c_library(
 
 googletest(
     name = "proto_test",
+    deps = [
+        ":proto",
+        "//proto:tensorflow",
+    ],
+)
+
+googletest(
+    name = "mapped_file_test",
     deps = [
         ":proto",
         "//proto:tensorflow",

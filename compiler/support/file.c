@@ -18,7 +18,7 @@ static bool report_system_error(Diagnostics *diagnostics, const char *path, cons
 }
 
 // A pipe's limit is lower because it must be read up to the limit before it can be refused.
-enum { MAX_FILE_MIB = 4096, MAX_PIPE_MIB = 512, MIB = 1 << 20 };
+enum { MAX_PIPE_MIB = 512, MIB = 1 << 20 };
 
 // A pipe has no size, so the size of a file is only the first guess.
 static bool read_stream(const char *path, FILE *stream, Bytes *contents, Diagnostics *diagnostics) {

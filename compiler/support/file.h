@@ -9,6 +9,8 @@ typedef struct Bytes {
   size_t size;
 } Bytes;
 
+enum { MAX_FILE_MIB = 4096 };
+
 // The contents are on the heap, because a model is large, and are followed by a zero byte.
 bool file_read(const char *path, Bytes *contents, Diagnostics *diagnostics);
 void file_free(Bytes *contents);

@@ -7,6 +7,8 @@
 
 #include "compiler/support/cursor.h"
 #include "compiler/support/file_kind.h"
+#include "compiler/support/mapped_file.h"
+#include "compiler/support/proto_mapped.h"
 #include "compiler/support/text_file.h"
 
 typedef struct WireCheck {
@@ -68,7 +70,7 @@ static void *allocate(void *context, size_t bytes) {
 
 static void release(void *context, void *memory) {
   (void)context;
-  free(memory);
+  if (!is_in_mapped_file(memory)) free(memory);
 }
 
 #define ALLOCATOR (&(ProtobufCAllocator){allocate, release, NULL})
@@ -79,8 +81,10 @@ void *proto_parse_binary(const ProtobufCMessageDescriptor *descriptor, const cha
   WireCheck check = {.field = bytes.data};
   const char *cause = "a field has the wrong type";
   if (check_message(&check, descriptor, bytes, 0)) {
-    void *message =
-        protobuf_c_message_unpack(descriptor, ALLOCATOR, bytes.size, (const uint8_t *)bytes.data);
+    void *message = is_in_mapped_file(bytes.data)
+                        ? proto_unpack_mapped(descriptor, ALLOCATOR, bytes)
+                        : protobuf_c_message_unpack(descriptor, ALLOCATOR, bytes.size,
+                                                    (const uint8_t *)bytes.data);
     if (message) return message;
   } else {
     cause = arena_printf(diagnostics->arena, "at byte %td of %zu, %s", check.field - bytes.data,
@@ -135,6 +139,10 @@ static void *parse_file(const ProtobufCMessageDescriptor *descriptor, const char
 void *proto_read_file(const ProtobufCMessageDescriptor *descriptor, const char *path,
                       Diagnostics *diagnostics) {
   Bytes contents;
+  if (!path_has_suffix(path, ".pbtxt") &&
+      mapped_file_open(path, (int64_t)MAX_FILE_MIB << 20, &contents, diagnostics)) {
+    return parse_file(descriptor, path, contents, diagnostics);
+  }
   if (!file_read(path, &contents, diagnostics)) return NULL;
   void *message = parse_file(descriptor, path, contents, diagnostics);
   file_free(&contents);

@@ -6,6 +6,7 @@
 
 #include "compiler/import/checkpoint/format.h"
 #include "compiler/import/tensorflow/tensor.h"
+#include "compiler/support/mapped_file.h"
 #include "compiler/support/proto.h"
 
 // The sign-extended big-endian value, with as many leading bits flipped as it has bytes.
@@ -33,8 +34,24 @@ static Text slice_key(Arena *arena, const char *name, const Kiln__TensorSlicePro
   return key;
 }
 
+// Null if the file ends too soon.
+static HloLiteral *read_at(const Checkpoint *checkpoint, const char *path, FILE *shard,
+                           int64_t offset, HloShape shape) {
+  const size_t size = (size_t)hlo_array_bytes(&shape);
+  Bytes file;
+  if (size > 0 && mapped_file_open(path, INT64_MAX, &file, checkpoint->diagnostics) &&
+      (size_t)offset + size <= file.size) {
+    return hlo_literal_from_input(shape.type, shape.dims, file.data + offset);
+  }
+  HloLiteral *literal = hlo_literal_new(shape.type, shape.dims);
+  if (fseeko(shard, offset, SEEK_SET) == 0 && fread(literal->data, 1, size, shard) == size)
+    return literal;
+  hlo_literal_release(literal);
+  return NULL;
+}
+
 // Returns null after setting `problem`.
-static HloLiteral *read_data(const Checkpoint *checkpoint, FILE *shard,
+static HloLiteral *read_data(const Checkpoint *checkpoint, const char *path, FILE *shard,
                              const Kiln__BundleEntryProto *entry, HloShape shape,
                              const char **problem) {
   struct stat status;
@@ -42,12 +59,12 @@ static HloLiteral *read_data(const Checkpoint *checkpoint, FILE *shard,
   if (entry->size != hlo_array_bytes(&shape)) return NULL;
   *problem = "the file is too short";
   if (fstat(fileno(shard), &status) != 0 || entry->offset < 0 ||
-      entry->offset > status.st_size - entry->size || fseeko(shard, entry->offset, SEEK_SET) != 0) {
+      entry->offset > status.st_size - entry->size) {
     return NULL;
   }
-  HloLiteral *literal = hlo_literal_new(shape.type, shape.dims);
+  HloLiteral *literal = read_at(checkpoint, path, shard, entry->offset, shape);
   size_t size = (size_t)entry->size;
-  if (fread(literal->data, 1, size, shard) == size) {
+  if (literal) {
     if (crc32c_matches(&checkpoint->crc, literal->data, size, entry->crc32c)) return literal;
     *problem = "its checksum does not match, so the file is damaged or from another checkpoint";
   }
@@ -65,7 +82,7 @@ static HloLiteral *read_piece(const Checkpoint *checkpoint, const StoredTensor *
   HloLiteral *literal = NULL;
   if (shard) {
     HloShape shape = hlo_array_shape(tf_element_type(tensor->type), sizes);
-    literal = read_data(checkpoint, shard, entry, shape, &problem);
+    literal = read_data(checkpoint, path, shard, entry, shape, &problem);
     fclose(shard);
   }
   if (!literal) {

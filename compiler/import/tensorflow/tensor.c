@@ -127,9 +127,10 @@ static HloLiteral *literal_from_list(HloType type, Dims dims, ValueList list) {
 }
 
 static HloLiteral *literal_from_content(HloType type, Dims dims, const uint8_t *content) {
-  HloLiteral *literal = hlo_literal_from(type, dims, content);
-  int64_t flags = type == HLO_PRED ? dims_product(dims) : 0;
-  for (int64_t i = 0; i < flags; i++) ((uint8_t *)literal->data)[i] = content[i] != 0;
+  if (type != HLO_PRED) return hlo_literal_from_input(type, dims, content);
+  HloLiteral *literal = hlo_literal_new(type, dims);
+  const int64_t count = dims_product(dims);
+  for (int64_t i = 0; i < count; i++) ((uint8_t *)literal->data)[i] = content[i] != 0;
   return literal;
 }
 
