@@ -108,7 +108,8 @@ def main() -> None:
         compilations = build(arguments.prefix, folder)
         flops = flops_of(arguments.prefix, folder, compilations["native"])
         seconds, peak = measure(folder, arguments.turns, timing_library(folder.parent))
-        tfcompile_seconds = float((folder / "tfcompile_1/seconds").read_text())
+        record = folder / "tfcompile_1/seconds"
+        tfcompile_seconds = float(record.read_text()) if record.exists() else None
         results.append(Result(folder.name, seconds, flops, peak, compilations, tfcompile_seconds))
     print_tables(results)
     if arguments.chart:

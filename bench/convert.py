@@ -6,8 +6,11 @@ as a loop rolled and unrolled, a peer gets each that it takes, and the benchmark
 
 import os
 import re
+import shutil
 import subprocess
 import sys
+import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +40,9 @@ RUNTIME_SOURCES = [
 ]
 CXX = ["c++", "-std=c++17", "-O2", "-march=native", "-DNDEBUG", "-fPIC", "-w"]
 CXX += ["-ffunction-sections", "-fvisibility-inlines-hidden", f"-I{TENSORFLOW}/include"]
+# Eigen's newer AVX-512 packing is ambiguous beside the convolutions' own, so it does not compile.
+# Its general kernel still uses AVX-512.
+CXX += ["-DEIGEN_USE_AVX512_GEMM_KERNELS=0"]
 
 
 def endpoints(folder: Path) -> tuple[str, str]:
@@ -122,13 +128,15 @@ def tfcompile_runtime(folder: Path) -> list[Path]:
 
 def to_tfcompile(folder: Path, threads: int) -> None:
     out = folder / f"tfcompile_{threads}"
-    out.mkdir(exist_ok=True)
+    shutil.rmtree(out, ignore_errors=True)
+    out.mkdir()
     flags = f"--xla_cpu_multi_thread_eigen={str(threads > 1).lower()}"
     script = Path(__file__).with_name("run_tfcompile.py")
     subprocess.run(
         [sys.executable, script, folder, out], env={**os.environ, "XLA_FLAGS": flags}, check=True
     )
-    runtime = tfcompile_runtime(folder.parent / ".tfcompile_runtime")
+    version = zlib.crc32(" ".join(CXX).encode())  # Objects of other flags would not fit.
+    runtime = tfcompile_runtime(folder.parent / f".tfcompile_runtime_{version}")
     shim: list[str | Path] = [
         f"-I{out}",
         Path(__file__).with_name("tfcompile_model.cc"),
@@ -142,20 +150,27 @@ def to_tfcompile(folder: Path, threads: int) -> None:
     subprocess.run([*CXX, *shim, *runtime, *framework, *link], check=True)
 
 
+def attempt(converter: Callable[..., None], *arguments: Any) -> bool:
+    """A peer that fails is reported, and has no file for the benchmark to time."""
+    try:
+        converter(*arguments)
+    except Exception as error:  # Each converter has errors of its own.
+        subject = " ".join(str(argument) for argument in arguments)
+        print(f"{converter.__name__} fails on {subject}: {str(error)[-300:]}", file=sys.stderr)
+        return False
+    return True
+
+
 def convert(folder: Path) -> None:
     graphs = [path for path in folder.glob("*.pb") if ".pruned" not in path.name]
-    if (folder / "lstm_weights.npz").exists():
-        to_fused_lstm(folder)
-        to_openvino(folder, folder / "fused.onnx")
+    if (folder / "lstm_weights.npz").exists() and attempt(to_fused_lstm, folder):
+        attempt(to_openvino, folder, folder / "fused.onnx")
     for converter in (to_onnx, to_openvino, to_litert):
         for path in graphs:
-            try:
-                converter(folder, path)
-            except Exception as error:  # Each converter has errors of its own.
-                print(f"{converter.__name__} refuses {path}: {str(error)[:300]}", file=sys.stderr)
-    for threads in (1, 2):
-        to_tfcompile(folder, threads)
-    (folder / "converted").touch()
+            attempt(converter, folder, path)
+    # The cause may be this machine's tools and not the model, so the next run tries again.
+    if all(attempt(to_tfcompile, folder, threads) for threads in (1, 2)):
+        (folder / "converted").touch()
 
 
 if __name__ == "__main__":

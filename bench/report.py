@@ -27,7 +27,7 @@ class Result:
     flops: float  # 0 if unknown.
     peak: float
     compilations: dict[str, Compilation]
-    tfcompile_seconds: float
+    tfcompile_seconds: float | None  # None if it could not compile the model.
 
     def lead(self, threads: int) -> float:
         peers = [self.seconds.get((peer, threads), math.inf) for peer in PEERS]
@@ -80,7 +80,8 @@ def describe_compilation(result: Result) -> list[str]:
     native = result.compilations["native"]
     seconds = [native.seconds, result.tfcompile_seconds, result.compilations["default"].seconds]
     sizes = [native.memory_bytes, native.larger_file_bytes]
-    return [result.model, *(f"{s:.2f}" for s in seconds), *(f"{size / 1e6:.0f}" for size in sizes)]
+    times = ["fails" if s is None else f"{s:.2f}" for s in seconds]
+    return [result.model, *times, *(f"{size / 1e6:.0f}" for size in sizes)]
 
 
 def print_tables(results: list[Result]) -> None:

@@ -48,13 +48,14 @@ class Contestant:
         self.process = context.Process(target=serve, args=(theirs, prepare, arguments))
         self.process.start()
         theirs.close()
+        self.name = str(arguments[:3])
         self.samples: list[float] = []
         try:
             self.failure: str | None = self.connection.recv()
         except EOFError:
             self.failure = "it crashed"
         if self.failure is not None:
-            print(f"{arguments[:3]}: {self.failure}", file=sys.stderr)
+            print(f"{self.name}: {self.failure}", file=sys.stderr)
         self.signal(signal.SIGSTOP)
 
     def signal(self, number: int) -> None:
@@ -65,8 +66,12 @@ class Contestant:
         if self.failure is not None:
             return
         self.signal(signal.SIGCONT)
-        self.connection.send(True)
-        self.samples += self.connection.recv()
+        try:
+            self.connection.send(True)
+            self.samples += self.connection.recv()
+        except (EOFError, ConnectionError):
+            self.failure, self.samples = "it crashed", []
+            print(f"{self.name}: {self.failure}", file=sys.stderr)
         self.signal(signal.SIGSTOP)
 
     def dismiss(self) -> None:
