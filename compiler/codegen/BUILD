@@ -79,6 +79,8 @@ c_library(
         "convert.c",
         "elemental.c",
         "elementwise.c",
+        "extremes.c",
+        "extremes.h",
         "ir.c",
         "long_sum.c",
         "loop_nest.c",

@@ -4,24 +4,26 @@
 #include <string.h>
 
 #include "compiler/codegen/convert.h"
+#include "compiler/codegen/extremes.h"
 #include "compiler/codegen/vector_math.h"
 
-static Value emit_libm_call(const Ir *ir, const char *name, HloType type, Value x, Value y) {
+static Value emit_libm_call(const Ir *ir, const char *name, HloType type, const Value *operands,
+                            int count) {
   if (type == HLO_F32) name = arena_printf(ir->arena, "%sf", name);
-  const int count = y == NULL ? 1 : 2;
+  Value result = operands[0];
   Value function = LLVMGetNamedFunction(ir->module, name);
   if (function == NULL) {
-    LLVMTypeRef scalar = ir_element_type(x);
+    LLVMTypeRef scalar = ir_element_type(result);
     function = LLVMAddFunction(
         ir->module, name,
-        LLVMFunctionType(scalar, (LLVMTypeRef[]){scalar, scalar}, (unsigned)count, 0));
+        LLVMFunctionType(scalar, (LLVMTypeRef[]){scalar, scalar, scalar}, (unsigned)count, 0));
     ir_add_attribute(ir, function, LLVMAttributeFunctionIndex, "nounwind");
     // Or LLVM would trade it for functions that not every libm has.
     ir_add_attribute(ir, function, LLVMAttributeFunctionIndex, "nobuiltin");
   }
-  Value result = x;
-  for (int lane = 0; lane < ir_lanes(x); ++lane) {
-    Value arguments[] = {ir_lane(ir, x, lane), y == NULL ? NULL : ir_lane(ir, y, lane)};
+  for (int lane = 0; lane < ir_lanes(result); ++lane) {
+    Value arguments[3];
+    for (int i = 0; i < count; ++i) arguments[i] = ir_lane(ir, operands[i], lane);
     result = ir_set_lane(ir, result, lane, ir_call(ir, function, arguments, count));
   }
   return result;
@@ -32,16 +34,16 @@ static Value emit_transcendental(const Ir *ir, HloOpcode opcode, HloType type, V
       [HLO_ATAN2] = "atan2", [HLO_CBRT] = "cbrt", [HLO_COSINE] = "cos",  [HLO_ERF] = "erf",
       [HLO_ERFC] = "erfc",   [HLO_EXP] = "exp",   [HLO_EXPM1] = "expm1", [HLO_LOG] = "log",
       [HLO_LOG1P] = "log1p", [HLO_POWER] = "pow", [HLO_SINE] = "sin",    [HLO_REMAINDER] = "fmod",
-      [HLO_TAN] = "tan",     [HLO_TANH] = "tanh"};
+      [HLO_TAN] = "tan",     [HLO_TANH] = "tanh", [HLO_EXP2] = "exp2",   [HLO_LOG2] = "log2"};
   Value inlined = type == HLO_F32 ? emit_inline_math(ir, opcode, x) : NULL;
   if (inlined != NULL) return inlined;
   if (opcode == HLO_LOGISTIC) {
     Value one = ir_float_like(ir, x, 1);
-    Value e = emit_libm_call(ir, "exp", type, LLVMBuildFNeg(ir->builder, x, ""), NULL);
+    Value e = emit_libm_call(ir, "exp", type, IR_LIST(LLVMBuildFNeg(ir->builder, x, "")));
     return ir_binary(ir, LLVMFDiv, one, ir_binary(ir, LLVMFAdd, one, e));
   }
   assert(LIBM_NAMES[opcode] != NULL);
-  return emit_libm_call(ir, LIBM_NAMES[opcode], type, x, y);
+  return emit_libm_call(ir, LIBM_NAMES[opcode], type, (Value[]){x, y}, y == NULL ? 1 : 2);
 }
 
 static Value copy_sign(const Ir *ir, Value x, Value sign) {
@@ -77,13 +79,6 @@ static Value round_half_away(const Ir *ir, HloType type, Value x) {
   return copy_sign(ir, step_if(ir, goes_up, whole, 1), x);
 }
 
-// Against a constant, as in ReLU, this is one instruction.
-static Value float_extreme(const Ir *ir, LLVMRealPredicate wins, Value x, Value y) {
-  if (LLVMIsConstant(x) && !LLVMIsConstant(y)) return float_extreme(ir, wins, y, x);
-  Value unless_y_is_nan = ir_select(ir, ir_compare_float(ir, wins, y, x), y, x);
-  return ir_select(ir, ir_compare_float(ir, LLVMRealUNO, y, y), y, unless_y_is_nan);
-}
-
 static Value emit_float(const Ir *ir, HloOpcode opcode, HloType type, Value x, Value y) {
   switch (opcode) {
     case HLO_ADD:
@@ -95,9 +90,9 @@ static Value emit_float(const Ir *ir, HloOpcode opcode, HloType type, Value x, V
     case HLO_DIVIDE:
       return ir_binary(ir, LLVMFDiv, x, y);
     case HLO_MAXIMUM:
-      return float_extreme(ir, LLVMRealOGT, x, y);
+      return emit_maximum(ir, x, y);
     case HLO_MINIMUM:
-      return float_extreme(ir, LLVMRealOLT, x, y);
+      return emit_minimum(ir, x, y);
     case HLO_NEGATE:
       return LLVMBuildFNeg(ir->builder, x, "");
     case HLO_ABS:
@@ -235,6 +230,46 @@ Value emit_multiply_add(const Ir *ir, HloType type, Value x, Value y, Value sum)
   return sum == NULL ? product : emit_arithmetic(ir, HLO_ADD, type, sum, product);
 }
 
+// The product is exact in f64. Where the sum is not, it moves to its neighbour with an odd last
+// bit, after which rounding to f32 gives what one rounding would.
+static Value emulate_f32_fma(const Ir *ir, const Value *operands) {
+  Value wide[3];
+  for (int i = 0; i < 3; ++i) wide[i] = emit_convert(ir, operands[i], HLO_F32, HLO_F64);
+  Value product = ir_binary(ir, LLVMFMul, wide[0], wide[1]);
+  Value sum = ir_binary(ir, LLVMFAdd, product, wide[2]);
+  Value added = ir_binary(ir, LLVMFSub, sum, product);
+  Value lost =
+      ir_binary(ir, LLVMFAdd, ir_binary(ir, LLVMFSub, product, ir_binary(ir, LLVMFSub, sum, added)),
+                ir_binary(ir, LLVMFSub, wide[2], added));
+  Value bits = ir_cast(ir, LLVMBitCast, sum, ir_int_type(ir, 64));
+  Value is_too_large = ir_with_int(
+      ir, LLVMLShr,
+      ir_binary(ir, LLVMXor, bits, ir_cast(ir, LLVMBitCast, lost, ir_int_type(ir, 64))), 63);
+  Value odd = ir_with_int(ir, LLVMOr, ir_binary(ir, LLVMSub, bits, is_too_large), 1);
+  sum = ir_select(ir, ir_compare_float(ir, LLVMRealONE, lost, ir_float_like(ir, lost, 0)),
+                  ir_cast(ir, LLVMBitCast, odd, ir_element_type(sum)), sum);
+  return emit_convert(ir, sum, HLO_F64, HLO_F32);
+}
+
+// Programs rely on the single rounding to find a product's error, so every CPU gives it.
+static Value emit_fma(const Ir *ir, HloType type, Value *operands) {
+  if (ir->cpu->has_fma) return ir_intrinsic(ir, "llvm.fma", operands, 3);
+  return type == HLO_F32 ? emulate_f32_fma(ir, operands)
+                         : emit_libm_call(ir, "fma", type, operands, 3);
+}
+
+static Value emit_ternary(const Ir *ir, HloOpcode opcode, HloType type, const Value *operands) {
+  if (!hlo_type_is(type, HLO_KIND_FLOAT)) {
+    Value raised = emit_integer(ir, HLO_MAXIMUM, type, operands[1], operands[0]);
+    return emit_integer(ir, HLO_MINIMUM, type, raised, operands[2]);
+  }
+  const HloType wide = hlo_type_widened(type);
+  Value x[3];
+  for (int i = 0; i < 3; ++i) x[i] = emit_convert(ir, operands[i], type, wide);
+  Value result = opcode == HLO_FMA ? emit_fma(ir, wide, x) : emit_clamp(ir, x[0], x[1], x[2]);
+  return emit_convert(ir, result, wide, type);
+}
+
 // A signed integer that orders as the float does in the total order.
 static Value total_order_key(const Ir *ir, Value x, HloType type) {
   const int bits = 8 * hlo_type_bytes(type);
@@ -296,8 +331,8 @@ Value emit_elementwise(const Ir *ir, const Hlo *instruction, const Value *operan
     case HLO_SELECT:
       return ir_select(ir, x, operands[1], operands[2]);
     case HLO_CLAMP:
-      x = emit_arithmetic(ir, HLO_MAXIMUM, type, operands[1], x);
-      return emit_arithmetic(ir, HLO_MINIMUM, type, x, operands[2]);
+    case HLO_FMA:
+      return emit_ternary(ir, instruction->opcode, type, operands);
     case HLO_COMPARE:
       return emit_compare(ir, instruction->attributes.comparison, type, x, operands[1]);
     case HLO_CONVERT:

@@ -3,6 +3,7 @@
 
 #include "compiler/codegen/convert.h"
 #include "compiler/codegen/elementwise.h"
+#include "compiler/codegen/extremes.h"
 #include "compiler/codegen/long_sum.h"
 #include "compiler/codegen/loop_nest.h"
 
@@ -17,7 +18,15 @@ typedef struct Reduction {
   // Where the lanes share the work:
   HloOpcode opcode;
   Value identity;
+  RunningMaximum maximum;
 } Reduction;
+
+static RunningMaximum begin_if_maximum(const Ir *ir, const Reduction *r) {
+  HloOpcode opcode;
+  if (!hlo_is_simple_reducer(r->instruction->callees[0], &opcode) || opcode != HLO_MAXIMUM)
+    return (RunningMaximum){0};
+  return running_maximum_begin(ir, hlo_type(r->instruction), r->accumulators[0]);
+}
 
 static void accumulate(Emitter *e, const Reduction *r, Index *index, Value is_inside) {
   const Ir *ir = e->ir;
@@ -33,8 +42,12 @@ static void accumulate(Emitter *e, const Reduction *r, Index *index, Value is_in
     }
     values[i] = ir_get(ir, r->accumulators[i]);
   }
-  emit_scalar_computation(ir, r->instruction->callees[0], values, results);
   e->cost += e->frequency * REDUCTION_INTERLEAVE;  // Each waits for the one before.
+  if (r->maximum.greatest != NULL) {
+    running_maximum_add(ir, &r->maximum, elements[0]);
+    return;
+  }
+  emit_scalar_computation(ir, r->instruction->callees[0], values, results);
   for (int i = 0; i < r->count; ++i) ir_set(ir, r->accumulators[i], results[i]);
   long_sum_count(ir, &r->runs, 1);
 }
@@ -120,9 +133,13 @@ static void accumulate_lanes(Emitter *e, Index *reduced, const void *context) {
   const Hlo *operand = r->instruction->operands[0];
   Value elements =
       ir_overlay(ir, r->identity, emit_element(e, operand, operand_index(e, r, reduced)));
-  ir_set(
-      ir, r->accumulators[0],
-      emit_arithmetic(ir, r->opcode, hlo_type(operand), ir_get(ir, r->accumulators[0]), elements));
+  if (r->maximum.greatest != NULL) {
+    running_maximum_add(ir, &r->maximum, elements);
+  } else {
+    ir_set(ir, r->accumulators[0],
+           emit_arithmetic(ir, r->opcode, hlo_type(operand), ir_get(ir, r->accumulators[0]),
+                           elements));
+  }
   long_sum_count(ir, &r->runs, 1);
   e->cost += e->frequency * REDUCTION_INTERLEAVE;
 }
@@ -143,7 +160,9 @@ static Value reduce_across_lanes(Emitter *e, Reduction r, LoopNest nest) {
   r.accumulators[0] = ir_variable(ir, r.identity);
   r.runs =
       begin_runs_if_sum(ir, r.instruction, r.accumulators, dims_product(nest.dims) / nest.lanes);
+  r.maximum = begin_if_maximum(ir, &r);
   emit_loop_nest(e, &nest, NULL, accumulate_lanes, &r);
+  running_maximum_end(ir, &r.maximum);
   long_sum_end(ir, &r.runs);
   Value partial = ir_get(ir, r.accumulators[0]);
   for (lanes /= 2; lanes > 0; lanes /= 2) {
@@ -170,12 +189,14 @@ void emit_reduction(Emitter *e, const Hlo *reduction, const Index *index, Value 
   }
   start_accumulators(e, &r);
   r.runs = begin_runs_if_sum(ir, reduction, r.accumulators, dims_product(sizes));
+  r.maximum = begin_if_maximum(ir, &r);
   if (is_windowed) {
     emit_window(e, &r);
   } else {
     const LoopNest nest = scalar_loop_nest(sizes);
     emit_loop_nest(e, &nest, NULL, accumulate_element, &r);
   }
+  running_maximum_end(ir, &r.maximum);
   long_sum_end(ir, &r.runs);
   for (int i = 0; i < r.count; ++i) results[i] = ir_get(ir, r.accumulators[i]);
 }

@@ -97,12 +97,14 @@ static LLVMTargetMachineRef create_machine(const void *context) {
 static Cpu describe_cpu(const char *triple, const char *assembly) {
   const VectorUnit *unit = VECTOR_UNITS;
   while (!triple_matches(triple, unit->triple) || fnmatch(unit->assembly, assembly, 0) != 0) unit++;
-  Cpu cpu = {.vector_bytes = unit->vector_bytes,
-             .vector_registers = unit->registers,
-             .has_vector_rounding = !strstr(assembly, "floorf"),
-             .l1_bytes = (int64_t)32 * KIB,
-             .l1_ways = 8,
-             .l2_bytes = unit->l2_bytes};
+  Cpu cpu = {
+      .vector_bytes = unit->vector_bytes,
+      .vector_registers = unit->registers,
+      .has_vector_rounding = !strstr(assembly, "floorf"),
+      .has_ieee_extremes = triple_matches(triple, "aarch64*") || triple_matches(triple, "arm64*"),
+      .l1_bytes = (int64_t)32 * KIB,
+      .l1_ways = 8,
+      .l2_bytes = unit->l2_bytes};
   for (int i = 0; i < COUNT_OF(FMA_PATTERNS); i++)
     cpu.has_fma |= fnmatch(FMA_PATTERNS[i], assembly, 0) == 0;
   return cpu;

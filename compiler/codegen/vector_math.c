@@ -73,6 +73,13 @@ typedef struct Exponential {
   Value exponent, fraction;
 } Exponential;
 
+// Of n ln 2 + r, where `rounded` is n + ROUNDER.
+static Exponential reduced_exponential(const Ir *ir, Value rounded, Value r) {
+  return (Exponential){
+      ir_binary(ir, LLVMSub, bits_of(ir, rounded), bits_of(ir, number(ir, r, ROUNDER))),
+      multiply_add(ir, multiply(ir, r, r), POLYNOMIAL(ir, r, EXP_SERIES), r)};
+}
+
 // Of x + tail, for a small tail that may be null.
 static Exponential split_exponential(const Ir *ir, Value x, Value tail) {
   Value rounder = number(ir, x, ROUNDER);
@@ -81,8 +88,7 @@ static Exponential split_exponential(const Ir *ir, Value x, Value tail) {
   Value n = subtract(ir, rounded, rounder);
   Value r = multiply_add(ir, n, number(ir, x, -LN2_HIGH), x);
   r = multiply_add(ir, n, number(ir, x, -LN2_LOW), tail == NULL ? r : add(ir, r, tail));
-  return (Exponential){ir_binary(ir, LLVMSub, bits_of(ir, rounded), bits_of(ir, rounder)),
-                       multiply_add(ir, multiply(ir, r, r), POLYNOMIAL(ir, r, EXP_SERIES), r)};
+  return reduced_exponential(ir, rounded, r);
 }
 
 // In two steps, so that denormal and infinite results come out right.
@@ -99,6 +105,13 @@ static Value join_exponential(const Ir *ir, Exponential e) {
 static Value emit_exp(const Ir *ir, Value x) {
   x = at_least(ir, at_most(ir, x, EXP_HIGHEST), EXP_LOWEST);
   return join_exponential(ir, split_exponential(ir, x, NULL));
+}
+
+static Value emit_exp2(const Ir *ir, Value x) {
+  x = at_least(ir, at_most(ir, x, EXP_HIGHEST * M_LOG2E), EXP_LOWEST * M_LOG2E);
+  Value rounded = plus(ir, x, ROUNDER);
+  Value r = times(ir, subtract(ir, x, plus(ir, rounded, -ROUNDER)), M_LN2);
+  return join_exponential(ir, reduced_exponential(ir, rounded, r));
 }
 
 // Where 2^exponent is a normal number.
@@ -127,8 +140,12 @@ static Value emit_logistic(const Ir *ir, Value x) {
   return divide(ir, ir_select(ir, is(ir, x, LLVMRealOLT, 0), e, number(ir, x, 1)), plus(ir, e, 1));
 }
 
-static Value emit_log(const Ir *ir, Value x) {
-  // x = 2^k * (1 + f), with 1 + f between the square roots of a half and of two.
+// x = 2^k * (1 + f), with 1 + f between the square roots of a half and of two.
+typedef struct Logarithm {
+  Value k, f;
+} Logarithm;
+
+static Logarithm split_logarithm(const Ir *ir, Value x) {
   Value is_denormal = is(ir, x, LLVMRealOLT, FLT_MIN);
   Value bits = bits_of(ir, ir_select(ir, is_denormal, times(ir, x, 0x1p23), x));
   Value exponent =
@@ -136,14 +153,29 @@ static Value emit_log(const Ir *ir, Value x) {
   Value mantissa = ir_binary(ir, LLVMSub, bits, ir_with_int(ir, LLVMShl, exponent, MANTISSA_BITS));
   Value f = plus(ir, from_bits(ir, mantissa), -1);
   Value k = ir_cast(ir, LLVMSIToFP, exponent, ir_element_type(x));
-  k = ir_select(ir, is_denormal, plus(ir, k, -MANTISSA_BITS), k);
+  return (Logarithm){ir_select(ir, is_denormal, plus(ir, k, -MANTISSA_BITS), k), f};
+}
 
-  Value small =
-      multiply_add(ir, multiply(ir, f, f), POLYNOMIAL(ir, f, LOG_SERIES), times(ir, k, LN2_LOW));
-  Value result = multiply_add(ir, k, number(ir, x, LN2_HIGH), add(ir, f, small));
+static Value with_edges_of_logarithm(const Ir *ir, Value x, Value result) {
   result = ir_select(ir, is(ir, x, LLVMRealOEQ, INFINITY), x, result);
   result = ir_select(ir, is(ir, x, LLVMRealOEQ, 0), number(ir, x, -INFINITY), result);
   return ir_select(ir, is(ir, x, LLVMRealULT, 0), number(ir, x, NAN), result);
+}
+
+static Value emit_log(const Ir *ir, Value x) {
+  const Logarithm l = split_logarithm(ir, x);
+  Value small = multiply_add(ir, multiply(ir, l.f, l.f), POLYNOMIAL(ir, l.f, LOG_SERIES),
+                             times(ir, l.k, LN2_LOW));
+  return with_edges_of_logarithm(
+      ir, x, multiply_add(ir, l.k, number(ir, x, LN2_HIGH), add(ir, l.f, small)));
+}
+
+// (f + small) log2(e), where f itself is added last and so is not rounded.
+static Value emit_log2(const Ir *ir, Value x) {
+  const Logarithm l = split_logarithm(ir, x);
+  Value small = multiply(ir, multiply(ir, l.f, l.f), POLYNOMIAL(ir, l.f, LOG_SERIES));
+  Value rest = multiply_add(ir, add(ir, l.f, small), number(ir, x, M_LOG2E - 1), small);
+  return with_edges_of_logarithm(ir, x, add(ir, l.k, add(ir, l.f, rest)));
 }
 
 static Value emit_log1p(const Ir *ir, Value x) {
@@ -177,7 +209,8 @@ static Value emit_erfc(const Ir *ir, Value x) {
 static Value (*const EMITTERS[HLO_OPCODE_COUNT])(const Ir *, Value) = {
     [HLO_EXP] = emit_exp,     [HLO_EXPM1] = emit_expm1, [HLO_LOG] = emit_log,
     [HLO_LOG1P] = emit_log1p, [HLO_TANH] = emit_tanh,   [HLO_LOGISTIC] = emit_logistic,
-    [HLO_ERF] = emit_erf,     [HLO_ERFC] = emit_erfc};
+    [HLO_ERF] = emit_erf,     [HLO_ERFC] = emit_erfc,   [HLO_EXP2] = emit_exp2,
+    [HLO_LOG2] = emit_log2};
 
 bool has_inline_math(const Hlo *x) { return hlo_type(x) == HLO_F32 && EMITTERS[x->opcode] != NULL; }
 

@@ -16,6 +16,7 @@ FOR_OTHER_READERS = [
 c_library(
     name = "hlo",
     srcs = [
+        "accuracy.c",
         "attribute_lists.c",
         "attribute_lists.h",
         "attributes.c",
@@ -45,6 +46,7 @@ c_library(
         exclude = FOR_OTHER_READERS,
     ),
     hdrs = FOR_OTHER_READERS + [
+        "accuracy.h",
         "attributes.h",
         "builder.h",
         "cost.h",

@@ -6,8 +6,9 @@
 // - A shift by the width or more, or by a negative amount, shifts every bit out.
 // - An integer to a negative power is 0, unless the base is 1 or -1.
 // - Float to integer saturates, and NaN gives 0. Anything to pred is x != 0.
+// - Complex to any other type, pred too, ignores the imaginary part.
 // - f16 and bf16 operations and conversions are done in f32, then rounded.
-// - maximum and minimum return NaN if either operand is NaN, and either of two zeros.
+// - maximum and minimum return NaN if either operand is NaN, and take -0 as less than +0.
 // - On pred, add is or and multiply is and.
 // - Sums of floats are kept in double and rounded once.
 // - The padding of a reduce-window holds the initial value.

@@ -42,6 +42,8 @@ static Scalar element_at(const Hlo *instruction, HloLiteral *const *operands, in
     case HLO_CLAMP:
       return scalar_binary(HLO_MINIMUM, type, scalar_binary(HLO_MAXIMUM, type, y, x),
                            scalar_load(operands[2], position));
+    case HLO_FMA:
+      return scalar_multiply_add(type, x, y, scalar_load(operands[2], position));
     default:
       return scalar_binary(instruction->opcode, type, x, y);
   }

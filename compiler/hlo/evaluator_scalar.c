@@ -91,7 +91,6 @@ Scalar scalar_convert(Scalar x, HloType from, HloType to) {
     real = integer_to_real(x, from, to);
   } else if (hlo_type_is(from, HLO_KIND_COMPLEX)) {
     if (hlo_type_is(to, HLO_KIND_COMPLEX)) return x;
-    if (to == HLO_PRED) return of_signed(x.as_complex != 0);
     real = creal(x.as_complex);
   } else {
     real = x.as_real;
@@ -134,10 +133,12 @@ static Scalar real_unary(HloOpcode opcode, double x) {
       [HLO_ERF] = erf,
       [HLO_ERFC] = erfc,
       [HLO_EXP] = exp,
+      [HLO_EXP2] = exp2,
       [HLO_EXPM1] = expm1,
       [HLO_FLOOR] = floor,
       [HLO_LOG] = log,
       [HLO_LOG1P] = log1p,
+      [HLO_LOG2] = log2,
       [HLO_LOGISTIC] = real_logistic,
       [HLO_NEGATE] = real_negate,
       [HLO_ROUND_NEAREST_AFZ] = round,
@@ -157,15 +158,25 @@ static Scalar real_unary(HloOpcode opcode, double x) {
 
 // These two keep their precision near zero.
 static Scalar complex_expm1(double re, double im) {
+  if (fabs(re) > 1) return of_complex(cexp(of_parts(re, im).as_complex) - 1);
   double half_sine = sin(im / 2);
   return of_parts(expm1(re) * cos(im) - 2 * half_sine * half_sine,
                   im == 0 ? im : exp(re) * sin(im));
 }
 
 static Scalar complex_log1p(double re, double im) {
-  bool is_small = hypot(re, im) < 0.5;
-  return of_parts(is_small ? log1p(re * (2 + re) + im * im) / 2 : log(hypot(1 + re, im)),
-                  atan2(im, 1 + re));
+  if (hypot(re, im) < 0.5) return of_parts(log1p(re * (2 + re) + im * im) / 2, atan2(im, 1 + re));
+  return of_complex(clog(of_parts(1 + re, im).as_complex));
+}
+
+static double complex complex_logistic(double complex x) {
+  return creal(x) < 0 ? cexp(x) / (1 + cexp(x)) : 1 / (1 + cexp(-x));
+}
+
+// The size may overflow where the parts do not.
+static double complex complex_sign(double complex x) {
+  if (isinf(cabs(x))) x *= 0.5;
+  return x == 0 ? x : x / cabs(x);
 }
 
 static Scalar complex_unary(HloOpcode opcode, double complex x) {
@@ -181,14 +192,18 @@ static Scalar complex_unary(HloOpcode opcode, double complex x) {
   switch (opcode) {
     case HLO_ABS:
       return of_real(cabs(x));
+    case HLO_EXP2:
+      return of_complex((double complex)cexpl(x * logl(2)));
     case HLO_EXPM1:
       return complex_expm1(creal(x), cimag(x));
     case HLO_IMAG:
       return of_real(cimag(x));
     case HLO_LOG1P:
       return complex_log1p(creal(x), cimag(x));
+    case HLO_LOG2:
+      return of_complex(clog(x) * M_LOG2E);
     case HLO_LOGISTIC:
-      return of_complex(1 / (1 + cexp(-x)));
+      return of_complex(complex_logistic(x));
     case HLO_NEGATE:
       return of_complex(-x);
     case HLO_REAL:
@@ -196,7 +211,7 @@ static Scalar complex_unary(HloOpcode opcode, double complex x) {
     case HLO_RSQRT:
       return of_complex(1 / csqrt(x));
     case HLO_SIGN:
-      return of_complex(x == 0 ? x : x / cabs(x));
+      return of_complex(complex_sign(x));
     default:
       return of_complex(functions[opcode](x));
   }
@@ -273,9 +288,9 @@ static double real_binary(HloOpcode opcode, double x, double y) {
     case HLO_DIVIDE:
       return x / y;
     case HLO_MAXIMUM:
-      return x >= y || isnan(x) ? x : y;
+      return x > y || isnan(x) || (x == y && signbit(y)) ? x : y;
     case HLO_MINIMUM:
-      return x <= y || isnan(x) ? x : y;
+      return x < y || isnan(x) || (x == y && signbit(x)) ? x : y;
     case HLO_MULTIPLY:
       return x * y;
     case HLO_POWER:
@@ -287,16 +302,31 @@ static double real_binary(HloOpcode opcode, double x, double y) {
   }
 }
 
+static double times_unless_zero(double x, double y) { return x == 0 || y == 0 ? 0 : x * y; }
+
+// exp(y log x), where a zero times anything is zero.
+static double complex complex_power(double complex x, double complex y) {
+  const double complex log = clog(x);
+  const double growth =
+      times_unless_zero(creal(y), creal(log)) - times_unless_zero(cimag(y), cimag(log));
+  const double angle =
+      times_unless_zero(creal(y), cimag(log)) + times_unless_zero(cimag(y), creal(log));
+  if (isnan(growth) || (x == 0 && creal(y) < 0)) return of_parts(NAN, NAN).as_complex;
+  return cexp(of_parts(growth, angle).as_complex);
+}
+
 static double complex complex_binary(HloOpcode opcode, double complex x, double complex y) {
   switch (opcode) {
     case HLO_ADD:
       return x + y;
-    case HLO_DIVIDE:
-      return x / y;
-    case HLO_MULTIPLY:
-      return x * y;
+    case HLO_DIVIDE:  // In double, C's quotient overflows early.
+      return (double complex)((long double complex)x / y);
+    case HLO_MULTIPLY:  // C's own product would turn some NaNs back into infinities.
+      return of_parts(creal(x) * creal(y) - cimag(x) * cimag(y),
+                      cimag(x) * creal(y) + creal(x) * cimag(y))
+          .as_complex;
     case HLO_POWER:
-      return y == 0 ? 1 : cpow(x, y);
+      return complex_power(x, y);
     default:  // subtract
       return x - y;
   }
@@ -309,6 +339,12 @@ Scalar scalar_binary(HloOpcode opcode, HloType type, Scalar x, Scalar y) {
     return of_complex(complex_binary(opcode, x.as_complex, y.as_complex));
   }
   return of_unsigned(integer_binary(opcode, type, x.as_unsigned, y.as_unsigned));
+}
+
+// Going through double would round an f32 twice.
+Scalar scalar_multiply_add(HloType type, Scalar x, Scalar y, Scalar z) {
+  if (type == HLO_F64) return of_real(fma(x.as_real, y.as_real, z.as_real));
+  return of_real(fmaf((float)x.as_real, (float)y.as_real, (float)z.as_real));
 }
 
 // An integer that orders as the float does, in the total order.

@@ -1,5 +1,7 @@
 #include "compiler/hlo/formula.h"
 
+#include <math.h>
+
 Hlo *hlo_widen(HloBuilder *b, Hlo *x) { return hlo_convert(b, x, hlo_type_widened(hlo_type(x))); }
 
 Hlo *hlo_scale(HloBuilder *b, Hlo *x, double factor) {
@@ -30,6 +32,10 @@ Hlo *hlo_one_minus(HloBuilder *b, Hlo *x) { return hlo_sub(b, hlo_scalar_like(b,
 
 Hlo *hlo_is_nan(HloBuilder *b, Hlo *x) { return hlo_compare(b, HLO_NE, x, x); }
 
+Hlo *hlo_is_infinite(HloBuilder *b, Hlo *x) {
+  return hlo_compare_to(b, HLO_EQ, hlo_abs(b, x), INFINITY);
+}
+
 Hlo *hlo_is_whole(HloBuilder *b, Hlo *x) {
   return hlo_compare(b, HLO_EQ, x, hlo_unary(b, HLO_FLOOR, x));
 }
@@ -40,6 +46,14 @@ Hlo *hlo_except(HloBuilder *b, Hlo *x, Hlo *predicate, double value) {
 
 Hlo *hlo_negate_where(HloBuilder *b, Hlo *x, Hlo *predicate) {
   return hlo_select(b, predicate, hlo_neg(b, x), x);
+}
+
+Hlo *hlo_flip_sign(HloBuilder *b, Hlo *x, Hlo *sign) {
+  return hlo_negate_where(b, x, hlo_compare_to(b, HLO_LT, hlo_bits(b, sign, HLO_KIND_SIGNED), 0));
+}
+
+Hlo *hlo_copy_sign(HloBuilder *b, Hlo *x, Hlo *sign) {
+  return hlo_flip_sign(b, hlo_abs(b, x), sign);
 }
 
 Hlo *hlo_binary_int(HloBuilder *b, HloOpcode opcode, Hlo *x, int64_t y) {

@@ -14,9 +14,12 @@ Hlo *hlo_keep_where(HloBuilder *b, Hlo *predicate, Hlo *x);       // Zero elsewh
 Hlo *hlo_scalar_like(HloBuilder *b, const Hlo *x, double value);  // In the type of x.
 Hlo *hlo_one_minus(HloBuilder *b, Hlo *x);
 Hlo *hlo_is_nan(HloBuilder *b, Hlo *x);
+Hlo *hlo_is_infinite(HloBuilder *b, Hlo *x);
 Hlo *hlo_is_whole(HloBuilder *b, Hlo *x);
 Hlo *hlo_except(HloBuilder *b, Hlo *x, Hlo *predicate, double value);  // x, or there `value`.
 Hlo *hlo_negate_where(HloBuilder *b, Hlo *x, Hlo *predicate);
+Hlo *hlo_copy_sign(HloBuilder *b, Hlo *x, Hlo *sign);  // Also that of a zero.
+Hlo *hlo_flip_sign(HloBuilder *b, Hlo *x, Hlo *sign);  // x times copy_sign(1, sign).
 
 // For integers, which a double may not hold, and for the bits of floats.
 Hlo *hlo_binary_int(HloBuilder *b, HloOpcode opcode, Hlo *x, int64_t y);

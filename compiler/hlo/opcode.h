@@ -48,9 +48,11 @@ typedef enum HloTrait {
   X(ERF, "erf", 1, TRANSCENDENTAL, FLOAT)                                      \
   X(ERFC, "erfc", 1, TRANSCENDENTAL, FLOAT)                                    \
   X(EXP, "exponential", 1, TRANSCENDENTAL, INEXACT)                            \
+  X(EXP2, "exp2", 1, TRANSCENDENTAL, INEXACT)                                  \
   X(EXPM1, "exponential-minus-one", 1, TRANSCENDENTAL, INEXACT)                \
   X(FFT, "fft", 1, PLAIN, INEXACT)                                             \
   X(FLOOR, "floor", 1, ELEMENTWISE, FLOAT)                                     \
+  X(FMA, "fma", 3, ELEMENTWISE, FLOAT)                                         \
   X(FUSION, "fusion", HLO_VARIADIC, PLAIN, NONE)                               \
   X(GATHER, "gather", 2, PLAIN, ANY)                                           \
   X(GET_TUPLE_ELEMENT, "get-tuple-element", 1, PLAIN, NONE)                    \
@@ -59,6 +61,7 @@ typedef enum HloTrait {
   X(IS_FINITE, "is-finite", 1, ELEMENTWISE, FLOAT)                             \
   X(LOG, "log", 1, TRANSCENDENTAL, INEXACT)                                    \
   X(LOG1P, "log-plus-one", 1, TRANSCENDENTAL, INEXACT)                         \
+  X(LOG2, "log2", 1, TRANSCENDENTAL, INEXACT)                                  \
   X(LOGISTIC, "logistic", 1, TRANSCENDENTAL, INEXACT)                          \
   X(MAP, "map", HLO_VARIADIC, PLAIN, ANY)                                      \
   X(MAXIMUM, "maximum", 2, COMMUTATIVE, ORDERED)                               \

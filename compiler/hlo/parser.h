@@ -1,6 +1,7 @@
 #ifndef KILN_COMPILER_HLO_PARSER_H_
 #define KILN_COMPILER_HLO_PARSER_H_
 
+#include "compiler/hlo/accuracy.h"
 #include "compiler/hlo/builder.h"
 #include "compiler/hlo/text/scanner.h"
 
@@ -14,6 +15,9 @@ typedef struct HloForeign {
 
 // Reads the attributes, and builds the instruction from others. Returns null for an unknown opcode.
 typedef Hlo *HloForeignParser(Scanner *s, HloBuilder *b, const HloForeign *instruction);
+
+// The value of result_accuracy: {mode=highest} or {tolerance={atol=0,rtol=0,ulps=2}}.
+HloAccuracy hlo_parse_accuracy(Scanner *s);
 
 // Reads and verifies HLO text. On failure reports "path:line:column: cause" and returns null.
 // `foreign` may be null.

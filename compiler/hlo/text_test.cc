@@ -113,8 +113,9 @@ std::string PlainElementwise(HloOpcode opcode) {
   const bool floats = hlo_type_is(HLO_F32, hlo_opcode_operand_kinds(opcode));
   const std::string name = hlo_opcode_name(opcode);
   const std::string operand = floats ? "%x" : "%i";
-  return "  %" + name + (floats ? " = f32" : " = s32") + "[4,4] " + name + "(" + operand +
-         (hlo_opcode_arity(opcode) == 2 ? ", " + operand : "") + ")\n";
+  std::string operands = operand;
+  for (int i = 1; i < hlo_opcode_arity(opcode); ++i) operands += ", " + operand;
+  return "  %" + name + (floats ? " = f32" : " = s32") + "[4,4] " + name + "(" + operands + ")\n";
 }
 
 std::string EveryOpcode() {

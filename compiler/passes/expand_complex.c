@@ -131,9 +131,9 @@ static Hlo *expand_convert(HloBuilder *b, const Hlo *x) {
   Complex z = split(b, x->operands[0]);
   HloType type = hlo_type_component(hlo_type(x));
   z.real = hlo_convert(b, z.real, type);
-  if (!is_complex(x) && type != HLO_PRED) return z.real;
+  if (!is_complex(x)) return z.real;
   z.imag = hlo_convert(b, z.imag, type);
-  return type == HLO_PRED ? hlo_or(b, z.real, z.imag) : join(b, z);
+  return join(b, z);
 }
 
 // The bits of a complex array are those of a real one with a last dimension of 2.

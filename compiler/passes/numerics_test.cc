@@ -131,8 +131,8 @@ class ExpandComplexTest : public PassTest {
 
 TEST_F(ExpandComplexTest, Arithmetic) {
   for (std::string opcode :
-       {"negate", "sign", "exponential", "exponential-minus-one", "log", "log-plus-one", "sqrt",
-        "rsqrt", "sine", "cosine", "tan", "tanh", "logistic"}) {
+       {"negate", "sign", "exp2", "log2", "exponential", "exponential-minus-one", "log",
+        "log-plus-one", "sqrt", "rsqrt", "sine", "cosine", "tan", "tanh", "logistic"}) {
     Check("c64[4,6] " + opcode + "(z)");
   }
   for (std::string opcode : {"add", "subtract", "multiply", "divide", "power"}) {

@@ -17,6 +17,7 @@ typedef struct Cpu {
   bool no_winograd;           // The user wants 3x3 convolutions computed directly.
   bool is_gpu_thread;         // Then select/gpu.h chooses the kernels.
   int64_t most_narrow_index;  // On a GPU, larger arrays need 64-bit indices.
+  bool has_ieee_extremes;     // Maximum and minimum instructions keep NaN and order zeros.
 } Cpu;
 
 #endif

@@ -2,8 +2,14 @@
 #include <cfloat>
 #include <cmath>
 #include <cstring>
+#include <functional>
 
 #include "tests/codegen/harness.h"
+#include "tests/cuda/simulator/simulator.h"
+
+extern "C" {
+#include "compiler/hlo/evaluator.h"
+}
 
 namespace {
 
@@ -55,6 +61,16 @@ class ElementwiseTest : public CodegenTest {
     }
   }
 
+  // The results of the evaluator, of each machine, and of a GPU if there is the Toolkit.
+  std::vector<HloLiteral *> RunEverywhere(const std::string &text,
+                                          const std::vector<HloLiteral *> &arguments) {
+    std::vector<HloLiteral *> results = {
+        hlo_literal_release_with(arena_, hlo_evaluate(Parse(text)->entry, arguments.data()))};
+    for (const Machine &machine : kMachines) results.push_back(Run(text, arguments, machine));
+    if (simulator::HasToolkit()) results.push_back(Run(text, arguments, kGpu));
+    return results;
+  }
+
   void AddOpcodes(Operations &operations, HloType type, bool transcendental) {
     for (int i = 0; i < HLO_OPCODE_COUNT; ++i) {
       const auto opcode = static_cast<HloOpcode>(i);
@@ -99,6 +115,130 @@ TEST_F(ElementwiseTest, TranscendentalsAtTheirEdges) {
   }
 }
 
+// IEEE 754's maximum, or for a sign of -1 its minimum.
+double Extreme(double sign, double x, double y) {
+  if (std::isnan(x) || std::isnan(y)) return NAN;
+  if (x == y) return std::signbit(sign * x) ? y : x;
+  return sign * x > sign * y ? x : y;
+}
+
+bool IsSame(double x, double y) {
+  return std::isnan(y) ? std::isnan(x) : x == y && std::signbit(x) == std::signbit(y);
+}
+
+TEST_F(ElementwiseTest, ExtremesOrderZerosAndKeepNans) {
+  const std::vector<double> values = {0, -0.0, 6, -1, NAN, -NAN, -INFINITY};
+  const int size = values.size(), count = size * size;
+  for (const HloType type : {HLO_BF16, HLO_F32, HLO_F64}) {
+    HloLiteral *x = NewLiteral(type, count), *y = NewLiteral(type, count);
+    for (int i = 0; i < count; ++i) {
+      hlo_literal_set_double(x, i, values[i / size]);
+      hlo_literal_set_double(y, i, values[i % size]);
+    }
+    const std::string name = hlo_type_name(type), scalar = name + "[]",
+                      shape = Shape(name, {count});
+    std::string callees, shapes, names;
+    std::string entry =
+        Cat("x = ", shape, " parameter(0)\ny = ", shape, " parameter(1)\n",
+            "both = ", Shape(name, {2 * count}), " concatenate(x, y), dimensions={0}\n",
+            "rows = ", Shape(name, {2, count}), " reshape(both)\n",
+            "pairs = ", Shape(name, {count, 2}), " transpose(rows), dimensions={1,0}\n",
+            "at = ", Shape("s32", {count}), " iota(), iota_dimension=0\n");
+    std::vector<std::function<double(double, double)>> exact;
+    const auto add = [&](const std::string &operation, std::function<double(double, double)> f) {
+      const char *comma = exact.empty() ? "" : ", ";
+      entry += Cat("r", exact.size(), " = ", shape, " ", operation, "\n");
+      shapes += comma + shape;
+      names += Cat(comma, "r", exact.size());
+      exact.push_back(std::move(f));
+    };
+    for (int c = 0; c < 4; ++c) {
+      entry += Cat("s", c, " = ", scalar, " constant(", values[c], ")\nc", c, " = ", shape,
+                   " broadcast(s", c, "), dimensions={}\n");
+    }
+    for (const double sign : {1, -1}) {
+      const std::string op = sign > 0 ? "maximum" : "minimum", apply = ", to_apply=" + op;
+      const auto of_both = [=](double a, double b) { return Extreme(sign, a, b); };
+      callees += Cat(op, " {\na = ", scalar, " parameter(0)\nb = ", scalar,
+                     " parameter(1)\nr = ", scalar, " ", op, "(a, b)\n}\n");
+      entry += Cat(op, "_start = ", scalar, " constant(", -sign * INFINITY, ")\n", op,
+                   "_window = ", Shape(name, {1, count}), " reduce-window(rows, ", op,
+                   "_start), window={size=2x1}", apply, "\n");
+      add(op + "(x, y)", of_both);
+      add(Cat("reduce(rows, ", op, "_start), dimensions={0}", apply), of_both);
+      add(Cat("reduce(pairs, ", op, "_start), dimensions={1}", apply), of_both);
+      add(Cat("reshape(", op, "_window)"), of_both);
+      add(Cat("scatter(x, at, y), update_window_dims={}, inserted_window_dims={0}, "
+              "scatter_dims_to_operand_dims={0}, index_vector_dim=1",
+              apply),
+          of_both);
+      for (int c = 0; c < 4; ++c)
+        add(Cat(op, "(c", c, ", x)"),
+            [=](double a, double) { return Extreme(sign, a, values[c]); });
+    }
+    for (const auto &[low, high] : {std::pair{0, 2}, {1, 2}, {3, 0}, {3, 1}, {0, 1}}) {
+      add(Cat("clamp(c", low, ", x, c", high, ")"),
+          [least = values[low], most = values[high]](double a, double) {
+            return Extreme(-1, Extreme(1, a, least), most);
+          });
+    }
+    add("clamp(y, x, c2)", [](double a, double b) { return Extreme(-1, Extreme(1, a, b), 6); });
+    const std::string text = Module(Cat(entry, "all = (", shapes, ") tuple(", names, ")"), callees);
+    for (const HloLiteral *results : RunEverywhere(text, {x, y})) {
+      for (size_t k = 0; k < exact.size(); ++k) {
+        for (int i = 0; i < count; ++i) {
+          const double a = values[i / size], b = values[i % size];
+          ASSERT_PRED2(IsSame, hlo_literal_get_double(results->elements[k], i), exact[k](a, b))
+              << "r" << k << " of " << a << " and " << b << " in\n"
+              << text;
+        }
+      }
+    }
+  }
+}
+
+TEST_F(ElementwiseTest, FmaRoundsOnce) {
+  const int count = 1000;
+  for (const HloType type : {HLO_F32, HLO_F64}) {
+    const std::string shape = Shape(hlo_type_name(type), {count});
+    const std::string text =
+        Module(Cat("x = ", shape, " parameter(0)\ny = ", shape, " parameter(1)\nz = ", shape,
+                   " parameter(2)\nr = ", shape, " fma(x, y, z)\nall = (", shape, ") tuple(r)"));
+    const std::vector<HloLiteral *> operands = RandomArguments(Parse(text)->entry, -2, 2);
+    const auto at = [&](int operand, int i) {
+      return hlo_literal_get_double(operands[operand], i);
+    };
+    for (int i = 0; i < count; i += 2) hlo_literal_set_double(operands[2], i, -at(0, i) * at(1, i));
+    // Products halfway between two floats, and terms too small for a double to keep.
+    for (int i = 0; i < 4; ++i) {
+      hlo_literal_set_double(operands[0], i, i < 2 ? 4097 : -4097);
+      hlo_literal_set_double(operands[1], i, 4097);
+      hlo_literal_set_double(operands[2], i, i % 2 == 0 ? 1e-20 : -1e-20);
+    }
+    for (const HloLiteral *results : RunEverywhere(text, operands)) {
+      for (int i = 0; i < count; ++i) {
+        ASSERT_EQ(hlo_literal_get_double(results->elements[0], i),
+                  type == HLO_F32 ? fmaf(at(0, i), at(1, i), at(2, i))
+                                  : fma(at(0, i), at(1, i), at(2, i)));
+      }
+    }
+  }
+}
+
+TEST_F(ElementwiseTest, PowersOfTwoAndTheirLogarithmsAreExact) {
+  HloLiteral *x = NewLiteral(HLO_F32, 254);
+  for (int i = 0; i < 254; ++i) hlo_literal_set_double(x, i, i - 126);
+  const std::string text = Module(
+      "x = f32[254] parameter(0)\np = f32[254] exp2(x)\nl = f32[254] log2(p)\n"
+      "all = (f32[254], f32[254]) tuple(p, l)");
+  for (const HloLiteral *results : RunEverywhere(text, {x})) {
+    for (int i = 0; i < 254; ++i) {
+      EXPECT_EQ(hlo_literal_get_double(results->elements[0], i), std::ldexp(1, i - 126));
+      EXPECT_EQ(hlo_literal_get_double(results->elements[1], i), i - 126);
+    }
+  }
+}
+
 TEST_F(ElementwiseTest, EveryHalfWidensAndEveryMidpointRounds) {
   for (const HloType type : {HLO_F16, HLO_BF16}) {
     HloLiteral *halves = NewLiteral(type, 1 << 16), *floats = NewLiteral(HLO_F32, 3 << 16);
@@ -126,6 +266,8 @@ TEST_F(ElementwiseTest, InlineFunctionsKeepTheirErrorBounds) {
     double ulps;
   } functions[] = {{"exponential", std::exp, 1.5},
                    {"exponential-minus-one", std::expm1, 2.5},
+                   {"exp2", std::exp2, 1.5},
+                   {"log2", std::log2, 2},
                    {"log", std::log, 1.5},
                    {"log-plus-one", std::log1p, 2},
                    {"tanh", std::tanh, 3},

@@ -12,6 +12,7 @@ test_model(
 googletest(
     name = "stablehlo_test",
     srcs = [
+        "complex_test.cc",
         "import_test.cc",
         "library_test.cc",
     ],
@@ -22,6 +23,7 @@ googletest(
         "//compiler/hlo:testing",
         "//compiler/import/hlo",
         "//compiler/import/stablehlo",
+        "//compiler/passes",
         "//tests/cli:scratch",
     ],
 )

@@ -187,6 +187,123 @@ TEST_F(StableHloTest, RefusalsGiveTheLineAndWhatToDo) {
               AllOf(HasSubstr("2: a.b"), HasSubstr("3: c.d")));
 }
 
+TEST_F(StableHloTest, OnlyAnOperationsOwnAttributesCount) {
+  const std::string same = " : (tensor<4xf32>) -> tensor<4xf32>";
+  for (const std::string decoys :
+       {"a.b = {dimensions = array<i64>}", "a.b = #c.d<dimensions = []>", "dims = [], dim = 7",
+        "a.b = [{dimensions = 7}, #c.d<([i])->([i]) {i=4}>, dense<0> : tensor<1xindex>]"}) {
+    EXPECT_THAT(Values("%r = \"stablehlo.reverse\"(%x) {" + decoys +
+                       ", dimensions = array<i64: 0>}" + same),
+                ElementsAre(4, 3, 2, 1));
+    EXPECT_THAT(Values("%r = stablehlo.reverse %x, dims = [0] {" + decoys + "} : tensor<4xf32>"),
+                ElementsAre(4, 3, 2, 1));
+  }
+  EXPECT_THAT(
+      Values(
+          "%r = stablehlo.constant {a.b = {value = dense<1> : tensor<i8>}} dense<2> : tensor<i8>",
+          "tensor<i8>"),
+      ElementsAre(2));
+  EXPECT_THAT(Values(R"(%r = stablehlo.compare GT, %x, %x {a.b = {comparison_direction = "EQ"}}
+                             : (tensor<4xf32>, tensor<4xf32>) -> tensor<4xi1>)",
+                     "tensor<4xi1>"),
+              ElementsAre(0, 0, 0, 0));
+  EXPECT_TRUE(Import("module attributes {a.b = {mhlo.num_replicas = 2}} {" +
+                     Main("%r = stablehlo.abs %x : tensor<4xf32>") + "}"));
+  EXPECT_THAT(
+      Refusal(Main("%r = stablehlo.reverse %x, dims = [0] {dimensions = []} : tensor<4xf32>")),
+      HasSubstr("dimensions is given twice"));
+}
+
+TEST_F(StableHloTest, ReadsAliasesAndTheRawFormOfAConvolution) {
+  ASSERT_TRUE(Import(R"(#numbers = #stablehlo.conv<raw input_batch_dimension = 0,
+      input_feature_dimension = 2, input_spatial_dimensions = [1], kernel_input_feature_dimension = 0,
+      kernel_output_feature_dimension = 2, kernel_spatial_dimensions = [1], output_batch_dimension = 0,
+      output_feature_dimension = 2, output_spatial_dimensions = [1]>)" +
+                     Main(R"(
+    %y = stablehlo.reshape %x : (tensor<4xf32>) -> tensor<1x4x1xf32>
+    %r = "stablehlo.convolution"(%y, %y) {dimension_numbers = #numbers, feature_group_count = 1,
+        batch_group_count = 1, padding = dense<1> : tensor<1x2xi64>}
+        : (tensor<1x4x1xf32>, tensor<1x4x1xf32>) -> tensor<1x3x1xf32>)",
+                          "tensor<1x3x1xf32>")))
+      << Errors();
+  EXPECT_THAT(Result(), ElementsAre(20, 30, 20));
+}
+
+TEST_F(StableHloTest, ResultAccuracyIsMetOrRefused) {
+  const struct {
+    std::string op, opcode, type, atol, rtol, ulps, outcome;
+  } cases[] = {
+      {"stablehlo.exponential", "exponential", "f32", "0.0", "0.0", "2", "f32[] exponential"},
+      {"stablehlo.exponential", "exponential", "f32", "0.0", "0.0", "1", "f64[] exponential"},
+      {"stablehlo.exponential", "exponential", "f32", "0.0", "1.0e-6", "0", "f32[] exponential"},
+      {"stablehlo.exponential", "exponential", "f32", "1.0", "1.0e-9", "0", "no less than 1 ulps"},
+      {"stablehlo.tanh", "tanh", "f32", "1.0e-6", "0.0", "0", "f32[] tanh"},
+      {"stablehlo.tanh", "tanh", "f32", "", "", "", "f64[] tanh"},
+      {"stablehlo.log", "log", "bf16", "0.0", "0.0", "1", "bf16[] log"},
+      {"stablehlo.log", "log", "f64", "0.0", "0.0", "1", "no less than 4 ulps"},
+      {"chlo.cosh", "cosh", "f32", "0.0", "0.0", "1", "f64[] exponential"},
+      {"chlo.cosh", "cosh", "f64", "0.0", "0.0", "9", "states no bound"},
+      {"stablehlo.abs", "abs", "f32", "", "", "", "only for approximated"}};
+  for (const auto &c : cases) {
+    const bool is_highest = c.ulps.empty();
+    const std::string tolerance = "atol=" + c.atol + ",rtol=" + c.rtol + ",ulps=" + c.ulps;
+    const std::string tensor = "tensor<" + c.type + ">";
+    bool is_read =
+        Import("func.func @main(%x: " + tensor + ") -> " + tensor + " { %r = " + c.op +
+               " %x {result_accuracy = #stablehlo.result_accuracy<" +
+               (is_highest ? "" : tolerance + ", ") + "mode = #stablehlo.result_accuracy_mode<" +
+               (is_highest ? "HIGHEST" : "TOLERANCE") + ">>} : " + tensor +
+               "\nreturn %r : " + tensor + "}");
+    EXPECT_THAT(is_read ? Print(program_.module) : Errors(), HasSubstr(c.outcome));
+    diagnostics_.errors.count = 0;
+    const std::string hlo = "ENTRY e { x = " + c.type + "[] parameter(0)\nr = " + c.type + "[] " +
+                            c.opcode + "(x), result_accuracy={" +
+                            (is_highest ? "mode=highest" : "tolerance={" + tolerance + "}") + "} }";
+    is_read = hlo_import(arena_, "f.hlo", hlo.c_str(), &program_, &diagnostics_);
+    EXPECT_THAT(is_read ? Print(program_.module) : Errors(), HasSubstr(c.outcome));
+  }
+}
+
+TEST_F(StableHloTest, OperationsOfNewerReleasesOfJax) {
+  const std::string same = " : (tensor<4xf32>) -> tensor<4xf32>";
+  EXPECT_THAT(Values("%r = stablehlo.fma %x, %x, %x : tensor<4xf32>"), ElementsAre(2, 6, 12, 20));
+  EXPECT_THAT(Values("%r = stablehlo.exp2 %x : tensor<4xf32>"), ElementsAre(2, 4, 8, 16));
+  EXPECT_THAT(Values("%r = stablehlo.log2 %x : tensor<4xf32>"),
+              Pointwise(DoubleNear(1e-6), {0.0, 1.0, std::log2(3), 2.0}));
+  EXPECT_THAT(Values("%r = stablehlo.custom_call @cpu_lgamma_ffi(%x)" + same),
+              Pointwise(DoubleNear(1e-6), {0.0, 0.0, std::log(2), std::log(6)}));
+  EXPECT_THAT(Values("%r = stablehlo.custom_call @cpu_digamma_ffi(%x)" + same),
+              Pointwise(DoubleNear(1e-6), {-0.5772157, 0.4227843, 0.9227843, 1.2561177}));
+  const auto high_square = [&](const std::string &values, const std::string &type) {
+    return Values("%y = stablehlo.constant dense<" + values + "> : " + type +
+                      "\n%r = chlo.mulhi %y, %y : " + type,
+                  type);
+  };
+  EXPECT_THAT(high_square("[-128, 100]", "tensor<2xi8>"), ElementsAre(64, 39));
+  EXPECT_THAT(high_square("[-1, -12884901889]", "tensor<2xi64>"), ElementsAre(0, 9));
+  EXPECT_THAT(high_square("[4294967295, 12884901887]", "tensor<2xui64>"), ElementsAre(0, 8));
+  EXPECT_THAT(
+      Print(Parse(
+          "e { x = f32[] parameter(0)\nr = pred[] compare(x, x), direction=LT, order=TOTAL }")),
+      HasSubstr("type=TOTALORDER"));
+}
+
+TEST_F(StableHloTest, ComplexToBooleanIgnoresTheImaginaryPart) {
+  EXPECT_THAT(Values(R"(
+    %z = stablehlo.constant dense<[(0.0, 1.0), (2.0, 0.0)]> : tensor<2xcomplex<f32>>
+    %r = stablehlo.convert %z : (tensor<2xcomplex<f32>>) -> tensor<2xi1>)",
+                     "tensor<2xi1>"),
+              ElementsAre(0, 1));
+}
+
+TEST_F(StableHloTest, WarnsOfWeightsThatBecameArguments) {
+  ASSERT_TRUE(Import(R"(func.func @main(%w: tensor<f32> {jax.const = true}) -> tensor<f32> {
+    return %w : tensor<f32>
+  })"));
+  ASSERT_EQ(diagnostics_.warnings.count, 1);
+  EXPECT_THAT(diagnostics_.warnings.at[0], HasSubstr("jax_embedded_constants_max_bytes"));
+}
+
 TEST_F(StableHloTest, DamagedTextGivesAProgramOrAnError) {
   std::ostringstream original;
   original << std::ifstream("tests/stablehlo/cache.mlir").rdbuf();

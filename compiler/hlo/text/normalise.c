@@ -115,6 +115,13 @@ static void reverse_kernel(HloBuilder *b, Hlo *x, Dims reversal) {
                                dims_select(x->attributes.convolution->kernel_layout, spatial));
 }
 
+static Hlo *build_accurately(HloBuilder *b, Hlo *x, HloAccuracy accuracy) {
+  const HloType type = x->operand_count == 0 ? HLO_F32 : hlo_type(x->operands[0]);
+  hlo_widen_for_accuracy(b, accuracy, x->opcode,
+                         (HloVector){.at = x->operands, .count = x->operand_count});
+  return hlo_convert(b, hlo_build(b, x), type);
+}
+
 Hlo *build_normalised(HloBuilder *b, Hlo prototype, const AttributeValues *values) {
   const HloOpcode opcode = prototype.opcode;
   const int arity = hlo_opcode_arity(opcode);
@@ -123,6 +130,8 @@ Hlo *build_normalised(HloBuilder *b, Hlo prototype, const AttributeValues *value
   if (has_arity && own.operand_batching.count > 0) count_batches(b, &prototype, &own);
   attribute_values_store(b->arena, &own, &prototype);
   if (!has_arity) return hlo_build(b, &prototype);
+  if (own.accuracy.mode != HLO_DEFAULT_ACCURACY)
+    return build_accurately(b, &prototype, own.accuracy);
   if (opcode == HLO_BITCAST_CONVERT && hlo_type(&prototype) == HLO_PRED &&
       hlo_type(prototype.operands[0]) == HLO_PRED) {
     return hlo_convert(b, prototype.operands[0], HLO_PRED);

@@ -1,6 +1,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "compiler/hlo/parser.h"
 #include "compiler/hlo/text/parsing.h"
 
 // These say how to run an instruction, and cannot change what it may compute.
@@ -15,7 +16,6 @@ static const char *const IGNORED_ATTRIBUTES[] = {
     "operand_precision",
     "origin",
     "parameter_replication",
-    "result_accuracy",
     "sharding",
     "statistics",
     "unique_indices",
@@ -231,6 +231,34 @@ static void parse_metadata(Scanner *s, HloSource *source) {
   }
 }
 
+static void parse_tolerance(Scanner *s, HloAccuracy *accuracy) {
+  static const char *const FIELDS[] = {"atol", "rtol", "ulps", NULL};
+  double *const values[] = {&accuracy->absolute, &accuracy->relative, &accuracy->ulps};
+  scan_expect(s, "{");
+  for (int i = 0; scan_item(s, i, "}"); ++i) {
+    const int64_t field = parse_word(s, &(AttributeSyntax){.words = FIELDS});
+    scan_expect(s, "=");
+    *values[field] = scan_float(s, true);
+  }
+}
+
+HloAccuracy hlo_parse_accuracy(Scanner *s) {
+  static const char *const MODES[] = {
+      [HLO_DEFAULT_ACCURACY] = "default", [HLO_HIGHEST_ACCURACY] = "highest", NULL};
+  HloAccuracy accuracy = {.mode = HLO_WITHIN_TOLERANCE};
+  scan_expect(s, "{");
+  const bool has_mode = scan_accept_keyword(s, "mode");
+  if (!has_mode) scan_expect(s, "tolerance");
+  scan_expect(s, "=");
+  if (has_mode) {
+    accuracy.mode = (HloAccuracyMode)parse_word(s, &(AttributeSyntax){.words = MODES});
+  } else {
+    parse_tolerance(s, &accuracy);
+  }
+  scan_expect(s, "}");
+  return accuracy;
+}
+
 static int find_row(AttributeRows rows, const char *name) {
   for (int i = 0; i < rows.count; ++i) {
     if (strcmp(rows.at[i].name, name) == 0) return i;
@@ -254,6 +282,8 @@ void parse_attributes(Scanner *s, const Map *computations, HloOpcode opcode,
       parse_value(s, computations, &rows.at[row], values);
     } else if (strcmp(name, "metadata") == 0) {
       parse_metadata(s, source);
+    } else if (strcmp(name, "result_accuracy") == 0) {
+      values->accuracy = hlo_parse_accuracy(s);
     } else if (find_word(IGNORED_ATTRIBUTES, name) >= 0) {
       scan_skip_value(s);
     } else {

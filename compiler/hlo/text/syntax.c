@@ -4,6 +4,7 @@
 
 static const char *const BOOLEANS[] = {"false", "true", NULL};
 static const char *const DIRECTIONS[] = {"EQ", "NE", "LT", "LE", "GT", "GE", NULL};
+static const char *const NEWER_ORDERS[] = {"PARTIAL", "TOTAL", NULL};
 static const char *const ORDERS[] = {"FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED", NULL};
 static const char *const TRANSFORMS[] = {"FFT", "IFFT", "RFFT", "IRFFT", NULL};
 static const char *const FUSION_KINDS[] = {"kLoop", "kInput", "kOutput", NULL};
@@ -27,6 +28,7 @@ static const AttributeSyntax ROWS[] = {
     ROW(CHOLESKY, "lower", WORD, lower, false, BOOLEANS),
     ROW(COMPARE, "direction", WORD, choice, true, DIRECTIONS),
     ROW(COMPARE, "type", WORD, total_order, false, ORDERS),
+    ROW(COMPARE, "order", WORD, newer_total_order, false, NEWER_ORDERS),
     REQUIRED(CONCATENATE, "dimensions", LIST, dimensions),
     OPTIONAL(CONDITIONAL, "true_computation", CALLEE, callees[0]),
     OPTIONAL(CONDITIONAL, "false_computation", CALLEE, callees[1]),
@@ -178,7 +180,8 @@ static HloAttributes stored_attributes(Arena *arena, const AttributeValues *valu
   switch (opcode) {
     case HLO_COMPARE:
       return (HloAttributes){
-          .comparison = {(HloDirection)values->choice, values->total_order == 1}};
+          .comparison = {(HloDirection)values->choice,
+                         values->total_order == 1 || values->newer_total_order == 1}};
     case HLO_SLICE:
       return (HloAttributes){.slice = KEPT(slice)};
     case HLO_PAD:

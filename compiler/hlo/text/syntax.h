@@ -2,6 +2,7 @@
 #ifndef KILN_COMPILER_HLO_TEXT_SYNTAX_H_
 #define KILN_COMPILER_HLO_TEXT_SYNTAX_H_
 
+#include "compiler/hlo/accuracy.h"
 #include "compiler/hlo/module.h"
 
 // Every attribute of every opcode, by value and in the few types that the table knows.
@@ -21,6 +22,8 @@ typedef struct AttributeValues {
   HloComputationVector branches;            // Of a conditional on an index.
   Dims window_reversal;                     // Only read: it becomes a reverse of the kernel.
   Dims operand_batching, indices_batching;  // Only read: they become components of the indices.
+  int64_t newer_total_order;  // Only read: newer versions of XLA spell it differently.
+  HloAccuracy accuracy;       // Only read: it may become conversions.
 } AttributeValues;
 
 typedef enum ValueSyntax {

@@ -4,8 +4,11 @@ c_library(
     name = "linalg",
     srcs = [
         "elimination.c",
+        "hessenberg.c",
         "jacobi.c",
         "qr.c",
+        "reflection.c",
+        "reflection.h",
     ],
     hdrs = ["linalg.h"],
     visibility = ["//compiler/import:__subpackages__"],

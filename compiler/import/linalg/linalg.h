@@ -30,6 +30,26 @@ LinalgReflections linalg_householder(HloBuilder *b, Hlo *a);
 // The first columns of the reflections' product.
 Hlo *linalg_householder_product(HloBuilder *b, LinalgReflections reflections, int64_t columns);
 
+typedef struct LinalgPivoted {
+  LinalgReflections reflections;
+  Hlo *permutation;  // s32 [..., 1, n]: the column of the input that each column of Q R is.
+} LinalgPivoted;
+
+// Each step takes the longest column that is left, after those that `leads`, pred [..., 1, n],
+// marks.
+LinalgPivoted linalg_pivoted_householder(HloBuilder *b, Hlo *a, Hlo *leads);
+
+// adjoint(Q) a Q for a square a, with the reflections' vectors below its subdiagonal.
+LinalgReflections linalg_hessenberg(HloBuilder *b, Hlo *a);
+
+typedef struct LinalgTridiagonal {
+  LinalgReflections reflections;  // Above the diagonal, the matrix is the input.
+  Hlo *diagonal, *subdiagonal;    // Real rows.
+} LinalgTridiagonal;
+
+// The same, of the Hermitian matrix whose lower triangle is that of `a`.
+LinalgTridiagonal linalg_tridiagonalise(HloBuilder *b, Hlo *a);
+
 typedef struct LinalgQr {
   Hlo *q, *r;
 } LinalgQr;

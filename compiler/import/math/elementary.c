@@ -100,30 +100,76 @@ static Hlo *twice_angle(HloBuilder *b, Hlo *y, Hlo *x) {
   return hlo_scale(b, hlo_binary(b, HLO_ATAN2, y, x), 2);
 }
 
+static Hlo *is_large(HloBuilder *b, Hlo *z) {
+  Hlo *real_is_large = hlo_compare_to(b, HLO_GT, hlo_abs(b, hlo_real(b, z)), SQUARE_ABSORBS_ONE);
+  return hlo_or(b, real_is_large,
+                hlo_compare_to(b, HLO_GT, hlo_abs(b, hlo_imag(b, z)), SQUARE_ABSORBS_ONE));
+}
+
+// The part of asin, acos and acosh that grows: |asinh(moderate)|, or log |2z| where z is so large
+// that `moderate` may have overflowed.
+static Hlo *growing_part(HloBuilder *b, Hlo *z, Hlo *moderate) {
+  Hlo *far = hlo_offset(b, hlo_real(b, hlo_log(b, z)), M_LN2);
+  Hlo *near = real_asinh(b, hlo_abs(b, moderate));
+  return hlo_select(b, is_large(b, z), far, near);
+}
+
+// The angle of acos, from 0 to pi.
+static Hlo *acos_angle(HloBuilder *b, Hlo *z, Hlo *moderate) {
+  Hlo *x = hlo_real(b, z);
+  Hlo *far = hlo_binary(b, HLO_ATAN2, hlo_abs(b, hlo_imag(b, z)), x);
+  Hlo *angle = hlo_select(b, is_large(b, z), far, moderate);
+  return hlo_except(b, angle, hlo_compare_to(b, HLO_EQ, x, 0), M_PI_2);
+}
+
 static Hlo *complex_asin(HloBuilder *b, Hlo *z) {
+  Hlo *x = hlo_real(b, z), *y = hlo_imag(b, z);
   Parts s = root_of_sum(b, hlo_neg(b, z), 1), t = root_of_sum(b, z, 1);
   Hlo *leg = hlo_sub(b, hlo_mul(b, s.real, t.real), hlo_mul(b, s.imag, t.imag));
-  return join(b, hlo_binary(b, HLO_ATAN2, hlo_real(b, z), leg), real_asinh(b, cross(b, s, t)));
+  Hlo *angle = hlo_binary(b, HLO_ATAN2, x, hlo_select(b, is_large(b, z), hlo_abs(b, y), leg));
+  angle = hlo_select(b, hlo_compare_to(b, HLO_EQ, x, 0), x, angle);
+  return join(b, angle, hlo_flip_sign(b, growing_part(b, z, cross(b, s, t)), y));
+}
+
+// Its real part, and the size of its imaginary part.
+static Parts acos_parts(HloBuilder *b, Hlo *z) {
+  Parts s = root_of_sum(b, hlo_neg(b, z), 1), t = root_of_sum(b, z, 1);
+  Hlo *angle = acos_angle(b, z, twice_angle(b, s.real, t.real));
+  return (Parts){angle, growing_part(b, z, cross(b, t, s))};
 }
 
 static Hlo *complex_acos(HloBuilder *b, Hlo *z) {
-  Parts s = root_of_sum(b, hlo_neg(b, z), 1), t = root_of_sum(b, z, 1);
-  return join(b, twice_angle(b, s.real, t.real), real_asinh(b, cross(b, t, s)));
+  const Parts acos = acos_parts(b, z);
+  return join(b, acos.real, hlo_neg(b, hlo_flip_sign(b, acos.imag, hlo_imag(b, z))));
 }
 
 static Hlo *complex_acosh(HloBuilder *b, Hlo *z) {
-  Parts s = root_of_sum(b, z, -1), t = root_of_sum(b, z, 1);
-  Hlo *size = hlo_add(b, hlo_mul(b, s.real, t.real), hlo_mul(b, s.imag, t.imag));
-  return join(b, real_asinh(b, size), twice_angle(b, s.imag, t.real));
+  const Parts acos = acos_parts(b, z);
+  return join(b, acos.imag, hlo_flip_sign(b, acos.real, hlo_imag(b, z)));
 }
 
 static Hlo *complex_asinh(HloBuilder *b, Hlo *z) {
   return over_i(b, complex_asin(b, times_i(b, z)));
 }
 
+// For x >= 0 the real part is log1p(4x / |1 - z|^2) / 4. Far out it is that of 1 / z, and next to
+// the pole, where the square would underflow, log(2 / |y|) / 2.
 static Hlo *complex_atanh(HloBuilder *b, Hlo *z) {
-  Hlo *twice = hlo_sub(b, hlo_unary(b, HLO_LOG1P, z), hlo_unary(b, HLO_LOG1P, hlo_neg(b, z)));
-  return join(b, hlo_scale(b, hlo_real(b, twice), 0.5), hlo_scale(b, hlo_imag(b, twice), 0.5));
+  Hlo *x = hlo_abs(b, hlo_real(b, z)), *y = hlo_imag(b, z), *is_far = is_large(b, z);
+  Hlo *gap = hlo_one_minus(b, x), *y_squared = hlo_square(b, y);
+  Hlo *distance = hlo_add(b, hlo_square(b, gap), y_squared);
+  Hlo *real = hlo_scale(b, hlo_unary(b, HLO_LOG1P, hlo_div(b, hlo_scale(b, x, 4), distance)), 0.25);
+  Hlo *at_pole = hlo_scale(b, hlo_offset(b, hlo_log(b, hlo_abs(b, y)), -M_LN2), -0.5);
+  real = hlo_select(b, hlo_compare_to(b, HLO_LT, distance, 0x1p-120), at_pole, real);
+  real = hlo_select(b, is_far, hlo_real(b, hlo_reciprocal(b, z)), real);
+  real = hlo_except(b, real, hlo_compare_to(b, HLO_EQ, x, 0), 0);
+  Hlo *across = hlo_sub(b, hlo_mul(b, gap, hlo_offset(b, x, 1)), y_squared);
+  Hlo *imag = hlo_scale(b, hlo_binary(b, HLO_ATAN2, hlo_scale(b, y, 2), across), 0.5);
+  Hlo *far = hlo_copy_sign(b, hlo_select(b, hlo_is_nan(b, y), y, hlo_like(b, y, M_PI_2)), y);
+  // Beyond SQUARE_ABSORBS_ONE squared, the angle differs from a right one by less than f64 shows.
+  Hlo *is_right = hlo_compare_to(b, HLO_GT, hlo_abs(b, z), SQUARE_ABSORBS_ONE * SQUARE_ABSORBS_ONE);
+  imag = hlo_select(b, is_right, far, imag);
+  return join(b, hlo_copy_sign(b, real, hlo_real(b, z)), imag);
 }
 
 static Hlo *complex_atan(HloBuilder *b, Hlo *z) {

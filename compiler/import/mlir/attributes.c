@@ -1,196 +1,97 @@
 #include "compiler/import/mlir/attributes.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "compiler/import/mlir/types.h"
+#include "compiler/support/map.h"
 
 // More than any list of dimensions has, in pairs.
 enum { MOST_INTEGERS = 4 * HLO_MAX_RANK };
 
-static bool is_word_character(char c) {
-  return isalnum((unsigned char)c) || (c != '\0' && strchr("_.$#@!%+-", c) != NULL);
+MlirAttribute mlir_integer(int64_t value) {
+  return (MlirAttribute){.kind = MLIR_INTEGER, .integer = value};
 }
 
-static void skip_string(Scanner *s) {
-  const char *start = s->next;
-  const char *at = start + 1;
-  for (at += strcspn(at, "\"\\"); *at == '\\' && at[1] != '\0'; at += strcspn(at, "\"\\")) at += 2;
-  if (*at == '"') {
-    s->next = at + 1;
-  } else {
-    scan_fail(s, start, "this string is not closed");
-  }
+MlirAttribute mlir_string(const char *value) {
+  return (MlirAttribute){.kind = MLIR_STRING, .string = value};
 }
 
-static void skip_brackets(Scanner *s) {
-  const char *start = s->next;
-  for (int64_t depth = 0; s->error == NULL;) {
-    s->next += strcspn(s->next, "\"<>()[]{}");
-    if (*s->next == '\0') {
-      scan_fail(s, start, "this bracket is not closed");
-    } else if (*s->next == '"') {
-      skip_string(s);
-    } else {
-      const char c = *s->next++;
-      if (c == '>' && s->next[-2] == '-') continue;
-      depth += strchr("<([{", c) != NULL ? 1 : -1;
-      if (depth == 0) return;
-    }
-  }
+MlirAttribute mlir_unread(const char *why) {
+  return (MlirAttribute){.kind = MLIR_UNREAD, .why_unread = why};
 }
 
-static bool is_opening(char c) { return c != '\0' && strchr("<([{", c) != NULL; }
-
-static void skip_term(Scanner *s) {
-  const char *start = scan_peek(s);
-  if (s->error != NULL) return;
-  while (is_word_character(*s->next)) ++s->next;
-  if (*s->next == '"') {
-    skip_string(s);
-  } else if (is_opening(*s->next)) {
-    skip_brackets(s);
-  } else if (s->next == start) {
-    scan_expected(s, "a value");
-  }
+void mlir_append(Arena *arena, MlirAttribute *list, MlirAttribute item) {
+  VECTOR_PUSH(arena, &list->items, item);
 }
 
-// Dimension numbers and function types are terms joined by x and by arrows.
-void mlir_skip_value(Scanner *s) {
-  skip_term(s);
-  while (s->error == NULL && s->next[-1] == ']' && *scan_peek(s) == 'x') {
-    ++s->next;
-    skip_term(s);
-  }
-  if (scan_accept(s, "->")) skip_term(s);
+void mlir_add_entry(Arena *arena, MlirAttribute *dictionary, const char *name,
+                    MlirAttribute value) {
+  value.name = name;
+  mlir_append(arena, dictionary, value);
 }
 
-// Takes the opening of "#dialect.name<key = " or "<key = ", if that is next.
-static bool accept_structure(Scanner *s) {
-  Scanner ahead = *s;
-  if (scan_accept(&ahead, "#")) scan_name(&ahead);
-  if (!scan_accept(&ahead, "<")) return false;
-  const char *inside = ahead.next;
-  scan_name(&ahead);
-  if (!scan_accept(&ahead, "=")) return false;
-  s->next = inside;
-  return true;
-}
-
-static void parse_nested(Scanner *s, const char *name, MlirAttributes *attributes, int depth);
-
-static void parse_entries(Scanner *s, const char *close, MlirAttributes *attributes, int depth) {
-  if (depth > MAX_NESTING) scan_fail(s, s->next, "attributes are nested too deeply");
-  for (int64_t i = 0; scan_item(s, i, close); ++i) {
-    const char *name = *scan_peek(s) == '"' ? mlir_read_string(s) : scan_name(s);
-    if (scan_accept(s, "=")) parse_nested(s, name, attributes, depth + 1);
-    if (scan_accept(s, ":")) mlir_skip_value(s);
-  }
-}
-
-static void parse_nested(Scanner *s, const char *name, MlirAttributes *attributes, int depth) {
-  const char *value = scan_peek(s);
-  if (s->error != NULL) return;
-  VECTOR_PUSH(s->arena, attributes, (MlirAttribute){name, value});
-  if (scan_accept(s, "{")) {
-    parse_entries(s, "}", attributes, depth);
-  } else if (accept_structure(s)) {
-    parse_entries(s, ">", attributes, depth);
-  } else {
-    mlir_skip_value(s);
-  }
-}
-
-void mlir_parse_attribute(Scanner *s, const char *name, MlirAttributes *attributes) {
-  parse_nested(s, name, attributes, 0);
-}
-
-void mlir_parse_dictionary(Scanner *s, MlirAttributes *attributes) {
-  if (scan_expect(s, "{")) parse_entries(s, "}", attributes, 0);
-}
-
-const char *mlir_find(const MlirAttributes *attributes, const char *names) {
-  for (size_t length = 0; *names != '\0'; names += length + (names[length] == ' ')) {
-    length = strcspn(names, " ");
-    for (int i = 0; i < attributes->count; ++i) {
-      const char *name = attributes->at[i].name;
-      if (strncmp(name, names, length) == 0 && name[length] == '\0') return attributes->at[i].value;
-    }
+const MlirAttribute *mlir_find(const MlirAttribute *dictionary, const char *name) {
+  if (dictionary == NULL || dictionary->kind != MLIR_DICTIONARY) return NULL;
+  for (int i = 0; i < dictionary->items.count; ++i) {
+    if (strcmp(dictionary->items.at[i].name, name) == 0) return &dictionary->items.at[i];
   }
   return NULL;
 }
 
-const char *mlir_read_string(Scanner *s) {
-  const char *at = scan_peek(s);
-  if (*at != '"') scan_expected(s, "a string");
-  if (s->error == NULL) skip_string(s);
-  if (s->error != NULL) return "";
-  Text text = {.arena = s->arena};
-  for (++at; at < s->next - 1; ++at) {
-    char c = *at;
-    if (c == '\\' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
-      c = (char)strtol((char[]){at[1], at[2], '\0'}, NULL, 16);
-      at += 2;
-    } else if (c == '\\') {
-      c = *++at;
-    }
-    text_append_bytes(&text, &c, 1);
+const char *mlir_find_string(const MlirAttribute *dictionary, const char *name) {
+  const MlirAttribute *entry = mlir_find(dictionary, name);
+  return entry != NULL && entry->kind == MLIR_STRING ? entry->string : NULL;
+}
+
+const char *mlir_repeated_name(Arena *arena, const MlirAttribute *dictionary) {
+  if (dictionary->items.count < 2) return NULL;
+  Map seen = {.arena = arena};
+  for (int i = 0; i < dictionary->items.count; ++i) {
+    MlirAttribute *entry = &dictionary->items.at[i];
+    if (map_get_string(&seen, entry->name) != NULL) return entry->name;
+    map_put_string(&seen, entry->name, entry);
   }
-  return text_string(&text);
+  return NULL;
 }
 
-const char *mlir_read_symbol(Scanner *s) {
-  scan_accept(s, "@");
-  return *scan_peek(s) == '"' ? mlir_read_string(s) : scan_name(s);
+static const char *append_integer(Arena *arena, int64_t value, MlirIntegers *integers) {
+  if (integers->count == MOST_INTEGERS) return "this list is too long";
+  VECTOR_PUSH(arena, integers, value);
+  return NULL;
 }
 
-const char *mlir_read_word(Scanner *s) {
-  if (scan_accept(s, "#")) {
-    scan_name(s);
-    scan_expect(s, "<");
-    const char *first = scan_name(s);
-    if (*scan_peek(s) == '>') return first;
+static const char *flatten_tensor(Arena *arena, const MlirAttribute *value,
+                                  MlirIntegers *integers) {
+  const HloLiteral *elements = value->tensor.elements;
+  if (!hlo_type_is(elements->shape.type, HLO_KIND_BITS)) return "it must hold integers";
+  const char *fault = NULL;
+  for (int64_t i = 0; i < dims_product(value->tensor.shape->dims) && fault == NULL; ++i) {
+    const int64_t position = elements->shape.dims.count == 0 ? 0 : i;
+    fault = append_integer(arena, hlo_literal_get_int(elements, position), integers);
   }
-  return mlir_read_symbol(s);
+  return fault;
 }
 
-static void read_items(Scanner *s, MlirIntegers *integers) {
-  int depth = 0;
-  do {
-    if (scan_accept(s, "[")) {
-      ++depth;
-    } else if (depth > 0 && scan_accept(s, "]")) {
-      --depth;
-    } else if (depth == 0 || !scan_accept(s, ",")) {
-      if (integers->count == MOST_INTEGERS) scan_fail(s, s->next, "this list is too long");
-      int64_t value = scan_accept_keyword(s, "true");
-      if (value == 0 && !scan_accept_keyword(s, "false")) value = scan_integer(s);
-      VECTOR_PUSH(s->arena, integers, value);
-    }
-  } while (depth > 0 && s->error == NULL);
-}
-
-MlirIntegers mlir_read_integers(Scanner *s) {
-  MlirIntegers integers = {0};
-  if (scan_accept(s, "array<")) {
-    scan_name(s);
-    while (scan_accept(s, ":") || scan_accept(s, ",")) read_items(s, &integers);
-    scan_expect(s, ">");
-  } else if (!scan_accept(s, "dense<")) {
-    read_items(s, &integers);
-  } else if (!scan_accept(s, ">")) {
-    const bool is_splat = *scan_peek(s) != '[';
-    read_items(s, &integers);
-    scan_expect(s, ">");
-    scan_expect(s, ":");
-    const int64_t count = dims_product(mlir_parse_type(s).dims);
-    if (count > MOST_INTEGERS) scan_fail(s, s->next, "this list is too long");
-    while (s->error == NULL && is_splat && integers.count < count) {
-      const int64_t value = integers.at[0];
-      VECTOR_PUSH(s->arena, &integers, value);
-    }
-    if (count == 0) integers.count = 0;
+static const char *flatten(Arena *arena, const MlirAttribute *value, int depth,
+                           MlirIntegers *integers) {
+  const char *fault = NULL;
+  switch (value->kind) {
+    case MLIR_INTEGER:
+      return append_integer(arena, value->integer, integers);
+    case MLIR_TENSOR:
+      return flatten_tensor(arena, value, integers);
+    case MLIR_LIST:
+      if (depth == 2 || value->items.count > MOST_INTEGERS) return "this list is too long";
+      for (int i = 0; i < value->items.count && fault == NULL; ++i)
+        fault = flatten(arena, &value->items.at[i], depth + 1, integers);
+      return fault;
+    case MLIR_UNREAD:
+      return value->why_unread;
+    default:
+      return "it must hold integers";
   }
-  return integers;
+}
+
+const char *mlir_flatten_integers(Arena *arena, const MlirAttribute *value,
+                                  MlirIntegers *integers) {
+  return flatten(arena, value, 0, integers);
 }

@@ -106,6 +106,11 @@ static HloLiteral *read_hexadecimal(Scanner *s, const HloShape *shape) {
   return literal;
 }
 
+bool mlir_is_dense_next(Scanner s) {
+  return scan_accept(&s, "dense<") || scan_accept(&s, "dense_resource<") ||
+         scan_accept(&s, "opaque<");
+}
+
 HloLiteral *mlir_read_dense(Scanner *s, const HloShape *shape) {
   const char *place = scan_peek(s);
   if (scan_accept(s, "dense_resource") || scan_accept(s, "opaque")) {

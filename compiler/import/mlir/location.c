@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "compiler/import/mlir/attributes.h"
+#include "compiler/import/mlir/tokens.h"
 
 enum { MOST_LINKS = 32 };
 

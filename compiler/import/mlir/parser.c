@@ -5,6 +5,9 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "compiler/import/mlir/attribute_text.h"
+#include "compiler/import/mlir/own_syntax.h"
+#include "compiler/import/mlir/tokens.h"
 #include "compiler/import/mlir/types.h"
 
 typedef struct Parser {
@@ -13,6 +16,7 @@ typedef struct Parser {
   MlirModule module;
   Map values;    // By name, an MlirValues: "%0:2" names two.
   Map captures;  // By region and value.
+  Map aliases;   // By name, an MlirAttribute.
   MlirRegion *region;
   int depth;
   const char *counted_to;
@@ -45,6 +49,10 @@ static const char *parse_location(Scanner *s) {
   if (strncmp(start, "loc(", strlen("loc(")) != 0) return NULL;
   mlir_skip_value(s);
   return start + strlen("loc(");
+}
+
+static void parse_entries(Parser *p, MlirAttribute *dictionary) {
+  mlir_parse_entries(p->scanner, &p->aliases, dictionary);
 }
 
 static MlirValue *new_value(Parser *p, HloShape shape) {
@@ -108,7 +116,7 @@ static void parse_arguments(Parser *p) {
     const char *name = scan_name(s);
     scan_expect(s, ":");
     MlirValue *argument = add_argument(p, name, mlir_parse_type(s));
-    if (*scan_peek(s) == '{') mlir_parse_dictionary(s, &argument->attributes);
+    if (*scan_peek(s) == '{') parse_entries(p, &argument->attributes);
     argument->location = parse_location(s);
   }
 }
@@ -146,33 +154,36 @@ static Shapes parse_signature(Scanner *s) {
   return scan_accept(s, "->") ? parse_types(s) : shapes;
 }
 
-static bool is_next(Scanner s, const char *first, const char *second) {
-  return scan_accept(&s, first) && scan_accept(&s, second);
-}
-
 static bool are_arguments_next(Scanner s) {
   return scan_accept(&s, "(") && *scan_peek(&s) == '%' && *scan_name(&s) != '\0' &&
          scan_accept(&s, ":");
 }
 
-static void parse_word(Parser *p, MlirOp *op, int *words) {
+// Takes "keyword =" or "applies", and returns the word. Otherwise null.
+static const char *accept_keyword(Scanner *s) {
+  Scanner ahead = *s;
+  const char *word = scan_name(&ahead);
+  if (!scan_accept(&ahead, "=") && strcmp(word, "applies") != 0) return NULL;
+  *s = ahead;
+  return word;
+}
+
+static void parse_value(Parser *p, MlirOp *op, int *positional_count) {
   Scanner *s = p->scanner;
-  const char *place = scan_peek(s);
-  const char *word = scan_name(s);
-  if (scan_accept(s, "=") || strcmp(word, "applies") == 0) {
-    mlir_parse_attribute(s, word, &op->attributes);
-  } else if (strcmp(word, "init") == 0) {
+  const char *keyword = accept_keyword(s);
+  if (keyword != NULL) {
+    mlir_parse_keyword_value(s, &p->aliases, op, keyword);
+  } else if (scan_accept_keyword(s, "init")) {
     scan_expect(s, ":");
-  } else if (s->error == NULL) {
-    const char *name = arena_printf(p->arena, "word%d", (*words)++);
-    VECTOR_PUSH(p->arena, &op->attributes, (MlirAttribute){name, place});
+  } else {
+    mlir_parse_positional_value(s, &p->aliases, op, (*positional_count)++);
   }
 }
 
-static void parse_piece(Parser *p, MlirOp *op, int *words) {
+static void parse_piece(Parser *p, MlirOp *op, int *positional_count) {
   Scanner *s = p->scanner;
   const char *next = scan_peek(s);
-  if (is_next(*s, "(", "{")) {
+  if (mlir_are_next(*s, "(", "{")) {
     scan_expect(s, "(");
     for (int64_t i = 0; scan_item(s, i, ")"); ++i) {
       open_region(p, op);
@@ -182,32 +193,25 @@ static void parse_piece(Parser *p, MlirOp *op, int *words) {
     open_region(p, op);
     parse_arguments(p);
     parse_body(p);
-  } else if (is_next(*s, "<", "{")) {
+  } else if (mlir_are_next(*s, "<", "{")) {
     scan_expect(s, "<");
-    mlir_parse_dictionary(s, &op->attributes);
+    parse_entries(p, &op->attributes);
     scan_expect(s, ">");
   } else if (*next == '{') {
-    mlir_parse_dictionary(s, &op->attributes);
+    parse_entries(p, &op->attributes);
   } else if (*next == '%') {
     parse_operand(p, op);
-  } else if (scan_accept(s, "@")) {
-    VECTOR_PUSH(p->arena, &op->attributes, (MlirAttribute){"callee", next});
-    mlir_read_symbol(s);
-  } else if (*next == '"' || *next == '[' || *next == '<') {
-    mlir_parse_attribute(s, *next == '"' ? "name" : "bounds", &op->attributes);
-  } else if (is_next(*s, "dense", "<") || is_next(*s, "dense_resource", "<")) {
-    mlir_parse_attribute(s, "value", &op->attributes);
   } else if (!scan_accept(s, "(") && !scan_accept(s, ")") && !scan_accept(s, ",")) {
-    parse_word(p, op, words);
+    parse_value(p, op, positional_count);
   }
 }
 
 static Shapes parse_pieces(Parser *p, MlirOp *op) {
   Scanner *s = p->scanner;
-  int words = 0;
-  while (s->error == NULL && *scan_peek(s) != '}' && !is_next(*s, "loc", "(")) {
+  int positional_count = 0;
+  while (s->error == NULL && *scan_peek(s) != '}' && !mlir_are_next(*s, "loc", "(")) {
     if (scan_accept(s, ":")) return parse_signature(s);
-    parse_piece(p, op, &words);
+    parse_piece(p, op, &positional_count);
   }
   return (Shapes){0};
 }
@@ -244,7 +248,7 @@ static Shapes parse_while(Parser *p, MlirOp *op) {
   const Shapes shapes = scan_accept(s, ":") ? parse_types(s) : (Shapes){0};
   if (shapes.count != names.count)
     scan_fail(s, op->place, "each of the loop's values needs a type");
-  if (scan_accept_keyword(s, "attributes")) mlir_parse_dictionary(s, &op->attributes);
+  if (scan_accept_keyword(s, "attributes")) parse_entries(p, &op->attributes);
   for (int k = 0; k < 2 && scan_expect(s, k == 0 ? "cond" : "do"); ++k) {
     open_region(p, op);
     for (int i = 0; i < shapes.count; ++i) add_argument(p, names.at[i], shapes.at[i]);
@@ -256,9 +260,8 @@ static Shapes parse_while(Parser *p, MlirOp *op) {
 static void parse_function(Parser *p, MlirOp *op) {
   Scanner *s = p->scanner;
   if (isalpha((unsigned char)*scan_peek(s)))
-    mlir_parse_attribute(s, "sym_visibility", &op->attributes);
-  VECTOR_PUSH(p->arena, &op->attributes, (MlirAttribute){"sym_name", scan_peek(s)});
-  mlir_read_symbol(s);
+    mlir_add_entry(p->arena, &op->attributes, "sym_visibility", mlir_string(scan_name(s)));
+  mlir_add_entry(p->arena, &op->attributes, "sym_name", mlir_string(mlir_read_symbol(s)));
   open_region(p, op);
   parse_arguments(p);
   if (scan_accept(s, "->")) {
@@ -266,21 +269,21 @@ static void parse_function(Parser *p, MlirOp *op) {
       mlir_parse_type(s);
     } else {
       while (scan_item(s, op->result_attributes.count, ")")) {
-        MlirAttributes attributes = {0};
+        MlirAttribute attributes = {0};
         mlir_parse_type(s);
-        if (*scan_peek(s) == '{') mlir_parse_dictionary(s, &attributes);
+        if (*scan_peek(s) == '{') parse_entries(p, &attributes);
         VECTOR_PUSH(p->arena, &op->result_attributes, attributes);
       }
     }
   }
-  if (scan_accept_keyword(s, "attributes")) mlir_parse_dictionary(s, &op->attributes);
+  if (scan_accept_keyword(s, "attributes")) parse_entries(p, &op->attributes);
   parse_body(p);
 }
 
 static void parse_module(Parser *p, MlirOp *op) {
   Scanner *s = p->scanner;
   if (*scan_peek(s) == '@') mlir_read_symbol(s);
-  if (scan_accept_keyword(s, "attributes")) mlir_parse_dictionary(s, &op->attributes);
+  if (scan_accept_keyword(s, "attributes")) parse_entries(p, &op->attributes);
   open_region(p, op);
   parse_body(p);
 }
@@ -352,6 +355,7 @@ static MlirOp *parse_op(Parser *p) {
   op->name = with_dialect(p->arena, is_generic ? mlir_read_string(s) : scan_name(s));
   const Shapes shapes = is_generic ? parse_pieces(p, op) : parse_own_syntax(p, op);
   op->location = parse_location(s);
+  mlir_require_distinct_names(s, op->place, &op->attributes);
   define_results(p, op, names, shapes);
   return op;
 }
@@ -360,23 +364,23 @@ static MlirOp *parse_op(Parser *p) {
 static void distribute_attributes(Parser *p, MlirOp *function) {
   const MlirValues arguments = function->regions.at[0]->arguments;
   for (int is_result = 0; is_result < 2; ++is_result) {
-    Scanner list = {
-        .arena = p->arena,
-        .next = mlir_find(&function->attributes, is_result ? "res_attrs" : "arg_attrs")};
-    if (list.next == NULL) continue;
-    scan_expect(&list, "[");
-    for (int i = 0; scan_item(&list, i, "]"); ++i) {
-      MlirAttributes attributes = {0};
-      mlir_parse_dictionary(&list, &attributes);
-      if (is_result) VECTOR_PUSH(p->arena, &function->result_attributes, attributes);
-      if (!is_result && i < arguments.count) arguments.at[i]->attributes = attributes;
+    const char *name = is_result ? "res_attrs" : "arg_attrs";
+    const MlirAttribute *list = mlir_find(&function->attributes, name);
+    if (list == NULL) continue;
+    if (list->kind != MLIR_LIST) scan_fail(p->scanner, function->place, "%s must be a list", name);
+    for (int i = 0; p->scanner->error == NULL && i < list->items.count; ++i) {
+      const MlirAttribute item = list->items.at[i];
+      if (item.kind != MLIR_DICTIONARY)
+        scan_fail(p->scanner, function->place, "%s must hold dictionaries", name);
+      if (is_result) VECTOR_PUSH(p->arena, &function->result_attributes, item);
+      if (!is_result && i < arguments.count) arguments.at[i]->attributes = item;
     }
-    if (list.error != NULL) scan_fail(p->scanner, list.error_place, "%s", list.error);
   }
 }
 
 static void add_to_module(Parser *p, MlirOp *op) {
   if (strcmp(op->name, "builtin.module") == 0 && op->regions.count == 1) {
+    p->module.place = op->place;
     p->module.attributes = op->attributes;
     for (int i = 0; i < op->regions.at[0]->ops.count; ++i)
       add_to_module(p, op->regions.at[0]->ops.at[i]);
@@ -388,11 +392,24 @@ static void add_to_module(Parser *p, MlirOp *op) {
   }
 }
 
+// After "#": name = value
+static void parse_alias(Parser *p) {
+  Scanner *s = p->scanner;
+  const char *name = scan_name(s);
+  scan_expect(s, "=");
+  const char *location = parse_location(s);
+  map_put_string(&p->module.locations, name, (void *)location);
+  if (location != NULL) return;
+  const MlirAttribute value = mlir_parse_attribute(s, &p->aliases);
+  map_put_string(&p->aliases, name, arena_copy(p->arena, &value, sizeof value));
+}
+
 MlirModule mlir_parse(Scanner *s) {
   Parser p = {.scanner = s,
               .arena = s->arena,
               .module.locations.arena = s->arena,
               .values.arena = s->arena,
+              .aliases.arena = s->arena,
               .captures.arena = s->arena,
               .region = ARENA_NEW(s->arena, MlirRegion),
               .counted_to = s->next,
@@ -400,11 +417,7 @@ MlirModule mlir_parse(Scanner *s) {
   // A section of resources may follow. Only constants that are refused refer to it.
   while (*scan_peek(s) != '\0' && !scan_accept(s, "{-#")) {
     if (scan_accept(s, "#")) {
-      const char *name = scan_name(s);
-      scan_expect(s, "=");
-      const char *location = parse_location(s);
-      if (location == NULL) mlir_skip_value(s);
-      map_put_string(&p.module.locations, name, (void *)location);
+      parse_alias(&p);
       continue;
     }
     MlirOp *op = parse_op(&p);

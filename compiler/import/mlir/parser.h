@@ -2,6 +2,7 @@
 #ifndef KILN_COMPILER_IMPORT_MLIR_PARSER_H_
 #define KILN_COMPILER_IMPORT_MLIR_PARSER_H_
 
+#include "compiler/hlo/text/scanner.h"
 #include "compiler/import/mlir/attributes.h"
 #include "compiler/support/map.h"
 
@@ -9,23 +10,22 @@ typedef struct MlirValue {
   HloShape shape;
   struct MlirRegion *region;
   // Of a function's arguments:
-  MlirAttributes attributes;
+  MlirAttribute attributes;
   const char *location;
 } MlirValue;
 
 typedef VECTOR(MlirValue *) MlirValues;
 
-// What has no name in the text gets one: a constant's "value", a call's "callee", a composite's
-// "name", a slice's "bounds", and "word0" and "word1" for a comparison's direction and type.
+// A reduction that "applies" an operation has its name in that attribute, and no region.
 typedef struct MlirOp {
   const char *name;  // With its dialect.
   const char *place;
   int line;
   const char *location;  // Null, or what is inside "loc(".
   MlirValues operands, results;
-  MlirAttributes attributes;
+  MlirAttribute attributes;
   VECTOR(struct MlirRegion *) regions;
-  VECTOR(MlirAttributes) result_attributes;  // Of a function.
+  VECTOR(MlirAttribute) result_attributes;  // Of a function.
 } MlirOp;
 
 typedef struct MlirRegion {
@@ -37,7 +37,8 @@ typedef struct MlirRegion {
 } MlirRegion;
 
 typedef struct MlirModule {
-  MlirAttributes attributes;
+  const char *place;
+  MlirAttribute attributes;
   VECTOR(MlirOp *) functions;
   Map locations;  // For mlir_read_location.
 } MlirModule;

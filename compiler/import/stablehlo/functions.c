@@ -122,42 +122,47 @@ static void lower_inline(ShloImporter *m, ShloOp *op, const MlirOp *source) {
 }
 
 // Null after an error.
-static HloComputation *find_callee(ShloImporter *m, const ShloOp *op, const char *attribute) {
-  Scanner s = shlo_attribute(op, attribute);
-  scan_accept(&s, "[");
-  const char *name = mlir_read_symbol(&s);
+static HloComputation *find_callee(ShloImporter *m, const ShloOp *op, const char *name) {
   const MlirOp *function = map_get_string(&m->functions, name);
-  if (function == NULL) scan_fail(&s, s.next, "there is no function @%s", name);
-  shlo_check_read(op, attribute, &s);
+  if (function == NULL) hlo_fail(op->builder, "there is no function @%s", name);
   HloComputation *callee = function == NULL ? NULL : shlo_lower_function(m, function);
   if (callee != NULL && callee->root == NULL) hlo_fail(op->builder, "@%s is recursive", name);
   return m->scanner->error == NULL && !hlo_failed(op->builder) ? callee : NULL;
 }
 
 static void lower_call(ShloImporter *m, ShloOp *op, const char *attribute) {
-  HloComputation *callee = find_callee(m, op, attribute);
+  HloComputation *callee = find_callee(m, op, shlo_string(op, attribute));
   if (callee != NULL)
     shlo_add_results(op, hlo_call(op->builder, callee, op->operands.at, op->operands.count));
 }
 
-static const char *read_name(const ShloOp *op, const char *attribute) {
-  Scanner s = shlo_attribute(op, attribute);
-  const char *name = mlir_read_symbol(&s);
-  shlo_check_read(op, attribute, &s);
-  return name;
-}
-
 // jax.export wraps CHLO in composites. Its own lowering is shorter than the decomposition.
 static void lower_composite(ShloImporter *m, ShloOp *op) {
-  const char *name = read_name(op, "name");
-  if (strncmp(name, "chlo.", strlen("chlo.")) != 0 || !shlo_lower(op, name))
-    lower_call(m, op, "decomposition");
+  const char *name = shlo_string(op, "name");
+  const MlirAttribute *own = op->attributes;
+  op->attributes = mlir_find(own, "composite_attributes");
+  if (strncmp(name, "chlo.", strlen("chlo.")) == 0 && shlo_lower(op, name)) return;
+  op->attributes = own;
+  lower_call(m, op, "decomposition");
+}
+
+// Where they are depends on the version of the custom call's interface.
+static const MlirAttribute *options_of_custom_call(const ShloOp *op) {
+  static const char *const NAMES[] = {"backend_config", "mhlo.backend_config", "mhlo.attributes"};
+  for (int i = 0; i < COUNT_OF(NAMES); ++i) {
+    const MlirAttribute *options = mlir_find(op->attributes, NAMES[i]);
+    if (options != NULL && options->kind == MLIR_DICTIONARY) return options;
+  }
+  return NULL;
 }
 
 static void add_called_function(ShloImporter *m, ShloOp *op) {
-  Scanner list = shlo_attribute(op, "called_computations");
-  if (!scan_accept(&list, "[") || scan_accept(&list, "]")) return;
-  const HloComputation *function = find_callee(m, op, "called_computations");
+  const MlirAttribute *list = mlir_find(op->attributes, "called_computations");
+  if (list == NULL || list->kind != MLIR_LIST || list->items.count == 0 ||
+      list->items.at[0].kind != MLIR_STRING) {
+    return;
+  }
+  const HloComputation *function = find_callee(m, op, list->items.at[0].string);
   if (function == NULL) return;
   HloBuilder b = hlo_nested_builder(op->builder, "region");
   HloVector parameters = {0};
@@ -195,8 +200,9 @@ static void dispatch(ShloImporter *m, ShloOp *op, const MlirOp *source) {
   } else {
     const char *name = source->name;
     if (is(source, "stablehlo.custom_call")) {
-      name = arena_printf(op->scratch, "@%s", read_name(op, "call_target_name callee"));
+      name = arena_printf(op->scratch, "@%s", shlo_string(op, "call_target_name"));
       add_called_function(m, op);
+      op->attributes = options_of_custom_call(op);
     }
     for (int k = 0; k < source->regions.count; ++k) {
       VECTOR_PUSH(op->scratch, &op->callees,
@@ -243,6 +249,7 @@ static void lower_op(ShloImporter *m, HloBuilder *b, const MlirOp *source) {
                .result_count = source->results.count};
   const HloSource *outer = b->source;
   const HloSource *own = b->source = source_of(m, source);
+  op.accuracy = shlo_accuracy(&op);
   dispatch(m, &op, source);
   if (op.results.count != op.result_count) {
     hlo_fail(b, "it has %d results, but %d are declared", op.results.count, op.result_count);

@@ -7,27 +7,25 @@
 #include "compiler/import/stablehlo/lowering.h"
 
 // `absent` if the attribute is, or is not a number.
-static int64_t read_number(Arena *arena, const MlirAttributes *attributes, const char *name,
-                           int64_t absent) {
-  Scanner s = {.arena = arena, .next = mlir_find(attributes, name)};
-  const int64_t number = s.next == NULL ? absent : scan_integer(&s);
-  return s.error == NULL ? number : absent;
+static int64_t read_number(const MlirAttribute *attributes, const char *name, int64_t absent) {
+  const MlirAttribute *value = mlir_find(attributes, name);
+  return value != NULL && value->kind == MLIR_INTEGER ? value->integer : absent;
 }
 
-static const char *read_text(Arena *arena, const MlirAttributes *attributes, const char *name) {
-  Scanner s = {.arena = arena, .next = mlir_find(attributes, name)};
-  return s.next == NULL ? NULL : mlir_read_symbol(&s);
+// A copy, or null.
+static const char *read_text(Arena *arena, const MlirAttribute *attributes, const char *name) {
+  const char *text = mlir_find_string(attributes, name);
+  return text == NULL ? NULL : arena_strdup(arena, text);
 }
 
 // @main, or else the only function that is not private.
 static const MlirOp *find_entry(ShloImporter *m) {
-  Arena *scratch = m->scanner->arena;
   const MlirOp *entry = NULL;
   int candidates = 0;
   for (int i = 0; i < m->source->functions.count; ++i) {
     MlirOp *function = m->source->functions.at[i];
-    const char *name = read_text(scratch, &function->attributes, "sym_name");
-    const char *visibility = read_text(scratch, &function->attributes, "sym_visibility");
+    const char *name = mlir_find_string(&function->attributes, "sym_name");
+    const char *visibility = mlir_find_string(&function->attributes, "sym_visibility");
     if (name == NULL || map_get_string(&m->functions, name) != NULL) {
       scan_fail(m->scanner, function->place, "each function needs a name of its own");
       return NULL;
@@ -70,30 +68,47 @@ static void add_arguments(ShloImporter *m, const MlirOp *entry, HloProgram *prog
                                   .node = name != NULL ? name : arena_printf(arena, "%%arg%d", i),
                                   .shape = m->module->entry->parameters.at[i]->shape};
     VECTOR_PUSH(arena, &program->arguments, argument);
-    const int64_t result = read_number(arena, &value->attributes, "tf.aliasing_output", -1);
+    const int64_t result = read_number(&value->attributes, "tf.aliasing_output", -1);
     const char *fault = result < 0 ? NULL : hlo_program_donate(program, i, result);
     if (fault != NULL)
       scan_fail(m->scanner, entry->place, "tf.aliasing_output of argument %d: %s", i, fault);
   }
 }
 
-static void lower_module(ShloImporter *m, HloProgram *program) {
+// Newer releases of JAX pass large constants to their executables, and the text loses their values.
+static void warn_of_lost_weights(const MlirOp *entry, const char *path, Diagnostics *diagnostics) {
+  const MlirValues arguments = entry->regions.at[0]->arguments;
+  int count = 0;
+  for (int i = 0; i < arguments.count; ++i)
+    count += read_number(&arguments.at[i]->attributes, "jax.const", 0) != 0;
+  if (count == 0) return;
+  report_warning(diagnostics,
+                 "%s: JAX made arguments of %d of the arrays that the function closes over, and "
+                 "left their values out of the text. To keep them as weights, call "
+                 "jax.config.update(\"jax_embedded_constants_max_bytes\", sys.maxsize) before "
+                 "lower()",
+                 path, count);
+}
+
+// Returns the entry function, or null.
+static const MlirOp *lower_module(ShloImporter *m, HloProgram *program) {
   Scanner *s = m->scanner;
   static const char *const DEVICE_COUNTS[] = {"mhlo.num_partitions", "mhlo.num_replicas"};
   for (int i = 0; i < COUNT_OF(DEVICE_COUNTS); ++i) {
-    if (read_number(s->arena, &m->source->attributes, DEVICE_COUNTS[i], 1) == 1) continue;
-    scan_fail(s, mlir_find(&m->source->attributes, DEVICE_COUNTS[i]),
+    if (read_number(&m->source->attributes, DEVICE_COUNTS[i], 1) == 1) continue;
+    scan_fail(s, m->source->place,
               "the program is for several devices: export the function for one");
   }
   const MlirOp *entry = s->error == NULL ? find_entry(m) : NULL;
-  if (entry == NULL) return;
+  if (entry == NULL) return NULL;
   m->module->entry = shlo_lower_function(m, entry);
   m->module->entry->name = "main";
-  if (s->error != NULL) return;
+  if (s->error != NULL) return NULL;
   add_results(m, entry, program);
   add_arguments(m, entry, program);
   const char *fault = hlo_program_finish_interface(program);
   if (fault != NULL) scan_fail(s, entry->place, "%s", fault);
+  return entry;
 }
 
 bool stablehlo_import(Arena *arena, const char *path, const char *text, HloProgram *program,
@@ -108,7 +123,8 @@ bool stablehlo_import(Arena *arena, const char *path, const char *text, HloProgr
                     .functions.arena = scratch,
                     .computations.arena = scratch,
                     .values.arena = scratch};
-  if (scanner.error == NULL) lower_module(&m, program);
+  const MlirOp *entry = scanner.error == NULL ? lower_module(&m, program) : NULL;
+  if (entry != NULL) warn_of_lost_weights(entry, path, diagnostics);
   for (int i = 0; i < m.unsupported.count; ++i) {
     const char *name = arena_strdup(arena, m.unsupported_names.at[i]);
     report_error(diagnostics, "%s:%d: %s is not supported; %s", path, m.unsupported.at[i]->line,

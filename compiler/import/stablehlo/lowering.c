@@ -3,24 +3,40 @@
 #include <fnmatch.h>
 #include <string.h>
 
+static const ShloLowering *find_in(const ShloLowering *family, const char *name) {
+  for (const ShloLowering *row = family; row->name != NULL; ++row) {
+    if (*name == '@' ? fnmatch(row->name, name, 0) == 0 : strcmp(row->name, name) == 0) return row;
+  }
+  return NULL;
+}
+
 static const ShloLowering *find_lowering(const char *name) {
   static const ShloLowering *const FAMILIES[] = {SHLO_DIRECT,  SHLO_SHAPES, SHLO_CONTRACTIONS,
                                                  SHLO_WINDOWS, SHLO_MATH,   SHLO_RANKING,
                                                  SHLO_RANDOM,  SHLO_LAPACK};
-  for (int i = 0; i < COUNT_OF(FAMILIES); ++i) {
-    for (const ShloLowering *row = FAMILIES[i]; row->name != NULL; ++row) {
-      if (*name == '@' ? fnmatch(row->name, name, 0) == 0 : strcmp(row->name, name) == 0)
-        return row;
-    }
-  }
-  return NULL;
+  const ShloLowering *row = NULL;
+  for (int i = 0; i < COUNT_OF(FAMILIES) && row == NULL; ++i) row = find_in(FAMILIES[i], name);
+  return row;
+}
+
+static void lower_accurately(ShloOp *op, const ShloLowering *lowering) {
+  const bool is_opcode = find_in(SHLO_DIRECT, lowering->name) != NULL;
+  const HloType type = hlo_type(shlo_operand(op, 0));
+  hlo_widen_for_accuracy(op->builder, op->accuracy,
+                         is_opcode ? (HloOpcode)lowering->variant : HLO_OPCODE_COUNT, op->operands);
+  lowering->lower(op);
+  if (op->results.count == 1) op->results.at[0] = hlo_convert(op->builder, op->results.at[0], type);
 }
 
 bool shlo_lower(ShloOp *op, const char *name) {
   const ShloLowering *lowering = find_lowering(name);
   if (lowering == NULL) return false;
   op->variant = lowering->variant;
-  lowering->lower(op);
+  if (op->accuracy.mode == HLO_DEFAULT_ACCURACY) {
+    lowering->lower(op);
+  } else {
+    lower_accurately(op, lowering);
+  }
   return true;
 }
 
@@ -46,6 +62,7 @@ const char *shlo_advice(const char *name) {
       {"@[A-Z]*", GPU},
       {"@shape_assertion",
        "the shapes are symbolic: export the function with a number for every dimension"},
+      {"@lapack_?gee[sv]_ffi", "kiln finds eigenvalues only of Hermitian matrices: use eigh"},
       {"*.rng", "it has no defined sequence: use jax.random"},
       {"*quantize", "export the model in floating point"},
       {"@*", "kiln does not know this custom call: write it with ordinary operations"}};
@@ -74,71 +91,94 @@ void shlo_add_results(ShloOp *op, Hlo *array_or_tuple) {
   }
 }
 
-bool shlo_has(const ShloOp *op, const char *names) {
-  return mlir_find(op->attributes, names) != NULL;
+bool shlo_has(const ShloOp *op, const char *name) {
+  return mlir_find(op->attributes, name) != NULL;
 }
 
-Scanner shlo_attribute(const ShloOp *op, const char *names) {
-  const char *value = mlir_find(op->attributes, names);
-  if (value != NULL) return (Scanner){.arena = op->scratch, .next = value};
-  return (Scanner){.arena = op->scratch, .next = "", .error = "it is missing"};
+static const MlirAttribute *required(const ShloOp *op, const char *name) {
+  const MlirAttribute *value = mlir_find(op->attributes, name);
+  if (value != NULL && value->kind != MLIR_UNREAD) return value;
+  hlo_fail(op->builder, "%s: %s", name, value == NULL ? "it is missing" : value->why_unread);
+  return NULL;
 }
 
-void shlo_check_read(const ShloOp *op, const char *names, const Scanner *s) {
-  if (s->error != NULL)
-    hlo_fail(op->builder, "%.*s: %s", (int)strcspn(names, " "), names, s->error);
+const MlirAttribute *shlo_attribute(const ShloOp *op, const char *name, MlirKind kind) {
+  static const char *const KINDS[] = {
+      [MLIR_DICTIONARY] = "a structure", [MLIR_LIST] = "a list",   [MLIR_INTEGER] = "an integer",
+      [MLIR_FLOAT] = "a number",         [MLIR_STRING] = "a name", [MLIR_TENSOR] = "a tensor"};
+  const MlirAttribute *value = required(op, name);
+  if (value == NULL || value->kind == kind) return value;
+  hlo_fail(op->builder, "%s: it must be %s", name, KINDS[kind]);
+  return NULL;
 }
 
-static MlirIntegers read_integers(const ShloOp *op, const char *names) {
-  Scanner s = shlo_attribute(op, names);
-  const MlirIntegers integers = mlir_read_integers(&s);
-  shlo_check_read(op, names, &s);
+ShloOp shlo_structure(const ShloOp *op, const char *name) {
+  ShloOp inside = *op;
+  inside.attributes = shlo_attribute(op, name, MLIR_DICTIONARY);
+  return inside;
+}
+
+const char *shlo_string(const ShloOp *op, const char *name) {
+  const MlirAttribute *value = shlo_attribute(op, name, MLIR_STRING);
+  return value == NULL ? "" : value->string;
+}
+
+double shlo_real_or(const ShloOp *op, const char *name, double absent) {
+  const MlirAttribute *value = mlir_find(op->attributes, name);
+  if (value == NULL) return absent;
+  if (value->kind == MLIR_INTEGER) return (double)value->integer;
+  return shlo_attribute(op, name, MLIR_FLOAT) == NULL ? absent : value->real;
+}
+
+static MlirIntegers read_integers(const ShloOp *op, const char *name) {
+  MlirIntegers integers = {0};
+  const MlirAttribute *value = required(op, name);
+  const char *fault = value == NULL ? NULL : mlir_flatten_integers(op->scratch, value, &integers);
+  if (fault != NULL) hlo_fail(op->builder, "%s: %s", name, fault);
   return integers;
 }
 
-Dims shlo_dims(const ShloOp *op, const char *names, Dims absent) {
-  if (!shlo_has(op, names)) return absent;
-  const MlirIntegers integers = read_integers(op, names);
+Dims shlo_dims(const ShloOp *op, const char *name, Dims absent) {
+  if (!shlo_has(op, name)) return absent;
+  const MlirIntegers integers = read_integers(op, name);
   Dims dims = NO_DIMS;
   for (int i = 0; i < integers.count; ++i) dims_push(&dims, integers.at[i]);
   return dims;
 }
 
-int64_t shlo_integer(const ShloOp *op, const char *names) {
-  const MlirIntegers integers = read_integers(op, names);
+int64_t shlo_integer(const ShloOp *op, const char *name) {
+  const MlirIntegers integers = read_integers(op, name);
   if (integers.count == 1) return integers.at[0];
-  shlo_check_read(op, names, &(Scanner){.error = "it must be one number"});
+  hlo_fail(op->builder, "%s: it must be one number", name);
   return 0;
 }
 
-int64_t shlo_integer_or(const ShloOp *op, const char *names, int64_t absent) {
-  return shlo_has(op, names) ? shlo_integer(op, names) : absent;
+int64_t shlo_integer_or(const ShloOp *op, const char *name, int64_t absent) {
+  return shlo_has(op, name) ? shlo_integer(op, name) : absent;
 }
 
-int shlo_choice(const ShloOp *op, const char *names, const char *const *words) {
-  Scanner s = shlo_attribute(op, names);
-  const char *word = mlir_read_word(&s);
+int shlo_choice(const ShloOp *op, const char *name, const char *const *words) {
+  const char *word = shlo_string(op, name);
   for (int i = 0; words[i] != NULL; ++i) {
     if (strcmp(words[i], word) == 0) return i;
   }
-  scan_fail(&s, s.next, "%s is not supported", word);
-  shlo_check_read(op, names, &s);
+  hlo_fail(op->builder, "%s: %s is not supported", name, word);
   return 0;
 }
 
-static Dims steps(const ShloOp *op, const char *names, Dims ones) {
-  const Dims given = shlo_dims(op, names, ones);
+static Dims steps(const ShloOp *op, const char *name, Dims ones) {
+  const Dims given = shlo_dims(op, name, ones);
   return given.count == 0 ? ones : given;
 }
 
-HloWindow shlo_window(const ShloOp *op, Dims sizes) {
+static HloWindow read_window(const ShloOp *op, Dims sizes, const char *base_dilation,
+                             const char *window_dilation) {
   HloWindow window = hlo_plain_window(sizes);
-  window.strides = steps(op, "window_strides stride", window.strides);
-  window.base_dilation = steps(op, "base_dilations lhs_dilation lhs_dilate", window.base_dilation);
-  window.window_dilation =
-      steps(op, "window_dilations rhs_dilation rhs_dilate", window.window_dilation);
-  if (!shlo_has(op, "padding pad")) return window;
-  const MlirIntegers padding = read_integers(op, "padding pad");
+  window.strides = steps(op, "window_strides", window.strides);
+  window.base_dilation = steps(op, base_dilation, window.base_dilation);
+  window.window_dilation = steps(op, window_dilation, window.window_dilation);
+  if (!shlo_has(op, "padding")) return window;
+  const MlirIntegers padding = read_integers(op, "padding");
   if (padding.count != 2 * sizes.count && padding.count > 0) {
     hlo_fail(op->builder, "the padding needs two numbers for each dimension");
     return window;
@@ -146,4 +186,25 @@ HloWindow shlo_window(const ShloOp *op, Dims sizes) {
   for (int i = 0; i < padding.count; ++i)
     (i % 2 == 0 ? &window.pad_low : &window.pad_high)->at[i / 2] = padding.at[i];
   return window;
+}
+
+HloWindow shlo_window(const ShloOp *op, Dims sizes) {
+  return read_window(op, sizes, "base_dilations", "window_dilations");
+}
+
+HloWindow shlo_convolution_window(const ShloOp *op, Dims sizes) {
+  return read_window(op, sizes, "lhs_dilation", "rhs_dilation");
+}
+
+HloAccuracy shlo_accuracy(const ShloOp *op) {
+  static const char *const MODES[] = {[HLO_DEFAULT_ACCURACY] = "DEFAULT",
+                                      [HLO_HIGHEST_ACCURACY] = "HIGHEST",
+                                      [HLO_WITHIN_TOLERANCE] = "TOLERANCE",
+                                      NULL};
+  if (!shlo_has(op, "result_accuracy")) return (HloAccuracy){0};
+  const ShloOp fields = shlo_structure(op, "result_accuracy");
+  return (HloAccuracy){.mode = (HloAccuracyMode)shlo_choice(&fields, "mode", MODES),
+                       .absolute = shlo_real_or(&fields, "atol", 0),
+                       .relative = shlo_real_or(&fields, "rtol", 0),
+                       .ulps = shlo_real_or(&fields, "ulps", 0)};
 }

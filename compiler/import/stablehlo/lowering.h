@@ -4,6 +4,7 @@
 #ifndef KILN_COMPILER_IMPORT_STABLEHLO_LOWERING_H_
 #define KILN_COMPILER_IMPORT_STABLEHLO_LOWERING_H_
 
+#include "compiler/hlo/accuracy.h"
 #include "compiler/hlo/builder.h"
 #include "compiler/import/mlir/attributes.h"
 
@@ -12,7 +13,9 @@ typedef struct ShloOp {
   Arena *scratch;
   int variant;
   HloVector operands;
-  const MlirAttributes *attributes;
+  // A dictionary, or null. For a custom call or a composite, it holds the callee's options.
+  const MlirAttribute *attributes;
+  HloAccuracy accuracy;
   HloComputationVector callees;  // Its regions, or the functions that a custom call names.
   const HloShape *shapes;        // As declared, one for each result.
   int result_count;
@@ -40,19 +43,24 @@ HloShape shlo_shape(const ShloOp *op, int result);
 void shlo_add_result(ShloOp *op, Hlo *result);
 void shlo_add_results(ShloOp *op, Hlo *array_or_tuple);
 
-// `names` has the attribute's name in each form of the text, separated by spaces. A lowering that
-// gives no default requires the attribute.
-bool shlo_has(const ShloOp *op, const char *names);
-Scanner shlo_attribute(const ShloOp *op, const char *names);
-// Passes an error of such a scanner on to the builder.
-void shlo_check_read(const ShloOp *op, const char *names, const Scanner *s);
-Dims shlo_dims(const ShloOp *op, const char *names, Dims absent);
-int64_t shlo_integer(const ShloOp *op, const char *names);
-int64_t shlo_integer_or(const ShloOp *op, const char *names, int64_t absent);
+// Attributes have the names of the generic form. A lowering that gives no default requires one.
+bool shlo_has(const ShloOp *op, const char *name);
+// Null after an error.
+const MlirAttribute *shlo_attribute(const ShloOp *op, const char *name, MlirKind kind);
+// The same operation, for reading the fields of a structure among its attributes.
+ShloOp shlo_structure(const ShloOp *op, const char *name);
+const char *shlo_string(const ShloOp *op, const char *name);
+double shlo_real_or(const ShloOp *op, const char *name, double absent);
+Dims shlo_dims(const ShloOp *op, const char *name, Dims absent);
+int64_t shlo_integer(const ShloOp *op, const char *name);
+int64_t shlo_integer_or(const ShloOp *op, const char *name, int64_t absent);
 // The word's position in a list that ends with null.
-int shlo_choice(const ShloOp *op, const char *names, const char *const *words);
+int shlo_choice(const ShloOp *op, const char *name, const char *const *words);
 
-// Its sizes are given; the rest has the names of a convolution's or of a reduction's attributes.
+// The sizes are given, and the rest comes from the attributes of a reduction or of a convolution.
 HloWindow shlo_window(const ShloOp *op, Dims sizes);
+HloWindow shlo_convolution_window(const ShloOp *op, Dims sizes);
+
+HloAccuracy shlo_accuracy(const ShloOp *op);
 
 #endif

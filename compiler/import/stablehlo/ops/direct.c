@@ -15,65 +15,69 @@ static void build(ShloOp *op, AttributeValues values) {
 static void lower_plain(ShloOp *op) { build(op, (AttributeValues){0}); }
 
 static void lower_over_dimensions(ShloOp *op) {
-  static const char NAMES[] =
-      "dims dim sizes dimension dimensions iota_dimension permutation slice_sizes";
-  build(op, (AttributeValues){.dimensions = shlo_dims(op, NAMES, NO_DIMS)});
+  static const char *const NAMES[HLO_OPCODE_COUNT] = {[HLO_CONCATENATE] = "dimension",
+                                                      [HLO_DYNAMIC_SLICE] = "slice_sizes",
+                                                      [HLO_IOTA] = "iota_dimension",
+                                                      [HLO_REVERSE] = "dimensions",
+                                                      [HLO_TRANSPOSE] = "permutation"};
+  build(op, (AttributeValues){.dimensions = shlo_dims(op, NAMES[op->variant], NO_DIMS)});
 }
 
 static void lower_compare(ShloOp *op) {
   static const char *const DIRECTIONS[] = {"EQ", "NE", "LT", "LE", "GT", "GE", NULL};
   static const char *const ORDERS[] = {"FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED", "NOTYPE", NULL};
-  AttributeValues values = {.choice = shlo_choice(op, "comparison_direction word0", DIRECTIONS)};
-  if (shlo_has(op, "compare_type word1"))
-    values.total_order = shlo_choice(op, "compare_type word1", ORDERS);
+  AttributeValues values = {.choice = shlo_choice(op, "comparison_direction", DIRECTIONS)};
+  if (shlo_has(op, "compare_type")) values.total_order = shlo_choice(op, "compare_type", ORDERS);
   build(op, values);
 }
 
 static void lower_slice(ShloOp *op) {
-  HloSlice slice = {shlo_dims(op, "start_indices", NO_DIMS),
-                    shlo_dims(op, "limit_indices", NO_DIMS), shlo_dims(op, "strides", NO_DIMS)};
-  if (shlo_has(op, "bounds")) {
-    Scanner s = shlo_attribute(op, "bounds");
-    scan_expect(&s, "[");
-    for (int i = 0; scan_item(&s, i, "]"); ++i) {
-      dims_push(&slice.starts, scan_integer(&s));
-      scan_expect(&s, ":");
-      dims_push(&slice.limits, scan_integer(&s));
-      dims_push(&slice.strides, scan_accept(&s, ":") ? scan_integer(&s) : 1);
-    }
-    shlo_check_read(op, "bounds", &s);
-  }
+  const HloSlice slice = {shlo_dims(op, "start_indices", NO_DIMS),
+                          shlo_dims(op, "limit_indices", NO_DIMS),
+                          shlo_dims(op, "strides", NO_DIMS)};
   build(op, (AttributeValues){.slice = slice});
 }
 
 static void lower_pad(ShloOp *op) {
-  const HloPadding padding = {shlo_dims(op, "edge_padding_low low", NO_DIMS),
-                              shlo_dims(op, "edge_padding_high high", NO_DIMS),
-                              shlo_dims(op, "interior_padding interior", NO_DIMS)};
+  const HloPadding padding = {shlo_dims(op, "edge_padding_low", NO_DIMS),
+                              shlo_dims(op, "edge_padding_high", NO_DIMS),
+                              shlo_dims(op, "interior_padding", NO_DIMS)};
   build(op, (AttributeValues){.padding = padding});
 }
 
-static void lower_indexing(ShloOp *op) {
+static void lower_gather(ShloOp *op) {
+  const ShloOp numbers = shlo_structure(op, "dimension_numbers");
   const HloIndexing indexing = {
-      .window_dims = shlo_dims(op, "offset_dims update_window_dims", NO_DIMS),
-      .collapsed_dims = shlo_dims(op, "collapsed_slice_dims inserted_window_dims", NO_DIMS),
-      .index_map = shlo_dims(op, "start_index_map scatter_dims_to_operand_dims", NO_DIMS),
-      .index_vector_dim = shlo_integer_or(op, "index_vector_dim", 0),
+      .window_dims = shlo_dims(&numbers, "offset_dims", NO_DIMS),
+      .collapsed_dims = shlo_dims(&numbers, "collapsed_slice_dims", NO_DIMS),
+      .index_map = shlo_dims(&numbers, "start_index_map", NO_DIMS),
+      .index_vector_dim = shlo_integer_or(&numbers, "index_vector_dim", 0),
       .slice_sizes = shlo_dims(op, "slice_sizes", NO_DIMS)};
+  build(op, (AttributeValues){
+                .indexing = indexing,
+                .operand_batching = shlo_dims(&numbers, "operand_batching_dims", NO_DIMS),
+                .indices_batching = shlo_dims(&numbers, "start_indices_batching_dims", NO_DIMS)});
+}
+
+static void lower_scatter(ShloOp *op) {
+  const ShloOp numbers = shlo_structure(op, "scatter_dimension_numbers");
+  const HloIndexing indexing = {
+      .window_dims = shlo_dims(&numbers, "update_window_dims", NO_DIMS),
+      .collapsed_dims = shlo_dims(&numbers, "inserted_window_dims", NO_DIMS),
+      .index_map = shlo_dims(&numbers, "scatter_dims_to_operand_dims", NO_DIMS),
+      .index_vector_dim = shlo_integer_or(&numbers, "index_vector_dim", 0)};
   if (op->result_count > 1)
     hlo_fail(op->builder, "a scatter of several arrays at once is not supported");
-  build(op,
-        (AttributeValues){
-            .indexing = indexing,
-            .operand_batching = shlo_dims(op, "operand_batching_dims input_batching_dims", NO_DIMS),
-            .indices_batching = shlo_dims(
-                op, "start_indices_batching_dims scatter_indices_batching_dims", NO_DIMS)});
+  build(op, (AttributeValues){
+                .indexing = indexing,
+                .operand_batching = shlo_dims(&numbers, "input_batching_dims", NO_DIMS),
+                .indices_batching = shlo_dims(&numbers, "scatter_indices_batching_dims", NO_DIMS)});
 }
 
 static void lower_fft(ShloOp *op) {
   static const char *const TYPES[] = {"FFT", "IFFT", "RFFT", "IRFFT", NULL};
-  build(op, (AttributeValues){.choice = shlo_choice(op, "fft_type type", TYPES),
-                              .dimensions = shlo_dims(op, "fft_length length", NO_DIMS)});
+  build(op, (AttributeValues){.choice = shlo_choice(op, "fft_type", TYPES),
+                              .dimensions = shlo_dims(op, "fft_length", NO_DIMS)});
 }
 
 static void lower_triangular(ShloOp *op) {
@@ -88,9 +92,8 @@ static void lower_triangular(ShloOp *op) {
 }
 
 static void lower_batch_norm(ShloOp *op) {
-  Scanner s = shlo_attribute(op, "epsilon");
-  const float epsilon = (float)scan_float(&s, false);
-  shlo_check_read(op, "epsilon", &s);
+  if (!shlo_has(op, "epsilon")) hlo_fail(op->builder, "epsilon: it is missing");
+  const float epsilon = (float)shlo_real_or(op, "epsilon", 0);
   build(op, (AttributeValues){.epsilon = epsilon, .number = shlo_integer(op, "feature_index")});
 }
 
@@ -121,15 +124,18 @@ const ShloLowering SHLO_DIRECT[] = {
     {"stablehlo.divide", lower_plain, HLO_DIVIDE},
     {"stablehlo.dynamic_slice", lower_over_dimensions, HLO_DYNAMIC_SLICE},
     {"stablehlo.dynamic_update_slice", lower_plain, HLO_DYNAMIC_UPDATE_SLICE},
+    {"stablehlo.exp2", lower_plain, HLO_EXP2},
     {"stablehlo.exponential", lower_plain, HLO_EXP},
     {"stablehlo.exponential_minus_one", lower_plain, HLO_EXPM1},
     {"stablehlo.fft", lower_fft, HLO_FFT},
     {"stablehlo.floor", lower_plain, HLO_FLOOR},
-    {"stablehlo.gather", lower_indexing, HLO_GATHER},
+    {"stablehlo.fma", lower_plain, HLO_FMA},
+    {"stablehlo.gather", lower_gather, HLO_GATHER},
     {"stablehlo.imag", lower_plain, HLO_IMAG},
     {"stablehlo.iota", lower_over_dimensions, HLO_IOTA},
     {"stablehlo.is_finite", lower_plain, HLO_IS_FINITE},
     {"stablehlo.log", lower_plain, HLO_LOG},
+    {"stablehlo.log2", lower_plain, HLO_LOG2},
     {"stablehlo.log_plus_one", lower_plain, HLO_LOG1P},
     {"stablehlo.logistic", lower_plain, HLO_LOGISTIC},
     {"stablehlo.map", lower_plain, HLO_MAP},
@@ -149,7 +155,7 @@ const ShloLowering SHLO_DIRECT[] = {
     {"stablehlo.round_nearest_afz", lower_plain, HLO_ROUND_NEAREST_AFZ},
     {"stablehlo.round_nearest_even", lower_plain, HLO_ROUND_NEAREST_EVEN},
     {"stablehlo.rsqrt", lower_plain, HLO_RSQRT},
-    {"stablehlo.scatter", lower_indexing, HLO_SCATTER},
+    {"stablehlo.scatter", lower_scatter, HLO_SCATTER},
     {"stablehlo.select", lower_plain, HLO_SELECT},
     {"stablehlo.shift_left", lower_plain, HLO_SHIFT_LEFT},
     {"stablehlo.shift_right_arithmetic", lower_plain, HLO_SHIFT_RIGHT_ARITHMETIC},

@@ -52,20 +52,75 @@ static void lower_trsm(ShloOp *op) {
   shlo_add_result(op, hlo_triangular_solve(b, a, rhs, options));
 }
 
+static void add_reshaped(ShloOp *op, Hlo *row) {
+  shlo_add_result(op, hlo_reshape(op->builder, row, shlo_shape(op, op->results.count).dims));
+}
+
+// An operand that is a vector for each of the matrices.
+static Hlo *row_operand(const ShloOp *op, int index, const Hlo *matrices) {
+  Hlo *x = shlo_operand(op, index);
+  return hlo_reshape(op->builder, x, hlo_matrix_dims(matrices, 1, hlo_dim(x, -1)));
+}
+
 static void lower_geqrf(ShloOp *op) {
   Hlo *a = matrix_operand(op, 0, false);
   if (a == NULL) return;
   const LinalgReflections reflections = linalg_householder(op->builder, a);
   shlo_add_result(op, reflections.matrix);
-  shlo_add_result(op, hlo_reshape(op->builder, reflections.taus, shlo_shape(op, 1).dims));
+  add_reshaped(op, reflections.taus);
+}
+
+static void lower_geqp3(ShloOp *op) {
+  HloBuilder *b = op->builder;
+  Hlo *a = matrix_operand(op, 0, false);
+  if (a == NULL) return;
+  const LinalgPivoted qr =
+      linalg_pivoted_householder(b, a, hlo_compare_to(b, HLO_NE, row_operand(op, 1, a), 0));
+  shlo_add_result(op, qr.reflections.matrix);
+  add_reshaped(op, hlo_offset(b, qr.permutation, 1));
+  add_reshaped(op, qr.reflections.taus);
+}
+
+static void lower_ormqr(ShloOp *op) {
+  HloBuilder *b = op->builder;
+  Hlo *a = matrix_operand(op, 0, false), *c = matrix_operand(op, 2, false);
+  if (a == NULL || c == NULL) return;
+  const LinalgReflections reflections = {a, row_operand(op, 1, a)};
+  Hlo *q = linalg_householder_product(b, reflections, hlo_dim(a, -2));
+  if (shlo_integer(op, "transpose")) q = hlo_adjoint(b, q);
+  shlo_add_result(op, shlo_integer(op, "left") ? hlo_matmul(b, q, c) : hlo_matmul(b, c, q));
+}
+
+static void lower_gehrd(ShloOp *op) {
+  Hlo *a = matrix_operand(op, 0, true);
+  if (a == NULL) return;
+  if (shlo_integer(op, "low") != 1 || shlo_integer(op, "high") != hlo_dim(a, -1))
+    hlo_fail(op->builder, "a part of a matrix is not supported");
+  const LinalgReflections reflections = linalg_hessenberg(op->builder, a);
+  shlo_add_result(op, reflections.matrix);
+  add_reshaped(op, reflections.taus);
+  add_zeros(op);
+}
+
+// To reduce the upper triangle is to reduce the lower one, with rows and columns in reverse.
+static void lower_sytrd(ShloOp *op) {
+  HloBuilder *b = op->builder;
+  Hlo *a = matrix_operand(op, 0, true);
+  if (a == NULL) return;
+  const Dims reversed =
+      shlo_integer(op, "uplo") == 'U' ? dims_range(hlo_rank(a) - 2, hlo_rank(a)) : NO_DIMS;
+  const LinalgTridiagonal t = linalg_tridiagonalise(b, hlo_reverse(b, a, reversed));
+  Hlo *results[] = {t.reflections.matrix, t.diagonal, t.subdiagonal, t.reflections.taus};
+  for (int i = 0; i < COUNT_OF(results); ++i)
+    add_reshaped(op, hlo_reverse(b, results[i], reversed));
+  add_zeros(op);
 }
 
 static void lower_orgqr(ShloOp *op) {
-  Hlo *a = matrix_operand(op, 0, false), *taus = shlo_operand(op, 1);
+  Hlo *a = matrix_operand(op, 0, false);
   if (a == NULL) return;
-  taus = hlo_reshape(op->builder, taus, hlo_matrix_dims(a, 1, hlo_dim(taus, -1)));
-  shlo_add_result(
-      op, linalg_householder_product(op->builder, (LinalgReflections){a, taus}, hlo_dim(a, -1)));
+  const LinalgReflections reflections = {a, row_operand(op, 1, a)};
+  shlo_add_result(op, linalg_householder_product(op->builder, reflections, hlo_dim(a, -1)));
 }
 
 static void lower_syevd(ShloOp *op) {
@@ -115,5 +170,8 @@ const ShloLowering SHLO_LAPACK[] = {
     {"@lapack_?gtsv_ffi", lower_gtsv, 0},      {"@lapack_[cz]heevd_ffi", lower_syevd, 0},
     {"@lapack_[sd]orgqr_ffi", lower_orgqr, 0}, {"@lapack_?potrf_ffi", lower_potrf, 0},
     {"@lapack_[sd]syevd_ffi", lower_syevd, 0}, {"@lapack_?trsm_ffi", lower_trsm, 0},
-    {"@lapack_[cz]ungqr_ffi", lower_orgqr, 0}, {0},
+    {"@lapack_[cz]ungqr_ffi", lower_orgqr, 0}, {"@lapack_?gehrd_ffi", lower_gehrd, 0},
+    {"@lapack_?geqp3_ffi", lower_geqp3, 0},    {"@lapack_[cz]hetrd_ffi", lower_sytrd, 0},
+    {"@lapack_[sd]sytrd_ffi", lower_sytrd, 0}, {"@lapack_[sd]ormqr_ffi", lower_ormqr, 0},
+    {"@lapack_[cz]unmqr_ffi", lower_ormqr, 0}, {0},
 };

@@ -5,6 +5,7 @@
 #include "compiler/import/math/bessel.h"
 #include "compiler/import/math/elementary.h"
 #include "compiler/import/math/float_format.h"
+#include "compiler/import/math/high_product.h"
 #include "compiler/import/math/special.h"
 #include "compiler/import/stablehlo/lowering.h"
 
@@ -73,18 +74,25 @@ static void lower_next_after(ShloOp *op) {
   shlo_add_result(op, math_next_after(op->builder, from, float_operand(op, 1)));
 }
 
-static void lower_reduce_precision(ShloOp *op) {
-  int64_t bits[] = {shlo_integer_or(op, "exponent_bits", 0),
-                    shlo_integer_or(op, "mantissa_bits", -1)};
-  if (shlo_has(op, "format")) {
-    Scanner s = shlo_attribute(op, "format");
-    for (int i = 0; i < 2 && scan_expect(&s, i == 0 ? "e" : "m"); ++i) bits[i] = scan_integer(&s);
-    shlo_check_read(op, "format", &s);
+static void lower_high_product(ShloOp *op) {
+  Hlo *x = shlo_operand(op, 0), *y = shlo_operand(op, 1);
+  if (!hlo_type_is(hlo_type(x), HLO_KIND_INTEGER) || !hlo_shape_equal(&x->shape, &y->shape)) {
+    hlo_fail(op->builder, "its operands must be integers of one shape");
+    return;
   }
-  shlo_add_result(op, math_reduce_precision(op->builder, float_operand(op, 0), bits[0], bits[1]));
+  shlo_add_result(op, math_high_product(op->builder, x, y));
+}
+
+static void lower_reduce_precision(ShloOp *op) {
+  const int64_t exponent_bits = shlo_integer(op, "exponent_bits");
+  const int64_t mantissa_bits = shlo_integer(op, "mantissa_bits");
+  shlo_add_result(
+      op, math_reduce_precision(op->builder, float_operand(op, 0), exponent_bits, mantissa_bits));
 }
 
 const ShloLowering SHLO_MATH[] = {
+    {"@cpu_digamma_ffi", lower_digamma, 0},
+    {"@cpu_lgamma_ffi", lower_lgamma, 0},
     {"chlo.acos", lower_elementary, MATH_ACOS},
     {"chlo.acosh", lower_elementary, MATH_ACOSH},
     {"chlo.asin", lower_elementary, MATH_ASIN},
@@ -100,6 +108,7 @@ const ShloLowering SHLO_MATH[] = {
     {"chlo.is_neg_inf", lower_is_inf, -1},
     {"chlo.is_pos_inf", lower_is_inf, 1},
     {"chlo.lgamma", lower_lgamma, 0},
+    {"chlo.mulhi", lower_high_product, 0},
     {"chlo.next_after", lower_next_after, 0},
     {"chlo.polygamma", lower_polygamma, 0},
     {"chlo.sinh", lower_elementary, MATH_SINH},

@@ -16,7 +16,7 @@ static void lower_rng_bit_generator(ShloOp *op) {
   HloBuilder *b = op->builder;
   Hlo *state = shlo_operand(op, 0);
   const HloShape shape = shlo_shape(op, 1);
-  const bool is_threefry = shlo_choice(op, "rng_algorithm algorithm", ALGORITHMS) < 2;
+  const bool is_threefry = shlo_choice(op, "rng_algorithm", ALGORITHMS) < 2;
   const int size = (int)hlo_dim(state, 0);
   if (hlo_type(state) != HLO_U64 || hlo_rank(state) != 1 ||
       (hlo_dim(state, 0) != 2 && (is_threefry || hlo_dim(state, 0) != 3)) ||

@@ -1,16 +1,12 @@
 // Constants, tuples, and what changes nothing once shapes are static and there is one device.
 #include "compiler/hlo/text/normalise.h"
-#include "compiler/import/mlir/dense.h"
 #include "compiler/import/stablehlo/lowering.h"
 
 static void lower_constant(ShloOp *op) {
-  const HloShape shape = shlo_shape(op, 0);
-  Scanner s = shlo_attribute(op, "value");
-  HloLiteral *literal = mlir_read_dense(&s, &shape);
-  shlo_check_read(op, "value", &s);
-  if (literal == NULL) return;
-  shlo_add_result(op,
-                  hlo_broadcast_to(op->builder, hlo_constant(op->builder, literal), shape.dims));
+  const MlirAttribute *value = shlo_attribute(op, "value", MLIR_TENSOR);
+  if (value == NULL) return;
+  Hlo *elements = hlo_constant(op->builder, hlo_literal_retain(value->tensor.elements));
+  shlo_add_result(op, hlo_broadcast_to(op->builder, elements, value->tensor.shape->dims));
 }
 
 static void lower_zeros(ShloOp *op) {
@@ -27,8 +23,8 @@ static void lower_tuple(ShloOp *op) {
 }
 
 static void lower_get_tuple_element(ShloOp *op) {
-  shlo_add_result(op, hlo_get_tuple_element(op->builder, shlo_operand(op, 0),
-                                            shlo_integer(op, "index bounds")));
+  shlo_add_result(
+      op, hlo_get_tuple_element(op->builder, shlo_operand(op, 0), shlo_integer(op, "index")));
 }
 
 static void lower_broadcast(ShloOp *op) {
@@ -39,7 +35,7 @@ static void lower_broadcast(ShloOp *op) {
 static void lower_broadcast_in_dim(ShloOp *op) {
   HloBuilder *b = op->builder;
   Hlo *x = shlo_operand(op, 0);
-  const Dims dimensions = shlo_dims(op, "broadcast_dimensions dims", NO_DIMS);
+  const Dims dimensions = shlo_dims(op, "broadcast_dimensions", NO_DIMS);
   if (dimensions.count != hlo_rank(x))
     hlo_fail(b, "it needs one dimension for each of its operand's");
   Dims sizes = NO_DIMS;
@@ -62,11 +58,11 @@ static void lower_dynamic_reshape(ShloOp *op) {
 static void lower_dynamic_iota(ShloOp *op) {
   const HloShape shape = shlo_shape(op, 0);
   shlo_add_result(
-      op, hlo_iota(op->builder, shape.type, shape.dims, shlo_integer(op, "iota_dimension dim")));
+      op, hlo_iota(op->builder, shape.type, shape.dims, shlo_integer(op, "iota_dimension")));
 }
 
 static void lower_get_dimension_size(ShloOp *op) {
-  const int64_t size = hlo_dim(shlo_operand(op, 0), shlo_integer(op, "dimension dim"));
+  const int64_t size = hlo_dim(shlo_operand(op, 0), shlo_integer(op, "dimension"));
   shlo_add_result(op, hlo_scalar_int(op->builder, HLO_S32, size));
 }
 
@@ -75,6 +71,7 @@ const ShloLowering SHLO_SHAPES[] = {
     {"@LayoutConstraint", lower_identity, 0},
     {"@Sharding", lower_identity, 0},
     {"@annotate_device_placement", lower_identity, 0},
+    {"@dce_sink", lower_identity, 0},
     {"@xla.sdy.FuncResultSharding", lower_identity, 0},
     {"chlo.constant", lower_constant, 0},
     {"sdy.constant", lower_constant, 0},

@@ -3,16 +3,10 @@
 
 // "applies stablehlo.add" stands for a region of that one operation.
 static HloComputation *applied_reducer(const ShloOp *op) {
-  Scanner s = shlo_attribute(op, "applies");
-  const char *name = scan_name(&s);
-  shlo_check_read(op, "applies", &s);
+  const char *name = shlo_string(op, "applies");
   HloBuilder b = hlo_nested_builder(op->builder, "reducer");
   const HloShape scalar = hlo_array_shape(hlo_type(shlo_operand(op, 0)), NO_DIMS);
-  ShloOp inner = {.builder = &b,
-                  .scratch = op->scratch,
-                  .attributes = &(MlirAttributes){0},
-                  .shapes = &scalar,
-                  .result_count = 1};
+  ShloOp inner = {.builder = &b, .scratch = op->scratch, .shapes = &scalar, .result_count = 1};
   for (int i = 0; i < 2; ++i) VECTOR_PUSH(op->scratch, &inner.operands, hlo_parameter(&b, scalar));
   if (!shlo_lower(&inner, name) || inner.results.count != 1)
     hlo_fail(&b, "%s is not supported", name);
