@@ -92,6 +92,7 @@ def measure(timers: dict[str, Timer]) -> dict[str, float]:
 
 
 def main() -> None:
+    jax.config.update("jax_embedded_constants_max_bytes", sys.maxsize)  # Weights stay weights.
     prefix, root = Path(sys.argv[1]), Path(sys.argv[2])
     build_timing_library(root)
     timing = timing_library(root)

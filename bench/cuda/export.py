@@ -16,6 +16,8 @@ import numpy as np
 from checks import CHECKS
 from models import MODELS, Weights
 
+jax.config.update("jax_embedded_constants_max_bytes", sys.maxsize)  # Weights stay weights.
+
 # It has the three batch norms, which JAX does not write.
 BATCH_NORMS = Path(__file__).resolve().parents[2] / "tests/cuda/network.hlo"
 BATCH_NORM_SHAPES = [(2, 3, 3, 2), (3, 1, 2, 2), (6, 6)]

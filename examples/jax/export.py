@@ -1,7 +1,12 @@
 """Prints a pendulum's simulation, with its derivative, as StableHLO."""
 
+import sys
+
 import jax
 import jax.numpy as jnp
+
+# Arrays that the function closes over stay in the text, and become the model's weights.
+jax.config.update("jax_embedded_constants_max_bytes", sys.maxsize)
 
 STEPS = 1000
 

@@ -1,5 +1,6 @@
 """The JAX functions that compare.py exports, each with its arguments."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,7 @@ import numpy as np
 from jax import lax
 
 jax.config.update("jax_enable_x64", True)
+jax.config.update("jax_embedded_constants_max_bytes", sys.maxsize)
 
 
 @dataclass(frozen=True)

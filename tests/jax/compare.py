@@ -12,7 +12,7 @@ import jax
 import numpy as np
 from cases import CASES
 
-TOLERANCES = {"float32": 1e-4, "float64": 1e-6}
+TOLERANCES = {"bfloat16": 3e-2, "float32": 1e-4, "float64": 1e-6}
 
 
 def texts_of(function, arguments):
@@ -33,28 +33,38 @@ def mismatch(got, want, is_exact):
     if tolerance == 0:
         close = (got == want) | ((got != got) & (want != want))
     else:
+        got, want = got.astype(float), want.astype(float)
         largest = max(np.abs(want[np.isfinite(want)]).max(initial=0), 1e-2)
         close = np.isclose(got, want, tolerance, tolerance * largest, equal_nan=True)
     at = np.argmin(close) if close.size else 0
     return None if close.all() else f"element {at} is {got[at]}, not {want[at]}"
 
 
+def run_text(kiln, folder, name, text, arguments):
+    """Returns the results, or a message."""
+    (folder / name).write_text(text)
+    for i, argument in enumerate(arguments):
+        np.save(folder / f"{i}.npy", argument)
+    inputs = [f"{i}.npy" for i in range(len(arguments))]
+    command = [kiln, "run", f"--graph={name}", "--out_dir=.", *inputs]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        return f"exit status {done.returncode}: {done.stderr.strip()}"
+    count = len(list(folder.glob("result*.npy")))
+    results = [np.load(folder / f"result{i}.npy") for i in range(count)]
+    return [x.view(jax.numpy.bfloat16) if x.dtype.kind == "V" else x for x in results]
+
+
 def problems_of(kiln, case, folder):
     function = jax.jit(case.function, donate_argnums=case.donated, keep_unused=True)
-    inputs = []
-    for i, leaf in enumerate(jax.tree.leaves(case.arguments)):
-        inputs.append(f"{i}.npy")
-        np.save(folder / inputs[-1], leaf)
     expected = [np.asarray(leaf) for leaf in jax.tree.leaves(function(*case.arguments))]
     for name, text in texts_of(function, case.arguments).items():
-        (folder / name).write_text(text)
-        command = [kiln, "run", f"--graph={name}", "--out_dir=.", *inputs]
-        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-        if done.returncode != 0:
-            yield f"{name}: exit status {done.returncode}: {done.stderr.strip()}"
+        results = run_text(kiln, folder, name, text, jax.tree.leaves(case.arguments))
+        if isinstance(results, str):
+            yield f"{name}: {results}"
             continue
-        for i, want in enumerate(expected):
-            if problem := mismatch(np.load(folder / f"result{i}.npy"), want, case.is_exact):
+        for i, (got, want) in enumerate(zip(results, expected, strict=True)):
+            if problem := mismatch(got, want, case.is_exact):
                 yield f"{name}: result {i}: {problem}"
 
 
