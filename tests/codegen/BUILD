@@ -31,5 +31,6 @@ googletest(
         "//runtime:cuda",
         "//runtime:thread_pool",
         "//tests/cuda/simulator",
+        "@kiln_llvm//:llvm",
     ],
 )

@@ -186,7 +186,8 @@ TEST_F(ContractionTest, OneOperandInEveryRole) {
 TEST_F(ContractionTest, LevelsShareTheirWeights) {
   for (int round = 0; round < Rounds(4); ++round) {
     const std::string text = RandomConvolution(1, 16, Draw(17, 70));
-    CheckWith(text, RandomArguments(Parse(text)->entry, -2, 2), kDefaultMachine, kTolerance);
+    CheckWith(text, RandomArguments(Parse(text)->entry, -2, 2), DefaultMachineAt(round),
+              kTolerance);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <deque>
 #include <map>
 
+#include "tests/codegen/levels.h"
 #include "tests/cuda/simulator/simulator.h"
 
 extern "C" {
@@ -73,6 +74,12 @@ Target TargetFor(const Machine &machine) {
 }
 
 }  // namespace
+
+Machine DefaultMachineAt(int turn) {
+  Machine machine = kDefaultMachine;
+  machine.forced_level = turn % HostLevelCount();
+  return machine;
+}
 
 std::string Shape(const std::string &type, const std::vector<int64_t> &dims) {
   std::string text = type + "[";
@@ -147,6 +154,8 @@ HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiter
       cpu_emit(&target, plan, &options, module, &weight_bytes, &diagnostics_) &&
       weights_emit_object(&target, &program, plan, module, arena_, &object, &diagnostics_);
   LLVMDisposeModule(module);
+  if (compiled && machine.forced_level >= 0)
+    object = WithLevel(arena_, object, machine.forced_level);
   Loader *loader = compiled ? loader_create(arena_, &object, 1, &diagnostics_) : nullptr;
   void *entry = loader ? loader_find(loader, "entry", &diagnostics_) : nullptr;
   if (entry == nullptr) throw std::runtime_error(Errors());
@@ -207,8 +216,8 @@ void CodegenTest::Compare(const std::string &text, const std::vector<HloLiteral 
 
 void CodegenTest::CheckWith(const std::string &text, const std::vector<HloLiteral *> &arguments,
                             const Machine &machine, double tolerance) {
-  SCOPED_TRACE(
-      Cat("vectors of ", machine.vector_bytes, " bytes:\n", text.substr(text.find("ENTRY"))));
+  SCOPED_TRACE(Cat("vectors of ", machine.vector_bytes, " bytes, level ", machine.forced_level,
+                   ":\n", text.substr(text.find("ENTRY"))));
   Compare(text, arguments, Run(text, arguments, machine), tolerance);
 }
 

@@ -17,12 +17,15 @@ struct Machine {
   const char *cpu_name;
   int vector_bytes, vector_registers;
   int64_t l2_bytes;
+  int forced_level = -1;
 };
 
 // 16, 8, 4 and 1 lanes of f32. One has a cache so small that little products are blocked.
 extern const std::vector<Machine> kMachines;
 // What a user gets without --target_cpu.
 constexpr Machine kDefaultMachine = {"", 0, 0, 0};
+// The same object, made to run each x86 level that this CPU has in turn.
+Machine DefaultMachineAt(int turn);
 
 // The second has the 64-bit indices of huge arrays.
 enum Gpu { kGpu, kWideGpu };

@@ -25,7 +25,7 @@ class OneProgram : public CodegenTest {
     }
     const size_t machine = seed % (kMachines.size() + 1);
     CheckWith(Print(module), arguments,
-              machine < kMachines.size() ? kMachines[machine] : kDefaultMachine);
+              machine < kMachines.size() ? kMachines[machine] : DefaultMachineAt(seed));
     if (simulator::HasToolkit() && seed % 7 == 0)
       CheckWith(Print(module), arguments, seed % 3 == 0 ? kWideGpu : kGpu);
   }

@@ -39,7 +39,7 @@ class SmallLoopTest : public CodegenTest {
     for (int i = 0; i < entry.steps.count; ++i)
       small_loops += entry.steps.at[i]->kind == STEP_SMALL_LOOP;
     EXPECT_EQ(small_loops, 1);
-    for (const Machine &machine : {kMachines[1], kDefaultMachine}) {
+    for (const Machine &machine : {kMachines[1], DefaultMachineAt(0), kDefaultMachine}) {
       CheckWith(text, RandomArguments(Parse(text)->entry, -0.6, 0.6), machine, 1e-4);
     }
   }

@@ -63,7 +63,8 @@ TEST_F(WinogradTest, RandomLayers) {
                                             "\nsum = ", shape, " add(z, residual)"));
     const std::vector<HloLiteral *> arguments = Arguments(text);
     selected += Selected(text, arguments) != nullptr;
-    CheckWith(text, arguments, round % 6 == 5 ? kDefaultMachine : kMachines[round % 3], kTolerance);
+    CheckWith(text, arguments, round % 6 == 5 ? DefaultMachineAt(round / 6) : kMachines[round % 3],
+              kTolerance);
   }
   EXPECT_GT(selected, rounds / 2);
 }

@@ -95,7 +95,7 @@ static Value relaxed(Value access) {
 static Value define_current_level(const Ir *ir, const char *name) {
   LLVMTypeRef i32 = ir_int_type(ir, 32);
   Value unknown = word(ir, UINT32_MAX);
-  Value cache = LLVMAddGlobal(ir->module, i32, "cpu.cached_level");
+  Value cache = LLVMAddGlobal(ir->module, i32, CACHED_LEVEL_NAME);
   LLVMSetLinkage(cache, LLVMInternalLinkage);
   LLVMSetInitializer(cache, unknown);
   Value function = ir_begin_function(ir, name, i32, NULL, 0);

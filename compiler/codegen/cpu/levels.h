@@ -12,6 +12,9 @@ enum { LEVEL_COUNT = 3 };
 const Cpu *level_cpu(int level);
 void level_apply(int level, Value function);
 
+// The local symbol of the i32 in which an object keeps its level. Tests fill it in to force one.
+#define CACHED_LEVEL_NAME "cpu.cached_level"
+
 // The highest level that the running CPU and its operating system support, as an i32.
 Value emit_current_level(const Ir *ir);
 
