@@ -6,8 +6,8 @@ folds, and all constants are read here rather than by kiln.
 
 import argparse
 import collections
+import fnmatch
 import os
-import random
 import re
 import subprocess
 import sys
@@ -144,19 +144,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kiln", type=Path)
     parser.add_argument("archive", type=Path)
-    parser.add_argument("--sample", type=int, help="runs so many programs, always the same")
-    parser.add_argument("--match", default="", help="a pattern for the programs' names")
+    parser.add_argument("patterns", nargs="*", help="such as 'stablehlo/sin_*'; the default is all")
     parser.add_argument("--flag", action="append", default=[], help="for kiln run")
     arguments = parser.parse_args()
     with tarfile.open(arguments.archive) as archive:
         programs = {
-            Path(member.name).stem: archive.extractfile(member).read().decode()
+            f"stablehlo/{Path(member.name).stem}": archive.extractfile(member).read().decode()
             for member in archive
-            if member.name.endswith(".mlir") and re.search(arguments.match, member.name)
+            if member.name.endswith(".mlir")
         }
-    names = sorted(programs)
-    if arguments.sample:
-        names = sorted(random.Random(0).sample(names, arguments.sample))
+    patterns = arguments.patterns or ["*"]
+    names = sorted({name for pattern in patterns for name in fnmatch.filter(programs, pattern)})
     command = [arguments.kiln.resolve(), "run", *arguments.flag]
     counts = collections.Counter()
     with ProcessPoolExecutor(os.cpu_count()) as pool:
@@ -164,7 +162,7 @@ def main():
         for name, (verdict, detail) in zip(names, verdicts, strict=True):
             counts[verdict] += 1
             if verdict != "pass":
-                print(f"{verdict} {name}: {detail}", flush=True)
+                print(f"{verdict}\t{name}\t{' '.join(detail.split())}", flush=True)
     totals = ", ".join(f"{counts[name]} {name}" for name in ("pass", "refused", "wrong", "crash"))
     print(f"{len(names)} cases: {totals}")
     sys.exit(counts["wrong"] + counts["crash"] > 0)
