@@ -29,7 +29,8 @@ typedef struct Compilation {
   Diagnostics *diagnostics;
   CompileMetadata metadata;
   const Target *target;
-  const Target *device;  // The GPU, or the same.
+  const Target *gpu;  // Null if the model runs on the target itself.
+  KernelOptions kernels;
   const Plan *plan;
   const ProfileLayout *profile;  // Null without profiling.
   EntryPoint entry;
@@ -51,10 +52,10 @@ bool compiles_for_cuda(const CompileOptions *options) {
 static bool choose_device(Compilation *c) {
   const CompileOptions *options = c->options;
   if (compiles_for_cuda(options)) {
-    c->device = ptx_target_create(c->target, options->cuda.arch, c->arena, c->diagnostics);
-    return c->device != NULL;
+    c->gpu = ptx_target_create(c->target, options->cuda.arch, c->arena, c->diagnostics);
+    if (c->gpu) c->kernels.device = &c->gpu->device;
+    return c->gpu != NULL;
   }
-  c->device = c->target;
   if (options->device && strcmp(options->device, "cpu") != 0) {
     return report_error(c->diagnostics, "--device=%s: it must be cpu or cuda", options->device);
   }
@@ -82,7 +83,7 @@ static bool check_options(Compilation *c) {
   Target *target = target_create(c->arena, options->target_triple, options->target_cpu,
                                  options->target_features, c->diagnostics);
   if (!target) return false;
-  target->cpu.no_winograd = options->no_winograd;
+  c->kernels = (KernelOptions){&target->device, options->no_winograd};
   c->target = target;
   return choose_device(c) && (!options->xla_hlo_profile || check_profiling(c)) &&
          (!options->xla_dump_to || directory_create(options->xla_dump_to, c->diagnostics));
@@ -114,14 +115,14 @@ static bool name_file_in_errors(const Compilation *c) {
   return false;
 }
 
-static bool is_for_gpu(const Compilation *c) { return c->device != c->target; }
+static bool is_for_gpu(const Compilation *c) { return c->gpu != NULL; }
 
 static bool optimise(Compilation *c) {
   HloModule *module = c->artifacts->program.module;
-  const bool is_microcontroller = c->target->cpu.vector_bytes <= (int)sizeof(float);
+  const bool is_microcontroller = device_is_microcontroller(&c->target->device);
   module->is_short_of_memory = c->options->memory_limit > 0 || is_microcontroller;
-  PassPipeline *run_passes = is_for_gpu(c) ? run_gpu_passes : run_cpu_passes;
-  return run_passes(module, c->options->xla_dump_to, &c->metadata.passes, c->diagnostics) ||
+  return run_passes(module, c->kernels.device, c->options->xla_dump_to, &c->metadata.passes,
+                    c->diagnostics) ||
          name_file_in_errors(c);
 }
 
@@ -129,8 +130,8 @@ static void describe_plan(Compilation *c) {
   HloModule *module = c->artifacts->program.module;
   CompileMetadata *metadata = &c->metadata;
   const ProfileLayout *layout = profile_layout_create(module);
-  metadata->computations = summarise_module(module, layout, c->target->cpu.pointer_bytes);
-  metadata->cost = hlo_computation_cost(module->entry, c->target->cpu.pointer_bytes);
+  metadata->computations = summarise_module(module, layout, c->target->device.pointer_bytes);
+  metadata->cost = hlo_computation_cost(module->entry, c->target->device.pointer_bytes);
   metadata->arena_bytes = c->plan->arena_bytes;
   metadata->peak_live_bytes = c->plan->peak_live_bytes;
   if (!c->options->xla_hlo_profile) return;
@@ -142,7 +143,7 @@ static void describe_plan(Compilation *c) {
 static bool meet_memory_limit(Compilation *c) {
   int64_t limit = c->options->memory_limit;
   if (limit == 0) return true;
-  c->metadata.arena_bytes = rematerialise(&c->artifacts->program, &c->device->cpu, limit);
+  c->metadata.arena_bytes = rematerialise(&c->artifacts->program, &c->kernels, limit);
   return c->metadata.arena_bytes <= limit ||
          report_error(c->diagnostics,
                       "%s: the arena does not fit --memory_limit=%" PRId64
@@ -152,14 +153,14 @@ static bool meet_memory_limit(Compilation *c) {
 
 static bool plan(Compilation *c) {
   const HloProgram *program = &c->artifacts->program;
-  const Cpu *cpu = &c->device->cpu;
-  schedule_module(program->module, cpu->pointer_bytes);
+  const int pointer_bytes = c->kernels.device->pointer_bytes;
+  schedule_module(program->module, pointer_bytes);
   if (!meet_memory_limit(c)) return false;
-  c->plan = plan_program(program, cpu, c->arena);
+  c->plan = plan_program(program, &c->kernels, c->arena);
   c->entry.arena_bytes = is_for_gpu(c) ? 0 : c->plan->arena_bytes;
   describe_plan(c);
-  int64_t bytes = descriptor_memory_bytes(program, &c->entry, cpu->pointer_bytes);
-  if (cpu->pointer_bytes < 8 && bytes > INT32_MAX) {
+  int64_t bytes = descriptor_memory_bytes(program, &c->entry, pointer_bytes);
+  if (pointer_bytes < 8 && bytes > INT32_MAX) {
     return report_error(c->diagnostics,
                         "%s: the model needs %" PRId64 " bytes, more than %s can address",
                         model_interface_path(&c->options->model), bytes, c->target->triple);
@@ -177,7 +178,7 @@ static bool emit_for_cpu(Compilation *c, LLVMModuleRef module) {
 static bool emit_for_gpu(Compilation *c, LLVMModuleRef module) {
   const CudaEmitOptions options = {c->options->cuda, c->profile, c->options->xla_dump_to};
   CudaProgram emitted;
-  if (!cuda_emit(c->device, &c->artifacts->program, c->plan, &options, module, &emitted,
+  if (!cuda_emit(c->gpu, &c->artifacts->program, c->plan, &options, module, &emitted,
                  c->diagnostics)) {
     return name_file_in_errors(c);
   }
@@ -235,7 +236,7 @@ static void emit_header(Compilation *c) {
   header->has_name_indices = c->options->gen_name_to_index;
   header->arena_bytes = c->entry.arena_bytes;
   header->memory_bytes =
-      descriptor_memory_bytes(&c->artifacts->program, &c->entry, c->target->cpu.pointer_bytes);
+      descriptor_memory_bytes(&c->artifacts->program, &c->entry, c->target->device.pointer_bytes);
   c->artifacts->header = header_print(header, c->arena);
 }
 

@@ -27,7 +27,7 @@ c_library(
         "weight_blob.h",
     ],
     deps = [
-        "//compiler/select:cpu",
+        "//compiler/device",
         "//compiler/support",
         "@kiln_llvm//:llvm",
     ],
@@ -103,8 +103,8 @@ c_library(
     ],
     visibility = ["//compiler/codegen:__subpackages__"],
     deps = [
+        "//compiler/device",
         "//compiler/hlo",
-        "//compiler/select:cpu",
         "//compiler/support",
         "@kiln_llvm//:llvm",
     ],

@@ -20,7 +20,7 @@ Affine affine_variable(Value value, int64_t limit) {
   return from_term(value, (Range){0, limit - 1});
 }
 
-Affine affine_lanes(int lanes) { return (Affine){.lane_step = lanes > 1, .lane_count = lanes}; }
+Affine affine_lanes(int lanes) { return (Affine){.lane_pitch = lanes > 1, .lane_count = lanes}; }
 
 static void extend(Range *range, int64_t a, int64_t b) {
   range->least += min_int(a, b);
@@ -29,7 +29,7 @@ static void extend(Range *range, int64_t a, int64_t b) {
 
 static Range range_of(const Affine *a) {
   Range range = {a->constant, a->constant};
-  extend(&range, 0, a->lane_step * (a->lane_count - 1));
+  extend(&range, 0, a->lane_pitch * (a->lane_count - 1));
   for (int i = 0; i < a->term_count; ++i) {
     extend(&range, a->terms[i].factor * a->terms[i].least, a->terms[i].factor * a->terms[i].most);
   }
@@ -45,7 +45,7 @@ static void add_term(const Ir *ir, Affine *a, AffineTerm term) {
   }
   if (a->term_count == AFFINE_MAX_TERMS) {
     Affine terms = *a;
-    terms.constant = terms.lane_step = 0;
+    terms.constant = terms.lane_pitch = 0;
     const Range range = range_of(&terms);
     a->terms[0] = (AffineTerm){affine_value(ir, &terms), range.least, range.most, 1};
     a->term_count = 1;
@@ -56,8 +56,8 @@ static void add_term(const Ir *ir, Affine *a, AffineTerm term) {
 Affine affine_add(const Ir *ir, Affine a, int64_t factor, Affine b) {
   if (factor == 0) return a;
   a.constant += factor * b.constant;
-  a.lane_step += factor * b.lane_step;
-  if (b.lane_step != 0) a.lane_count = b.lane_count;
+  a.lane_pitch += factor * b.lane_pitch;
+  if (b.lane_pitch != 0) a.lane_count = b.lane_count;
   for (int i = 0; i < b.term_count; ++i) {
     b.terms[i].factor *= factor;
     add_term(ir, &a, b.terms[i]);
@@ -85,18 +85,18 @@ static Affine emit_division(const Ir *ir, Affine a, int64_t divisor) {
   // Lanes that stay between two multiples of a common factor all have the same quotient.
   int64_t unit = divisor;
   for (int i = 0; i < a.term_count; ++i) unit = greatest_common_divisor(unit, a.terms[i].factor);
-  const int64_t last_lane = a.constant + a.lane_step * (a.lane_count - 1);
-  if (floor_div(a.constant, unit) == floor_div(last_lane, unit)) a.lane_step = 0;
+  const int64_t last_lane = a.constant + a.lane_pitch * (a.lane_count - 1);
+  if (floor_div(a.constant, unit) == floor_div(last_lane, unit)) a.lane_pitch = 0;
   return from_term(ir_with_int(ir, LLVMUDiv, affine_value(ir, &a), divisor), range);
 }
 
 Affine affine_divide(const Ir *ir, Affine a, int64_t divisor) {
   Affine quotient = {.lane_count = a.lane_count};
   Affine rest = {.constant = a.constant, .lane_count = a.lane_count};
-  if (a.lane_step % divisor == 0) {
-    quotient.lane_step = a.lane_step / divisor;
+  if (a.lane_pitch % divisor == 0) {
+    quotient.lane_pitch = a.lane_pitch / divisor;
   } else {
-    rest.lane_step = a.lane_step;
+    rest.lane_pitch = a.lane_pitch;
   }
   for (int i = 0; i < a.term_count; ++i) {
     AffineTerm term = a.terms[i];
@@ -116,7 +116,7 @@ Affine affine_take_digit(const Ir *ir, Value *number, int64_t size) {
 }
 
 int affine_lane_count(const Affine *a) {
-  int64_t lanes = a->lane_step != 0 ? a->lane_count : 1;
+  int64_t lanes = a->lane_pitch != 0 ? a->lane_count : 1;
   for (int i = 0; i < a->term_count; ++i) lanes = max_int(lanes, ir_lanes(a->terms[i].value));
   return (int)lanes;
 }
@@ -141,15 +141,15 @@ Value affine_value(const Ir *ir, const Affine *a) {
     sum = add_values(
         ir, sum, term.factor == 1 ? term.value : ir_with_int(ir, LLVMMul, term.value, term.factor));
   }
-  if (a->lane_step == 0) {
+  if (a->lane_pitch == 0) {
     return sum != NULL && a->constant == 0 ? sum : add_values(ir, sum, ir_index(ir, a->constant));
   }
   Value *lanes = ARENA_ARRAY(ir->arena, Value, a->lane_count);
-  for (int i = 0; i < a->lane_count; ++i) lanes[i] = ir_index(ir, a->constant + i * a->lane_step);
+  for (int i = 0; i < a->lane_count; ++i) lanes[i] = ir_index(ir, a->constant + i * a->lane_pitch);
   return add_values(ir, sum, LLVMConstVector(lanes, (unsigned)a->lane_count));
 }
 
 Value affine_first_lane(const Ir *ir, Affine a) {
-  a.lane_step = 0;
+  a.lane_pitch = 0;
   return affine_value(ir, &a);
 }

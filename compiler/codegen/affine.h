@@ -13,11 +13,11 @@ typedef struct AffineTerm {
 
 enum { AFFINE_MAX_TERMS = 8 };
 
-// constant + lane_step * lane + the sum of the terms
+// constant + lane_pitch * lane + the sum of the terms
 typedef struct Affine {
   int64_t constant;
-  int64_t lane_step;
-  int lane_count;  // Where lane_step is not 0.
+  int64_t lane_pitch;
+  int lane_count;  // Where lane_pitch is not 0.
   int term_count;
   AffineTerm terms[AFFINE_MAX_TERMS];
 } Affine;
@@ -38,7 +38,7 @@ Affine affine_take_digit(const Ir *ir, Value *number, int64_t size);
 
 // 1 if every lane is the same.
 int affine_lane_count(const Affine *a);
-// Whether lanes differ by anything but lane_step.
+// Whether lanes differ by anything but lane_pitch.
 bool affine_is_irregular(const Affine *a);
 Value affine_value(const Ir *ir, const Affine *a);
 // Of a regular index.

@@ -114,7 +114,7 @@ Value emit_convert(const Ir *ir, Value x, HloType from, HloType to) {
 
 Value emit_clamped_index(const Ir *ir, Value x, HloType type, int64_t most) {
   if (hlo_type_is(type, HLO_KIND_SIGNED)) x = ir_at_least(ir, x, 0);
-  if (hlo_type_bytes(type) < ir->cpu->pointer_bytes) x = ir_cast(ir, LLVMZExt, x, ir->index_type);
+  if (hlo_type_bytes(type) < ir->index_bytes) x = ir_cast(ir, LLVMZExt, x, ir->index_type);
   x = ir_intrinsic(ir, "llvm.umin", IR_LIST(x, ir_int_like(ir, x, most)));
   return LLVMBuildIntCast2(ir->builder, x, ir_type_like(ir->index_type, x), false, "");
 }

@@ -5,10 +5,10 @@
 #include "compiler/codegen/convert.h"
 #include "compiler/codegen/elementwise.h"
 #include "compiler/codegen/reduction.h"
+#include "compiler/device/costs.h"
 #include "compiler/support/integer.h"
 
 enum {
-  TRANSCENDENTAL_COST = 16,
   // Up to this stride, one wide load and a shuffle beat a load for each lane.
   MOST_SHUFFLED_STRIDE = 4,
 };
@@ -22,7 +22,7 @@ Emitter emitter_create(const Ir *ir, const HloComputation *body, const Value *in
   return (Emitter){.ir = ir,
                    .body = body,
                    .inputs = inputs,
-                   .lanes = (int)max_int(1, ir->cpu->vector_bytes / widest),
+                   .lanes = device_lanes(ir->device, widest),
                    .frequency = 1};
 }
 
@@ -58,6 +58,8 @@ void index_set_from_offset(const Emitter *e, Index *index, const Dims *dims, int
   }
 }
 
+static const CoreCosts *core_costs(const Emitter *e) { return &device_costs(e->ir->device)->core; }
+
 static void charge(Emitter *e, int lanes, double cost_of_a_vector) {
   e->cost += e->frequency * cost_of_a_vector * (double)ceil_div(lanes, e->lanes);
 }
@@ -68,7 +70,7 @@ static void charge_irregular(Emitter *e, double cost) {
 }
 
 static Value address(const Emitter *e, HloType type, Value base, Affine offset, int lane) {
-  const int64_t constant = offset.constant + lane * offset.lane_step;
+  const int64_t constant = offset.constant + lane * offset.lane_pitch;
   offset.constant = 0;
   Value variable_part = ir_offset(e->ir, base, type, affine_first_lane(e->ir, offset));
   return ir_offset(e->ir, variable_part, type, ir_index(e->ir, constant));
@@ -82,19 +84,20 @@ static Value *lane_addresses(Emitter *e, HloType type, Value base, const Affine 
     addresses[lane] = offsets != NULL ? ir_offset(e->ir, base, type, ir_lane(e->ir, offsets, lane))
                                       : address(e, type, base, *offset, lane);
   }
-  charge_irregular(e, lanes * (offsets != NULL ? 4 : 1.5));
+  charge_irregular(
+      e, lanes * (offsets != NULL ? core_costs(e)->irregular_lane : core_costs(e)->strided_lane));
   return addresses;
 }
 
 Value load_elements(Emitter *e, HloType type, Value base, const Affine *offset) {
   const Ir *ir = e->ir;
   const int lanes = affine_lane_count(offset);
-  if (!affine_is_irregular(offset) && llabs(offset->lane_step) <= MOST_SHUFFLED_STRIDE) {
-    const int step = (int)offset->lane_step;
-    const int span = abs(step) * (lanes - 1) + 1;
+  if (!affine_is_irregular(offset) && llabs(offset->lane_pitch) <= MOST_SHUFFLED_STRIDE) {
+    const int pitch = (int)offset->lane_pitch;
+    const int span = abs(pitch) * (lanes - 1) + 1;
     charge(e, span, 1);
-    Value all = ir_load(ir, type, span, address(e, type, base, *offset, step < 0 ? lanes - 1 : 0));
-    return ir_pick_lanes(ir, all, step < 0 ? span - 1 : 0, step, lanes);
+    Value all = ir_load(ir, type, span, address(e, type, base, *offset, pitch < 0 ? lanes - 1 : 0));
+    return ir_pick_lanes(ir, all, pitch < 0 ? span - 1 : 0, pitch, lanes);
   }
   const Value *addresses = lane_addresses(e, type, base, offset);
   Value result = LLVMGetPoison(ir_vector_type(ir_register_type(ir, type), lanes));
@@ -106,7 +109,7 @@ Value load_elements(Emitter *e, HloType type, Value base, const Affine *offset) 
 
 void store_elements(Emitter *e, HloType type, Value base, const Affine *offset, Value value) {
   const int lanes = affine_lane_count(offset);
-  if (lanes == 1 || (!affine_is_irregular(offset) && offset->lane_step == 1)) {
+  if (lanes == 1 || (!affine_is_irregular(offset) && offset->lane_pitch == 1)) {
     charge(e, lanes, 1);
     ir_store(e->ir, type, ir_splat(e->ir, value, lanes), address(e, type, base, *offset, 0));
     return;
@@ -203,7 +206,7 @@ static Value compute_elementwise(Emitter *e, const Hlo *x, Index *index) {
   Value operands[3] = {0};
   for (int k = 0; k < x->operand_count; ++k) operands[k] = emit_element(e, x->operands[k], index);
   charge(e, index_lanes(index),
-         hlo_opcode_is(x->opcode, HLO_TRANSCENDENTAL) ? TRANSCENDENTAL_COST : 1);
+         hlo_opcode_is(x->opcode, HLO_TRANSCENDENTAL) ? core_costs(e)->transcendental : 1);
   return emit_elementwise(e->ir, x, operands);
 }
 
@@ -241,7 +244,7 @@ static Value compute(Emitter *e, const Hlo *x, Index *index) {
       return emit_scalar_constant(e->ir, x->attributes.literal);
     case HLO_IOTA:
       return emit_convert(e->ir, affine_value(e->ir, &index->at[x->dimensions.at[0]]),
-                          hlo_type_of(HLO_KIND_SIGNED, e->ir->cpu->pointer_bytes), hlo_type(x));
+                          hlo_type_of(HLO_KIND_SIGNED, e->ir->index_bytes), hlo_type(x));
     case HLO_DOT:
       return compute_dot(e, x, index);
     case HLO_REDUCE:

@@ -1,4 +1,9 @@
 // Computes any fused expression at an index, for any number of lanes.
+//
+// It works backwards from the result. An elementwise instruction asks its operands for the same
+// index; one that moves elements, such as a slice or a transpose, only changes the index; and a
+// parameter loads. Indices stay affine sums on the way, so each load knows whether its lanes are
+// adjacent, equal, strided or irregular. Nothing between the loads and the result is stored.
 #ifndef KILN_COMPILER_CODEGEN_ELEMENTAL_H_
 #define KILN_COMPILER_CODEGEN_ELEMENTAL_H_
 

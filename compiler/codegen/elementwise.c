@@ -56,7 +56,8 @@ static Value step_if(const Ir *ir, Value condition, Value x, double step) {
 }
 
 static Value round_to_even(const Ir *ir, HloType type, Value x) {
-  if (ir->cpu->has_vector_rounding) return ir_intrinsic(ir, "llvm.rint", IR_LIST(x));
+  if (device_has_rounding_instructions(ir->device))
+    return ir_intrinsic(ir, "llvm.rint", IR_LIST(x));
   // From here on every number is an integer, so adding it rounds.
   Value limit = ir_float_like(ir, x, type == HLO_F32 ? 0x1p23 : 0x1p52);
   Value size = ir_intrinsic(ir, "llvm.fabs", IR_LIST(x));
@@ -66,7 +67,8 @@ static Value round_to_even(const Ir *ir, HloType type, Value x) {
 }
 
 static Value round_down(const Ir *ir, HloType type, Value x) {
-  if (ir->cpu->has_vector_rounding) return ir_intrinsic(ir, "llvm.floor", IR_LIST(x));
+  if (device_has_rounding_instructions(ir->device))
+    return ir_intrinsic(ir, "llvm.floor", IR_LIST(x));
   Value nearest = round_to_even(ir, type, x);
   return step_if(ir, ir_compare_float(ir, LLVMRealOGT, nearest, x), nearest, -1);
 }
@@ -253,7 +255,7 @@ static Value emulate_f32_fma(const Ir *ir, const Value *operands) {
 
 // Programs rely on the single rounding to find a product's error, so every CPU gives it.
 static Value emit_fma(const Ir *ir, HloType type, Value *operands) {
-  if (ir->cpu->has_fma) return ir_intrinsic(ir, "llvm.fma", operands, 3);
+  if (device_has_fma(ir->device)) return ir_intrinsic(ir, "llvm.fma", operands, 3);
   return type == HLO_F32 ? emulate_f32_fma(ir, operands)
                          : emit_libm_call(ir, "fma", type, operands, 3);
 }

@@ -44,7 +44,7 @@ static Value mend_maximum(const Ir *ir, Value greatest, Value nans, Value signs)
 }
 
 Value emit_maximum(const Ir *ir, Value x, Value y) {
-  if (ir->cpu->has_ieee_extremes) return ir_intrinsic(ir, "llvm.maximum", IR_LIST(x, y));
+  if (device_has_ieee_extremes(ir->device)) return ir_intrinsic(ir, "llvm.maximum", IR_LIST(x, y));
   if (LLVMIsConstant(x) && !LLVMIsConstant(y)) return emit_maximum(ir, y, x);
   double bound;
   if (is_number(y, &bound)) {
@@ -55,7 +55,7 @@ Value emit_maximum(const Ir *ir, Value x, Value y) {
 }
 
 Value emit_minimum(const Ir *ir, Value x, Value y) {
-  if (ir->cpu->has_ieee_extremes) return ir_intrinsic(ir, "llvm.minimum", IR_LIST(x, y));
+  if (device_has_ieee_extremes(ir->device)) return ir_intrinsic(ir, "llvm.minimum", IR_LIST(x, y));
   if (LLVMIsConstant(x) && !LLVMIsConstant(y)) return emit_minimum(ir, y, x);
   double bound;
   if (is_number(y, &bound)) {
@@ -71,7 +71,7 @@ Value emit_minimum(const Ir *ir, Value x, Value y) {
 Value emit_clamp(const Ir *ir, Value low, Value x, Value high) {
   double least, most;
   // In this order, ReLU6 is a comparison and one masked instruction where there are masks.
-  if (!ir->cpu->has_ieee_extremes && is_number(low, &least) && is_positive_zero(least) &&
+  if (!device_has_ieee_extremes(ir->device) && is_number(low, &least) && is_positive_zero(least) &&
       is_number(high, &most) && most > 0) {
     return ir_select(ir, ir_compare_float(ir, LLVMRealOLE, x, low), low, emit_minimum(ir, x, high));
   }
@@ -79,7 +79,7 @@ Value emit_clamp(const Ir *ir, Value low, Value x, Value high) {
 }
 
 RunningMaximum running_maximum_begin(const Ir *ir, HloType type, Value accumulator) {
-  if (ir->cpu->has_ieee_extremes || (type != HLO_F32 && type != HLO_F64))
+  if (device_has_ieee_extremes(ir->device) || (type != HLO_F32 && type != HLO_F64))
     return (RunningMaximum){0};
   Value signs = bits_of(ir, ir_get(ir, accumulator));
   Value nans = ir_variable(ir, LLVMConstNull(LLVMTypeOf(signs)));

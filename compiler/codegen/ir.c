@@ -6,13 +6,19 @@
 
 static void dispose_builder(void *builder) { LLVMDisposeBuilder(builder); }
 
-Ir ir_create(Arena *arena, const Cpu *cpu, LLVMModuleRef module) {
-  Ir ir = {.arena = arena, .cpu = cpu, .context = LLVMGetModuleContext(module), .module = module};
+Ir ir_create(Arena *arena, const Device *device, LLVMModuleRef module) {
+  Ir ir = {
+      .arena = arena, .device = device, .context = LLVMGetModuleContext(module), .module = module};
   ir.builder = LLVMCreateBuilderInContext(ir.context);
   arena_defer(arena, dispose_builder, ir.builder);
-  ir.index_type = ir_int_type(&ir, 8 * cpu->pointer_bytes);
+  ir_set_index_bytes(&ir, device->pointer_bytes);
   ir.pointer_type = LLVMPointerTypeInContext(ir.context, 0);
   return ir;
+}
+
+void ir_set_index_bytes(Ir *ir, int bytes) {
+  ir->index_bytes = bytes;
+  ir->index_type = ir_int_type(ir, 8 * bytes);
 }
 
 LLVMTypeRef ir_int_type(const Ir *ir, int bits) {
@@ -74,12 +80,12 @@ Value ir_set_lane(const Ir *ir, Value vector, int lane, Value scalar) {
   return LLVMBuildInsertElement(ir->builder, vector, scalar, lane_number(ir, lane), "");
 }
 
-Value ir_pick_lanes(const Ir *ir, Value vector, int first, int step, int lanes) {
+Value ir_pick_lanes(const Ir *ir, Value vector, int first, int increment, int lanes) {
   if (lanes == 1) return ir_lane(ir, vector, first);
-  if (first == 0 && step == 1 && lanes == ir_lanes(vector)) return vector;
+  if (first == 0 && increment == 1 && lanes == ir_lanes(vector)) return vector;
   Value *mask = ARENA_ARRAY(ir->arena, Value, lanes);
   for (int i = 0; i < lanes; ++i) {
-    mask[i] = lane_number(ir, (int)min_int(first + i * step, ir_lanes(vector) - 1));
+    mask[i] = lane_number(ir, (int)min_int(first + i * increment, ir_lanes(vector) - 1));
   }
   return LLVMBuildShuffleVector(ir->builder, vector, LLVMGetPoison(LLVMTypeOf(vector)),
                                 LLVMConstVector(mask, (unsigned)lanes), "");
@@ -244,9 +250,9 @@ LLVMBasicBlockRef ir_new_block(const Ir *ir) {
   return LLVMAppendBasicBlockInContext(ir->context, current_function(ir), "");
 }
 
-Loop ir_begin_loop(const Ir *ir, Value begin, Value end, Value step) {
+Loop ir_begin_loop(const Ir *ir, Value begin, Value end, Value increment) {
   LLVMBasicBlockRef before = LLVMGetInsertBlock(ir->builder);
-  Loop loop = {.end = end, .step = step, .body = ir_new_block(ir)};
+  Loop loop = {.end = end, .increment = increment, .body = ir_new_block(ir)};
   loop.after = ir_new_block(ir);
   LLVMBuildCondBr(ir->builder, ir_compare_int(ir, LLVMIntSLT, begin, end), loop.body, loop.after);
   LLVMPositionBuilderAtEnd(ir->builder, loop.body);
@@ -263,7 +269,7 @@ Loop ir_begin_count(const Ir *ir, int64_t count) {
 void ir_end_loop(const Ir *ir, Loop loop) {
   if (loop.body == NULL) return;
   LLVMBasicBlockRef last = LLVMGetInsertBlock(ir->builder);
-  Value next = LLVMBuildNSWAdd(ir->builder, loop.counter, loop.step, "");
+  Value next = LLVMBuildNSWAdd(ir->builder, loop.counter, loop.increment, "");
   LLVMAddIncoming(loop.counter, &next, &last, 1);
   LLVMBuildCondBr(ir->builder, ir_compare_int(ir, LLVMIntSLT, next, loop.end), loop.body,
                   loop.after);

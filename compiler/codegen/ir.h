@@ -7,15 +7,16 @@
 
 #include <llvm-c/Core.h>
 
+#include "compiler/device/device.h"
 #include "compiler/hlo/type.h"
-#include "compiler/select/cpu.h"
 #include "compiler/support/arena.h"
 
 typedef LLVMValueRef Value;
 
 typedef struct Ir {
   Arena *arena;
-  const Cpu *cpu;
+  const Device *device;
+  int index_bytes;
   LLVMContextRef context;
   LLVMModuleRef module;
   LLVMBuilderRef builder;
@@ -26,7 +27,9 @@ typedef struct Ir {
 #define IR_LIST(...) (Value[]){__VA_ARGS__}, (int)(sizeof((Value[]){__VA_ARGS__}) / sizeof(Value))
 
 // The arena disposes of the builder.
-Ir ir_create(Arena *arena, const Cpu *cpu, LLVMModuleRef module);
+Ir ir_create(Arena *arena, const Device *device, LLVMModuleRef module);
+// Indices are as wide as pointers unless this narrows them.
+void ir_set_index_bytes(Ir *ir, int bytes);
 
 LLVMTypeRef ir_int_type(const Ir *ir, int bits);
 LLVMTypeRef ir_register_type(const Ir *ir, HloType type);
@@ -45,8 +48,8 @@ Value ir_float_like(const Ir *ir, Value like, double value);
 Value ir_splat(const Ir *ir, Value value, int lanes);
 Value ir_lane(const Ir *ir, Value value, int lane);
 Value ir_set_lane(const Ir *ir, Value vector, int lane, Value scalar);
-// Lanes first, first + step, ... of a vector.
-Value ir_pick_lanes(const Ir *ir, Value vector, int first, int step, int lanes);
+// Lanes first, first + increment, ... of a vector.
+Value ir_pick_lanes(const Ir *ir, Value vector, int first, int increment, int lanes);
 // `base`, with its first lanes replaced by the narrower value's.
 Value ir_overlay(const Ir *ir, Value base, Value value);
 // Of values that all have the same lanes.
@@ -87,14 +90,14 @@ Value ir_begin_function(const Ir *ir, const char *name, LLVMTypeRef result, LLVM
 void ir_add_attribute(const Ir *ir, Value function, int position, const char *name);
 LLVMBasicBlockRef ir_new_block(const Ir *ir);
 
-// for (counter = begin; counter < end; counter += step), signed.
+// for (counter = begin; counter < end; counter += increment), signed.
 typedef struct Loop {
   Value counter;
-  Value end, step;
+  Value end, increment;
   LLVMBasicBlockRef body, after;
 } Loop;
 
-Loop ir_begin_loop(const Ir *ir, Value begin, Value end, Value step);
+Loop ir_begin_loop(const Ir *ir, Value begin, Value end, Value increment);
 Loop ir_begin_count(const Ir *ir, int64_t count);
 void ir_end_loop(const Ir *ir, Loop loop);
 

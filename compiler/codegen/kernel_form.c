@@ -12,6 +12,16 @@ static KernelForm describe(const Step *step, Arena *arena) {
   return (KernelForm){.step = step, .parameters = parameters, .buffer_count = count};
 }
 
+// Equal bodies still differ by which of their operands are constants, and by those constants.
+static bool has_same_layouts(const Kernel *a, const Kernel *b) {
+  for (int i = 0; i < a->body->parameters.count; ++i) {
+    const WeightLayoutKey keys[] = {weight_layout_key(a->operand_layouts[i]),
+                                    weight_layout_key(b->operand_layouts[i])};
+    if (memcmp(&keys[0], &keys[1], sizeof keys[0]) != 0) return false;
+  }
+  return true;
+}
+
 KernelForm *kernel_form_of(Map *known, const Step *step) {
   KernelForm wanted = describe(step, known->arena);
   const Kernel *kernel = step->kernel;
@@ -21,9 +31,7 @@ KernelForm *kernel_form_of(Map *known, const Step *step) {
   wanted.next_with_hash = map_get(known, &hash, sizeof hash);
   for (KernelForm *form = wanted.next_with_hash; form != NULL; form = form->next_with_hash) {
     const Kernel *other = form->step->kernel;
-    if (other->packed_operand == kernel->packed_operand &&
-        (other->winograd == NULL) == (kernel->winograd == NULL) &&
-        hlo_same_computation(other->body, kernel->body) &&
+    if (hlo_same_computation(other->body, kernel->body) && has_same_layouts(other, kernel) &&
         memcmp(form->parameters, wanted.parameters, parameter_bytes) == 0) {
       return form;
     }

@@ -1,3 +1,17 @@
+// A nest is scalar loops over the outer dimensions, around one vector loop over all the rest, taken
+// as one row-major run:
+//
+//   for i in dims[0] ... for j in dims[outer_rank - 1]
+//     for v in whole vectors of (dims[outer_rank] * ... * dims[rank - 1]):  body, with `lanes`
+//     lanes body once more, with the lanes that are left over
+//
+// Fewer outer loops give longer runs and fewer ragged ends. But a vector may then span a dimension
+// along which an operand is broadcast, sliced or transposed, and must be loaded lane by lane. No
+// rule predicts that for a whole fused expression, so each choice is emitted into a function that
+// is thrown away, and the emitter's estimate of its cycles decides. A body must therefore have no
+// effect but the code that it emits.
+//
+// The outermost loop of more than one trip is the one that tasks share.
 #include "compiler/codegen/loop_nest.h"
 
 #include <math.h>

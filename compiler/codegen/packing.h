@@ -2,10 +2,11 @@
 #ifndef KILN_COMPILER_CODEGEN_PACKING_H_
 #define KILN_COMPILER_CODEGEN_PACKING_H_
 
-#include "compiler/select/kernel.h"
+#include "compiler/hlo/literal.h"
+#include "compiler/select/weight_layout.h"
 
-// Writes kernel_packed_bytes bytes over zeros.
-void pack_weights(const Kernel *kernel, const void *values, void *packed);
+// Writes weight_layout_bytes bytes over zeros.
+void pack_weights(const WeightLayout *layout, const void *values, void *packed);
 
 // For weights that are stored as they are.
 void copy_weights(const HloLiteral *literal, char *to);

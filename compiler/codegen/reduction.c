@@ -207,12 +207,12 @@ typedef struct Chain {
   const void *context;
 } Chain;
 
-static void extend_prefix(Emitter *e, Index *step, const void *context) {
+static void extend_prefix(Emitter *e, Index *position, const void *context) {
   const Chain *chain = context;
   const Reduction *r = &chain->reduction;
   Index *index = index_create(e, r->result_index->rank);
   for (int d = 0; d < index->rank; ++d) {
-    index->at[d] = d == r->instruction->dimensions.at[0] ? step->at[0] : r->result_index->at[d];
+    index->at[d] = d == r->instruction->dimensions.at[0] ? position->at[0] : r->result_index->at[d];
   }
   accumulate(e, r, index, NULL);
   Value *totals = ARENA_ARRAY(e->ir->arena, Value, r->count);
@@ -230,6 +230,6 @@ void emit_prefixes(Emitter *e, const Hlo *prefix, const Index *row, PrefixVisito
                  visit,
                  context};
   start_accumulators(e, &chain.reduction);
-  const LoopNest steps = scalar_loop_nest(reduced_sizes(prefix));
-  emit_loop_nest(e, &steps, NULL, extend_prefix, &chain);
+  const LoopNest positions = scalar_loop_nest(reduced_sizes(prefix));
+  emit_loop_nest(e, &positions, NULL, extend_prefix, &chain);
 }

@@ -153,7 +153,8 @@ static bool probe_target(Target *target, Arena *arena, Diagnostics *diagnostics)
                         "with a floating-point unit",
                         target->triple);
   }
-  target->cpu = describe_cpu(target->triple, text_string(&output));
+  target->device =
+      (Device){.kind = DEVICE_CPU, .cpu = describe_cpu(target->triple, text_string(&output))};
   return true;
 }
 
@@ -165,13 +166,13 @@ static void release_target(void *object) {
 
 static bool read_data_layout(Target *target, Diagnostics *diagnostics) {
   LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(target->machine);
-  target->cpu.pointer_bytes = (int)LLVMPointerSize(layout);
+  target->device.pointer_bytes = (int)LLVMPointerSize(layout);
   bool little_endian = LLVMByteOrder(layout) == LLVMLittleEndian;
   LLVMDisposeTargetData(layout);
   if (!little_endian) {
     return report_error(diagnostics, "cannot compile for %s: it is big-endian", target->triple);
   }
-  return target->cpu.pointer_bytes >= 4 ||
+  return target->device.pointer_bytes >= 4 ||
          report_error(diagnostics, "cannot compile for %s: its pointers have fewer than 32 bits",
                       target->triple);
 }
@@ -194,7 +195,7 @@ Target *target_create(Arena *arena, const char *triple, const char *cpu_name, co
       !probe_target(target, arena, diagnostics)) {
     return NULL;
   }
-  if (native) use_host_caches(&target->cpu);
+  if (native) use_host_caches(&target->device.cpu);
   target->has_levels = triple_matches(target->triple, "x86_64-*") &&
                        !triple_matches(target->triple, "*x32") && !*target->cpu_name &&
                        !*target->features;

@@ -5,14 +5,14 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
 
-#include "compiler/select/cpu.h"
+#include "compiler/device/device.h"
 #include "compiler/support/file.h"
 
 typedef struct Target {
   const char *triple;  // Normalised.
   const char *cpu_name;
   const char *features;
-  Cpu cpu;
+  Device device;
   bool has_levels;  // It is any x86-64, so the code finds out which when it runs.
   LLVMContextRef context;
   LLVMTargetMachineRef machine;

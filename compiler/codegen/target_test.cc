@@ -29,8 +29,8 @@ class TargetTest : public testing::Test {
       ADD_FAILURE() << LastError();
       return {};
     }
-    const Cpu &cpu = target->cpu;
-    return {cpu.pointer_bytes, cpu.vector_bytes, cpu.vector_registers, cpu.has_fma,
+    const Cpu &cpu = target->device.cpu;
+    return {target->device.pointer_bytes, cpu.vector_bytes, cpu.vector_registers, cpu.has_fma,
             cpu.has_vector_rounding};
   }
 

@@ -7,15 +7,10 @@
 // A small literal stays, since a profile prints it.
 enum { MOST_KEPT_BYTES = 1024, LEAST_ALIGNMENT = 16 };
 
-static int64_t stored_bytes(const PlannedConstant *constant) {
-  return constant->packed_for != NULL ? kernel_packed_bytes(constant->packed_for)
-                                      : hlo_array_bytes(&constant->instruction->shape);
-}
-
 const int64_t *weight_offsets(const Plan *plan, Arena *arena) {
   int64_t *offsets = ARENA_ARRAY(arena, int64_t, plan->constants.count + 1);
   for (int i = 0; i < plan->constants.count; ++i) {
-    const int64_t bytes = stored_bytes(&plan->constants.at[i]);
+    const int64_t bytes = planned_constant_bytes(&plan->constants.at[i]);
     offsets[i] = round_up(offsets[i],
                           bytes >= WEIGHT_BLOB_ALIGNMENT ? WEIGHT_BLOB_ALIGNMENT : LEAST_ALIGNMENT);
     offsets[i + 1] = offsets[i] + bytes;
@@ -35,8 +30,8 @@ static void write_weights(char *blob, const void *context) {
   }
   for (int i = 0; i < plan->constants.count; ++i) {
     const PlannedConstant *constant = &plan->constants.at[i];
-    if (constant->packed_for != NULL) {
-      pack_weights(constant->packed_for, literals[i]->data, blob + offsets[i]);
+    if (constant->layout != NULL) {
+      pack_weights(constant->layout, literals[i]->data, blob + offsets[i]);
     } else {
       copy_weights(literals[i], blob + offsets[i]);
     }

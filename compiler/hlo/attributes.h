@@ -35,6 +35,7 @@ typedef struct HloConvolution {
   Dims input_layout, kernel_layout, output_layout;
   HloWindow window;  // Over the spatial dimensions.
   int64_t feature_groups, batch_groups;
+  bool is_library_call;  // A GPU's last passes give it to cuDNN. HLO text does not say so.
 } HloConvolution;
 
 // How gather and scatter map an index array to windows of the operand.

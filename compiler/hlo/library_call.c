@@ -8,7 +8,7 @@ bool hlo_fits_library(const Hlo *x) {
 }
 
 bool hlo_is_library_call(const Hlo *x) {
-  if (x->opcode == HLO_CONVOLUTION) return x->attributes.convolution->kernel_layout.at[0] != 0;
+  if (x->opcode == HLO_CONVOLUTION) return x->attributes.convolution->is_library_call;
   if (x->opcode == HLO_DOT) return hlo_type_is(hlo_type(x), HLO_KIND_FLOAT) && hlo_fits_library(x);
   return hlo_is_batch_norm(x);
 }

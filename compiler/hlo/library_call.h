@@ -12,8 +12,8 @@ static inline bool hlo_is_batch_norm(const Hlo *x) {
 // The libraries count elements in 32 bits.
 bool hlo_fits_library(const Hlo *x);
 
-// After the GPU's passes: a floating-point dot, a convolution whose filter they have given cuDNN's
-// layout, or a batch norm that they have kept.
+// After the GPU's passes: a floating-point dot, a convolution that they have marked, or a batch
+// norm that they have kept.
 bool hlo_is_library_call(const Hlo *x);
 
 // A batch norm's operand as images, with no transposition.

@@ -4,8 +4,8 @@ static bool is_contiguous_slice(const Hlo *slice, int64_t *byte_offset) {
   const Dims strides = dims_strides(hlo_dims(slice->operands[0]));
   const Dims dense = dims_strides(hlo_dims(slice));
   for (int d = 0; d < hlo_rank(slice); ++d) {
-    const int64_t step = strides.at[d] * slice->attributes.slice->strides.at[d];
-    if (hlo_dim(slice, d) > 1 && step != dense.at[d]) return false;
+    const int64_t pitch = strides.at[d] * slice->attributes.slice->strides.at[d];
+    if (hlo_dim(slice, d) > 1 && pitch != dense.at[d]) return false;
     *byte_offset +=
         slice->attributes.slice->starts.at[d] * strides.at[d] * hlo_type_bytes(hlo_type(slice));
   }
@@ -24,21 +24,21 @@ bool hlo_is_contiguous_concatenation(const Hlo *instruction) {
              1;
 }
 
-// The steps of the same elements in other dimensions, unless one merges what is apart.
-static bool reshape_steps(Dims from, Dims to, Dims *steps) {
+// The pitches of the same elements in other dimensions, unless one merges what is apart.
+static bool reshape_pitches(Dims from, Dims to, Dims *pitches) {
   Dims result = dims_filled(to.count, 1);
   int next = from.count - 1;
-  int64_t left = 1, step = 1;  // Of the run of elements that is being dealt out.
+  int64_t left = 1, pitch = 1;  // Of the run of elements that is being dealt out.
   for (int d = to.count - 1; d >= 0; --d) {
     for (; left % to.at[d] != 0; left *= from.at[next--]) {
-      if (left == 1) step = steps->at[next];
-      if (from.at[next] > 1 && steps->at[next] != step * left) return false;
+      if (left == 1) pitch = pitches->at[next];
+      if (from.at[next] > 1 && pitches->at[next] != pitch * left) return false;
     }
-    result.at[d] = step;
-    step *= to.at[d];
+    result.at[d] = pitch;
+    pitch *= to.at[d];
     left /= to.at[d];
   }
-  *steps = result;
+  *pitches = result;
   return true;
 }
 
@@ -50,9 +50,9 @@ HloStridedView hlo_strided_view(const Hlo *x) {
   const Hlo *transpose = before_reshape(x);
   if (transpose->opcode == HLO_TRANSPOSE && hlo_element_count(x) > 0) {
     const Hlo *operand = transpose->operands[0];
-    Dims steps = dims_select(dims_strides(hlo_dims(operand)), transpose->dimensions);
-    if (reshape_steps(hlo_dims(transpose), hlo_dims(x), &steps)) {
-      return (HloStridedView){operand, steps};
+    Dims pitches = dims_select(dims_strides(hlo_dims(operand)), transpose->dimensions);
+    if (reshape_pitches(hlo_dims(transpose), hlo_dims(x), &pitches)) {
+      return (HloStridedView){operand, pitches};
     }
   }
   return (HloStridedView){x, dims_strides(hlo_dims(x))};

@@ -7,13 +7,13 @@
 // Whether the result is one run of its operand's bytes. If so, stores where the run starts.
 bool hlo_is_view(const Hlo *instruction, int64_t *byte_offset);
 
-// An array as its base's elements, found by a step for each dimension.
+// An array as its base's elements, found by a pitch for each dimension.
 typedef struct HloStridedView {
   const Hlo *base;
-  Dims steps;
+  Dims pitches;
 } HloStridedView;
 
-// Looks through a transpose and a reshape of it, if steps can express them. Otherwise the
+// Looks through a transpose and a reshape of it, if pitches can express them. Otherwise the
 // base is x itself.
 HloStridedView hlo_strided_view(const Hlo *x);
 

@@ -58,7 +58,7 @@ static int64_t constant_bytes(const HloModule *module) {
 }
 
 static bool describe_costs(HloModule *module, Text *report, Diagnostics *diagnostics) {
-  if (!run_cpu_passes(module, NULL, NULL, diagnostics)) return false;
+  if (!run_passes(module, &TYPICAL_CPU, NULL, NULL, diagnostics)) return false;
   HloCost cost = hlo_computation_cost(module->entry, sizeof(void *));
   text_printf(report,
               "\nCosts after optimisation, with each loop's body counted once\n"

@@ -28,6 +28,7 @@ c_library(
         "//tests:__subpackages__",
     ],
     deps = [
+        "//compiler/device",
         "//compiler/hlo",
         "//compiler/hlo:evaluator",
         "//compiler/support",

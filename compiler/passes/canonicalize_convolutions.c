@@ -129,8 +129,9 @@ static Hlo *build(HloBuilder *b, Convolution c) {
   repeat_depthwise_channels(b, &c);
   pad_explicitly(b, &c);
   Dims identity = dims_range(0, hlo_rank(c.input));
-  return hlo_convolution(b, c.input, c.kernel,
-                         &(HloConvolution){identity, identity, identity, c.window, c.groups, 1});
+  return hlo_convolution(
+      b, c.input, c.kernel,
+      &(HloConvolution){identity, identity, identity, c.window, c.groups, 1, false});
 }
 
 // Each part of the batch becomes a group of channels.

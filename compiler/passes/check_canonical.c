@@ -89,14 +89,11 @@ static Hlo *check(HloRewriter *rewriter, Hlo *x) {
       hlo_opcode_name(inner->opcode), hlo_shape_string(b->arena, &inner->shape));
 }
 
-bool check_canonical(HloModule *module, Diagnostics *diagnostics) {
-  return hlo_rewrite_module(module, check, NULL, diagnostics);
-}
-
 static Hlo *check_unless_for_cudnn(HloRewriter *rewriter, Hlo *x) {
   return hlo_is_batch_norm(x) ? NULL : check(rewriter, x);
 }
 
-bool check_canonical_for_gpu(HloModule *module, Diagnostics *diagnostics) {
-  return hlo_rewrite_module(module, check_unless_for_cudnn, NULL, diagnostics);
+bool check_canonical(HloModule *module, const Device *device, Diagnostics *diagnostics) {
+  return hlo_rewrite_module(module, device->kind == DEVICE_GPU ? check_unless_for_cudnn : check,
+                            NULL, diagnostics);
 }

@@ -1,15 +1,15 @@
-// A reduce-prefix is a chain in which each step waits for the one before. Where that would leave
+// A reduce-prefix is a chain in which each term waits for the one before. Where that would leave
 // the device idle, this writes it as a tree instead: twice the work, but all of it in parallel.
 //
 //   x0  x1  x2  x3  x4  x5
 //     \  |    \  |    \  |    Pairs are reduced, and the prefixes of that half
 //       p1      p3      p5    give the odd places.
-//   x0    \ p2    \ p4        Each even place is one step on from the odd one before it.
+//   x0    \ p2    \ p4        Each even place is one term on from the odd one before it.
 #include "compiler/passes/passes.h"
 #include "compiler/passes/patterns.h"
 
 enum {
-  MOST_CHAINED_STEPS = 32,
+  MOST_CHAINED_TERMS = 32,
   ROWS_TO_FILL_A_GPU = 1024,
 };
 
@@ -43,7 +43,7 @@ static Hlo *interleave(HloBuilder *b, Hlo *even, Hlo *odd, int64_t length) {
 static void reduce_prefixes(const Tree *t, Hlo **arrays, Hlo *const *initial) {
   HloBuilder *b = t->b;
   const int64_t length = hlo_dim(arrays[0], 1);
-  if (length <= MOST_CHAINED_STEPS) {
+  if (length <= MOST_CHAINED_TERMS) {
     Hlo *chain = hlo_reduce_prefix(b, arrays, initial, t->count, 1, t->reducer);
     for (int i = 0; i < t->count; i++) arrays[i] = result_at(b, chain, i);
     return;
@@ -77,20 +77,20 @@ static Hlo *as_tree(HloBuilder *b, const Hlo *x) {
 
 static bool is_long_chain(const Hlo *x) {
   return x->opcode == HLO_REDUCE_PREFIX && first_non_scalar(x->callees[0]) == NULL &&
-         hlo_dim(x->operands[0], x->dimensions.at[0]) > MOST_CHAINED_STEPS;
+         hlo_dim(x->operands[0], x->dimensions.at[0]) > MOST_CHAINED_TERMS;
 }
 
 // Such as a running log-sum-exp, which also drifts less as a tree.
-static bool has_slow_steps(const Hlo *x) {
-  const HloVector *steps = &x->callees[0]->instructions;
-  for (int i = 0; i < steps->count; i++) {
-    if (hlo_opcode_is(steps->at[i]->opcode, HLO_TRANSCENDENTAL)) return true;
+static bool has_slow_reducer(const Hlo *x) {
+  const HloVector *instructions = &x->callees[0]->instructions;
+  for (int i = 0; i < instructions->count; i++) {
+    if (hlo_opcode_is(instructions->at[i]->opcode, HLO_TRANSCENDENTAL)) return true;
   }
   return false;
 }
 
 static Hlo *expand_for_cpu(HloRewriter *rewriter, Hlo *x) {
-  return is_long_chain(x) && has_slow_steps(x) ? as_tree(rewriter->builder, x) : NULL;
+  return is_long_chain(x) && has_slow_reducer(x) ? as_tree(rewriter->builder, x) : NULL;
 }
 
 // A product keeps its order, in which it may stay finite where those of its pairs do not.
@@ -99,13 +99,10 @@ static Hlo *expand_for_gpu(HloRewriter *rewriter, Hlo *x) {
   const Dims rows = dims_erase(hlo_dims(x->operands[0]), (int)x->dimensions.at[0]);
   const bool idles =
       dims_product(rows) < ROWS_TO_FILL_A_GPU && !hlo_multiplies_floats(x->callees[0]);
-  return idles || has_slow_steps(x) ? as_tree(rewriter->builder, x) : NULL;
+  return idles || has_slow_reducer(x) ? as_tree(rewriter->builder, x) : NULL;
 }
 
-bool expand_prefix_reductions(HloModule *module, Diagnostics *diagnostics) {
-  return hlo_rewrite_module(module, expand_for_cpu, NULL, diagnostics);
-}
-
-bool expand_prefix_reductions_for_gpu(HloModule *module, Diagnostics *diagnostics) {
-  return hlo_rewrite_module(module, expand_for_gpu, NULL, diagnostics);
+bool expand_prefix_reductions(HloModule *module, const Device *device, Diagnostics *diagnostics) {
+  return hlo_rewrite_module(module, device->kind == DEVICE_GPU ? expand_for_gpu : expand_for_cpu,
+                            NULL, diagnostics);
 }

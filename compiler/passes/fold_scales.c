@@ -59,7 +59,7 @@ static bool grows_too_far(double magnitude, double factor) {
 static bool scaled_weights_stay_in_range(const Hlo *product, HloOpcode opcode, const Hlo *scale) {
   const Hlo *weights = product->operands[1];
   hlo_literal_align(weights->attributes.literal);
-  const void *data = weights->attributes.literal->data;
+  const HloLiteral *literal = weights->attributes.literal;
   const bool is_f32 = hlo_type(weights) == HLO_F32;
   const double least_normal = is_f32 ? FLT_MIN : DBL_MIN;
   const int64_t dimension = weight_feature_dimension(product),
@@ -72,7 +72,8 @@ static bool scaled_weights_stay_in_range(const Hlo *product, HloOpcode opcode, c
   for (int64_t i = 0, size = hlo_element_count(weights); i < size && stays;) {
     for (int64_t n = 0; n < features; n++) {
       for (const int64_t end = i + run; i < end; i++) {
-        const double weight = fabs(is_f32 ? ((const float *)data)[i] : ((const double *)data)[i]);
+        const double weight = fabs(is_f32 ? ((const UnalignedFloat *)literal->data)[i]
+                                          : hlo_literal_get_double(literal, i));
         const bool underflows =
             weight >= least_normal && factors[n] > 0 && weight * factors[n] < least_normal;
         stays &= !underflows && !grows_too_far(weight, factors[n]);

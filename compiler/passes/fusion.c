@@ -5,6 +5,7 @@
 // between storing it and computing it wherever it is read.
 #include <stdlib.h>
 
+#include "compiler/device/costs.h"
 #include "compiler/hlo/cost.h"
 #include "compiler/hlo/library_call.h"
 #include "compiler/hlo/updates.h"
@@ -18,14 +19,7 @@ enum {
   MOST_ACCESSES = 6,
   // A larger contiguous concatenation is left to the planner, which makes it an address.
   MOST_CONCATENATED_ELEMENTS = 1024,
-  FLOPS_PER_TRANSCENDENTAL = 20,
 };
-
-typedef struct Device {
-  // Computing a value again pays while it takes fewer flops than this for each byte that it saves.
-  double flops_per_byte;
-  bool calls_libraries;  // They take no epilogue.
-} Device;
 
 // One way in which a kernel reads an instruction. Each is emitted separately.
 typedef struct Access {
@@ -39,10 +33,10 @@ typedef struct Node {
   VECTOR(Access) accesses;
   bool must_be_stored;
   bool is_stored;
-  Hlo *epilogue_root;     // Of the output fusion that claimed it.
-  bool is_read_by_steps;  // A dot reads through it to the array before.
+  Hlo *epilogue_root;       // Of the output fusion that claimed it.
+  bool is_read_by_pitches;  // A dot reads through it to the array before.
   // Of a kernel's root:
-  Hlo *hero;  // Its contraction or reduction.
+  Hlo *anchor;  // The contraction or reduction that decides its loops.
   int size;
   // While a kernel is being built:
   const Hlo *seen_by;
@@ -51,7 +45,8 @@ typedef struct Node {
 
 typedef struct Fuser {
   Arena *arena;
-  Device device;
+  const Device *device;
+  const FusionCosts *costs;
   HloComputation *computation;
   Node *nodes;
   const Hlo **updaters;
@@ -82,11 +77,12 @@ static bool is_elemental(const Hlo *x) {
 // Whether the operand may be computed inside the kernel that holds `user`.
 static bool takes_expression(const Fuser *f, const Hlo *user, int operand) {
   int64_t offset = 0;
-  if (node_of(f, user)->is_stored && node_of(f, user)->hero == NULL && hlo_is_view(user, &offset)) {
+  if (node_of(f, user)->is_stored && node_of(f, user)->anchor == NULL &&
+      hlo_is_view(user, &offset)) {
     return false;
   }
-  if (user->opcode == HLO_DOT || node_of(f, user)->is_read_by_steps) {
-    return user->opcode != HLO_TRANSPOSE && node_of(f, user->operands[operand])->is_read_by_steps;
+  if (user->opcode == HLO_DOT || node_of(f, user)->is_read_by_pitches) {
+    return user->opcode != HLO_TRANSPOSE && node_of(f, user->operands[operand])->is_read_by_pitches;
   }
   if (user->opcode == HLO_BROADCAST) return user->operands[0]->opcode == HLO_CONSTANT;
   if (hlo_updates_in_place(user)) return user->operands[operand] != user->operands[0];
@@ -115,12 +111,13 @@ static void insert_by_position(HloVector *list, Hlo *x, Arena *arena) {
   }
 }
 
-// Claims users up to the last one through which all of the contraction's result flows.
-static void claim_epilogue(Fuser *f, Hlo *hero, const HloVector *users) {
+// Claims users up to the last one through which all of the contraction's result flows. A library
+// call takes none.
+static void claim_epilogue(Fuser *f, Hlo *anchor, const HloVector *users) {
   HloVector reached = {0};
-  VECTOR_PUSH(f->arena, &reached, hero);
+  VECTOR_PUSH(f->arena, &reached, anchor);
   const int most =
-      f->device.calls_libraries && hlo_is_library_call(hero) ? 0 : MOST_EPILOGUE_INSTRUCTIONS;
+      f->device->kind == DEVICE_GPU && hlo_is_library_call(anchor) ? 0 : MOST_EPILOGUE_INSTRUCTIONS;
   int last = 0;
   for (int i = 0; i < reached.count && reached.count <= most; ++i) {
     const Hlo *x = reached.at[i];
@@ -132,19 +129,19 @@ static void claim_epilogue(Fuser *f, Hlo *hero, const HloVector *users) {
   }
   Hlo *root = reached.at[last];
   for (int i = 0; i <= last; ++i) node_of(f, reached.at[i])->epilogue_root = root;
-  node_of(f, root)->hero = hero;
+  node_of(f, root)->anchor = anchor;
 }
 
-// A dot takes a transpose as steps, if it is the only reader and its matrices stay dense one way.
+// A dot takes a transpose as pitches, if it is the only reader and its matrices stay dense one way.
 static void claim_transposes(Fuser *f, const Hlo *dot, const HloVector *users) {
   for (int k = 0; k < dot->operand_count; ++k) {
     const Hlo *x = dot->operands[k];
     const HloStridedView view = hlo_strided_view(x);
-    const int last = view.steps.count - 1;
-    if (view.base == x || (view.steps.at[last] != 1 && view.steps.at[last - 1] != 1)) continue;
+    const int last = view.pitches.count - 1;
+    if (view.base == x || (view.pitches.at[last] != 1 && view.pitches.at[last - 1] != 1)) continue;
     const Hlo *transpose = x->opcode == HLO_TRANSPOSE ? x : x->operands[0];
     if (users[x->position].count > 1 || users[transpose->position].count > 1) continue;
-    node_of(f, x)->is_read_by_steps = node_of(f, transpose)->is_read_by_steps = true;
+    node_of(f, x)->is_read_by_pitches = node_of(f, transpose)->is_read_by_pitches = true;
     node_of(f, x)->epilogue_root = node_of(f, transpose)->epilogue_root =
         node_of(f, dot)->epilogue_root;
   }
@@ -167,11 +164,11 @@ static double repeated_flops(const Fuser *f, const Hlo *x) {
   }
   if (reads <= 1 || only_moves_elements(x)) return flops;
   const HloCost cost = hlo_cost(x, sizeof(void *));
-  flops += (reads - 1) * (double)(cost.flops + FLOPS_PER_TRANSCENDENTAL * cost.transcendentals);
+  flops += (reads - 1) * (double)(cost.flops + f->costs->transcendental * cost.transcendentals);
   double input_bytes = 0;
   for (int k = 0; k < x->operand_count; ++k) input_bytes += bytes_to_read(x->operands[k]);
   const double saved_bytes = (reads + 1) * bytes_to_read(x) - (reads - 1) * input_bytes;
-  return flops <= f->device.flops_per_byte * saved_bytes ? flops : -1;
+  return flops <= f->costs->flops_per_byte * saved_bytes ? flops : -1;
 }
 
 // An update that read the array that it overwrites would need a copy of all of it.
@@ -193,7 +190,7 @@ static bool can_inline(const Fuser *f, const Hlo *x) {
     if (kernel->size >= MOST_INSTRUCTIONS || reads_updated_array(x, access.root)) return false;
     // A reduction decides its kernel's loops, so it takes only an elementwise epilogue.
     if (hlo_is_reduction(x) &&
-        (node->accesses.count > 1 || access.index != 0 || kernel->hero != NULL)) {
+        (node->accesses.count > 1 || access.index != 0 || kernel->anchor != NULL)) {
       return false;
     }
   }
@@ -256,7 +253,7 @@ static void decide(Fuser *f, Hlo *x) {
   for (int i = 0; i < node->accesses.count; ++i) {
     Node *kernel = node_of(f, node->accesses.at[i].root);
     kernel->size++;
-    if (hlo_is_reduction(x)) kernel->hero = x;
+    if (hlo_is_reduction(x)) kernel->anchor = x;
   }
   const bool is_repeated = !node->is_stored && node->epilogue_root == NULL;
   pass_accesses_on(f, x, is_repeated ? repeated_flops(f, x) : 0);
@@ -305,9 +302,9 @@ static Hlo build_fusion(Fuser *f, const Hlo *root, HloVector members) {
     }
     body->root = node_of(f, member)->clone = hlo_computation_append(body, &clone);
   }
-  const Hlo *hero = node_of(f, root)->hero;
+  const Hlo *anchor = node_of(f, root)->anchor;
   HloFusionKind kind = HLO_LOOP_FUSION;
-  if (hero != NULL) kind = hlo_is_contraction(hero) ? HLO_OUTPUT_FUSION : HLO_INPUT_FUSION;
+  if (anchor != NULL) kind = hlo_is_contraction(anchor) ? HLO_OUTPUT_FUSION : HLO_INPUT_FUSION;
   return (Hlo){.opcode = HLO_FUSION,
                .shape = root->shape,
                .operands = inputs.at,
@@ -315,13 +312,16 @@ static Hlo build_fusion(Fuser *f, const Hlo *root, HloVector members) {
                .callees = arena_copy(arena, (const void *)&body, sizeof(HloComputation *)),
                .callee_count = 1,
                .attributes.fusion_kind = kind,
-               .source = (hero != NULL ? hero : root)->source,
+               .source = (anchor != NULL ? anchor : root)->source,
                .position = root->position};
 }
 
-static bool fuse_computation(HloComputation *computation, Device device) {
+static bool fuse_computation(HloComputation *computation, const Device *device) {
   const HloVector instructions = computation->instructions;
-  Fuser f = {.arena = arena_create(), .device = device, .computation = computation};
+  Fuser f = {.arena = arena_create(),
+             .device = device,
+             .costs = &device_costs(device)->fusion,
+             .computation = computation};
   f.nodes = ARENA_ARRAY(f.arena, Node, instructions.count);
   f.updaters = hlo_find_updaters(computation, f.arena);
   const HloVector *users = hlo_computation_users(computation, f.arena);
@@ -347,7 +347,8 @@ static bool fuse_computation(HloComputation *computation, Device device) {
   return fusions.count > 0;
 }
 
-static bool fuse_module(HloModule *module, Device device) {
+bool fuse_instructions(HloModule *module, const Device *device, Diagnostics *diagnostics) {
+  (void)diagnostics;
   HloComputationVector pending = {0};
   VECTOR_PUSH(module->arena, &pending, module->entry);
   bool changed = false;
@@ -361,14 +362,4 @@ static bool fuse_module(HloModule *module, Device device) {
     }
   }
   return changed;
-}
-
-bool fuse_instructions(HloModule *module, Diagnostics *diagnostics) {
-  (void)diagnostics;
-  return fuse_module(module, (Device){.flops_per_byte = 0.5});
-}
-
-bool fuse_instructions_for_gpu(HloModule *module, Diagnostics *diagnostics) {
-  (void)diagnostics;
-  return fuse_module(module, (Device){.flops_per_byte = 8, .calls_libraries = true});
 }

@@ -7,7 +7,8 @@ class FusionTest : public PassTest {
   // The kernels in order, each as the opcodes that do its arithmetic.
   std::string Kernels(const std::string &entry) {
     HloModule *module = Module(entry);
-    RunAndCompare(module, fuse_instructions);
+    RunAndCompare(
+        module, [](HloModule *m, Diagnostics *d) { return fuse_instructions(m, &TYPICAL_CPU, d); });
     std::string kernels;
     for (int i = 0; i < module->entry->instructions.count; ++i) {
       Hlo *x = module->entry->instructions.at[i];

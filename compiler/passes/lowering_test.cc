@@ -47,7 +47,7 @@ TEST_F(LoweringTest, AReducerOverArraysIsRefused) {
     zero = f32[] constant(0)
     ROOT r = f32[] reduce(x, zero), dimensions={0}, to_apply=repeated, metadata={op_name="total"})",
                              kScalarCallees);
-  EXPECT_FALSE(run_cpu_passes(module, nullptr, nullptr, &diagnostics_));
+  EXPECT_FALSE(run_passes(module, &TYPICAL_CPU, nullptr, nullptr, &diagnostics_));
   EXPECT_EQ(Errors(),
             "node 'total': cannot rewrite reduce: its computation has a broadcast of f32[3], but "
             "only elementwise operations on scalars are supported");
@@ -123,7 +123,7 @@ TEST_F(LoweringTest, FourSpatialDimensionsAreRefused) {
   HloModule *module = Module(R"(x = f32[1,2,2,2,2,1] parameter(0)
     w = f32[1,1,1,1,1,1] parameter(1)
     ROOT c = f32[1,2,2,2,2,1] convolution(x, w), window={size=1x1x1x1}, dim_labels=b0123f_0123io->b0123f)");
-  EXPECT_FALSE(run_cpu_passes(module, nullptr, nullptr, &diagnostics_));
+  EXPECT_FALSE(run_passes(module, &TYPICAL_CPU, nullptr, nullptr, &diagnostics_));
   EXPECT_NE(Errors().find("4 spatial dimensions"), std::string::npos) << Errors();
 }
 

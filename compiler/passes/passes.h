@@ -33,23 +33,20 @@ HloPass eliminate_dead_code;
 
 // Canonical forms: the few shapes of each operation that a back end implements.
 HloPass find_prefix_reductions;  // Needs folded constants.
-HloPass expand_prefix_reductions;
+DevicePass expand_prefix_reductions;
 HloPass canonicalize_dots;
 HloPass canonicalize_convolutions;
 HloPass canonicalize_padding;
 HloPass widen_long_sums;
 HloPass split_wide_concatenations;
-HloPass check_canonical;
+DevicePass check_canonical;
 
-HloPass batch_step_products;  // Needs canonical dots.
-HloPass fuse_instructions;
+HloPass batch_sequence_products;  // Needs canonical dots.
+DevicePass fuse_instructions;
 
 // A GPU's own. hlo/library_call.h says what they leave to its libraries.
 HloPass expand_batch_norm_beyond_cudnn;  // Needs folded constants.
-HloPass expand_prefix_reductions_for_gpu;
-HloPass split_long_dots;  // Needs canonical dots, and leaves others.
-HloPass check_canonical_for_gpu;
-HloPass prepare_cudnn_convolutions;  // `simplify` would undo it.
-HloPass fuse_instructions_for_gpu;
+HloPass split_long_dots;                 // Needs canonical dots, and leaves others.
+HloPass prepare_cudnn_convolutions;      // `simplify` would undo it.
 
 #endif

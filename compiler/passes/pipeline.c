@@ -12,87 +12,67 @@
 typedef struct NamedPass {
   const char *name;
   HloPass *run;
+  DevicePass *run_for_device;
+  int skipped_kinds;  // Of device, as bits.
 } NamedPass;
 
-#define PASS(function) {#function, function}
-#define OPTIMISE {"optimise", NULL}  // Repeats `optimisations` until nothing changes.
+#define PASS(function) .name = #function, .run = (function)
+#define DEVICE_PASS(function) .name = #function, .run_for_device = (function)
+#define OPTIMISE .name = NULL  // Repeats `optimisations` until nothing changes.
+#define ONLY_ON(kind) .skipped_kinds = ~(1 << (kind))
 
 enum { MAX_ROUNDS = 25 };
 
 // clang-format off
 static const NamedPass optimisations[] = {
-    PASS(simplify),
-    PASS(fold_constants),
-    PASS(eliminate_common_subexpressions),
-    PASS(fold_scales),
-    PASS(simplify_conditionals),
-    PASS(simplify_loops),
-    PASS(hoist_loop_invariants),
-    PASS(eliminate_dead_code),
+    {PASS(simplify)},
+    {PASS(fold_constants)},
+    {PASS(eliminate_common_subexpressions)},
+    {PASS(fold_scales)},
+    {PASS(simplify_conditionals)},
+    {PASS(simplify_loops)},
+    {PASS(hoist_loop_invariants)},
+    {PASS(eliminate_dead_code)},
 };
 
-static const NamedPass cpu_passes[] = {
-    PASS(inline_calls),
-    PASS(expand_linear_algebra),
-    PASS(expand_fft),
-    PASS(expand_complex),
-    PASS(expand_map),
-    PASS(expand_batch_norm),
-    PASS(expand_select_and_scatter),
-    PASS(widen_narrow_sums),
-    PASS(flatten_tuples),
-    PASS(eliminate_dead_code),
-    OPTIMISE,
-    PASS(find_prefix_reductions),
-    PASS(expand_prefix_reductions),
-    PASS(canonicalize_dots),
-    PASS(canonicalize_convolutions),
-    OPTIMISE,
-    PASS(canonicalize_padding),
-    PASS(widen_long_sums),
-    PASS(batch_step_products),
-    OPTIMISE,
-    PASS(split_wide_concatenations),
-    PASS(check_canonical),
-    PASS(fuse_instructions),
-};
-
-static const NamedPass gpu_passes[] = {
-    PASS(inline_calls),
-    PASS(expand_linear_algebra),
-    PASS(expand_fft),
-    PASS(expand_complex),
-    PASS(expand_map),
-    PASS(expand_select_and_scatter),
-    PASS(widen_narrow_sums),
-    PASS(flatten_tuples),
-    PASS(eliminate_dead_code),
-    OPTIMISE,
-    PASS(expand_batch_norm_beyond_cudnn),
-    OPTIMISE,
-    PASS(find_prefix_reductions),
-    PASS(expand_prefix_reductions_for_gpu),
-    PASS(canonicalize_dots),
-    PASS(split_long_dots),
-    PASS(canonicalize_dots),
-    PASS(canonicalize_convolutions),
-    OPTIMISE,
-    PASS(canonicalize_padding),
-    PASS(widen_long_sums),
-    PASS(batch_step_products),
-    OPTIMISE,
-    PASS(split_wide_concatenations),
-    PASS(check_canonical_for_gpu),
-    PASS(prepare_cudnn_convolutions),
-    PASS(fold_constants),
-    PASS(hoist_loop_invariants),
-    PASS(eliminate_dead_code),
-    PASS(fuse_instructions_for_gpu),
+static const NamedPass passes[] = {
+    {PASS(inline_calls)},
+    {PASS(expand_linear_algebra)},
+    {PASS(expand_fft)},
+    {PASS(expand_complex)},
+    {PASS(expand_map)},
+    {PASS(expand_batch_norm), ONLY_ON(DEVICE_CPU)},
+    {PASS(expand_select_and_scatter)},
+    {PASS(widen_narrow_sums)},
+    {PASS(flatten_tuples)},
+    {PASS(eliminate_dead_code)},
+    {OPTIMISE},
+    {PASS(expand_batch_norm_beyond_cudnn), ONLY_ON(DEVICE_GPU)},
+    {OPTIMISE, ONLY_ON(DEVICE_GPU)},
+    {PASS(find_prefix_reductions)},
+    {DEVICE_PASS(expand_prefix_reductions)},
+    {PASS(canonicalize_dots)},
+    {PASS(split_long_dots), ONLY_ON(DEVICE_GPU)},
+    {PASS(canonicalize_dots), ONLY_ON(DEVICE_GPU)},
+    {PASS(canonicalize_convolutions)},
+    {OPTIMISE},
+    {PASS(canonicalize_padding)},
+    {PASS(widen_long_sums)},
+    {PASS(batch_sequence_products)},
+    {OPTIMISE},
+    {PASS(split_wide_concatenations)},
+    {DEVICE_PASS(check_canonical)},
+    {PASS(prepare_cudnn_convolutions), ONLY_ON(DEVICE_GPU)},
+    {PASS(fold_constants), ONLY_ON(DEVICE_GPU)},
+    {PASS(hoist_loop_invariants), ONLY_ON(DEVICE_GPU)},
+    {PASS(eliminate_dead_code), ONLY_ON(DEVICE_GPU)},
+    {DEVICE_PASS(fuse_instructions)},
 };
 // clang-format on
 
 typedef struct Pipeline {
   HloModule *module;
+  const Device *device;
   const char *dump_directory;
   PassLog *log;
   Diagnostics *diagnostics;
@@ -129,7 +109,8 @@ static void dump(Pipeline *p, const char *name) {
 static void run_pass(Pipeline *p, const NamedPass *pass) {
   if (has_failed(p)) return;
   double start = clock_seconds();
-  bool changed = pass->run(p->module, p->diagnostics);
+  bool changed = pass->run != NULL ? pass->run(p->module, p->diagnostics)
+                                   : pass->run_for_device(p->module, p->device, p->diagnostics);
   record(p, pass->name, clock_seconds() - start);
   if (!changed || has_failed(p)) return;
   p->is_optimised = false;
@@ -146,30 +127,22 @@ static void optimise(Pipeline *p) {
   }
 }
 
-static bool run_passes(const NamedPass *passes, int count, HloModule *module,
-                       const char *dump_directory, PassLog *log, Diagnostics *diagnostics) {
+bool run_passes(HloModule *module, const Device *device, const char *dump_directory, PassLog *log,
+                Diagnostics *diagnostics) {
   Pipeline p = {.module = module,
+                .device = device,
                 .dump_directory = dump_directory,
                 .log = log,
                 .diagnostics = diagnostics,
                 .earlier_errors = diagnostics->errors.count};
   dump(&p, "input");
-  for (int i = 0; i < count; i++) {
-    if (passes[i].run == NULL) {
+  for (int i = 0; i < COUNT_OF(passes); i++) {
+    if (passes[i].skipped_kinds & 1 << device->kind) continue;
+    if (passes[i].name == NULL) {
       optimise(&p);
     } else {
       run_pass(&p, &passes[i]);
     }
   }
   return !has_failed(&p);
-}
-
-bool run_cpu_passes(HloModule *module, const char *dump_directory, PassLog *log,
-                    Diagnostics *diagnostics) {
-  return run_passes(cpu_passes, COUNT_OF(cpu_passes), module, dump_directory, log, diagnostics);
-}
-
-bool run_gpu_passes(HloModule *module, const char *dump_directory, PassLog *log,
-                    Diagnostics *diagnostics) {
-  return run_passes(gpu_passes, COUNT_OF(gpu_passes), module, dump_directory, log, diagnostics);
 }

@@ -2,11 +2,14 @@
 #ifndef KILN_COMPILER_PASSES_PIPELINE_H_
 #define KILN_COMPILER_PASSES_PIPELINE_H_
 
+#include "compiler/device/device.h"
 #include "compiler/hlo/module.h"
 #include "compiler/support/diagnostics.h"
 
 // Returns whether it changed the module. It fails by reporting an error.
 typedef bool HloPass(HloModule *module, Diagnostics *diagnostics);
+
+typedef bool DevicePass(HloModule *module, const Device *device, Diagnostics *diagnostics);
 
 typedef struct PassRecord {
   const char *name;
@@ -18,8 +21,7 @@ typedef VECTOR(PassRecord) PassLog;
 
 // Verifies after each pass that changed something and, given a directory, dumps the module there.
 // `log` may be null.
-typedef bool PassPipeline(HloModule *module, const char *dump_directory, PassLog *log,
-                          Diagnostics *diagnostics);
-PassPipeline run_cpu_passes, run_gpu_passes;
+bool run_passes(HloModule *module, const Device *device, const char *dump_directory, PassLog *log,
+                Diagnostics *diagnostics);
 
 #endif

@@ -59,6 +59,7 @@ static Hlo *prepare(HloRewriter *rewriter, Hlo *x) {
   const int last = hlo_rank(x) - 1;
   const Dims outputs_first = dims_insert(dims_range(0, last), 0, last);
   convolution.kernel_layout = dims_inverse(outputs_first);
+  convolution.is_library_call = true;
   Hlo *input = pad_symmetrically(b, x->operands[0], &convolution.window);
   return hlo_convolution(b, input, hlo_transpose(b, x->operands[1], outputs_first), &convolution);
 }

@@ -36,7 +36,7 @@ class PassTest : public HloTest {
     if (pass != nullptr) {
       pass(module, &diagnostics_);
     } else {
-      run_cpu_passes(module, nullptr, nullptr, &diagnostics_);
+      run_passes(module, &TYPICAL_CPU, nullptr, nullptr, &diagnostics_);
     }
     ASSERT_TRUE(diagnostics_.errors.count == 0 && hlo_verify(module, &diagnostics_))
         << Errors() << "\n"

@@ -1,7 +1,16 @@
 // Buffers with live ranges: which may share storage, and where each goes in the arena.
 //
+// A buffer holds one value, from when it is written until it is last read. A storage is a piece of
+// memory that buffers use in turn. To share is to move all of one storage's buffers into another,
+// and the invariant is that no two buffers of different values overlap in both bytes and time.
+//
 // Time counts in halves of a step. A step at the even time t reads at t and writes at t + 1. What
-// it must not overwrite, it reads at t + 1 too.
+// it must not overwrite, it reads at t + 1 too:
+//
+//   time          0   1   2   3   4   5
+//   a = f(x)          [a---]                      b = -a reads a at 2, so b may take its place.
+//   b = -a                    [b----------]       c = reverse(b) reads b at 5, so c may not.
+//   c = reverse(b)                        [c--
 #ifndef KILN_COMPILER_PLAN_BUFFERS_H_
 #define KILN_COMPILER_PLAN_BUFFERS_H_
 

@@ -11,7 +11,7 @@ extern "C" {
 namespace {
 
 constexpr int64_t kLarge = 32 * 32 * 4;
-const Cpu kCpu = {8, 32, 16, true, true, 32768, 8, 1 << 20};
+const KernelOptions kOptions = {&TYPICAL_CPU};
 
 class MemoryTest : public HloTest {
  protected:
@@ -35,7 +35,7 @@ class MemoryTest : public HloTest {
   int64_t ArenaBytes() {
     EXPECT_TRUE(hlo_verify(program_.module, &diagnostics_)) << Errors();
     EXPECT_TRUE(LiteralsNear(Evaluate(), expected_));
-    return plan_program(&program_, &kCpu, arena_)->arena_bytes;
+    return plan_program(&program_, &kOptions, arena_)->arena_bytes;
   }
 
   int Count(HloOpcode opcode) const {
@@ -60,7 +60,7 @@ TEST_F(MemoryTest, TheScheduleConsumesEachBranchBeforeStartingTheNext) {
   }
   Load(text + "ROOT t = (f32[32,32]) tuple(s8)\n}");
   EXPECT_GE(ArenaBytes(), 7 * kLarge);
-  schedule_module(program_.module, kCpu.pointer_bytes);
+  schedule_module(program_.module, TYPICAL_CPU.pointer_bytes);
   EXPECT_LE(ArenaBytes(), 2 * kLarge);  // The sum so far, and one branch.
 }
 
@@ -87,13 +87,13 @@ std::string StraightProgram() {
 TEST_F(MemoryTest, AProgramThatFitsIsLeftAlone) {
   Load(StraightProgram());
   const std::string before = Print(program_.module);
-  EXPECT_EQ(rematerialise(&program_, &kCpu, 7 * kLarge), 7 * kLarge);
+  EXPECT_EQ(rematerialise(&program_, &kOptions, 7 * kLarge), 7 * kLarge);
   EXPECT_EQ(Print(program_.module), before);
 }
 
 TEST_F(MemoryTest, TheCheapestValueIsRepeatedFirst) {
   Load(StraightProgram());
-  EXPECT_EQ(rematerialise(&program_, &kCpu, 6 * kLarge), 6 * kLarge);
+  EXPECT_EQ(rematerialise(&program_, &kOptions, 6 * kLarge), 6 * kLarge);
   EXPECT_EQ(ArenaBytes(), 6 * kLarge);
   EXPECT_EQ(Count(HLO_SINE), 2);
   EXPECT_EQ(Count(HLO_TANH), 1);
@@ -101,9 +101,9 @@ TEST_F(MemoryTest, TheCheapestValueIsRepeatedFirst) {
 
 TEST_F(MemoryTest, TheLeastReachedIsALimitThatSucceeds) {
   Load(StraightProgram());
-  EXPECT_EQ(rematerialise(&program_, &kCpu, 1), 5 * kLarge);
+  EXPECT_EQ(rematerialise(&program_, &kOptions, 1), 5 * kLarge);
   Load(StraightProgram());
-  rematerialise(&program_, &kCpu, 5 * kLarge);
+  rematerialise(&program_, &kOptions, 5 * kLarge);
   EXPECT_EQ(ArenaBytes(), 5 * kLarge);
   EXPECT_EQ(Count(HLO_COSINE), 2);
 }
@@ -131,7 +131,7 @@ TEST_F(MemoryTest, ValuesAreRepeatedInsideLoops) {
       ROOT t = (f32[32,32]) tuple(y)
     })");
   const int64_t limit = ArenaBytes() - 2 * kLarge;
-  rematerialise(&program_, &kCpu, limit);
+  rematerialise(&program_, &kOptions, limit);
   EXPECT_LE(ArenaBytes(), limit);
 }
 

@@ -1,6 +1,13 @@
 // Every value first gets a buffer of its own, and a copy wherever it has to be somewhere else: in a
 // result, a loop's state, a concatenation or an array that is updated in place. That is correct as
-// it stands. Buffers are then merged where their live ranges allow, which makes most copies vanish.
+// it stands. Each copy is also a wish that its two sides share storage. Wishes are then granted
+// where the live ranges allow, those of the innermost loops first, and their copies vanish:
+//
+//   planned:  state -copy-> t -update-> t -copy-> state        shared:  state -update-> state
+//
+// Time runs once through the program's text, so a loop's body and each branch occur once. Two rules
+// make that sound. What a loop reads from outside is part of its state, and so lives to its end.
+// And a branch gives all its results to homes that the branches have in common.
 #include "compiler/plan/plan.h"
 
 #include <limits.h>
@@ -31,7 +38,7 @@ typedef struct Wish {
 
 typedef struct Planner {
   Arena *arena;
-  const Cpu *cpu;
+  const KernelOptions *options;
   Plan *plan;
   Sequence *sequence;
   int time;
@@ -72,29 +79,26 @@ static Value new_value(Planner *p, int64_t bytes) {
   return next_value_in(p, new_temporary(p, bytes));
 }
 
-static Buffer *constant_buffer(Planner *p, Hlo *constant, const Kernel *packed_for) {
-  const Weights w = packed_for != NULL ? packed_for->contraction->weights : (Weights){0};
-  const int64_t bytes =
-      packed_for != NULL ? kernel_packed_bytes(packed_for) : hlo_array_bytes(&constant->shape);
-  const Winograd *winograd = packed_for != NULL ? packed_for->winograd : NULL;
-  const int64_t key[] = {(intptr_t)constant->attributes.literal->data,
-                         bytes,
-                         w.element_bytes,
-                         w.groups,
-                         w.steps,
-                         w.group_step,
-                         w.step_step,
-                         w.column_step,
-                         w.panel_width,
-                         winograd != NULL ? winograd->y.points : 0,
-                         winograd != NULL ? winograd->x.points : 0};
-  Buffer *buffer = map_get(&p->constants, key, sizeof key);
+int64_t planned_constant_bytes(const PlannedConstant *constant) {
+  return constant->layout != NULL ? weight_layout_bytes(constant->layout)
+                                  : hlo_array_bytes(&constant->instruction->shape);
+}
+
+// A literal is stored once for each layout that its readers need.
+static Buffer *constant_buffer(Planner *p, Hlo *constant, const WeightLayout *layout) {
+  const PlannedConstant planned = {constant, layout};
+  const int64_t bytes = planned_constant_bytes(&planned);
+  const struct {
+    int64_t address, bytes;
+    WeightLayoutKey layout;
+  } key = {(intptr_t)constant->attributes.literal->data, bytes, weight_layout_key(layout)};
+  Buffer *buffer = map_get(&p->constants, &key, sizeof key);
   if (buffer != NULL) return buffer;
   Storage *storage = new_storage(p, SPACE_CONSTANT, p->plan->constants.count, bytes);
   storage->is_read_only = true;
-  VECTOR_PUSH(p->arena, &p->plan->constants, (PlannedConstant){constant, packed_for});
+  VECTOR_PUSH(p->arena, &p->plan->constants, planned);
   buffer = storage_add_buffer(p->arena, storage, 0, bytes, 0);
-  map_put(&p->constants, key, sizeof key, buffer);
+  map_put(&p->constants, &key, sizeof key, buffer);
   return buffer;
 }
 
@@ -183,7 +187,7 @@ static Value keep_aligned(Planner *p, const Hlo *instruction, Value value, int a
 }
 
 static Value plan_kernel(Planner *p, const Hlo *instruction, Value *operands) {
-  const Kernel *kernel = select_kernel(instruction, p->is_in_small_loop, p->cpu, p->arena);
+  const Kernel *kernel = select_kernel(instruction, p->is_in_small_loop, p->options, p->arena);
   for (int i = 0; i < instruction->operand_count; ++i) {
     operands[i] = keep_aligned(p, instruction, operands[i], kernel->alignment);
   }
@@ -203,10 +207,11 @@ static Value plan_kernel(Planner *p, const Hlo *instruction, Value *operands) {
   step->kernel = kernel;
   for (int i = 0; i < instruction->operand_count; ++i) {
     Value operand = uses[i] == OPERAND_UNREAD ? results[0] : operands[i];
-    if (i == kernel->packed_operand) {
-      operand = whole(constant_buffer(p, instruction->operands[i], kernel));
+    if (kernel->operand_layouts[i] != NULL) {
+      operand = whole(constant_buffer(p, instruction->operands[i], kernel->operand_layouts[i]));
     }
-    const bool may_overwrite = uses[i] == OPERAND_READ_IN_STEP && operand.bytes == results[0].bytes;
+    const bool may_overwrite =
+        uses[i] == OPERAND_READ_IN_PLACE && operand.bytes == results[0].bytes;
     add_input(p, step, operand, may_overwrite ? p->time : p->time + 1);
     if (may_overwrite && !p->is_in_small_loop) wish_to_share(p, operand, results[0], 0);
   }
@@ -347,7 +352,8 @@ static Value plan_instruction(Planner *p, Hlo *instruction, Value *operands,
     case HLO_GET_TUPLE_ELEMENT:
       return operands[0].elements[instruction->attributes.number];
     case HLO_WHILE:
-      if (p->is_in_small_loop || p->cpu->is_gpu_thread || !is_small_loop(instruction))
+      if (p->is_in_small_loop || p->options->device->kind == DEVICE_GPU ||
+          !is_small_loop(instruction))
         return plan_while(p, instruction, operands[0]);
       return plan_small_loop(p, instruction, operands[0]);
     case HLO_CONDITIONAL:
@@ -437,9 +443,9 @@ static void drop_idle_copies(Sequence *sequence) {
   sequence->steps.count = kept;
 }
 
-Plan *plan_program(const HloProgram *program, const Cpu *cpu, Arena *arena) {
+Plan *plan_program(const HloProgram *program, const KernelOptions *options, Arena *arena) {
   Planner p = {
-      .arena = arena, .cpu = cpu, .plan = ARENA_NEW(arena, Plan), .constants.arena = arena};
+      .arena = arena, .options = options, .plan = ARENA_NEW(arena, Plan), .constants.arena = arena};
   plan_entry(&p, program);
   for (int priority = p.highest_priority; priority >= 0; --priority) {
     for (int i = 0; i < p.wishes.count; ++i) {

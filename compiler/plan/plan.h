@@ -43,8 +43,10 @@ typedef struct Sequence {
 // An array that the object file holds.
 typedef struct PlannedConstant {
   Hlo *instruction;
-  const Kernel *packed_for;  // Null if it is stored as it is.
+  const WeightLayout *layout;  // Null if it is stored as it is.
 } PlannedConstant;
+
+int64_t planned_constant_bytes(const PlannedConstant *constant);
 
 typedef struct Plan {
   Sequence entry;
@@ -57,6 +59,6 @@ typedef struct Plan {
 enum { PLAN_ARENA_ALIGNMENT = 64 };
 
 // The module has been through its device's passes and schedule_module, and is not changed.
-Plan *plan_program(const HloProgram *program, const Cpu *cpu, Arena *arena);
+Plan *plan_program(const HloProgram *program, const KernelOptions *options, Arena *arena);
 
 #endif

@@ -1,4 +1,4 @@
-// Each step looks at the moment when most is live, takes a value that is only waiting there for a
+// Each round looks at the moment when most is live, takes a value that is only waiting there for a
 // later use, and computes it again just before that use. The liveness estimate picks the value, by
 // the fewest bytes accessed for each byte saved; the planner says when that is enough.
 #include "compiler/plan/rematerialise.h"
@@ -14,9 +14,9 @@
 enum {
   MAX_RECIPE = 16,
   MOMENTS_TO_TRY = 8,  // The estimate's highest moment may not be the plan's.
-  // Every step plans the whole program, so these bound the time.
-  MAX_STEPS = 1024,
-  MAX_FRUITLESS_STEPS = 64,
+  // Every round plans the whole program, so these bound the time.
+  MAX_ROUNDS = 1024,
+  MAX_FRUITLESS_ROUNDS = 64,
 };
 
 typedef struct Profile {
@@ -31,7 +31,7 @@ typedef struct Profile {
 typedef struct Recipe {
   HloComputation *computation;
   int time;
-  Hlo *steps[MAX_RECIPE];
+  Hlo *members[MAX_RECIPE];
   int count;
   double cost_per_byte;
 } Recipe;
@@ -63,19 +63,19 @@ static bool can_repeat(const Hlo *x) {
          x->opcode != HLO_PARAMETER && x->opcode != HLO_CONSTANT;
 }
 
-static int find_step(const Recipe *recipe, const Hlo *x) {
+static int find_member(const Recipe *recipe, const Hlo *x) {
   for (int i = 0; i < recipe->count; i++) {
-    if (recipe->steps[i] == x) return i;
+    if (recipe->members[i] == x) return i;
   }
   return -1;
 }
 
 // The bytes that the recipe would keep live only for the sake of this input.
 static int64_t bytes_kept_for(const Profile *profile, const Recipe *recipe, const Hlo *input) {
-  if (find_step(recipe, input) >= 0) return 0;
+  if (find_member(recipe, input) >= 0) return 0;
   const Hlo *owner = viewed_value(input);
   bool is_live_anyway = profile->liveness.last_use[owner->position] >= recipe->time &&
-                        owner != viewed_value(recipe->steps[0]);
+                        owner != viewed_value(recipe->members[0]);
   if (is_live_anyway) return 0;
   if (owner->opcode == HLO_GET_TUPLE_ELEMENT) return hlo_array_bytes(&owner->shape);
   return profile->bytes[owner->position];
@@ -83,11 +83,11 @@ static int64_t bytes_kept_for(const Profile *profile, const Recipe *recipe, cons
 
 // Returns the bytes that the recipe saves, and the input that it would best compute as well.
 static int64_t weigh(const Profile *profile, const Recipe *recipe, Hlo **heaviest) {
-  int64_t saved = profile->bytes[viewed_value(recipe->steps[0])->position], most = 0;
+  int64_t saved = profile->bytes[viewed_value(recipe->members[0])->position], most = 0;
   *heaviest = NULL;
   for (int i = 0; i < recipe->count; i++) {
-    for (int k = 0; k < recipe->steps[i]->operand_count; k++) {
-      Hlo *input = recipe->steps[i]->operands[k];
+    for (int k = 0; k < recipe->members[i]->operand_count; k++) {
+      Hlo *input = recipe->members[i]->operands[k];
       int64_t kept = bytes_kept_for(profile, recipe, input);
       saved -= kept;
       if (kept <= most || !can_repeat(input)) continue;
@@ -102,7 +102,7 @@ static void consider_value(const Profile *profile, int time, Hlo *value, Recipe 
   Recipe recipe = {.computation = profile->computation, .time = time};
   double cost = 0;
   for (Hlo *next = value; next != NULL && recipe.count < MAX_RECIPE;) {
-    recipe.steps[recipe.count++] = next;
+    recipe.members[recipe.count++] = next;
     if (!is_alias(next)) cost += (double)hlo_cost(next, profile->pointer_bytes).bytes_accessed;
     int64_t saved = weigh(profile, &recipe, &next);
     recipe.cost_per_byte = saved > 0 ? cost / (double)saved : INFINITY;
@@ -142,7 +142,7 @@ static Recipe best_recipe_at(Arena *arena, const Profile *profile, int time) {
   return best;
 }
 
-// The recipe has no steps if nothing can be saved.
+// The recipe has no members if nothing can be saved.
 static Recipe choose_recipe(Arena *arena, const Profile *profile) {
   int count = profile->computation->instructions.count;
   int64_t *untried =
@@ -159,15 +159,15 @@ static Recipe choose_recipe(Arena *arena, const Profile *profile) {
   return recipe;
 }
 
-// Appends to `order` a copy of the step, after copies of the steps that it reads.
-static Hlo *copy_step(Arena *arena, const Recipe *recipe, int step, Hlo **copies,
-                      HloVector *order) {
-  if (copies[step] != NULL) return copies[step];
-  Hlo *copy = copies[step] = hlo_computation_append(recipe->computation, recipe->steps[step]);
+// Appends to `order` a copy of the member, after copies of the members that it reads.
+static Hlo *copy_member(Arena *arena, const Recipe *recipe, int member, Hlo **copies,
+                        HloVector *order) {
+  if (copies[member] != NULL) return copies[member];
+  Hlo *copy = copies[member] = hlo_computation_append(recipe->computation, recipe->members[member]);
   copy->name = NULL;
   for (int k = 0; k < copy->operand_count; k++) {
-    int input = find_step(recipe, copy->operands[k]);
-    if (input >= 0) copy->operands[k] = copy_step(arena, recipe, input, copies, order);
+    int input = find_member(recipe, copy->operands[k]);
+    if (input >= 0) copy->operands[k] = copy_member(arena, recipe, input, copies, order);
   }
   VECTOR_PUSH(arena, order, copy);
   return copy;
@@ -180,8 +180,8 @@ static void apply(Arena *arena, const Recipe *recipe) {
   for (int time = 0, count = computation->instructions.count; time < count; time++) {
     Hlo *x = computation->instructions.at[time];
     for (int k = 0; time > recipe->time && k < x->operand_count; k++) {
-      if (x->operands[k] != recipe->steps[0]) continue;
-      x->operands[k] = copy_step(arena, recipe, 0, copies, &order);
+      if (x->operands[k] != recipe->members[0]) continue;
+      x->operands[k] = copy_member(arena, recipe, 0, copies, &order);
     }
     VECTOR_PUSH(arena, &order, x);
   }
@@ -197,19 +197,20 @@ static bool repeat_one_value(HloModule *module, int pointer_bytes) {
   return recipe.count > 0;
 }
 
-static int64_t planned_bytes(const HloProgram *program, const Cpu *cpu) {
+static int64_t planned_bytes(const HloProgram *program, const KernelOptions *options) {
   Arena *scratch = arena_create();
-  int64_t bytes = plan_program(program, cpu, scratch)->arena_bytes;
+  int64_t bytes = plan_program(program, options, scratch)->arena_bytes;
   arena_destroy(scratch);
   return bytes;
 }
 
-int64_t rematerialise(const HloProgram *program, const Cpu *cpu, int64_t limit) {
-  int64_t least = planned_bytes(program, cpu);
+int64_t rematerialise(HloProgram *program, const KernelOptions *options, int64_t limit) {
+  int64_t least = planned_bytes(program, options);
   int fruitless = 0;
-  for (int step = 0; least > limit && step < MAX_STEPS && fruitless < MAX_FRUITLESS_STEPS; step++) {
-    if (!repeat_one_value(program->module, cpu->pointer_bytes)) break;
-    int64_t bytes = planned_bytes(program, cpu);
+  for (int round = 0; least > limit && round < MAX_ROUNDS && fruitless < MAX_FRUITLESS_ROUNDS;
+       round++) {
+    if (!repeat_one_value(program->module, options->device->pointer_bytes)) break;
+    int64_t bytes = planned_bytes(program, options);
     fruitless = bytes < least ? 0 : fruitless + 1;
     least = min_int(least, bytes);
   }

@@ -2,12 +2,11 @@
 #ifndef KILN_COMPILER_PLAN_REMATERIALISE_H_
 #define KILN_COMPILER_PLAN_REMATERIALISE_H_
 
-#include "compiler/hlo/program.h"
-#include "compiler/select/cpu.h"
+#include "compiler/plan/plan.h"
 
 // Changes a scheduled program until plan_program gives it an arena of at most `limit` bytes, and
 // returns that arena's size. If it cannot, it returns the least size that it reached, which as a
 // limit would succeed.
-int64_t rematerialise(const HloProgram *program, const Cpu *cpu, int64_t limit);
+int64_t rematerialise(HloProgram *program, const KernelOptions *options, int64_t limit);
 
 #endif

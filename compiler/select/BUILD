@@ -8,11 +8,6 @@ package(default_visibility = [
 ])
 
 c_library(
-    name = "cpu",
-    hdrs = ["cpu.h"],
-)
-
-c_library(
     name = "select",
     srcs = [
         "contraction.c",
@@ -21,6 +16,7 @@ c_library(
         "tiling.c",
         "tiling.h",
         "unrolling.c",
+        "weight_layout.c",
         "winograd.c",
     ],
     hdrs = [
@@ -28,10 +24,11 @@ c_library(
         "gpu.h",
         "kernel.h",
         "unrolling.h",
+        "weight_layout.h",
         "winograd.h",
     ],
     deps = [
-        ":cpu",
+        "//compiler/device",
         "//compiler/hlo",
         "//compiler/support",
         "//runtime:cuda_internals",

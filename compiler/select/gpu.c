@@ -1,27 +1,19 @@
 #include "compiler/select/gpu.h"
 
+#include "compiler/device/costs.h"
 #include "compiler/hlo/library_call.h"
 #include "compiler/hlo/view.h"
 #include "compiler/support/integer.h"
 
 enum {
-  ENOUGH_THREADS = 1 << 16,  // To fill a large GPU.
-  LEAST_SHARE = 2,           // Of a team's member.
-  LONGEST_SHARE = 64,        // Beyond it a second launch pays.
+  LEAST_SHARE = 2,     // Of a team's member.
+  LONGEST_SHARE = 64,  // Beyond it a second launch pays.
   SHARE_OF_A_PART = 16,
   MOST_REDUCED_ARRAYS = 8,  // Each takes shared memory.
   MOST_ORDERED_UPDATES = 16,
   LIBRARY_ALIGNMENT = 16,
   WIDEST_ELEMENT = 16,
 };
-
-// The limit on indices leaves room for idle threads, and for terms that cancel.
-const Cpu GPU_THREAD = {.pointer_bytes = 8,
-                        .vector_bytes = 1,
-                        .has_fma = true,
-                        .has_vector_rounding = true,
-                        .is_gpu_thread = true,
-                        .most_narrow_index = 1 << 29};
 
 static int64_t power_of_two_from(int64_t value) {
   int64_t power = 1;
@@ -82,10 +74,10 @@ static bool reduces_rows(const Hlo *reduce) {
 }
 
 // Neighbouring threads read neighbouring elements, so a row has at least a warp if it can.
-static Team choose_team(int64_t outputs, int64_t length, bool is_row) {
+static Team choose_team(int64_t outputs, int64_t length, bool is_row, int64_t enough_threads) {
   Team team = {1, is_row ? 1 : (int)min_int(WARP_THREADS, power_of_two_from(outputs))};
   while (team.size * team.spacing < BLOCK_THREADS && 2 * team.size * LEAST_SHARE <= length &&
-         (team.size * team.spacing < WARP_THREADS || outputs * team.size < ENOUGH_THREADS)) {
+         (team.size * team.spacing < WARP_THREADS || outputs * team.size < enough_threads)) {
     team.size *= 2;
   }
   return team;
@@ -95,14 +87,14 @@ static int64_t reduced_length(const Hlo *reduce) {
   return dims_product(dims_select(hlo_dims(reduce->operands[0]), reduce->dimensions));
 }
 
-int64_t partial_result_bytes(const Kernel *kernel) {
+int64_t partial_result_bytes(const TeamReduction *teams) {
   const int64_t outputs =
-      hlo_element_count(kernel->hero->operands[0]) / reduced_length(kernel->hero);
-  return outputs * kernel->gpu->parts * WIDEST_ELEMENT;
+      hlo_element_count(teams->reduce->operands[0]) / reduced_length(teams->reduce);
+  return outputs * teams->parts * WIDEST_ELEMENT;
 }
 
 // A product, and any reducer that need not be associative, keeps the evaluator's order.
-static void select_reduction(Kernel *kernel, GpuKernel *gpu, const Hlo *reduce) {
+static void select_reduction(Kernel *kernel, const Hlo *reduce, int64_t enough_threads) {
   HloOpcode opcode = HLO_OPCODE_COUNT;
   const HloComputation *reducer = reduce->callees[0];
   if (hlo_is_simple_reducer(reducer, &opcode) ? hlo_multiplies_floats(reducer)
@@ -110,64 +102,73 @@ static void select_reduction(Kernel *kernel, GpuKernel *gpu, const Hlo *reduce) 
     return;
   const int64_t length = reduced_length(reduce);
   const int64_t outputs = hlo_element_count(reduce->operands[0]) / length;
-  gpu->team = choose_team(outputs, length, reduces_rows(reduce));
-  if (gpu->team.size == 1) return;
-  kernel->hero = reduce;
-  gpu->method = GPU_TEAM_REDUCTION;
-  const int64_t share = ceil_div(length, gpu->team.size);
-  gpu->parts = share <= LONGEST_SHARE ? 1
-                                      : min_int(share / SHARE_OF_A_PART,
-                                                ceil_div(ENOUGH_THREADS, outputs * gpu->team.size));
-  if (gpu->parts == 1) return;
-  gpu->final_team = choose_team(outputs, gpu->parts, true);
-  kernel->scratch_bytes = reduce->operand_count / 2 * partial_result_bytes(kernel);
+  const Team team = choose_team(outputs, length, reduces_rows(reduce), enough_threads);
+  if (team.size == 1) return;
+  kernel->kind = KERNEL_TEAM_REDUCTION;
+  TeamReduction *teams = &kernel->as.teams;
+  *teams = (TeamReduction){.reduce = reduce, .team = team};
+  const int64_t share = ceil_div(length, team.size);
+  teams->parts = share <= LONGEST_SHARE ? 1
+                                        : min_int(share / SHARE_OF_A_PART,
+                                                  ceil_div(enough_threads, outputs * team.size));
+  if (teams->parts == 1) return;
+  teams->final_team = choose_team(outputs, teams->parts, true, enough_threads);
+  kernel->scratch_bytes = reduce->operand_count / 2 * partial_result_bytes(teams);
 }
 
-static void select_scatter(Kernel *kernel, GpuKernel *gpu) {
-  const Hlo *scatter = kernel->hero, *updates = scatter->operands[2];
+static void select_scatter(Kernel *kernel, const Hlo *scatter) {
+  const Hlo *updates = scatter->operands[2];
   const Dims window = dims_select(hlo_dims(updates), scatter->attributes.indexing->window_dims);
   const HloComputation *combiner = scatter->callees[0];
   const int bytes = hlo_type_bytes(hlo_type(scatter));
   HloOpcode opcode = HLO_OPCODE_COUNT;
-  gpu->method = GPU_SCATTER_IN_ORDER;
   if (hlo_element_count(updates) <= MOST_ORDERED_UPDATES * dims_product(window)) return;
   if (combiner->root == combiner->parameters.at[1]) {
-    gpu->method = GPU_SCATTER_LAST_WINS;
-    kernel->scratch_bytes = hlo_element_count(scatter) * gpu->index_bytes;
+    kernel->kind = KERNEL_LAST_WINS_SCATTER;
+    kernel->scratch_bytes = hlo_element_count(scatter) * kernel->index_bytes;
   } else if (hlo_is_simple_reducer(combiner, &opcode) && (bytes == 4 || bytes == 8)) {
-    gpu->method = GPU_SCATTER_ATOMIC;
+    kernel->kind = KERNEL_ATOMIC_SCATTER;
   }
 }
 
-static void select_sort(Kernel *kernel, GpuKernel *gpu) {
-  const Hlo *keys = kernel->hero->operands[0];
-  const int64_t length = hlo_dim(keys, kernel->hero->dimensions.at[0]);
-  gpu->method = GPU_SORT;
-  gpu->padded_length = power_of_two_from(length);
-  if (gpu->padded_length <= BLOCK_THREADS) return;
-  kernel->scratch_bytes = hlo_element_count(keys) / length * gpu->padded_length * gpu->index_bytes;
+static void select_sort(Kernel *kernel, const Hlo *sort) {
+  const Hlo *keys = sort->operands[0];
+  const int64_t length = hlo_dim(keys, sort->dimensions.at[0]), padded = power_of_two_from(length);
+  kernel->kind = KERNEL_BITONIC_SORT;
+  kernel->as.padded_length = padded;
+  if (padded <= BLOCK_THREADS) return;
+  kernel->scratch_bytes = hlo_element_count(keys) / length * padded * kernel->index_bytes;
 }
 
-static void select_library_call(Kernel *kernel, GpuKernel *gpu) {
-  const Hlo *call = kernel->hero;
-  gpu->method = GPU_LIBRARY;
+static void select_library_call(Kernel *kernel, const Hlo *call) {
+  kernel->kind = KERNEL_LIBRARY_CALL;
+  kernel->as.instruction = call;
   if (call->opcode != HLO_DOT) kernel->alignment = LIBRARY_ALIGNMENT;
   if (call->opcode == HLO_BATCH_NORM_GRAD) {
     kernel->scratch_bytes = hlo_array_bytes(&call->operands[1]->shape);  // The inverse deviation.
   }
 }
 
-void select_gpu_kernel(Kernel *kernel, const Cpu *thread, Arena *arena) {
-  GpuKernel *gpu = ARENA_NEW(arena, GpuKernel);
+void select_gpu_kernel(Kernel *kernel, const Device *device) {
   const HloComputation *body = kernel->body;
-  kernel->gpu = gpu;
-  gpu->index_bytes = choose_index_bytes(body, thread->most_narrow_index);
-  if (hlo_is_library_call(kernel->hero)) select_library_call(kernel, gpu);
-  if (is_memset(body->root)) gpu->method = GPU_MEMSET;
-  if (body->root->opcode == HLO_SCATTER) select_scatter(kernel, gpu);
-  if (body->root->opcode == HLO_SORT) select_sort(kernel, gpu);
+  kernel->index_bytes = choose_index_bytes(body, device->gpu.most_narrow_index);
+  if (is_memset(body->root)) {
+    kernel->kind = KERNEL_MEMSET;
+    kernel->as.fill_byte = *(const uint8_t *)body->root->operands[0]->attributes.literal->data;
+  }
   for (int i = 0; i < body->instructions.count; ++i) {
     const Hlo *x = body->instructions.at[i];
-    if (x->opcode == HLO_REDUCE) select_reduction(kernel, gpu, x);
+    if (hlo_is_library_call(x)) {
+      select_library_call(kernel, x);
+    } else if (hlo_is_contraction(x)) {
+      kernel->kind = KERNEL_PLAIN_CONTRACTION;
+      kernel->as.instruction = x;
+    } else if (x->opcode == HLO_REDUCE) {
+      select_reduction(kernel, x, device_costs(device)->threads_to_fill);
+    } else if (x->opcode == HLO_SCATTER) {
+      select_scatter(kernel, x);
+    } else if (x->opcode == HLO_SORT) {
+      select_sort(kernel, x);
+    }
   }
 }

@@ -23,12 +23,16 @@ static const HloComputation *wrap(const Hlo *instruction, Arena *arena) {
   return body;
 }
 
-static const Hlo *find_hero(const HloComputation *body) {
-  for (int i = 0; i < body->instructions.count; ++i) {
-    const Hlo *x = body->instructions.at[i];
-    if (hlo_is_contraction(x) || x->opcode == HLO_REDUCE_PREFIX) return x;
-  }
-  return body->root;
+// The kinds that all devices share. A device may then find a better one.
+static void select_by_root(Kernel *kernel) {
+  static const KernelKind KINDS[HLO_OPCODE_COUNT] = {[HLO_CONCATENATE] = KERNEL_CONCATENATION,
+                                                     [HLO_DYNAMIC_UPDATE_SLICE] = KERNEL_UPDATE,
+                                                     [HLO_PAD] = KERNEL_PAD,
+                                                     [HLO_SCATTER] = KERNEL_ORDERED_SCATTER};
+  const Hlo *root = kernel->body->root;
+  kernel->kind = KINDS[root->opcode];
+  if (hlo_updates_in_place(root))
+    kernel->updated_operand = (int)root->operands[0]->attributes.number;
 }
 
 static int count_uses(const HloComputation *body, const Hlo *value) {
@@ -40,66 +44,94 @@ static int count_uses(const HloComputation *body, const Hlo *value) {
   return uses;
 }
 
-static void select_weights(Kernel *kernel, const Hlo *instruction, const Cpu *cpu, Arena *arena) {
-  const Hlo *weights = kernel->hero->operands[1];
-  const Hlo *given = weights->opcode == HLO_PARAMETER
-                         ? instruction->operands[weights->attributes.number]
-                         : weights;
+// `operands` are those of the kernel, outside its body.
+static void select_cpu_contraction(Kernel *kernel, const Hlo *x, Hlo *const *operands,
+                                   const KernelOptions *options, Arena *arena) {
+  const Hlo *weights = x->operands[1];
+  const Hlo *given =
+      weights->opcode == HLO_PARAMETER ? operands[weights->attributes.number] : weights;
   const bool is_constant = given->opcode == HLO_CONSTANT && count_uses(kernel->body, weights) == 1;
-  const Contraction *contraction = select_contraction(kernel->hero, is_constant, cpu, arena);
-  kernel->contraction = contraction;
-  if (contraction->weights.format == WEIGHTS_PACKED_AT_RUN_TIME) {
-    kernel->scratch_bytes = packed_weight_bytes(&contraction->weights);
-  }
-  if (contraction->weights.format != WEIGHTS_PACKED) return;
-  kernel->packed_operand = (int)weights->attributes.number;
-  if (kernel->hero->opcode != HLO_CONVOLUTION) return;
-  kernel->winograd = select_winograd(kernel->hero, given->attributes.literal, cpu, arena);
-  if (kernel->winograd != NULL) {
-    kernel->scratch_bytes =
-        kernel->winograd->tasks * winograd_task_scratch(kernel->winograd) * (int64_t)sizeof(float);
-  }
+  const Contraction *contraction = select_contraction(x, is_constant, options->device, arena);
+  kernel->kind = KERNEL_TILED_CONTRACTION;
+  kernel->as.contraction = contraction;
+  if (contraction->packs_at_run_time)
+    kernel->scratch_bytes = weight_layout_bytes(&contraction->weights);
+  if (contraction->packs_at_run_time || contraction->weights.form == WEIGHTS_AS_GIVEN) return;
+  kernel->operand_layouts[weights->attributes.number] = &contraction->weights;
+  if (x->opcode != HLO_CONVOLUTION || options->no_winograd) return;
+  const Winograd *winograd = select_winograd(x, given->attributes.literal, options->device, arena);
+  if (winograd == NULL) return;
+  kernel->kind = KERNEL_WINOGRAD;
+  kernel->as.winograd = winograd;
+  kernel->operand_layouts[weights->attributes.number] = &winograd->weights;
+  kernel->scratch_bytes =
+      winograd->tasks * winograd_task_scratch(winograd) * (int64_t)sizeof(float);
 }
 
-const Kernel *select_kernel(const Hlo *instruction, bool is_unrolled, const Cpu *cpu,
+static void select_merge_sort(Kernel *kernel, const Hlo *sort) {
+  kernel->kind = KERNEL_MERGE_SORT;
+  // The two orders that it goes between.
+  kernel->scratch_bytes =
+      2 * hlo_dim(sort->operands[0], sort->dimensions.at[0]) * kernel->index_bytes;
+}
+
+const Kernel *select_kernel(const Hlo *instruction, bool is_unrolled, const KernelOptions *options,
                             Arena *arena) {
   Kernel *kernel = ARENA_NEW(arena, Kernel);
-  kernel->body =
-      instruction->opcode == HLO_FUSION ? instruction->callees[0] : wrap(instruction, arena);
-  const Hlo *hero = kernel->hero = find_hero(kernel->body);
-  kernel->packed_operand = kernel->updated_operand = NO_OPERAND;
-  if (hlo_updates_in_place(hero))
-    kernel->updated_operand = (int)hero->operands[0]->attributes.number;
-  if (cpu->is_gpu_thread) {
-    select_gpu_kernel(kernel, cpu, arena);
-  } else if (hlo_is_contraction(hero) && !is_unrolled) {
-    select_weights(kernel, instruction, cpu, arena);
-  } else if (hero->opcode == HLO_SORT) {
-    // The two orders that a merge sort goes between.
-    kernel->scratch_bytes =
-        2 * hlo_dim(hero->operands[0], hero->dimensions.at[0]) * cpu->pointer_bytes;
+  *kernel = (Kernel){
+      .body =
+          instruction->opcode == HLO_FUSION ? instruction->callees[0] : wrap(instruction, arena),
+      .operand_layouts = ARENA_ARRAY(arena, const WeightLayout *, instruction->operand_count),
+      .updated_operand = NO_OPERAND,
+      .index_bytes = options->device->pointer_bytes};
+  select_by_root(kernel);
+  // Fusion leaves at most one instruction in a body that needs loops of its own.
+  for (int i = 0; i < kernel->body->instructions.count; ++i) {
+    const Hlo *x = kernel->body->instructions.at[i];
+    if (x->opcode == HLO_REDUCE_PREFIX) {
+      kernel->kind = KERNEL_PREFIXES;
+      kernel->as.instruction = x;
+    } else if (options->device->kind == DEVICE_CPU && hlo_is_contraction(x) && !is_unrolled) {
+      select_cpu_contraction(kernel, x, instruction->operands, options, arena);
+    } else if (options->device->kind == DEVICE_CPU && x->opcode == HLO_SORT) {
+      select_merge_sort(kernel, x);
+    }
   }
+  if (options->device->kind == DEVICE_GPU) select_gpu_kernel(kernel, options->device);
   return kernel;
 }
 
-const Kernel *retile_kernel(const Kernel *kernel, const Cpu *cpu, Arena *arena) {
-  if (kernel->contraction == NULL) return kernel;
+const Kernel *retile_kernel(const Kernel *kernel, const Device *level, Arena *arena) {
   Kernel *copy = arena_copy(arena, kernel, sizeof *kernel);
-  copy->contraction =
-      select_contraction(kernel->hero, kernel->packed_operand != NO_OPERAND, cpu, arena);
-  if (kernel->winograd != NULL) copy->winograd = retile_winograd(kernel->winograd, cpu, arena);
+  if (kernel->kind == KERNEL_WINOGRAD) {
+    copy->as.winograd = retile_winograd(kernel->as.winograd, level, arena);
+  } else if (kernel->kind == KERNEL_TILED_CONTRACTION) {
+    copy->as.contraction = retile_contraction(kernel->as.contraction, level, arena);
+  }
   return copy;
 }
 
-int64_t kernel_packed_bytes(const Kernel *kernel) {
-  return kernel->winograd != NULL ? winograd_weight_bytes(kernel->winograd)
-                                  : packed_weight_bytes(&kernel->contraction->weights);
+const Hlo *kernel_namesake(const Kernel *kernel) {
+  switch (kernel->kind) {
+    case KERNEL_PREFIXES:
+    case KERNEL_LIBRARY_CALL:
+    case KERNEL_PLAIN_CONTRACTION:
+      return kernel->as.instruction;
+    case KERNEL_TILED_CONTRACTION:
+      return kernel->as.contraction->instruction;
+    case KERNEL_WINOGRAD:
+      return kernel->as.winograd->convolution;
+    case KERNEL_TEAM_REDUCTION:
+      return kernel->as.teams.reduce;
+    default:
+      return kernel->body->root;
+  }
 }
 
 const OperandUse *kernel_operand_uses(const Kernel *kernel, Arena *arena) {
   const HloComputation *body = kernel->body;
   OperandUse *uses = ARENA_ARRAY(arena, OperandUse, body->instructions.count);
-  uses[body->root->position] = OPERAND_READ_IN_STEP;
+  uses[body->root->position] = OPERAND_READ_IN_PLACE;
   for (int i = body->instructions.count - 1; i >= 0; --i) {
     const Hlo *user = body->instructions.at[i];
     const OperandUse use = hlo_keeps_positions(user) ? uses[i] : OPERAND_READ_FREELY;

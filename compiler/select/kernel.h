@@ -2,37 +2,88 @@
 #ifndef KILN_COMPILER_SELECT_KERNEL_H_
 #define KILN_COMPILER_SELECT_KERNEL_H_
 
+#include "compiler/device/device.h"
 #include "compiler/hlo/module.h"
 #include "compiler/select/contraction.h"
-#include "compiler/select/cpu.h"
 #include "compiler/select/winograd.h"
+
+// What kernels are chosen for.
+typedef struct KernelOptions {
+  const Device *device;
+  bool no_winograd;  // The user wants 3x3 convolutions computed directly.
+} KernelOptions;
+
+// Each kind names the member of Kernel.as that it has, if any. The others work on the body's root.
+typedef enum KernelKind {
+  // On any device:
+  KERNEL_ELEMENTS,  // Each element of the result by itself, even if that takes a reduction.
+  KERNEL_PREFIXES,  // instruction: a reduce-prefix, which is walked row by row.
+  KERNEL_CONCATENATION,
+  KERNEL_PAD,
+  KERNEL_UPDATE,
+  KERNEL_ORDERED_SCATTER,
+  // On a CPU:
+  KERNEL_TILED_CONTRACTION,  // contraction
+  KERNEL_WINOGRAD,           // winograd
+  KERNEL_MERGE_SORT,
+  // On a GPU:
+  KERNEL_MEMSET,             // fill_byte
+  KERNEL_LIBRARY_CALL,       // instruction: what cuBLAS or cuDNN computes.
+  KERNEL_PLAIN_CONTRACTION,  // instruction: a dot or convolution, with a thread for each sum.
+  KERNEL_TEAM_REDUCTION,     // teams
+  KERNEL_ATOMIC_SCATTER,     // The combiner is commutative.
+  KERNEL_LAST_WINS_SCATTER,  // The scratch finds each element's last update.
+  KERNEL_BITONIC_SORT,       // padded_length: a power of two.
+  KERNEL_KIND_COUNT,
+} KernelKind;
+
+// The threads of a GPU's block that reduce one output. Both numbers are powers of two.
+typedef struct Team {
+  int size;
+  int spacing;  // Between members. The threads between them have the next outputs.
+} Team;
+
+// With several parts, each has a team, and a final one then reduces their results.
+typedef struct TeamReduction {
+  const Hlo *reduce;
+  Team team, final_team;
+  int64_t parts;
+} TeamReduction;
 
 enum { NO_OPERAND = -1 };
 
 typedef struct Kernel {
   // The instruction as a function of its operands: a fusion's own, or one made around it.
   const HloComputation *body;
-  // What decides the loops: a dot, convolution or reduce-prefix, and otherwise the root.
-  const Hlo *hero;
-  const Contraction *contraction;  // For a dot or convolution.
-  const Winograd *winograd;        // If it replaces the contraction's loops.
-  int packed_operand;              // The constant that is stored in panels.
-  int updated_operand;             // What the result must hold before the kernel runs.
+  // For each operand, the layout in which the object must store that constant. Null leaves it be.
+  const WeightLayout **operand_layouts;
+  int updated_operand;  // What the result must hold before the kernel runs.
   int64_t scratch_bytes;
-  const struct GpuKernel *gpu;  // Null on a CPU.
-  int alignment;                // Of all its buffers, if they need more than their elements'.
+  int alignment;  // Of all its buffers, if they need more than their elements'.
+  int index_bytes;
+  KernelKind kind;
+  union {
+    const Hlo *instruction;
+    const Contraction *contraction;
+    const Winograd *winograd;
+    TeamReduction teams;
+    int64_t padded_length;
+    uint8_t fill_byte;
+  } as;
 } Kernel;
 
 // In a small loop, even a dot is computed element by element.
-const Kernel *select_kernel(const Hlo *instruction, bool is_unrolled, const Cpu *cpu, Arena *arena);
+const Kernel *select_kernel(const Hlo *instruction, bool is_unrolled, const KernelOptions *options,
+                            Arena *arena);
 // For another level of the same CPU: the algorithm, weights and scratch stay as they are.
-const Kernel *retile_kernel(const Kernel *kernel, const Cpu *cpu, Arena *arena);
+const Kernel *retile_kernel(const Kernel *kernel, const Device *level, Arena *arena);
 
-int64_t kernel_packed_bytes(const Kernel *kernel);
+// The instruction after which profilers and debuggers name it.
+const Hlo *kernel_namesake(const Kernel *kernel);
 
 typedef enum OperandUse {
   OPERAND_UNREAD,
-  OPERAND_READ_IN_STEP,  // Each element only for the same one of the result, which may replace it.
+  OPERAND_READ_IN_PLACE,  // Each element only for the same one of the result, which may replace it.
   OPERAND_READ_FREELY,
 } OperandUse;
 

@@ -1,61 +1,67 @@
+// Two choices, both for one contraction on one CPU.
+//
+// The tile: each term costs `vectors` loads of weights, `rows` broadcasts of inputs, and
+// rows x vectors multiplies, whose sums must all stay in registers. Every shape that fits is costed
+// over a whole line, ragged edges included, and the cheapest wins.
+//
+// The blocks: a task is a run of tiles by a run of columns. It is sized so that what it reads more
+// than once stays in the L2 cache. No block divides the terms, so each sum is finished, and its
+// epilogue done, while it is still in a register.
 #include "compiler/select/tiling.h"
 
 #include <math.h>
 
+#include "compiler/device/costs.h"
 #include "compiler/support/integer.h"
-
-// A generic out-of-order core.
-static const double MULTIPLIES_PER_CYCLE = 2;
-static const double LOADS_PER_CYCLE = 2;
-static const double MULTIPLY_LATENCY = 4;
-static const double L2_BYTES_PER_CYCLE = 24;
-// What a load, and a loop, take from the multiplies by sharing the front end.
-static const double LOAD_OVERHEAD = 0.15;
-static const double STEP_OVERHEAD = 0.3;
 
 enum {
   CACHE_LINE_BYTES = 64,
   TASKS_TO_SHARE = 16,
   LEAST_PACKING_TASKS = 4,
-  LEAST_STEPS_IN_A_SET = 6
+  LEAST_TERMS_IN_A_SET = 6
 };
 
-int accumulator_sets(const Contraction *c, const Cpu *cpu, int64_t sums) {
-  const int64_t wanted = ceil_div((int64_t)(MULTIPLIES_PER_CYCLE * MULTIPLY_LATENCY), sums);
-  const int64_t fitting = cpu->vector_registers * 3 / 4 / sums;
-  return (int)clamp_int(min_int(min_int(wanted, fitting), c->weights.steps / LEAST_STEPS_IN_A_SET),
+int accumulator_sets(const Contraction *c, const Device *device, int64_t sums) {
+  const CoreCosts *core = &device_costs(device)->core;
+  const int64_t wanted =
+      ceil_div((int64_t)(core->multiplies_per_cycle * core->multiply_latency), sums);
+  const int64_t fitting = device->cpu.vector_registers * 3 / 4 / sums;
+  return (int)clamp_int(min_int(min_int(wanted, fitting), c->weights.terms / LEAST_TERMS_IN_A_SET),
                         1, MAX_ACCUMULATOR_SETS);
 }
 
 // Rows that are a multiple of the cache's way size apart evict each other.
-static bool rows_conflict(const Contraction *c, const Cpu *cpu, int64_t rows) {
-  const int64_t way_bytes = cpu->l1_bytes / cpu->l1_ways;
-  const int64_t distance = c->row.stride * c->row.input_step * c->weights.element_bytes;
+static bool rows_conflict(const Contraction *c, const Device *device, int64_t rows) {
+  const int64_t way_bytes = device->cpu.l1_bytes / device->cpu.l1_ways;
+  const int64_t distance = c->row.stride * c->row.input_pitch * hlo_type_bytes(c->input_type);
   if (distance < CACHE_LINE_BYTES || way_bytes == 0) return false;
   int in_first_set = 0;
   for (int64_t row = 0; row < rows; ++row) {
     in_first_set += row * distance % way_bytes < CACHE_LINE_BYTES;
   }
-  return in_first_set >= cpu->l1_ways;
+  return in_first_set >= device->cpu.l1_ways;
 }
 
-// Of one step of one tile.
-static double step_cycles(const Contraction *c, const Cpu *cpu, int lanes, int64_t rows,
+// Of one term of one tile.
+static double term_cycles(const Contraction *c, const Device *device, int lanes, int64_t rows,
                           int64_t vectors) {
+  const CoreCosts *core = &device_costs(device)->core;
   const double loads = (double)(rows + vectors);
-  const int64_t step_bytes = vectors * lanes * c->weights.element_bytes;
-  double cycles = fmax((double)(rows * vectors) / MULTIPLIES_PER_CYCLE, loads / LOADS_PER_CYCLE);
-  cycles = fmax(cycles, MULTIPLY_LATENCY / accumulator_sets(c, cpu, rows * vectors));
-  if (c->weights.steps * c->columns * c->weights.element_bytes > cpu->l1_bytes / 2) {
-    cycles = fmax(cycles, (double)step_bytes / L2_BYTES_PER_CYCLE);
+  const int64_t term_bytes = vectors * lanes * weight_element_bytes(&c->weights);
+  double cycles =
+      fmax((double)(rows * vectors) / core->multiplies_per_cycle, loads / core->loads_per_cycle);
+  cycles = fmax(cycles, core->multiply_latency / accumulator_sets(c, device, rows * vectors));
+  if (c->weights.terms * c->columns * weight_element_bytes(&c->weights) >
+      device->cpu.l1_bytes / 2) {
+    cycles = fmax(cycles, (double)term_bytes / core->l2_bytes_per_cycle);
   }
-  if (rows_conflict(c, cpu, rows)) cycles *= 2;
-  if (c->weights.steps * step_bytes > cpu->l2_bytes * 3 / 4) cycles *= 1.5;
-  return cycles + LOAD_OVERHEAD * loads + STEP_OVERHEAD;
+  if (rows_conflict(c, device, rows)) cycles *= 2;
+  if (c->weights.terms * term_bytes > device->cpu.l2_bytes * 3 / 4) cycles *= 1.5;
+  return cycles + core->load_overhead * loads + core->term_overhead;
 }
 
-// Of one step of a line that is cut into `tiles` nearly equal tiles.
-static double line_cycles(const Contraction *c, const Cpu *cpu, int lanes, int64_t tiles,
+// Of one term of a line that is cut into `tiles` nearly equal tiles.
+static double line_cycles(const Contraction *c, const Device *device, int lanes, int64_t tiles,
                           int64_t vectors) {
   const int64_t all_vectors = ceil_div(c->columns, lanes);
   const int64_t whole_tiles = all_vectors / vectors;
@@ -63,28 +69,28 @@ static double line_cycles(const Contraction *c, const Cpu *cpu, int lanes, int64
   double cycles = 0;
   for (int taller = 0; taller < 2; ++taller) {
     const int64_t rows = c->row.outputs / tiles + taller;
-    double across = (double)whole_tiles * step_cycles(c, cpu, lanes, rows, vectors);
+    double across = (double)whole_tiles * term_cycles(c, device, lanes, rows, vectors);
     if (all_vectors % vectors != 0)
-      across += step_cycles(c, cpu, lanes, rows, all_vectors % vectors);
+      across += term_cycles(c, device, lanes, rows, all_vectors % vectors);
     cycles += across * (double)(taller ? taller_tiles : tiles - taller_tiles);
   }
   return cycles;
 }
 
-static void choose_tile(const Contraction *c, const Cpu *cpu, Tiling *tiling) {
+static void choose_tile(const Contraction *c, const Device *device, Tiling *tiling) {
   const int64_t panel = c->weights.panel_width;
-  const int spare_registers = cpu->has_fma ? 1 : 2;  // The broadcast input, and a product.
+  const int spare_registers = device->cpu.has_fma ? 1 : 2;  // The broadcast input, and a product.
   double least_cycles = INFINITY;
   for (int vectors = 1; vectors <= min_int(MAX_TILE_VECTORS, ceil_div(c->columns, tiling->lanes));
        ++vectors) {
     const int64_t width = (int64_t)vectors * tiling->lanes;
     // Only then is each vector at the same distance from the start of every tile.
     if (width < c->columns && width % panel != 0 && panel % width != 0) continue;
-    const int64_t most_rows =
-        clamp_int((cpu->vector_registers - vectors - spare_registers) / vectors, 1, MAX_TILE_ROWS);
+    const int64_t most_rows = clamp_int(
+        (device->cpu.vector_registers - vectors - spare_registers) / vectors, 1, MAX_TILE_ROWS);
     for (int64_t rows = most_rows; rows > 0; --rows) {
       const int64_t tiles = ceil_div(c->row.outputs, rows);
-      const double cycles = line_cycles(c, cpu, tiling->lanes, tiles, vectors);
+      const double cycles = line_cycles(c, device, tiling->lanes, tiles, vectors);
       if (cycles >= least_cycles) continue;
       least_cycles = cycles;
       tiling->vectors = vectors;
@@ -94,8 +100,8 @@ static void choose_tile(const Contraction *c, const Cpu *cpu, Tiling *tiling) {
 }
 
 // Neighbouring rows share their inputs, which take as many registers as the accumulators.
-static void choose_depthwise_tile(const Contraction *c, const Cpu *cpu, Tiling *tiling) {
-  const int64_t rows = clamp_int((cpu->vector_registers - 4) / (1 + c->row.stride), 1, 8);
+static void choose_depthwise_tile(const Contraction *c, const Device *device, Tiling *tiling) {
+  const int64_t rows = clamp_int((device->cpu.vector_registers - 4) / (1 + c->row.stride), 1, 8);
   tiling->vectors = 1;
   tiling->tiles_per_line = ceil_div(c->row.outputs, rows);
 }
@@ -117,43 +123,43 @@ static void cut_segments(const Axis *axis, Tiling *tiling, Arena *arena) {
   }
 }
 
-static void choose_blocks(const Contraction *c, const Cpu *cpu, Tiling *tiling) {
+static void choose_blocks(const Contraction *c, const Device *device, Tiling *tiling) {
   const int64_t tiles = c->lines * tiling->tiles_per_line;
   const int64_t width = (int64_t)tiling->vectors * tiling->lanes;
-  const int64_t column_bytes = c->weights.steps * c->weights.element_bytes;
-  if (c->weights.format == WEIGHTS_PACKED_AT_RUN_TIME) {
+  const int64_t column_bytes = c->weights.terms * weight_element_bytes(&c->weights);
+  if (c->packs_at_run_time) {
     // A task packs its own columns, so they are whole panels and it takes all of the rows.
     const int64_t unit = round_up(width, c->weights.panel_width);
-    const int64_t fitting = min_int(cpu->l2_bytes / 4 / column_bytes,
+    const int64_t fitting = min_int(device->cpu.l2_bytes / 4 / column_bytes,
                                     ceil_div(c->columns * c->groups, LEAST_PACKING_TASKS));
     tiling->block_columns = round_up(clamp_int(fitting, 1, c->columns), unit);
     tiling->block_tiles = tiles;
     return;
   }
-  if (c->is_depthwise || c->columns * column_bytes <= cpu->l2_bytes / 2) {
+  if (c->is_depthwise || c->columns * column_bytes <= device->cpu.l2_bytes / 2) {
     // The weights stay in the cache, so the input and the output pass through it once, in order.
     tiling->block_columns = round_up(c->columns, width);
     tiling->block_tiles = ceil_div(tiles, TASKS_TO_SHARE);
     return;
   }
-  tiling->block_columns = width * max_int(1, cpu->l2_bytes / 8 / (width * column_bytes));
+  tiling->block_columns = width * max_int(1, device->cpu.l2_bytes / 8 / (width * column_bytes));
   const int64_t tile_input_bytes =
-      tiling->segments.at[0].rows * c->row.stride * c->depth * c->weights.element_bytes;
-  const int64_t blocks = ceil_div(tiles * tile_input_bytes, max_int(1, cpu->l2_bytes / 2));
+      tiling->segments.at[0].rows * c->row.stride * c->depth * hlo_type_bytes(c->input_type);
+  const int64_t blocks = ceil_div(tiles * tile_input_bytes, max_int(1, device->cpu.l2_bytes / 2));
   tiling->block_tiles = ceil_div(tiles, blocks);
   // With a single tile the weights are one stream, which the hardware follows by itself.
-  tiling->prefetches = c->weights.format == WEIGHTS_PACKED && tiling->block_tiles > 1;
+  tiling->prefetches = c->weights.form == WEIGHTS_IN_PANELS && tiling->block_tiles > 1;
 }
 
-Tiling select_tiling(const Contraction *c, const Cpu *cpu, Arena *arena) {
-  Tiling tiling = {.lanes = (int)clamp_int(cpu->vector_bytes / c->weights.element_bytes, 1,
-                                           c->weights.panel_width)};
+Tiling select_tiling(const Contraction *c, const Device *device, Arena *arena) {
+  Tiling tiling = {.lanes = (int)min_int(device_lanes(device, hlo_type_bytes(c->sum_type)),
+                                         c->weights.panel_width)};
   if (c->is_depthwise) {
-    choose_depthwise_tile(c, cpu, &tiling);
+    choose_depthwise_tile(c, device, &tiling);
   } else {
-    choose_tile(c, cpu, &tiling);
+    choose_tile(c, device, &tiling);
   }
   cut_segments(&c->row, &tiling, arena);
-  choose_blocks(c, cpu, &tiling);
+  choose_blocks(c, device, &tiling);
   return tiling;
 }

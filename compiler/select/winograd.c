@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "compiler/device/costs.h"
 #include "compiler/support/integer.h"
 
 enum {
@@ -13,15 +14,9 @@ enum {
   MOST_RATIO_OF_TAPS = 256,
 };
 
-// One model serves all CPUs, so that their weights are the same. It counts cycles.
-enum { LANES = 8, CACHED_WEIGHT_BYTES = 1 << 20, LEAST_DIRECT_CYCLES = 50000 };
-static const double MULTIPLIES_PER_CYCLE = 2 * LANES;
-static const double CACHE_BYTES_PER_CYCLE = 12;
-static const double MEMORY_BYTES_PER_CYCLE = 4.5;
-static const double CYCLES_TO_TRANSFORM_A_VECTOR = 3.5;
-static const double STEPS_TO_START_A_PRODUCT = 4;
 // The weights grow and the results are less exact, so a small gain is not worth it.
 static const double MOST_SHARE_OF_DIRECT = 0.85;
+static const double LEAST_DIRECT_CYCLES = 50000;
 
 static WinogradAxis describe_axis(const Hlo *convolution, int from_last, int pair_count) {
   const HloWindow *window = &convolution->attributes.convolution->window;
@@ -84,23 +79,41 @@ static int64_t tile_blocks(const Winograd *w) { return ceil_div(w->tiles, w->blo
 
 int64_t winograd_units(const Winograd *w) { return tile_blocks(w) * winograd_column_blocks(w); }
 
-int64_t winograd_weight_bytes(const Winograd *w) {
-  return winograd_points(w) * w->depth * round_up(w->columns, w->block_columns) *
-         (int64_t)sizeof(float);
-}
-
 // An odd number of cache lines, so that the points of a patch do not evict each other.
-int64_t winograd_patch_point_step(const Winograd *w) {
+int64_t winograd_patch_point_pitch(const Winograd *w) {
   return (ceil_div(w->block_tiles * w->depth, LINE_ELEMENTS) | 1) * LINE_ELEMENTS;
 }
 
 int64_t winograd_task_scratch(const Winograd *w) {
-  const int64_t point = winograd_patch_point_step(w) + w->block_tiles * w->block_columns;
+  const int64_t point = winograd_patch_point_pitch(w) + w->block_tiles * w->block_columns;
   return round_up(winograd_points(w) * point, LINE_ELEMENTS);
 }
 
+// Lagrange's denominators are divided out here, where it costs nothing at run time.
+static double filter_factor(const WinogradAxis *axis, int point, int tap) {
+  if (point == axis->points - 1) return tap == axis->taps - 1;
+  double coefficients[WINOGRAD_MAX_PAIRS + 1];
+  const int pair = point == 0 ? -1 : (point - 1) / 2;
+  const int count = winograd_polynomial(axis, pair, coefficients);
+  if (point == 0) return tap == 0 ? 1 / coefficients[0] : 0;
+  const double p = point % 2 == 1 ? axis->pairs[pair] : -axis->pairs[pair];
+  double others = 0;
+  for (int k = count - 1; k >= 0; --k) others = others * p * p + coefficients[k];
+  return pow(p, tap) / (2 * p * p * others);
+}
+
+static FilterTransform transform_of(const WinogradAxis *axis) {
+  FilterTransform transform = {.taps = axis->taps, .points = axis->points};
+  for (int point = 0; point < axis->points; ++point) {
+    for (int tap = 0; tap < axis->taps; ++tap)
+      transform.factors[point][tap] = filter_factor(axis, point, tap);
+  }
+  return transform;
+}
+
 static Winograd describe(const Hlo *convolution, int y_pairs, int x_pairs) {
-  Winograd w = {.y = describe_axis(convolution, 1, y_pairs),
+  Winograd w = {.convolution = convolution,
+                .y = describe_axis(convolution, 1, y_pairs),
                 .x = describe_axis(convolution, 0, x_pairs),
                 .depth = hlo_dim(convolution->operands[0], -1),
                 .columns = hlo_dim(convolution, -1)};
@@ -108,6 +121,15 @@ static Winograd describe(const Hlo *convolution, int y_pairs, int x_pairs) {
   w.block_tiles = ceil_div(w.tiles, ceil_div(w.tiles, MOST_BLOCK_TILES));
   w.block_columns = ceil_div(w.columns, LINE_ELEMENTS) % 2 == 0 ? 2 * LINE_ELEMENTS : LINE_ELEMENTS;
   while (w.block_columns >= 2 * w.columns) w.block_columns /= 2;
+  w.weights = (WeightLayout){.form = WEIGHTS_TRANSFORMED,
+                             .type = HLO_F32,
+                             .groups = 1,
+                             .terms = w.depth,
+                             .columns = w.columns,
+                             .given = {.term_pitch = w.columns, .column_pitch = 1},
+                             .block_columns = w.block_columns,
+                             .y = transform_of(&w.y),
+                             .x = transform_of(&w.x)};
   // Each task has scratch of its own, so only large arrays get many.
   const int64_t elements =
       hlo_element_count(convolution) + hlo_element_count(convolution->operands[0]);
@@ -117,20 +139,16 @@ static Winograd describe(const Hlo *convolution, int y_pairs, int x_pairs) {
   return w;
 }
 
-static double cycles_to_read(int64_t weight_bytes) {
-  return (double)weight_bytes /
-         (weight_bytes > CACHED_WEIGHT_BYTES ? MEMORY_BYTES_PER_CYCLE : CACHE_BYTES_PER_CYCLE);
-}
-
-static double winograd_cycles(const Winograd *w) {
+static double winograd_cycles(const CostModel *costs, const Winograd *w) {
+  const LayerCosts *layer = &costs->layer;
   const double points = (double)(tile_blocks(w) * w->block_tiles * winograd_points(w));
-  const double columns = (double)round_up(round_up(w->columns, w->block_columns), LANES);
-  const double products =
-      points * ((double)w->depth + STEPS_TO_START_A_PRODUCT) * columns / MULTIPLIES_PER_CYCLE;
+  const double columns = (double)round_up(round_up(w->columns, w->block_columns), layer->lanes);
+  const double products = points * ((double)w->depth + layer->terms_to_start_a_product) * columns;
   const double transformed =
-      points * (double)(ceil_div(w->depth, LANES)) + points * columns / LANES;
-  return fmax(products, cycles_to_read(winograd_weight_bytes(w))) +
-         CYCLES_TO_TRANSFORM_A_VECTOR * transformed;
+      points * (double)(ceil_div(w->depth, layer->lanes)) + points * columns / layer->lanes;
+  return fmax(cycles_to_multiply(costs, products),
+              cycles_to_read_weights(costs, weight_layout_bytes(&w->weights))) +
+         layer->transformed_vector * transformed;
 }
 
 // Over all outputs, without those that meet padding.
@@ -143,37 +161,40 @@ static double taps_inside(const WinogradAxis *axis) {
   return (double)count;
 }
 
-static double direct_cycles(const Hlo *convolution, const Winograd *w) {
-  const double steps =
+static double direct_cycles(const CostModel *costs, const Winograd *w) {
+  const Hlo *convolution = w->convolution;
+  const double terms =
       (double)(hlo_dim(convolution, 0) * w->depth) * taps_inside(&w->y) * taps_inside(&w->x);
-  return fmax(steps * (double)round_up(w->columns, LANES) / MULTIPLIES_PER_CYCLE,
-              cycles_to_read(hlo_array_bytes(&convolution->operands[1]->shape)));
+  return fmax(cycles_to_multiply(costs, terms * (double)round_up(w->columns, costs->layer.lanes)),
+              cycles_to_read_weights(costs, hlo_array_bytes(&convolution->operands[1]->shape)));
 }
 
-const Winograd *select_winograd(const Hlo *convolution, const HloLiteral *weights, const Cpu *cpu,
-                                Arena *arena) {
-  if (cpu->no_winograd || cpu->vector_bytes < LEAST_VECTOR_BYTES ||
-      !has_suitable_form(convolution)) {
+const Winograd *select_winograd(const Hlo *convolution, const HloLiteral *weights,
+                                const Device *device, Arena *arena) {
+  if (device->cpu.vector_bytes < LEAST_VECTOR_BYTES || !has_suitable_form(convolution)) {
     return NULL;
   }
+  const CostModel *costs = device_costs(device);
   Winograd best = describe(convolution, 1, 1);
   for (int y_pairs = 1; y_pairs <= WINOGRAD_MAX_PAIRS; ++y_pairs) {
     for (int x_pairs = 1; x_pairs <= WINOGRAD_MAX_PAIRS; ++x_pairs) {
       const Winograd w = describe(convolution, y_pairs, x_pairs);
-      if (winograd_cycles(&w) < winograd_cycles(&best)) best = w;
+      if (winograd_cycles(costs, &w) < winograd_cycles(costs, &best)) best = w;
     }
   }
-  const double direct = direct_cycles(convolution, &best);
-  if (direct < LEAST_DIRECT_CYCLES || winograd_cycles(&best) > MOST_SHARE_OF_DIRECT * direct ||
+  const double direct = direct_cycles(costs, &best);
+  if (direct < LEAST_DIRECT_CYCLES ||
+      winograd_cycles(costs, &best) > MOST_SHARE_OF_DIRECT * direct ||
       !has_moderate_values(weights)) {
     return NULL;
   }
-  return retile_winograd(&best, cpu, arena);
+  return retile_winograd(&best, device, arena);
 }
 
-const Winograd *retile_winograd(const Winograd *winograd, const Cpu *cpu, Arena *arena) {
+const Winograd *retile_winograd(const Winograd *winograd, const Device *device, Arena *arena) {
   Winograd *w = arena_copy(arena, winograd, sizeof *winograd);
-  w->product = select_inner_product(w->block_tiles, w->depth, w->block_columns, cpu, arena);
+  w->product = select_inner_product(w->block_tiles, w->depth, w->block_columns, device, arena);
+  w->weights.panel_width = w->product->weights.panel_width;
   return w;
 }
 
@@ -190,17 +211,4 @@ int winograd_polynomial(const WinogradAxis *axis, int skipped, double *coefficie
     }
   }
   return count;
-}
-
-// Lagrange's denominators are divided out here, where it costs nothing at run time.
-double winograd_filter_factor(const WinogradAxis *axis, int point, int tap) {
-  if (point == axis->points - 1) return tap == axis->taps - 1;
-  double coefficients[WINOGRAD_MAX_PAIRS + 1];
-  const int pair = point == 0 ? -1 : (point - 1) / 2;
-  const int count = winograd_polynomial(axis, pair, coefficients);
-  if (point == 0) return tap == 0 ? 1 / coefficients[0] : 0;
-  const double p = point % 2 == 1 ? axis->pairs[pair] : -axis->pairs[pair];
-  double others = 0;
-  for (int k = count - 1; k >= 0; --k) others = others * p * p + coefficients[k];
-  return pow(p, tap) / (2 * p * p * others);
 }

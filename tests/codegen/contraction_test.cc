@@ -18,10 +18,11 @@ std::string Dot(const std::string &type, int batch, int m, int k, int n, bool sw
 class ContractionTest : public CodegenTest {
  protected:
   Tiling TilingOfLargeDot(const Machine &machine) {
-    const Cpu cpu = {8, machine.vector_bytes, machine.vector_registers, true, true, 1 << 15,
-                     8, machine.l2_bytes};
+    Device device = TYPICAL_CPU;
+    device.cpu = {machine.vector_bytes, machine.vector_registers, true, true, 1 << 15, 8,
+                  machine.l2_bytes};
     const HloModule *module = Parse(Module(Dot("f32", 1, 840, 20, 960)));
-    return select_contraction(module->entry->root, true, &cpu, arena_)->tiling;
+    return select_contraction(module->entry->root, true, &device, arena_)->tiling;
   }
 
   std::string RandomConvolution(int groups, int inputs_per_group, int outputs_per_group) {
@@ -76,7 +77,7 @@ TEST_F(ContractionTest, TilingTakesNoStepForEachRow) {
     a = f32[68719476737,2] parameter(0)
     b = f32[2,9] parameter(1)
     d = f32[68719476737,9] dot(a, b), lhs_contracting_dims={1}, rhs_contracting_dims={0})"));
-  const auto &segments = plan->entry.steps.at[0]->kernel->contraction->tiling.segments;
+  const auto &segments = plan->entry.steps.at[0]->kernel->as.contraction->tiling.segments;
   ASSERT_EQ(segments.count, 2);
   EXPECT_EQ(segments.at[1].first_row + segments.at[1].tile_count * segments.at[1].rows,
             68719476737);

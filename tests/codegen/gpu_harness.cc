@@ -14,11 +14,13 @@ extern "C" {
 
 namespace {
 
-const KilnModel *Load(const HloProgram &program, Gpu gpu, Arena *arena, Diagnostics *diagnostics) {
+const KilnModel *Load(const HloProgram &program, GpuKind gpu, Arena *arena,
+                      Diagnostics *diagnostics) {
   const Target *host = target_create(arena, "", "", "", diagnostics);
   Target *device = ptx_target_create(host, gpu == kGpu ? "sm_90" : nullptr, arena, diagnostics);
-  if (gpu == kWideGpu) device->cpu.most_narrow_index = 0;
-  const Plan *plan = plan_program(&program, &device->cpu, arena);
+  if (gpu == kWideGpu) device->device.gpu.most_narrow_index = 0;
+  const KernelOptions kernels = {&device->device};
+  const Plan *plan = plan_program(&program, &kernels, arena);
   LLVMModuleRef module = target_create_module(host, "test");
   CudaEmitOptions options = {};
   options.cuda.embeds_ir = true;
@@ -40,8 +42,8 @@ const KilnModel *Load(const HloProgram &program, Gpu gpu, Arena *arena, Diagnost
 }  // namespace
 
 HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiteral *> &arguments,
-                             Gpu gpu) {
-  const HloProgram program = Prepare(text, arguments, run_gpu_passes);
+                             GpuKind gpu) {
+  const HloProgram program = Prepare(text, arguments, CUDA_GPU);
   const KilnModel *model = Load(program, gpu, arena_, &diagnostics_);
   if (model == nullptr) throw std::runtime_error(Errors());
   simulator::Recorded() = {};

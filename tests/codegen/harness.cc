@@ -67,9 +67,9 @@ Target TargetFor(const Machine &machine) {
   Target target = *known;
   if (machine.vector_bytes == 0) return target;
   target.has_levels = false;
-  target.cpu.vector_bytes = machine.vector_bytes;
-  target.cpu.vector_registers = machine.vector_registers;
-  target.cpu.l2_bytes = machine.l2_bytes;
+  target.device.cpu.vector_bytes = machine.vector_bytes;
+  target.device.cpu.vector_registers = machine.vector_registers;
+  target.device.cpu.l2_bytes = machine.l2_bytes;
   return target;
 }
 
@@ -108,7 +108,7 @@ int CodegenTest::Rounds(int quick) {
 }
 
 HloProgram CodegenTest::Prepare(const std::string &text, const std::vector<HloLiteral *> &arguments,
-                                PassPipeline *run_passes) {
+                                const Device &device) {
   HloProgram program = {Parse(text), {}, {}};
   const HloComputation *original = program.module->entry;
   HloBuilder b = hlo_builder(hlo_computation_create(program.module, "entry"));
@@ -128,7 +128,7 @@ HloProgram CodegenTest::Prepare(const std::string &text, const std::vector<HloLi
   for (int i = 0; i < root->shape.element_count; ++i) {
     VECTOR_PUSH(arena_, &program.results, HloResult{"", "", root->shape.elements[i]});
   }
-  if (!run_passes(program.module, nullptr, nullptr, &diagnostics_))
+  if (!run_passes(program.module, &device, nullptr, nullptr, &diagnostics_))
     throw std::runtime_error(Errors());
   schedule_module(program.module, sizeof(void *));
   return program;
@@ -136,16 +136,18 @@ HloProgram CodegenTest::Prepare(const std::string &text, const std::vector<HloLi
 
 const Plan *CodegenTest::PlanOf(const std::string &text,
                                 const std::vector<HloLiteral *> &arguments) {
-  const HloProgram program = Prepare(text, arguments, run_cpu_passes);
+  const HloProgram program = Prepare(text, arguments, TYPICAL_CPU);
   const Target target = TargetFor(kMachines[0]);
-  return plan_program(&program, &target.cpu, arena_);
+  const KernelOptions kernels = {&target.device};
+  return plan_program(&program, &kernels, arena_);
 }
 
 HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiteral *> &arguments,
                              const Machine &machine) {
-  const HloProgram program = Prepare(text, arguments, run_cpu_passes);
+  const HloProgram program = Prepare(text, arguments, TYPICAL_CPU);
   const Target target = TargetFor(machine);
-  const Plan *plan = plan_program(&program, &target.cpu, arena_);
+  const KernelOptions kernels = {&target.device};
+  const Plan *plan = plan_program(&program, &kernels, arena_);
   LLVMModuleRef module = target_create_module(&target, "test");
   const CpuEmitOptions options = {"entry"};
   int64_t weight_bytes = 0;
@@ -222,7 +224,7 @@ void CodegenTest::CheckWith(const std::string &text, const std::vector<HloLitera
 }
 
 void CodegenTest::CheckWith(const std::string &text, const std::vector<HloLiteral *> &arguments,
-                            Gpu gpu, double tolerance) {
+                            GpuKind gpu, double tolerance) {
   SCOPED_TRACE(Cat(gpu == kWideGpu ? "a wide" : "a", " GPU:\n", text.substr(text.find("ENTRY"))));
   Compare(text, arguments, Run(text, arguments, gpu), tolerance);
 }

@@ -28,7 +28,7 @@ constexpr Machine kDefaultMachine = {"", 0, 0, 0};
 Machine DefaultMachineAt(int turn);
 
 // The second has the 64-bit indices of huge arrays.
-enum Gpu { kGpu, kWideGpu };
+enum GpuKind { kGpu, kWideGpu };
 
 template <class... Parts>
 std::string Cat(const Parts &...parts) {
@@ -51,13 +51,13 @@ class CodegenTest : public HloTest {
   void CheckOnNextMachine(const std::string &text, double tolerance = 0);
   void CheckWith(const std::string &text, const std::vector<HloLiteral *> &arguments,
                  const Machine &machine, double tolerance = 0);
-  void CheckWith(const std::string &text, const std::vector<HloLiteral *> &arguments, Gpu gpu,
+  void CheckWith(const std::string &text, const std::vector<HloLiteral *> &arguments, GpuKind gpu,
                  double tolerance = 0);
 
   // Returns the tuple of results. Parameters from `first_constant_` on are compiled in.
   HloLiteral *Run(const std::string &text, const std::vector<HloLiteral *> &arguments,
                   const Machine &machine);
-  HloLiteral *Run(const std::string &text, const std::vector<HloLiteral *> &arguments, Gpu gpu);
+  HloLiteral *Run(const std::string &text, const std::vector<HloLiteral *> &arguments, GpuKind gpu);
   const Plan *PlanOf(const std::string &text, const std::vector<HloLiteral *> &arguments = {});
 
   int Draw(int low, int high);
@@ -69,7 +69,7 @@ class CodegenTest : public HloTest {
 
  private:
   HloProgram Prepare(const std::string &text, const std::vector<HloLiteral *> &arguments,
-                     PassPipeline *run_passes);
+                     const Device &device);
   void Compare(const std::string &text, const std::vector<HloLiteral *> &arguments,
                const HloLiteral *actual, double tolerance);
   size_t next_machine_ = 0;

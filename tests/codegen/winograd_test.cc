@@ -43,7 +43,8 @@ class WinogradTest : public CodegenTest {
 
   const Winograd *Selected(const std::string &text, const std::vector<HloLiteral *> &arguments) {
     const Sequence &entry = PlanOf(text, arguments)->entry;
-    return entry.steps.at[entry.steps.count - 1]->kernel->winograd;
+    const Kernel *kernel = entry.steps.at[entry.steps.count - 1]->kernel;
+    return kernel->kind == KERNEL_WINOGRAD ? kernel->as.winograd : nullptr;
   }
 };
 
@@ -143,10 +144,15 @@ TEST_F(WinogradTest, IsNotUsedWithAnInfiniteWeightOrWhenTurnedOff) {
   const std::string text = Layer{1, 16, 16, 32, 32}.Text();
   const std::vector<HloLiteral *> arguments = Arguments(text);
   const Hlo *convolution = Parse(text)->entry->root;
-  Cpu cpu = {8, 32, 16, true, true, 1 << 15, 8, 1 << 19};
-  EXPECT_NE(select_winograd(convolution, arguments[2], &cpu, arena_), nullptr);
-  cpu.no_winograd = true;
-  EXPECT_EQ(select_winograd(convolution, arguments[2], &cpu, arena_), nullptr);
+  HloBuilder b = hlo_builder(hlo_computation_create(Parse(text), "frozen"));
+  Hlo *operands[] = {hlo_parameter(&b, arguments[0]->shape),
+                     hlo_constant(&b, hlo_literal_retain(arguments[2]))};
+  const Hlo *frozen = hlo_clone(&b, convolution, operands);
+  for (const bool is_off : {false, true}) {
+    const KernelOptions options = {&TYPICAL_CPU, is_off};
+    EXPECT_EQ(select_kernel(frozen, false, &options, arena_)->kind,
+              is_off ? KERNEL_TILED_CONTRACTION : KERNEL_WINOGRAD);
+  }
   static_cast<float *>(arguments[2]->data)[5] = INFINITY;
   EXPECT_EQ(Selected(text, arguments), nullptr);
 }

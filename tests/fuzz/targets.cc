@@ -64,14 +64,14 @@ class Attempt {
 
 // All of the compiler that comes before LLVM.
 bool Compile(Attempt *attempt, const ModelOptions &options) {
-  static constexpr Cpu kCpu = {8, 32, 16, true, true, 1 << 15, 8, 1 << 18, false};
+  const KernelOptions kernels = {&TYPICAL_CPU};
   HloProgram program = {};
   if (!model_import(attempt->arena, &options, &program, nullptr, &attempt->diagnostics) ||
-      !run_cpu_passes(program.module, nullptr, nullptr, &attempt->diagnostics)) {
+      !run_passes(program.module, &TYPICAL_CPU, nullptr, nullptr, &attempt->diagnostics)) {
     return attempt->Verdict(false);
   }
-  schedule_module(program.module, kCpu.pointer_bytes);
-  plan_program(&program, &kCpu, attempt->arena);
+  schedule_module(program.module, TYPICAL_CPU.pointer_bytes);
+  plan_program(&program, &kernels, attempt->arena);
   return attempt->Verdict(true);
 }
 

@@ -58,7 +58,8 @@ TEST_P(EvaluatedOpTest, MatchesTensorFlow) {
     ExpectTensorFlowsResults(Evaluate(program), "as imported");
   }
   if (HasFailure()) return;
-  ASSERT_TRUE(run_cpu_passes(program.module, nullptr, nullptr, &diagnostics_)) << Errors();
+  ASSERT_TRUE(run_passes(program.module, &TYPICAL_CPU, nullptr, nullptr, &diagnostics_))
+      << Errors();
   ExpectTensorFlowsResults(Evaluate(program), "after the passes");
 }
 

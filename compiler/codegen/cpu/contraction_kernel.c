@@ -1,4 +1,13 @@
-// The loops around the register tile, and the epilogue after it.
+// The loops around the register tile, and the epilogue after it. From the outside in:
+//
+//   task       a group, a block of tiles and a block of columns; it packs weights that are no
+//   constant
+//     tile     its line gives the taps that are inside the input
+//       segment    one branch for each kind of tile in a line, such as the left edge or the middle
+//         columns  whole tiles in a loop, and then a narrower one
+//           emit_tile, then the epilogue on its sums
+//
+// Tasks write disjoint outputs, and each sum has one order, so threads do not change the result.
 #include "compiler/codegen/cpu/epilogue.h"
 #include "compiler/codegen/cpu/tile.h"
 #include "compiler/hlo/view.h"
@@ -6,7 +15,7 @@
 
 // Where the walk is. Each level fills in its part and hands a copy inwards.
 typedef struct Walk {
-  const KernelCall *call;
+  Epilogue epilogue;
   const Ir *ir;
   const Contraction *c;
   Tile tile;
@@ -14,8 +23,12 @@ typedef struct Walk {
   Value first_column, end_column;
 } Walk;
 
-static Value moved(const Walk *w, Value pointer, Affine elements) {
-  return ir_offset(w->ir, pointer, w->c->type, affine_value(w->ir, &elements));
+static Value moved(const Walk *w, HloType type, Value pointer, Affine elements) {
+  return ir_offset(w->ir, pointer, type, affine_value(w->ir, &elements));
+}
+
+static void move_input(Walk *w, Affine elements) {
+  w->tile.input = moved(w, w->c->input_type, w->tile.input, elements);
 }
 
 static void store_from_registers(const Walk *w, const TileSums *sums) {
@@ -25,13 +38,14 @@ static void store_from_registers(const Walk *w, const TileSums *sums) {
       const int used = (int)min_int(lanes, w->tile.columns - column);
       const Affine offset = affine_add(
           w->ir, w->output, 1,
-          affine_scale(w->ir, affine_lanes(used), 1, row * w->c->row_output_step + column));
+          affine_scale(w->ir, affine_lanes(used), 1, row * w->c->row_output_pitch + column));
       Value sum = ir_pick_lanes(w->ir, sums->at[row][column / lanes], 0, 1, used);
-      emit_epilogue(w->call, &sum, &offset, 1);
+      emit_epilogue(&w->epilogue, &sum, &offset, 1);
     }
   }
 }
 
+// A long epilogue is one loop over the sums, so that its code does not grow with the tile.
 static void store_through_stack(const Walk *w, const TileSums *sums) {
   const Ir *ir = w->ir;
   const int rows = w->tile.segment->rows;
@@ -40,25 +54,25 @@ static void store_through_stack(const Walk *w, const TileSums *sums) {
   Value spill = ir_stack_slot(
       ir, LLVMArrayType2(LLVMTypeOf(sums->at[0][0]), (uint64_t)rows * (uint64_t)vectors));
   for (int i = 0; i < rows * vectors; ++i) {
-    ir_store(ir, w->c->type, sums->at[i / vectors][i % vectors],
-             moved(w, spill, affine_constant((int64_t)i * lanes)));
+    ir_store(ir, w->c->sum_type, sums->at[i / vectors][i % vectors],
+             moved(w, w->c->sum_type, spill, affine_constant((int64_t)i * lanes)));
   }
-  emit_epilogue_loop(w->call, &(StoredSums){.address = spill,
-                                            .row_step = (int64_t)vectors * lanes,
-                                            .rows = ir_index(ir, rows),
-                                            .most_rows = rows,
-                                            .columns = w->tile.columns,
-                                            .output = w->output,
-                                            .row_output_step = w->c->row_output_step});
+  emit_epilogue_loop(&w->epilogue, &(StoredSums){.address = spill,
+                                                 .row_pitch = (int64_t)vectors * lanes,
+                                                 .rows = ir_index(ir, rows),
+                                                 .most_rows = rows,
+                                                 .columns = w->tile.columns,
+                                                 .output = w->output,
+                                                 .row_output_pitch = w->c->row_output_pitch});
 }
 
 static void emit_tile_at(Walk w, Affine column, int columns) {
   w.tile.columns = columns;
   w.tile.weights = tile_weights_at(w.ir, w.c, w.tile.weights, column);
-  if (w.c->is_depthwise) w.tile.input = moved(&w, w.tile.input, column);
+  if (w.c->is_depthwise) move_input(&w, column);
   w.output = affine_add(w.ir, w.output, 1, column);
   const TileSums sums = emit_tile(w.ir, &w.tile);
-  if (has_long_epilogue(w.call->kernel)) {
+  if (has_long_epilogue(w.epilogue.call->kernel)) {
     store_through_stack(&w, &sums);
   } else {
     store_from_registers(&w, &sums);
@@ -92,10 +106,9 @@ static void walk_segment(Walk w, const Segment *segment, Value tile_in_line) {
   const Affine row = affine_scale(ir, affine_variable(tile, segment->tile_count), segment->rows,
                                   segment->first_row);
   w.tile.segment = segment;
-  w.tile.input = moved(
-      &w, w.tile.input,
-      affine_scale(ir, row, axis->stride * axis->input_step, -axis->padding * axis->input_step));
-  w.output = affine_add(ir, w.output, w.c->row_output_step, row);
+  move_input(&w, affine_scale(ir, row, axis->stride * axis->input_pitch,
+                              -axis->padding * axis->input_pitch));
+  w.output = affine_add(ir, w.output, w.c->row_output_pitch, row);
   walk_columns(&w);
   ir_end_if(ir, after);
 }
@@ -122,14 +135,14 @@ static void walk_line(Walk w, Value tile) {
   const Ir *ir = w.ir;
   const Contraction *c = w.c;
   const Affine tile_in_line = affine_take_digit(ir, &tile, c->tiling.tiles_per_line);
-  w.output = affine_add(ir, w.output, c->row.outputs * c->row_output_step,
+  w.output = affine_add(ir, w.output, c->row.outputs * c->row_output_pitch,
                         affine_variable(tile, c->lines));
   for (int i = c->line_axis_count - 1; i >= 0; --i) {
     const Axis *axis = &c->line_axes[i];
     const Affine position = affine_take_digit(ir, &tile, axis->outputs);
     const Affine first_input = affine_scale(ir, position, axis->stride, -axis->padding);
     w.tile.line_taps[i] = taps_inside(ir, axis, first_input);
-    w.tile.input = moved(&w, w.tile.input, affine_scale(ir, first_input, axis->input_step, 0));
+    move_input(&w, affine_scale(ir, first_input, axis->input_pitch, 0));
   }
   for (int i = 0; i < c->tiling.segments.count; ++i) {
     walk_segment(w, &c->tiling.segments.at[i], affine_value(ir, &tile_in_line));
@@ -148,22 +161,23 @@ static int64_t column_blocks(const Contraction *c) {
 static void pack_panels(const Walk *w, Value from_group, Value first, Value end, int columns) {
   if (columns == 0) return;
   const Ir *ir = w->ir;
-  const Weights *weights = &w->c->weights;
+  const WeightLayout *weights = &w->c->weights;
   const Loop panels = ir_begin_loop(ir, first, end, ir_index(ir, 1));
-  const Loop steps = ir_begin_count(ir, weights->steps);
+  const Loop terms = ir_begin_count(ir, weights->terms);
   const Affine panel =
       affine_variable(panels.counter, ceil_div(weights->columns, weights->panel_width));
-  const Affine step = affine_variable(steps.counter, weights->steps);
-  const Affine from =
-      affine_add(ir, affine_scale(ir, step, weights->step_step, 0), weights->column_step,
-                 affine_add(ir, affine_lanes(columns), weights->panel_width, panel));
-  const Affine to = affine_add(ir, step, weights->steps, panel);
+  const Affine term = affine_variable(terms.counter, weights->terms);
+  const Affine from = affine_add(
+      ir, affine_scale(ir, term, weights->given.term_pitch, 0), weights->given.column_pitch,
+      affine_add(ir, affine_lanes(columns), weights->panel_width, panel));
+  const Affine to = affine_add(ir, term, weights->terms, panel);
   Value zeros =
-      LLVMConstNull(ir_vector_type(ir_register_type(ir, w->c->type), (int)weights->panel_width));
-  Value values = load_elements(w->call->emitter, w->c->type, from_group, &from);
-  ir_store(ir, w->c->type, ir_overlay(ir, zeros, values),
-           moved(w, w->tile.weights, affine_scale(ir, to, weights->panel_width, 0)));
-  ir_end_loop(ir, steps);
+      LLVMConstNull(ir_vector_type(ir_register_type(ir, weights->type), (int)weights->panel_width));
+  Value values = load_elements(w->epilogue.call->emitter, weights->type, from_group, &from);
+  ir_store(ir, weights->type, ir_overlay(ir, zeros, values),
+           moved(w, weights->type, w->tile.weights,
+                 affine_scale(ir, to, weight_term_pitch(weights), 0)));
+  ir_end_loop(ir, terms);
   ir_end_loop(ir, panels);
 }
 
@@ -183,18 +197,19 @@ static void pack_columns(const Walk *w, Value from_group) {
 static void enter_group(Walk *w, Affine group) {
   const Ir *ir = w->ir;
   const Contraction *c = w->c;
-  w->tile.input = moved(w, w->tile.input, affine_scale(ir, group, c->group_input_step, 0));
-  w->output = affine_scale(ir, group, c->group_output_step, 0);
-  Value unpacked = moved(w, w->tile.weights, affine_scale(ir, group, c->weights.group_step, 0));
-  if (c->weights.format == WEIGHTS_IN_PLACE) {
-    w->tile.weights = unpacked;
+  move_input(w, affine_scale(ir, group, c->group_input_pitch, 0));
+  w->output = affine_scale(ir, group, c->group_output_pitch, 0);
+  const WeightLayout *weights = &c->weights;
+  Value given = moved(w, weights->type, w->tile.weights,
+                      affine_scale(ir, group, weights->given.group_pitch, 0));
+  if (weights->form == WEIGHTS_AS_GIVEN) {
+    w->tile.weights = given;
     return;
   }
-  const int64_t packed = packed_weight_bytes(&c->weights) / c->weights.element_bytes / c->groups;
-  const bool packs = c->weights.format == WEIGHTS_PACKED_AT_RUN_TIME;
+  Value packed = c->packs_at_run_time ? w->epilogue.call->outputs[1] : w->tile.weights;
   w->tile.weights =
-      moved(w, packs ? w->call->outputs[1] : w->tile.weights, affine_scale(ir, group, packed, 0));
-  if (packs) pack_columns(w, unpacked);
+      moved(w, weights->type, packed, affine_scale(ir, group, weight_group_pitch(weights), 0));
+  if (c->packs_at_run_time) pack_columns(w, given);
 }
 
 static void walk_task(Walk w, Value task) {
@@ -210,8 +225,9 @@ static void walk_task(Walk w, Value task) {
   enter_group(&w, affine_variable(task, c->groups));
   if (tiling->prefetches) {
     Value next_block =
-        ir_with_int(ir, LLVMMul, ir_at_most(ir, w.end_column, c->columns), c->weights.steps);
-    w.tile.prefetch_cursor = ir_variable(ir, ir_offset(ir, w.tile.weights, c->type, next_block));
+        ir_with_int(ir, LLVMMul, ir_at_most(ir, w.end_column, c->columns), c->weights.terms);
+    w.tile.prefetch_cursor =
+        ir_variable(ir, ir_offset(ir, w.tile.weights, c->weights.type, next_block));
   }
   Value first_tile = affine_value(ir, &block_start);
   Value end_tile =
@@ -222,13 +238,12 @@ static void walk_task(Walk w, Value task) {
 }
 
 int64_t emit_contraction_kernel(const KernelCall *call) {
-  const Hlo *hero = call->kernel->hero;
-  const Contraction *c = call->kernel->contraction;
+  const Contraction *c = call->kernel->as.contraction;
+  Hlo *const *operands = c->instruction->operands;
   const Ir *ir = call->emitter->ir;
-  Walk w = {.call = call, .ir = ir, .c = c, .tile.contraction = c};
-  w.tile.input = call->emitter->inputs[hlo_strided_view(hero->operands[0]).base->attributes.number];
-  w.tile.weights =
-      call->emitter->inputs[hlo_strided_view(hero->operands[1]).base->attributes.number];
+  Walk w = {.epilogue = {call, c->instruction}, .ir = ir, .c = c, .tile.contraction = c};
+  w.tile.input = call->emitter->inputs[hlo_strided_view(operands[0]).base->attributes.number];
+  w.tile.weights = call->emitter->inputs[hlo_strided_view(operands[1]).base->attributes.number];
   const Loop tasks = ir_begin_loop(ir, call->tasks.begin, call->tasks.end, ir_index(ir, 1));
   walk_task(w, tasks.counter);
   ir_end_loop(ir, tasks);

@@ -239,7 +239,7 @@ static void emit_sequence(const Frame *f, const Sequence *sequence) {
 bool cpu_emit(const Target *target, const Plan *plan, const CpuEmitOptions *options,
               LLVMModuleRef module, int64_t *weight_bytes, Diagnostics *diagnostics) {
   Arena *arena = arena_create();
-  const Ir ir = ir_create(arena, &target->cpu, module);
+  const Ir ir = ir_create(arena, &target->device, module);
   KernelLibrary kernels = {.ir = &ir, .has_levels = target->has_levels, .functions.arena = arena};
   const int64_t *offsets = weight_offsets(plan, arena);
   *weight_bytes = offsets[plan->constants.count];

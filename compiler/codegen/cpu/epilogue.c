@@ -4,50 +4,54 @@
 #include "compiler/hlo/view.h"
 #include "compiler/support/integer.h"
 
-enum { MOST_UNROLLED_LENGTH = 12, TRANSCENDENTAL_LENGTH = 16, VECTORS_IN_STEP = 4 };
+enum { MOST_UNROLLED_LENGTH = 12, TRANSCENDENTAL_LENGTH = 16, VECTORS_TOGETHER = 4 };
 
-typedef struct Epilogue {
+// An epilogue under way.
+typedef struct Batch {
   const KernelCall *call;
+  const Hlo *contraction;
   const Value *sums;
   const Affine *offsets;
   int count;
   Value *values;  // By position, each with the lanes of all the vectors.
-} Epilogue;
+} Batch;
 
-static Value compute(const Epilogue *epilogue, const Hlo *x);
+static Value compute(const Batch *batch, const Hlo *x);
 
-static Value compute_vector_by_vector(const Epilogue *epilogue, const Hlo *x) {
-  Emitter *e = epilogue->call->emitter;
-  Value *parts = ARENA_ARRAY(e->ir->arena, Value, epilogue->count);
-  for (int i = 0; i < epilogue->count; ++i) {
+static Value compute_vector_by_vector(const Batch *batch, const Hlo *x) {
+  Emitter *e = batch->call->emitter;
+  Value *parts = ARENA_ARRAY(e->ir->arena, Value, batch->count);
+  for (int i = 0; i < batch->count; ++i) {
     Index *index = index_create(e, hlo_rank(x));
-    index_set_from_offset(e, index, &x->shape.dims, 0, epilogue->offsets[i]);
+    index_set_from_offset(e, index, &x->shape.dims, 0, batch->offsets[i]);
     parts[i] = emit_element(e, x, index);
   }
-  return ir_concatenate(e->ir, parts, epilogue->count);
+  return ir_concatenate(e->ir, parts, batch->count);
 }
 
-static Value compute_anew(const Epilogue *epilogue, const Hlo *x) {
-  const Ir *ir = epilogue->call->emitter->ir;
-  if (x == epilogue->call->kernel->hero) return ir_concatenate(ir, epilogue->sums, epilogue->count);
-  if (!hlo_keeps_positions(x)) return compute_vector_by_vector(epilogue, x);
+static Value compute_anew(const Batch *batch, const Hlo *x) {
+  const Ir *ir = batch->call->emitter->ir;
+  if (x == batch->contraction) return ir_concatenate(ir, batch->sums, batch->count);
+  if (!hlo_keeps_positions(x)) return compute_vector_by_vector(batch, x);
   Value operands[3] = {0};
-  for (int k = 0; k < x->operand_count; ++k) operands[k] = compute(epilogue, x->operands[k]);
+  for (int k = 0; k < x->operand_count; ++k) operands[k] = compute(batch, x->operands[k]);
   return x->opcode == HLO_RESHAPE ? operands[0] : emit_elementwise(ir, x, operands);
 }
 
-static Value compute(const Epilogue *epilogue, const Hlo *x) {
-  Value *value = &epilogue->values[x->position];
-  if (*value == NULL) *value = compute_anew(epilogue, x);
+static Value compute(const Batch *batch, const Hlo *x) {
+  Value *value = &batch->values[x->position];
+  if (*value == NULL) *value = compute_anew(batch, x);
   return *value;
 }
 
-void emit_epilogue(const KernelCall *call, const Value *sums, const Affine *offsets, int count) {
+void emit_epilogue(const Epilogue *epilogue, const Value *sums, const Affine *offsets, int count) {
+  const KernelCall *call = epilogue->call;
   const Ir *ir = call->emitter->ir;
   const HloComputation *body = call->kernel->body;
-  const Epilogue epilogue = {call, sums, offsets, count,
-                             ARENA_ARRAY(ir->arena, Value, body->instructions.count)};
-  Value results = compute(&epilogue, body->root);
+  const Batch batch = {call,  epilogue->contraction,
+                       sums,  offsets,
+                       count, ARENA_ARRAY(ir->arena, Value, body->instructions.count)};
+  Value results = compute(&batch, body->root);
   const int lanes = ir_lanes(sums[0]);
   for (int i = 0; i < count; ++i) {
     store_elements(call->emitter, hlo_type(body->root), call->outputs[0], &offsets[i],
@@ -66,13 +70,14 @@ bool has_long_epilogue(const Kernel *kernel) {
 }
 
 // Whole vectors of `lanes`, from that column on. Past the last row, a trip repeats it.
-static void emit_columns(const KernelCall *call, const StoredSums *s, int first_column, int vectors,
-                         int lanes) {
+static void emit_columns(const Epilogue *epilogue, const StoredSums *s, int first_column,
+                         int vectors, int lanes) {
   if (vectors == 0 || lanes == 0) return;
+  const KernelCall *call = epilogue->call;
   const Ir *ir = call->emitter->ir;
-  const HloType type = hlo_type(call->kernel->hero);
+  const HloType type = hlo_type(epilogue->contraction);
   const bool is_long = has_long_epilogue(call->kernel);
-  const int rows = is_long ? (int)clamp_int(VECTORS_IN_STEP / vectors, 1, s->most_rows) : 1;
+  const int rows = is_long ? (int)clamp_int(VECTORS_TOGETHER / vectors, 1, s->most_rows) : 1;
   Value *sums = ARENA_ARRAY(ir->arena, Value, rows * vectors);
   Affine *offsets = ARENA_ARRAY(ir->arena, Affine, rows * vectors);
   Value last_row = ir_with_int(ir, LLVMSub, s->rows, 1);
@@ -83,24 +88,24 @@ static void emit_columns(const KernelCall *call, const StoredSums *s, int first_
     const Affine row = affine_variable(number, s->most_rows);
     for (int v = 0; v < vectors; ++v, ++i) {
       const int column = first_column + v * lanes;
-      const Affine stored = affine_scale(ir, row, s->row_step, column);
+      const Affine stored = affine_scale(ir, row, s->row_pitch, column);
       sums[i] =
           ir_load(ir, type, lanes, ir_offset(ir, s->address, type, affine_value(ir, &stored)));
-      offsets[i] = affine_add(ir, affine_add(ir, s->output, s->row_output_step, row), 1,
+      offsets[i] = affine_add(ir, affine_add(ir, s->output, s->row_output_pitch, row), 1,
                               affine_scale(ir, affine_lanes(lanes), 1, column));
     }
   }
-  const int together = is_long ? VECTORS_IN_STEP : 1;
+  const int together = is_long ? VECTORS_TOGETHER : 1;
   for (int i = 0; i < rows * vectors; i += together) {
-    emit_epilogue(call, sums + i, offsets + i, (int)min_int(together, rows * vectors - i));
+    emit_epilogue(epilogue, sums + i, offsets + i, (int)min_int(together, rows * vectors - i));
   }
   ir_end_loop(ir, loop);
 }
 
-void emit_epilogue_loop(const KernelCall *call, const StoredSums *sums) {
-  const int element_bytes = hlo_type_bytes(hlo_type(call->kernel->hero));
-  const int lanes = (int)max_int(1, call->emitter->ir->cpu->vector_bytes / element_bytes);
+void emit_epilogue_loop(const Epilogue *epilogue, const StoredSums *sums) {
+  const int element_bytes = hlo_type_bytes(hlo_type(epilogue->contraction));
+  const int lanes = device_lanes(epilogue->call->emitter->ir->device, element_bytes);
   const int left_over = sums->columns % lanes;
-  emit_columns(call, sums, 0, sums->columns / lanes, lanes);
-  emit_columns(call, sums, sums->columns - left_over, 1, left_over);
+  emit_columns(epilogue, sums, 0, sums->columns / lanes, lanes);
+  emit_columns(epilogue, sums, sums->columns - left_over, 1, left_over);
 }

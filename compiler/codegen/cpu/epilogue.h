@@ -4,23 +4,29 @@
 
 #include "compiler/codegen/cpu/kernels.h"
 
+// All that follows the contraction in the kernel's body keeps each element at its position.
+typedef struct Epilogue {
+  const KernelCall *call;
+  const Hlo *contraction;
+} Epilogue;
+
 // Vectors of sums, all with the same lanes, and where each belongs in the contraction's result.
-// They are computed in step, which hides the latency of a long epilogue. Two may be the same.
-void emit_epilogue(const KernelCall *call, const Value *sums, const Affine *offsets, int count);
+// They are computed together, which hides the latency of a long epilogue. Two may be the same.
+void emit_epilogue(const Epilogue *epilogue, const Value *sums, const Affine *offsets, int count);
 
 // Rows of sums that are in memory, each `columns` wide.
 typedef struct StoredSums {
   Value address;
-  int64_t row_step;
+  int64_t row_pitch;
   Value rows;
   int64_t most_rows;
   int columns;
   Affine output;  // Of the first.
-  int64_t row_output_step;
+  int64_t row_output_pitch;
 } StoredSums;
 
 // The epilogue as a loop, whose code does not grow with the rows.
-void emit_epilogue_loop(const KernelCall *call, const StoredSums *sums);
+void emit_epilogue_loop(const Epilogue *epilogue, const StoredSums *sums);
 
 // Whether it is too much code to repeat for each row of a tile.
 bool has_long_epilogue(const Kernel *kernel);

@@ -26,7 +26,7 @@ static bool is_target(const Ir *ir, const char *pattern) {
 }
 
 static const ModeRegister *find_register(const Ir *ir) {
-  const Cpu *cpu = ir->cpu;
+  const Cpu *cpu = &ir->device->cpu;
   const bool has_vectors = cpu->vector_bytes > (int)sizeof(float);
   if (is_target(ir, "x86_64*")) return &MXCSR;
   if (is_target(ir, "i?86-*") && has_vectors) {

@@ -4,17 +4,9 @@
 #include "compiler/codegen/cpu/kernels.h"
 #include "compiler/codegen/cpu/levels.h"
 #include "compiler/codegen/kernel_form.h"
+#include "compiler/device/costs.h"
 #include "compiler/hlo/cost.h"
 #include "runtime/abi.h"
-
-// Work is in flops, with these for the other costs.
-enum {
-  FLOPS_PER_TRANSCENDENTAL = 64,
-  FLOPS_PER_BYTE = 2,
-  MOST_INLINED_WORK = 256,      // Such a kernel is smaller than its call.
-  LEAST_LEVELLED_WORK = 512,    // Below it, wider vectors do not pay for their code.
-  LEAST_SHARED_WORK = 1 << 20,  // Below it, waking other threads costs more than it saves.
-};
 
 // void function(buffers..., begin, end), for one level of CPU.
 typedef struct Variant {
@@ -26,6 +18,7 @@ typedef struct Variant {
 // void function(buffers..., call), which picks the variant and does all of its tasks.
 typedef struct KernelFunction {
   const KernelForm *form;
+  const KernelCosts *costs;
   int64_t work;
   Value function;
 } KernelFunction;
@@ -37,45 +30,32 @@ Value load_pointer(const Ir *ir, Value table, size_t position) {
 }
 
 static int64_t emit_body(const KernelCall *call) {
-  switch (call->kernel->hero->opcode) {
-    case HLO_DOT:
-    case HLO_CONVOLUTION:
-      if (call->emitter->is_unrolled) return emit_loop_kernel(call);
-      return call->kernel->winograd != NULL ? emit_winograd_kernel(call)
-                                            : emit_contraction_kernel(call);
-    case HLO_REDUCE_PREFIX:
-      return emit_prefix_kernel(call);
-    case HLO_CONCATENATE:
-      emit_concatenate_kernel(call);
-      return 1;
-    case HLO_PAD:
-      emit_pad_kernel(call);
-      return 1;
-    case HLO_DYNAMIC_UPDATE_SLICE:
-      emit_update_slice_kernel(call);
-      return 1;
-    case HLO_SCATTER:
-      emit_scatter_kernel(call);
-      return 1;
-    case HLO_SORT:
-      emit_sort_kernel(call);
-      return 1;
-    default:
-      return emit_loop_kernel(call);
-  }
+  static KernelEmitter *const EMITTERS[KERNEL_KIND_COUNT] = {
+      [KERNEL_ELEMENTS] = emit_loop_kernel,
+      [KERNEL_PREFIXES] = emit_prefix_kernel,
+      [KERNEL_CONCATENATION] = emit_concatenate_kernel,
+      [KERNEL_PAD] = emit_pad_kernel,
+      [KERNEL_UPDATE] = emit_update_slice_kernel,
+      [KERNEL_ORDERED_SCATTER] = emit_scatter_kernel,
+      [KERNEL_TILED_CONTRACTION] = emit_contraction_kernel,
+      [KERNEL_WINOGRAD] = emit_winograd_kernel,
+      [KERNEL_MERGE_SORT] = emit_sort_kernel,
+  };
+  return EMITTERS[call->kernel->kind](call);
 }
 
 // Such as kernel.convolution.1x56x56x64.tile6x64, for profilers and debuggers.
 static const char *kernel_name(const Kernel *kernel, Arena *arena) {
+  const Hlo *namesake = kernel_namesake(kernel);
   Text name = {.arena = arena};
-  text_printf(&name, "kernel.%s", hlo_opcode_name(kernel->hero->opcode));
-  for (int d = 0; d < hlo_rank(kernel->hero); ++d) {
-    text_printf(&name, "%c%lld", d == 0 ? '.' : 'x', (long long)hlo_dim(kernel->hero, d));
+  text_printf(&name, "kernel.%s", hlo_opcode_name(namesake->opcode));
+  for (int d = 0; d < hlo_rank(namesake); ++d) {
+    text_printf(&name, "%c%lld", d == 0 ? '.' : 'x', (long long)hlo_dim(namesake, d));
   }
-  if (kernel->winograd != NULL) {
-    text_printf(&name, ".winograd%dx%d", kernel->winograd->y.tile, kernel->winograd->x.tile);
-  } else if (kernel->contraction != NULL) {
-    const Tiling *tiling = &kernel->contraction->tiling;
+  if (kernel->kind == KERNEL_WINOGRAD) {
+    text_printf(&name, ".winograd%dx%d", kernel->as.winograd->y.tile, kernel->as.winograd->x.tile);
+  } else if (kernel->kind == KERNEL_TILED_CONTRACTION) {
+    const Tiling *tiling = &kernel->as.contraction->tiling;
     text_printf(&name, ".tile%dx%d", tiling->segments.at[0].rows, tiling->vectors * tiling->lanes);
   }
   text_append(&name, ".");
@@ -112,13 +92,13 @@ static Variant define_variant(Ir ir, const KernelFunction *f, int level) {
   const Step *step = f->form->step;
   const Kernel *kernel = step->kernel;
   if (level > 0) {
-    ir.cpu = level_cpu(level);
-    kernel = retile_kernel(kernel, ir.cpu, ir.arena);
+    ir.device = level_device(level);
+    kernel = retile_kernel(kernel, ir.device, ir.arena);
   }
   Value function = begin_over_buffers(&ir, f, kernel_name(kernel, ir.arena), ir.index_type, 2);
   if (level > 0) level_apply(level, function);
   ir_add_attribute(&ir, function, LLVMAttributeFunctionIndex,
-                   f->work <= MOST_INLINED_WORK ? "alwaysinline" : "noinline");
+                   f->work <= f->costs->call ? "alwaysinline" : "noinline");
   for (int i = 0; i < f->form->buffer_count; ++i) ir_add_attribute(&ir, function, i + 1, "noalias");
   Value *buffers = ARENA_ARRAY(ir.arena, Value, step_place_count(step));
   for (int i = 0; i < step_place_count(step); ++i) {
@@ -131,7 +111,7 @@ static Variant define_variant(Ir ir, const KernelFunction *f, int level) {
       function, emit_body(&(KernelCall){kernel, &emitter, buffers + step->inputs.count, tasks}),
       NULL};
   LLVMBuildRetVoid(ir.builder);
-  if (variant.task_count > 1 && f->work >= LEAST_SHARED_WORK)
+  if (variant.task_count > 1 && f->work >= f->costs->waking_threads)
     variant.task = define_task(&ir, f, function);
   return variant;
 }
@@ -144,7 +124,8 @@ static void offer_to_threads(const Ir *ir, const KernelFunction *f, Variant vari
   Value closure =
       ir_stack_slot(ir, LLVMArrayType2(ir->pointer_type, (uint64_t)f->form->buffer_count));
   for (int i = 0; i < f->form->buffer_count; ++i) {
-    Value slot = ir_offset(ir, closure, HLO_U8, ir_index(ir, (int64_t)i * ir->cpu->pointer_bytes));
+    Value slot =
+        ir_offset(ir, closure, HLO_U8, ir_index(ir, (int64_t)i * ir->device->pointer_bytes));
     LLVMBuildStore(ir->builder, LLVMGetParam(f->function, (unsigned)i), slot);
   }
   LLVMTypeRef types[] = {ir->pointer_type, ir->pointer_type, ir->pointer_type, ir->index_type};
@@ -167,14 +148,15 @@ static void run_and_return(const Ir *ir, const KernelFunction *f, Variant varian
 }
 
 static Value define(const KernelLibrary *library, const KernelForm *form) {
-  KernelFunction *f = &(KernelFunction){.form = form};
+  KernelFunction *f =
+      &(KernelFunction){.form = form, .costs = &device_costs(library->ir->device)->kernel};
   Ir ir = *library->ir;
   ir.arena = arena_create();
   LLVMBasicBlockRef caller = LLVMGetInsertBlock(ir.builder);
-  const HloCost cost = hlo_cost(f->form->step->instruction, ir.cpu->pointer_bytes);
-  f->work = cost.flops + FLOPS_PER_TRANSCENDENTAL * cost.transcendentals +
-            FLOPS_PER_BYTE * cost.bytes_accessed;
-  const int levels = library->has_levels && f->work >= LEAST_LEVELLED_WORK ? LEVEL_COUNT : 1;
+  const HloCost cost = hlo_cost(f->form->step->instruction, ir.device->pointer_bytes);
+  f->work = cost.flops + f->costs->transcendental * cost.transcendentals +
+            f->costs->byte * cost.bytes_accessed;
+  const int levels = library->has_levels && f->work >= f->costs->wider_vectors ? LEVEL_COUNT : 1;
   Variant variants[LEVEL_COUNT];
   for (int level = 0; level < levels; ++level) variants[level] = define_variant(ir, f, level);
 

@@ -12,17 +12,11 @@ typedef struct KernelCall {
   TaskRange tasks;
 } KernelCall;
 
-// These return the number of tasks.
-int64_t emit_loop_kernel(const KernelCall *call);
-int64_t emit_prefix_kernel(const KernelCall *call);
-int64_t emit_contraction_kernel(const KernelCall *call);
-int64_t emit_winograd_kernel(const KernelCall *call);
+// Each returns the number of its tasks.
+typedef int64_t KernelEmitter(const KernelCall *call);
 
-// These are one task.
-void emit_concatenate_kernel(const KernelCall *call);
-void emit_pad_kernel(const KernelCall *call);
-void emit_update_slice_kernel(const KernelCall *call);
-void emit_scatter_kernel(const KernelCall *call);
-void emit_sort_kernel(const KernelCall *call);
+KernelEmitter emit_loop_kernel, emit_prefix_kernel, emit_contraction_kernel, emit_winograd_kernel;
+KernelEmitter emit_concatenate_kernel, emit_pad_kernel, emit_update_slice_kernel;
+KernelEmitter emit_scatter_kernel, emit_sort_kernel;
 
 #endif

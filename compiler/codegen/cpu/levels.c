@@ -7,7 +7,7 @@ enum { EAX, EBX, ECX, EDX, REGISTER_COUNT };
 // Everything that the features switch on in LLVM has its bit here.
 typedef struct Level {
   const char *features;
-  Cpu cpu;
+  Device device;
   uint32_t leaf1_ecx, leaf7_ebx;
   uint32_t saved_registers;  // In XCR0.
 } Level;
@@ -23,14 +23,15 @@ enum {
 static const uint32_t AVX512_VL = (uint32_t)1 << 31;
 
 #define VECTOR_CPU(bytes, registers, l2_kib) \
-  {.pointer_bytes = 8,                       \
-   .vector_bytes = (bytes),                  \
-   .vector_registers = (registers),          \
-   .has_fma = true,                          \
-   .has_vector_rounding = true,              \
-   .l1_bytes = 32 << 10,                     \
-   .l1_ways = 8,                             \
-   .l2_bytes = (l2_kib) << 10}
+  {.kind = DEVICE_CPU,                       \
+   .pointer_bytes = 8,                       \
+   .cpu = {.vector_bytes = (bytes),          \
+           .vector_registers = (registers),  \
+           .has_fma = true,                  \
+           .has_vector_rounding = true,      \
+           .l1_bytes = 32 << 10,             \
+           .l1_ways = 8,                     \
+           .l2_bytes = (l2_kib) << 10}}
 
 static const Level LEVELS[LEVEL_COUNT] = {
     [1] = {"+avx2,+fma", VECTOR_CPU(32, 16, 512), SSE3_TO_AVX | FMA, AVX2, 0x06},
@@ -38,7 +39,7 @@ static const Level LEVELS[LEVEL_COUNT] = {
            SSE3_TO_AVX | FMA | F16C, AVX2 | AVX512_FDQ_BW | AVX512_VL, 0xe6},
 };
 
-const Cpu *level_cpu(int level) { return &LEVELS[level].cpu; }
+const Device *level_device(int level) { return &LEVELS[level].device; }
 
 void level_apply(int level, Value function) {
   LLVMAddTargetDependentFunctionAttr(function, "target-features", LEVELS[level].features);

@@ -9,7 +9,7 @@
 enum { LEVEL_COUNT = 3 };
 
 // For the levels above 0.
-const Cpu *level_cpu(int level);
+const Device *level_device(int level);
 void level_apply(int level, Value function);
 
 // The local symbol of the i32 in which an object keeps its level. Tests fill it in to force one.

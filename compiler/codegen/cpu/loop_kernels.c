@@ -27,12 +27,12 @@ int64_t emit_loop_kernel(const KernelCall *call) {
 
 static void store_prefixes(Emitter *e, Index *row, const void *context) {
   const KernelCall *call = context;
-  emit_prefix_results(e, call->kernel->hero, row, call->outputs);
+  emit_prefix_results(e, call->kernel->as.instruction, row, call->outputs);
 }
 
 // Rows share a vector only if they lie side by side: gathering others costs more than it saves.
 int64_t emit_prefix_kernel(const KernelCall *call) {
-  const Hlo *prefix = call->kernel->hero;
+  const Hlo *prefix = call->kernel->as.instruction;
   LoopNest nest = {.dims = prefix_rows(prefix), .outer_rank = (int)prefix->dimensions.at[0] + 1};
   nest.lanes = (int)min_int(dims_product(dims_slice(nest.dims, nest.outer_rank, nest.dims.count)),
                             (int64_t)REDUCTION_INTERLEAVE * call->emitter->lanes);
@@ -40,12 +40,12 @@ int64_t emit_prefix_kernel(const KernelCall *call) {
   return loop_nest_tasks(&nest);
 }
 
-// Element i of the source goes to start + i * step. A scalar source goes to each place.
+// Element i of the source goes to start + i * spacing. A scalar source goes to each place.
 typedef struct Region {
   const KernelCall *call;
   const Hlo *source;
   Index *start;
-  Dims step;
+  Dims spacing;
 } Region;
 
 static Region region_of(const KernelCall *call, const Hlo *source) {
@@ -58,7 +58,7 @@ static void store_in_region(Emitter *e, Index *index, const void *context) {
   const Hlo *root = root_of(region->call);
   Index *target = index_create(e, index->rank);
   for (int d = 0; d < index->rank; ++d) {
-    target->at[d] = affine_add(e->ir, region->start->at[d], region->step.at[d], index->at[d]);
+    target->at[d] = affine_add(e->ir, region->start->at[d], region->spacing.at[d], index->at[d]);
   }
   const Affine offset = index_offset(e, target, &root->shape.dims);
   Value value = hlo_rank(region->source) == 0 ? emit_scalar(e, region->source)
@@ -70,7 +70,7 @@ static void fill_region(const Region *region, Dims sizes) {
   emit_for_each(region->call->emitter, sizes, store_in_region, region);
 }
 
-void emit_concatenate_kernel(const KernelCall *call) {
+int64_t emit_concatenate_kernel(const KernelCall *call) {
   const Hlo *root = root_of(call);
   const int64_t dimension = root->dimensions.at[0];
   Region region = region_of(call, NULL);
@@ -79,9 +79,10 @@ void emit_concatenate_kernel(const KernelCall *call) {
     fill_region(&region, hlo_dims(region.source));
     region.start->at[dimension].constant += hlo_dim(region.source, dimension);
   }
+  return 1;
 }
 
-void emit_pad_kernel(const KernelCall *call) {
+int64_t emit_pad_kernel(const KernelCall *call) {
   const Hlo *root = root_of(call);
   const HloPadding *padding = root->attributes.padding;
   Region region = region_of(call, root->operands[1]);
@@ -101,12 +102,13 @@ void emit_pad_kernel(const KernelCall *call) {
     has_interior |= padding->interior.at[d] > 0;
   }
   if (has_interior) fill_region(&region, sizes);
-  for (int d = 0; d < sizes.count; ++d) region.step.at[d] += padding->interior.at[d];
+  for (int d = 0; d < sizes.count; ++d) region.spacing.at[d] += padding->interior.at[d];
   region.source = root->operands[0];
   fill_region(&region, hlo_dims(region.source));
+  return 1;
 }
 
-void emit_update_slice_kernel(const KernelCall *call) {
+int64_t emit_update_slice_kernel(const KernelCall *call) {
   const Hlo *root = root_of(call);
   const Region region = region_of(call, root->operands[1]);
   for (int d = 0; d < hlo_rank(root); ++d) {
@@ -114,6 +116,7 @@ void emit_update_slice_kernel(const KernelCall *call) {
                                            hlo_dim(root, d) - hlo_dim(region.source, d));
   }
   fill_region(&region, hlo_dims(region.source));
+  return 1;
 }
 
 // One window of a scatter's updates.
@@ -152,10 +155,11 @@ static void scatter_window(Emitter *e, Index *batch, const void *context) {
   ir_end_if(ir, after);
 }
 
-void emit_scatter_kernel(const KernelCall *call) {
+int64_t emit_scatter_kernel(const KernelCall *call) {
   const Hlo *updates = root_of(call)->operands[2];
   const Dims window_dims = root_of(call)->attributes.indexing->window_dims;
   const LoopNest windows = scalar_loop_nest(
       dims_select(hlo_dims(updates), dims_complement(hlo_rank(updates), window_dims)));
   emit_loop_nest(call->emitter, &windows, NULL, scatter_window, call);
+  return 1;
 }

@@ -87,16 +87,16 @@ static Value sort_positions(const Sorter *s, Value scratch) {
   return ir_get(ir, current);
 }
 
-void emit_sort_kernel(const KernelCall *call) {
+int64_t emit_sort_kernel(const KernelCall *call) {
   const Ir *ir = call->emitter->ir;
-  const Hlo *sort = call->kernel->hero;
+  const Hlo *sort = call->kernel->body->root;
   const Dims dims = hlo_dims(sort->operands[0]);
-  if (dims_product(dims) == 0) return;
+  if (dims_product(dims) == 0) return 1;
   const int dimension = (int)sort->dimensions.at[0];
   Sorter s = {.ir = ir,
               .call = call,
               .sort = sort,
-              .position_type = hlo_type_of(HLO_KIND_SIGNED, ir->cpu->pointer_bytes),
+              .position_type = hlo_type_of(HLO_KIND_SIGNED, ir->index_bytes),
               .length = dims.at[dimension],
               .stride = dims_strides(dims).at[dimension]};
   const Loop outer = ir_begin_count(ir, dims_product(dims_slice(dims, 0, dimension)));
@@ -113,4 +113,5 @@ void emit_sort_kernel(const KernelCall *call) {
   ir_end_loop(ir, permute);
   ir_end_loop(ir, inner);
   ir_end_loop(ir, outer);
+  return 1;
 }

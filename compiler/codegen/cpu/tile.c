@@ -1,5 +1,6 @@
 #include "compiler/codegen/cpu/tile.h"
 
+#include "compiler/codegen/convert.h"
 #include "compiler/codegen/elementwise.h"
 #include "compiler/codegen/long_sum.h"
 #include "compiler/support/integer.h"
@@ -9,8 +10,8 @@ enum {
   MOST_UNROLLED_MULTIPLIES = 160,
   CACHE_LINE_BYTES = 64,
   // A longer f32 sum is taken in runs, which costs about 1%.
-  MOST_CHAINED_STEPS = 4096,
-  STEPS_IN_A_RUN = 512,
+  MOST_CHAINED_TERMS = 4096,
+  TERMS_IN_A_RUN = 512,
 };
 
 typedef struct TileEmitter {
@@ -29,75 +30,80 @@ typedef struct Cursor {
   int first_row, end_row;
 } Cursor;
 
-static bool is_packed(const Contraction *c) { return c->weights.format != WEIGHTS_IN_PLACE; }
-
+// The part of the offset that the columns of a panel have in common is added to the column itself.
 Value tile_weights_at(const Ir *ir, const Contraction *c, Value weights, Affine column) {
-  if (is_packed(c)) {
-    const Affine panel = affine_divide(ir, column, c->weights.panel_width);
-    column = affine_add(ir, column, c->weights.panel_width * (c->weights.steps - 1), panel);
+  const WeightLayout *layout = &c->weights;
+  if (layout->form != WEIGHTS_AS_GIVEN) {
+    const Affine panel = affine_divide(ir, column, layout->panel_width);
+    column = affine_add(ir, column, weight_panel_pitch(layout) - layout->panel_width, panel);
   }
-  return ir_offset(ir, weights, c->type, affine_value(ir, &column));
+  return ir_offset(ir, weights, layout->type, affine_value(ir, &column));
 }
 
-static Cursor advance(const TileEmitter *t, Cursor cursor, Value count, int64_t input_step,
-                      int64_t steps) {
-  const Weights *weights = &t->c->weights;
-  steps *= is_packed(t->c) ? weights->panel_width : weights->step_step;
-  cursor.input =
-      ir_offset(t->ir, cursor.input, t->c->type, ir_with_int(t->ir, LLVMMul, count, input_step));
+// Moves on `count` times, each time by that pitch in the input and that many terms in the weights.
+static Cursor advance(const TileEmitter *t, Cursor cursor, Value count, int64_t input_pitch,
+                      int64_t terms) {
+  const WeightLayout *weights = &t->c->weights;
+  cursor.input = ir_offset(t->ir, cursor.input, t->c->input_type,
+                           ir_with_int(t->ir, LLVMMul, count, input_pitch));
   cursor.weights =
-      ir_offset(t->ir, cursor.weights, t->c->type, ir_with_int(t->ir, LLVMMul, count, steps));
+      ir_offset(t->ir, cursor.weights, weights->type,
+                ir_with_int(t->ir, LLVMMul, count, terms * weight_term_pitch(weights)));
   return cursor;
 }
 
-static Value load_at(const TileEmitter *t, Value base, int64_t offset, int lanes) {
-  return ir_load(t->ir, t->c->type, lanes,
-                 ir_offset(t->ir, base, t->c->type, ir_index(t->ir, offset)));
+// In the type of the sums.
+static Value load_at(const TileEmitter *t, HloType type, Value base, int64_t offset, int lanes) {
+  Value address = ir_offset(t->ir, base, type, ir_index(t->ir, offset));
+  return emit_convert(t->ir, ir_load(t->ir, type, lanes, address), type, t->c->sum_type);
 }
 
 static Value zero_vector(const TileEmitter *t) {
-  return LLVMConstNull(ir_vector_type(ir_register_type(t->ir, t->c->type), t->c->tiling.lanes));
+  return LLVMConstNull(ir_vector_type(ir_register_type(t->ir, t->c->sum_type), t->c->tiling.lanes));
 }
 
 // From an array that ends where its columns do.
-static Value load_columns(const TileEmitter *t, Value base, int64_t offset, int vector) {
+static Value load_columns(const TileEmitter *t, HloType type, Value base, int64_t offset,
+                          int vector) {
   const int first = vector * t->c->tiling.lanes;
   const int lanes = (int)min_int(t->c->tiling.lanes, t->tile->columns - first);
-  return ir_overlay(t->ir, zero_vector(t), load_at(t, base, offset + first, lanes));
+  return ir_overlay(t->ir, zero_vector(t), load_at(t, type, base, offset + first, lanes));
 }
 
 static Value load_weights(const TileEmitter *t, Value base, int vector) {
-  if (!is_packed(t->c)) return load_columns(t, base, 0, vector);
-  const Weights *weights = &t->c->weights;
-  const int64_t column = (int64_t)vector * t->c->tiling.lanes;
-  const int64_t in_panel = column % weights->panel_width;
-  return load_at(t, base, (column - in_panel) * weights->steps + in_panel, t->c->tiling.lanes);
+  const WeightLayout *weights = &t->c->weights;
+  if (weights->form == WEIGHTS_AS_GIVEN) return load_columns(t, weights->type, base, 0, vector);
+  const int lanes = t->c->tiling.lanes;
+  return load_at(t, weights->type, base, weight_column_offset(weights, (int64_t)vector * lanes),
+                 lanes);
 }
 
-static void emit_step(const TileEmitter *t, Cursor cursor, int set) {
+static void emit_term(const TileEmitter *t, Cursor cursor, int set) {
   const Ir *ir = t->ir;
   const Contraction *c = t->c;
   Value weights[MAX_TILE_VECTORS];
   for (int v = 0; v < t->vectors; ++v) weights[v] = load_weights(t, cursor.weights, v);
   for (int row = cursor.first_row; row < cursor.end_row; ++row) {
-    const int64_t offset = row * c->row.stride * c->row.input_step;
-    Value input =
-        c->is_depthwise ? NULL : ir_splat(ir, load_at(t, cursor.input, offset, 1), c->tiling.lanes);
+    const int64_t offset = row * c->row.stride * c->row.input_pitch;
+    Value input = c->is_depthwise ? NULL
+                                  : ir_splat(ir, load_at(t, c->input_type, cursor.input, offset, 1),
+                                             c->tiling.lanes);
     for (int v = 0; v < t->vectors; ++v) {
-      if (c->is_depthwise) input = load_columns(t, cursor.input, offset, v);
+      if (c->is_depthwise) input = load_columns(t, c->input_type, cursor.input, offset, v);
       Value sum = t->accumulators[set].at[row][v];
-      ir_set(ir, sum, emit_multiply_add(ir, c->type, input, weights[v], ir_get(ir, sum)));
+      ir_set(ir, sum, emit_multiply_add(ir, c->sum_type, input, weights[v], ir_get(ir, sum)));
     }
   }
 }
 
 // The tiles of a block read its weights once each, so at this pace they fetch the next block whole.
-static void emit_prefetch(const TileEmitter *t, int64_t steps) {
+static void emit_prefetch(const TileEmitter *t, int64_t terms) {
   const Ir *ir = t->ir;
   if (t->tile->prefetch_cursor == NULL) return;
   const Tiling *tiling = &t->c->tiling;
-  const int64_t bytes = ceil_div(steps * t->vectors * tiling->lanes * t->c->weights.element_bytes,
-                                 tiling->block_tiles);
+  const int64_t bytes =
+      ceil_div(terms * t->vectors * tiling->lanes * weight_element_bytes(&t->c->weights),
+               tiling->block_tiles);
   Value cursor = ir_get(ir, t->tile->prefetch_cursor);
   LLVMTypeRef i32 = ir_int_type(ir, 32);
   Value for_reading = LLVMConstInt(i32, 0, false);
@@ -110,42 +116,44 @@ static void emit_prefetch(const TileEmitter *t, int64_t steps) {
   ir_set(ir, t->tile->prefetch_cursor, ir_offset(ir, cursor, HLO_U8, ir_index(ir, bytes)));
 }
 
-static void emit_unrolled_steps(const TileEmitter *t, Cursor cursor, int64_t count,
-                                int64_t input_step) {
+static void emit_unrolled_terms(const TileEmitter *t, Cursor cursor, int64_t count,
+                                int64_t input_pitch) {
   if (count == 0) return;
   emit_prefetch(t, count);
   for (int64_t i = 0; i < count; ++i) {
-    emit_step(t, advance(t, cursor, ir_index(t->ir, i), input_step, 1), (int)(i % t->sets));
+    emit_term(t, advance(t, cursor, ir_index(t->ir, i), input_pitch, 1), (int)(i % t->sets));
   }
   long_sum_count(t->ir, &t->runs, count);
 }
 
-// Consecutive steps whose inputs are equally far apart.
-static void emit_steps(const TileEmitter *t, Cursor cursor, int64_t count, int64_t input_step) {
+// Consecutive terms whose inputs are equally far apart.
+static void emit_terms(const TileEmitter *t, Cursor cursor, int64_t count, int64_t input_pitch) {
   const int64_t multiplies = (int64_t)(cursor.end_row - cursor.first_row) * t->vectors;
   const int64_t unroll = round_up(clamp_int(MULTIPLIES_PER_ITERATION / multiplies, 2, 4), t->sets);
   if (count >= 2 * unroll && (count > 9 || count * multiplies > MOST_UNROLLED_MULTIPLIES)) {
     const Loop loop = ir_begin_count(t->ir, count / unroll);
-    emit_unrolled_steps(t, advance(t, cursor, loop.counter, unroll * input_step, unroll), unroll,
-                        input_step);
+    emit_unrolled_terms(t, advance(t, cursor, loop.counter, unroll * input_pitch, unroll), unroll,
+                        input_pitch);
     ir_end_loop(t->ir, loop);
-    cursor = advance(t, cursor, ir_index(t->ir, count - count % unroll), input_step, 1);
+    cursor = advance(t, cursor, ir_index(t->ir, count - count % unroll), input_pitch, 1);
     count %= unroll;
   }
-  emit_unrolled_steps(t, cursor, count, input_step);
+  emit_unrolled_terms(t, cursor, count, input_pitch);
 }
 
+// Taps that follow each other in memory, as those of an undilated NHWC row do, are one run of
+// terms.
 static void emit_taps(const TileEmitter *t, Cursor cursor, int64_t first_tap, int64_t count) {
   const Contraction *c = t->c;
-  const int64_t tap_step = c->row.dilation * c->row.input_step;
-  cursor = advance(t, cursor, ir_index(t->ir, first_tap), tap_step, c->depth);
+  const int64_t tap_pitch = c->row.dilation * c->row.input_pitch;
+  cursor = advance(t, cursor, ir_index(t->ir, first_tap), tap_pitch, c->depth);
   if (c->depth == 1) {
-    emit_steps(t, cursor, count, tap_step);
-  } else if (tap_step == c->depth * c->depth_step) {
-    emit_steps(t, cursor, count * c->depth, c->depth_step);
+    emit_terms(t, cursor, count, tap_pitch);
+  } else if (tap_pitch == c->depth * c->depth_pitch) {
+    emit_terms(t, cursor, count * c->depth, c->depth_pitch);
   } else {
     const Loop loop = ir_begin_count(t->ir, count);
-    emit_steps(t, advance(t, cursor, loop.counter, tap_step, c->depth), c->depth, c->depth_step);
+    emit_terms(t, advance(t, cursor, loop.counter, tap_pitch, c->depth), c->depth, c->depth_pitch);
     ir_end_loop(t->ir, loop);
   }
 }
@@ -173,17 +181,18 @@ static void emit_row_taps(const TileEmitter *t, Cursor cursor) {
   }
 }
 
+// A loop for each line axis, over the taps that are inside the input.
 static void emit_line_taps(const TileEmitter *t) {
   const Contraction *c = t->c;
   Cursor cursor = {.input = t->tile->input, .weights = t->tile->weights};
   Loop loops[MAX_LINE_AXES];
-  int64_t steps = c->weights.steps;
+  int64_t terms = c->weights.terms;
   for (int i = 0; i < c->line_axis_count; ++i) {
     const Axis *axis = &c->line_axes[i];
-    steps /= axis->taps;
+    terms /= axis->taps;
     loops[i] = ir_begin_loop(t->ir, t->tile->line_taps[i].begin, t->tile->line_taps[i].end,
                              ir_index(t->ir, 1));
-    cursor = advance(t, cursor, loops[i].counter, axis->dilation * axis->input_step, steps);
+    cursor = advance(t, cursor, loops[i].counter, axis->dilation * axis->input_pitch, terms);
   }
   emit_row_taps(t, cursor);
   for (int i = c->line_axis_count - 1; i >= 0; --i) ir_end_loop(t->ir, loops[i]);
@@ -194,7 +203,7 @@ TileSums emit_tile(const Ir *ir, const Tile *tile) {
   const int rows = tile->segment->rows;
   TileEmitter t = {
       .ir = ir, .tile = tile, .c = c, .vectors = (int)ceil_div(tile->columns, c->tiling.lanes)};
-  t.sets = accumulator_sets(c, ir->cpu, (int64_t)rows * t.vectors);
+  t.sets = accumulator_sets(c, ir->device, (int64_t)rows * t.vectors);
   Value *variables = ARENA_ARRAY(ir->arena, Value, t.sets * rows * t.vectors);
   int count = 0;
   for (int set = 0; set < t.sets; ++set) {
@@ -203,8 +212,8 @@ TileSums emit_tile(const Ir *ir, const Tile *tile) {
           ir_variable(ir, zero_vector(&t));
     }
   }
-  if (c->type == HLO_F32 && c->weights.steps > MOST_CHAINED_STEPS) {
-    t.runs = long_sum_begin(ir, variables, count, c->weights.steps, STEPS_IN_A_RUN);
+  if (c->sum_type == HLO_F32 && c->weights.terms > MOST_CHAINED_TERMS) {
+    t.runs = long_sum_begin(ir, variables, count, c->weights.terms, TERMS_IN_A_RUN);
   }
   emit_line_taps(&t);
   long_sum_end(ir, &t.runs);
@@ -213,7 +222,7 @@ TileSums emit_tile(const Ir *ir, const Tile *tile) {
     for (int i = 0; i < rows * t.vectors; ++i) {
       Value *sum = &sums.at[i / t.vectors][i % t.vectors];
       Value part = ir_get(ir, t.accumulators[set].at[i / t.vectors][i % t.vectors]);
-      *sum = set == 0 ? part : emit_arithmetic(ir, HLO_ADD, c->type, *sum, part);
+      *sum = set == 0 ? part : emit_arithmetic(ir, HLO_ADD, c->sum_type, *sum, part);
     }
   }
   return sums;

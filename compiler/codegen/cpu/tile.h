@@ -1,4 +1,20 @@
-// The register tile: all the products of a few rows by a few vectors of columns.
+// The register tile: all the sums of a few rows by a few vectors of columns. It is the inner loop
+// of every dot and convolution on a CPU.
+//
+//                        weights of one term     One term loads each vector of weights once and
+//                        [  w0  ][  w1  ]        broadcasts each row's input once, and then does
+//   input of row 0  a0   [ a0*w0][ a0*w1]        rows x vectors multiply-adds. The sums stay in
+//   input of row 1  a1   [ a1*w0][ a1*w1]        registers from the first term to the last.
+//   input of row 2  a2   [ a2*w0][ a2*w1]
+//
+// A depthwise convolution differs only in that a row loads a vector of channels in place of one
+// input.
+//
+// It never reads outside its arrays, and so needs no masks and no padded copy:
+// - Which rows meet the padding at which tap is known at compile time, since such a tile is a
+//   segment by itself. Their products are not emitted.
+// - Along the other axes, the caller gives the range of taps that fall inside.
+// - Packed weights are padded with zeros. Others are loaded as a narrower last vector.
 #ifndef KILN_COMPILER_CODEGEN_CPU_TILE_H_
 #define KILN_COMPILER_CODEGEN_CPU_TILE_H_
 
@@ -16,7 +32,7 @@ typedef struct Tile {
   int columns;
   TapRange line_taps[MAX_LINE_AXES];
   Value input;            // Of its first row at the first tap, which may be in the padding.
-  Value weights;          // Of its first column at the first step.
+  Value weights;          // Of its first column at the first term.
   Value prefetch_cursor;  // A variable that runs through the next block's weights, or null.
 } Tile;
 

@@ -11,17 +11,17 @@ static Value by_tap(const Ir *ir, Value tap, Value first, Value middle, Value la
 }
 
 // The outer taps are the values at 0 and at infinity, and the middle is the first pair's odd part.
-static Recovery recovery_of(const Ir *ir, const WinogradAxis *axis, Value tap) {
+static Recovery recovery_of(const Ir *ir, const FilterTransform *axis, Value tap) {
   LLVMTypeRef f32 = ir_register_type(ir, HLO_F32);
   Value zero = LLVMConstReal(f32, 0);
   Value one = LLVMConstReal(f32, 1);
   if (axis->taps == 1) return (Recovery){{ir_index(ir, 0), ir_index(ir, 0)}, {one, zero}};
-  const double middle = 0.5 / winograd_filter_factor(axis, 1, 1);
+  const double middle = 0.5 / axis->factors[1][1];
   return (Recovery){
       {by_tap(ir, tap, ir_index(ir, 0), ir_index(ir, 1), ir_index(ir, axis->points - 1)),
        ir_index(ir, 2)},
-      {by_tap(ir, tap, LLVMConstReal(f32, 1 / winograd_filter_factor(axis, 0, 0)),
-              LLVMConstReal(f32, middle), one),
+      {by_tap(ir, tap, LLVMConstReal(f32, 1 / axis->factors[0][0]), LLVMConstReal(f32, middle),
+              one),
        by_tap(ir, tap, zero, LLVMConstReal(f32, -middle), zero)}};
 }
 
@@ -36,9 +36,9 @@ static Value recover_tap(const Ir *ir, const Winograd *w, Value weights, const R
   Value sum = NULL;
   for (int i = 0; i < 4; ++i) {
     Value point = ir_times_plus(ir, y->points[i / 2], w->x.points, x->points[i % 2]);
-    Value offset = ir_with_int(ir, LLVMMul, point, w->depth * w->block_columns);
-    Value value = ir_load(ir, HLO_F32, (int)w->product->weights.panel_width,
-                          ir_offset(ir, weights, HLO_F32, offset));
+    Value offset = ir_with_int(ir, LLVMMul, point, weight_point_pitch(&w->weights));
+    Value value =
+        ir_load(ir, HLO_F32, (int)w->weights.panel_width, ir_offset(ir, weights, HLO_F32, offset));
     sum =
         add_product(ir, ir_binary(ir, LLVMFMul, y->factors[i / 2], x->factors[i % 2]), value, sum);
   }
@@ -52,19 +52,19 @@ Loop begin_inside_image(const Ir *ir, const WinogradAxis *axis, Value first, int
 }
 
 void emit_direct_tile(const Ir *ir, const Winograd *w, const DirectTile *tile) {
-  const int width = (int)w->product->weights.panel_width;
+  const int width = (int)w->weights.panel_width;
   ir_clear(ir, tile->sums, w->block_columns * w->y.tile * w->x.tile * (int64_t)sizeof(float));
   const Loop y_taps = ir_begin_count(ir, w->y.taps);
   const Loop x_taps = ir_begin_count(ir, w->x.taps);
-  const Recovery y = recovery_of(ir, &w->y, y_taps.counter);
-  const Recovery x = recovery_of(ir, &w->x, x_taps.counter);
+  const Recovery y = recovery_of(ir, &w->weights.y, y_taps.counter);
+  const Recovery x = recovery_of(ir, &w->weights.x, x_taps.counter);
   Value top = ir_binary(ir, LLVMAdd, tile->top, y_taps.counter);
   Value left = ir_binary(ir, LLVMAdd, tile->left, x_taps.counter);
   const Loop panels = ir_begin_count(ir, w->block_columns / width);
   const Loop depths = ir_begin_count(ir, w->depth);
-  Value step = ir_times_plus(ir, panels.counter, w->depth, depths.counter);
+  Value term = ir_times_plus(ir, panels.counter, w->depth, depths.counter);
   Value weights = recover_tap(
-      ir, w, ir_offset(ir, tile->weights, HLO_F32, ir_with_int(ir, LLVMMul, step, width)), &y, &x);
+      ir, w, ir_offset(ir, tile->weights, HLO_F32, ir_with_int(ir, LLVMMul, term, width)), &y, &x);
 
   const Loop rows = begin_inside_image(ir, &w->y, top, w->y.tile);
   const Loop columns = begin_inside_image(ir, &w->x, left, w->x.tile);

@@ -1,5 +1,13 @@
-// For each block of tiles: transform its patches, and then for each block of columns multiply at
-// every point and transform back.
+// Winograd's algorithm, as select/winograd.h describes it. A unit of work is a block of tiles by a
+// block of columns, and passes through the task's scratch, which stays in the cache:
+//
+//   image --transform_patches--> patches[point][tile][depth]       once for all blocks of columns
+//         --multiply-----------> products[tile][point][column]     the register tile, at each point
+//         --transform_back-----> sums[y][x][column]                one tile at a time, on the stack
+//         --outlier check, epilogue--> output
+//
+// Each transform is done along one axis and then along the other. Padding is never stored: a patch
+// reads zeros for it. Tiles that hang over the image's edge are computed whole and stored in part.
 #include "compiler/codegen/cpu/epilogue.h"
 #include "compiler/codegen/cpu/tile.h"
 #include "compiler/codegen/cpu/winograd_outliers.h"
@@ -7,7 +15,7 @@
 #include "compiler/support/integer.h"
 
 typedef struct Convolver {
-  const KernelCall *call;
+  Epilogue epilogue;
   const Ir *ir;
   const Winograd *w;
   Value input, patches, products;
@@ -22,21 +30,21 @@ typedef struct Site {
   Value top, left;  // Of its patch.
 } Site;
 
-static Value moved(const Convolver *c, Value pointer, Value count, int64_t step) {
-  return ir_offset(c->ir, pointer, HLO_F32, ir_with_int(c->ir, LLVMMul, count, step));
+static Value moved(const Convolver *c, Value pointer, Value count, int64_t pitch) {
+  return ir_offset(c->ir, pointer, HLO_F32, ir_with_int(c->ir, LLVMMul, count, pitch));
 }
 
-static void load_line(const Convolver *c, Value first, int64_t step, int count, int lanes,
+static void load_line(const Convolver *c, Value first, int64_t pitch, int count, int lanes,
                       Value *values) {
   for (int i = 0; i < count; ++i) {
-    values[i] = ir_load(c->ir, HLO_F32, lanes, moved(c, first, ir_index(c->ir, i), step));
+    values[i] = ir_load(c->ir, HLO_F32, lanes, moved(c, first, ir_index(c->ir, i), pitch));
   }
 }
 
-static void store_line(const Convolver *c, Value first, int64_t step, int count,
+static void store_line(const Convolver *c, Value first, int64_t pitch, int count,
                        const Value *values) {
   for (int i = 0; i < count; ++i) {
-    ir_store(c->ir, HLO_F32, values[i], moved(c, first, ir_index(c->ir, i), step));
+    ir_store(c->ir, HLO_F32, values[i], moved(c, first, ir_index(c->ir, i), pitch));
   }
 }
 
@@ -60,8 +68,8 @@ static Value nearest_inside(const Ir *ir, const WinogradAxis *axis, Value positi
 // All ones inside the input, and zeros in the padding. A select would become a branch.
 static Value mask_of(const Ir *ir, const WinogradAxis *axis, Value position, int lanes) {
   Value room = ir_binary(ir, LLVMSub, ir_index(ir, axis->inputs - 1), position);
-  Value is_outside = ir_with_int(ir, LLVMAShr, ir_binary(ir, LLVMOr, position, room),
-                                 8 * ir->cpu->pointer_bytes - 1);
+  Value is_outside =
+      ir_with_int(ir, LLVMAShr, ir_binary(ir, LLVMOr, position, room), 8 * ir->index_bytes - 1);
   is_outside = LLVMBuildIntCast2(ir->builder, is_outside, ir_int_type(ir, 32), true, "");
   return ir_splat(ir, LLVMBuildNot(ir->builder, is_outside, ""), lanes);
 }
@@ -102,8 +110,8 @@ static void transform_rows(const Convolver *c, const Site *site, Value image, Va
 static void transform_patch(const Convolver *c, const Site *site, Value patch) {
   const Ir *ir = c->ir;
   const Winograd *w = c->w;
-  const int lanes = (int)min_int(ir->cpu->vector_bytes / (int)sizeof(float), w->depth);
-  const int64_t point_step = winograd_patch_point_step(w);
+  const int lanes = (int)min_int(device_lanes(ir->device, sizeof(float)), w->depth);
+  const int64_t point_pitch = winograd_patch_point_pitch(w);
   Value halfway = stack_vectors(c, winograd_points(w), lanes);
   Value last_top = ir_index(ir, w->y.inputs - w->y.points);
   LLVMBasicBlockRef cleared =
@@ -122,8 +130,8 @@ static void transform_patch(const Convolver *c, const Site *site, Value patch) {
   load_line(c, moved(c, halfway, columns.counter, lanes), (int64_t)w->x.points * lanes, w->y.points,
             lanes, values);
   transform_inputs(ir, &w->y, values);
-  store_line(c, moved(c, moved(c, patch, depth, 1), columns.counter, point_step),
-             w->x.points * point_step, w->y.points, values);
+  store_line(c, moved(c, moved(c, patch, depth, 1), columns.counter, point_pitch),
+             w->x.points * point_pitch, w->y.points, values);
   ir_end_loop(ir, columns);
   ir_end_loop(ir, vectors);
 }
@@ -140,15 +148,15 @@ static void transform_patches(const Convolver *c) {
 static void multiply_segment(const Convolver *c, Tile tile, Value products) {
   const Ir *ir = c->ir;
   const Tiling *tiling = &tile.contraction->tiling;
-  const int64_t row_step = winograd_points(c->w) * c->w->block_columns;
+  const int64_t row_pitch = winograd_points(c->w) * c->w->block_columns;
   const Loop tiles = ir_begin_count(ir, tile.segment->tile_count);
   Value row = ir_with_int(ir, LLVMAdd, ir_with_int(ir, LLVMMul, tiles.counter, tile.segment->rows),
                           tile.segment->first_row);
   tile.input = moved(c, tile.input, row, c->w->depth);
   const TileSums sums = emit_tile(ir, &tile);
-  products = moved(c, products, row, row_step);
+  products = moved(c, products, row, row_pitch);
   for (int r = 0; r < tile.segment->rows; ++r) {
-    store_line(c, moved(c, products, ir_index(ir, r), row_step), tiling->lanes, tiling->vectors,
+    store_line(c, moved(c, products, ir_index(ir, r), row_pitch), tiling->lanes, tiling->vectors,
                sums.at[r]);
   }
   ir_end_loop(ir, tiles);
@@ -158,13 +166,13 @@ static void multiply(const Convolver *c) {
   const Ir *ir = c->ir;
   const Winograd *w = c->w;
   const Tiling *tiling = &w->product->tiling;
-  const int64_t point_weights = w->depth * w->block_columns;
+  const int64_t point_weights = weight_point_pitch(&w->weights);
   const int width = tiling->vectors * tiling->lanes;
   const Loop points = ir_begin_count(ir, winograd_points(w));
   Value weights = moved(c, c->weights, points.counter, point_weights);
   Tile tile = {.contraction = w->product,
                .columns = width,
-               .input = moved(c, c->patches, points.counter, winograd_patch_point_step(w))};
+               .input = moved(c, c->patches, points.counter, winograd_patch_point_pitch(w))};
   if (tiling->prefetches) {
     tile.prefetch_cursor = ir_variable(ir, moved(c, weights, ir_index(ir, 1), point_weights));
   }
@@ -230,13 +238,13 @@ static void store_outputs(const Convolver *c, const Site *site, Value sums, Affi
   Affine pixel = affine_add(ir, site->y, 1, affine_variable(rows.counter, w->y.tile));
   pixel = affine_add(ir, site->x, w->x.outputs, affine_add(ir, pixel, w->y.outputs, site->batch));
   const StoredSums row = {.address = moved(c, sums, rows.counter, w->x.tile * w->block_columns),
-                          .row_step = w->block_columns,
+                          .row_pitch = w->block_columns,
                           .rows = outputs_inside(ir, &w->x, &site->x),
                           .most_rows = w->x.tile,
                           .columns = (int)columns,
                           .output = affine_add(ir, column, w->columns, pixel),
-                          .row_output_step = w->columns};
-  emit_epilogue_loop(c->call, &row);
+                          .row_output_pitch = w->columns};
+  emit_epilogue_loop(&c->epilogue, &row);
   ir_end_loop(ir, rows);
 }
 
@@ -281,13 +289,14 @@ static Value first_unit_of(const Convolver *c, Value task) {
 
 int64_t emit_winograd_kernel(const KernelCall *call) {
   const Ir *ir = call->emitter->ir;
-  const Hlo *hero = call->kernel->hero;
-  const Winograd *w = call->kernel->winograd;
-  Convolver c = {.call = call, .ir = ir, .w = w};
-  c.input = call->emitter->inputs[hero->operands[0]->attributes.number];
+  const Winograd *w = call->kernel->as.winograd;
+  Hlo *const *operands = w->convolution->operands;
+  Convolver c = {.epilogue = {call, w->convolution}, .ir = ir, .w = w};
+  c.input = call->emitter->inputs[operands[0]->attributes.number];
   // No two ranges that run at once begin with the same task.
   c.patches = moved(&c, call->outputs[1], call->tasks.begin, winograd_task_scratch(w));
-  c.products = moved(&c, c.patches, ir_index(ir, winograd_points(w)), winograd_patch_point_step(w));
+  c.products =
+      moved(&c, c.patches, ir_index(ir, winograd_points(w)), winograd_patch_point_pitch(w));
 
   Value first_unit = first_unit_of(&c, call->tasks.begin);
   const Loop units =
@@ -296,8 +305,8 @@ int64_t emit_winograd_kernel(const KernelCall *call) {
   c.first_tile =
       ir_with_int(ir, LLVMMul, ir_with_int(ir, LLVMUDiv, units.counter, winograd_column_blocks(w)),
                   w->block_tiles);
-  c.weights = moved(&c, call->emitter->inputs[hero->operands[1]->attributes.number], c.column_block,
-                    winograd_points(w) * w->depth * w->block_columns);
+  c.weights = moved(&c, call->emitter->inputs[operands[1]->attributes.number], c.column_block,
+                    weight_block_pitch(&w->weights));
   LLVMBasicBlockRef has_patches = ir_begin_if(
       ir, ir_binary(ir, LLVMOr, ir_compare_int(ir, LLVMIntEQ, units.counter, first_unit),
                     ir_compare_int(ir, LLVMIntEQ, c.column_block, ir_index(ir, 0))));

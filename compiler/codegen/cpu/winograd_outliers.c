@@ -57,7 +57,7 @@ static void raise_to(const Ir *ir, Value variable, Value bits) {
 }
 
 static Value largest_in_pixel(const Ir *ir, const Winograd *w, Value pixel) {
-  const int lanes = (int)min_int(ir->cpu->vector_bytes / (int)sizeof(float), w->depth);
+  const int lanes = (int)min_int(device_lanes(ir->device, sizeof(float)), w->depth);
   Value largest = ir_variable(ir, zero_bits(ir, lanes));
   const Loop vectors = ir_begin_count(ir, ceil_div(w->depth, lanes));
   Value depth = ir_at_most(ir, ir_with_int(ir, LLVMMul, vectors.counter, lanes), w->depth - lanes);
@@ -68,9 +68,9 @@ static Value largest_in_pixel(const Ir *ir, const Winograd *w, Value pixel) {
   return lanes == 1 ? all : ir_intrinsic(ir, "llvm.vector.reduce.smax", IR_LIST(all));
 }
 
-static Value element_at(const Ir *ir, Value first, Value y, int64_t width, Value x, int64_t step) {
+static Value element_at(const Ir *ir, Value first, Value y, int64_t width, Value x, int64_t pitch) {
   return ir_offset(ir, first, HLO_F32,
-                   ir_with_int(ir, LLVMMul, ir_times_plus(ir, y, width, x), step));
+                   ir_with_int(ir, LLVMMul, ir_times_plus(ir, y, width, x), pitch));
 }
 
 // Leaves each pixel's largest magnitude in `sizes`, [y][x], and returns the largest of all.

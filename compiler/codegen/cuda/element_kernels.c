@@ -2,7 +2,6 @@
 #include "compiler/codegen/cuda/kernels.h"
 #include "compiler/codegen/elementwise.h"
 #include "compiler/codegen/results.h"
-#include "compiler/hlo/view.h"
 
 static void store_at(Thread *t, const Index *index, Value value) {
   const Hlo *root = t->emitter.body->root;
@@ -40,13 +39,13 @@ static void emit_pad(Thread *t, const Hlo *root, const Index *index) {
   Index *source = copy_of(e, index);
   Value is_inside = LLVMConstAllOnes(ir_int_type(ir, 1));
   for (int d = 0; d < index->rank; ++d) {
-    const int64_t size = hlo_dim(operand, d), step = size > 1 ? padding->interior.at[d] + 1 : 1;
+    const int64_t size = hlo_dim(operand, d), spacing = size > 1 ? padding->interior.at[d] + 1 : 1;
     if (size == hlo_dim(root, d)) continue;
     Value position = ir_with_int(ir, LLVMSub, affine_value(ir, &index->at[d]), padding->low.at[d]);
-    is_inside = ir_binary(ir, LLVMAnd, is_inside, is_below(ir, position, (size - 1) * step + 1));
+    is_inside = ir_binary(ir, LLVMAnd, is_inside, is_below(ir, position, (size - 1) * spacing + 1));
     is_inside = ir_binary(ir, LLVMAnd, is_inside,
-                          is_below(ir, ir_with_int(ir, LLVMURem, position, step), 1));
-    source->at[d] = affine_variable(ir_with_int(ir, LLVMUDiv, position, step), size);
+                          is_below(ir, ir_with_int(ir, LLVMURem, position, spacing), 1));
+    source->at[d] = affine_variable(ir_with_int(ir, LLVMUDiv, position, spacing), size);
   }
   Value value = ir_variable(ir, emit_scalar(e, root->operands[1]));
   LLVMBasicBlockRef after = ir_begin_if(ir, is_inside);
@@ -67,51 +66,51 @@ static void emit_slice_update(Thread *t, const Hlo *root, Index *index) {
   store_at(t, target, emit_element(e, update, index));
 }
 
-// An epilogue keeps positions, so the contraction's element is at the result's offset.
-static void emit_expression(Thread *t, const Hlo *hero, Index *index) {
-  Emitter *e = &t->emitter;
-  if (hlo_is_contraction(hero)) {
-    const Affine offset = index_offset(e, index, &e->body->root->shape.dims);
-    e->known_value = emit_contraction_element(e, hero, index_at_offset(e, hlo_dims(hero), offset));
-    e->known = hero;
+void emit_element_kernel(GpuCode *code) {
+  const Hlo *root = code->kernel->body->root;
+  const KernelKind kind = code->kernel->kind;
+  Index *index = NULL;
+  Thread t = begin_kernel_over(
+      code, result_shape(kind == KERNEL_UPDATE ? root->operands[1] : root, 0)->dims, &index);
+  if (kind == KERNEL_UPDATE) {
+    emit_slice_update(&t, root, index);
+  } else if (kind == KERNEL_CONCATENATION) {
+    emit_concatenation(&t, root, index);
+  } else if (kind == KERNEL_PAD) {
+    emit_pad(&t, root, index);
+  } else {
+    emit_results(&t.emitter, index, t.outputs);
   }
-  emit_results(e, index, t->outputs);
-}
-
-// A thread for each row.
-static void emit_prefix_kernel(GpuCode *code) {
-  Index *row = NULL;
-  Thread t = begin_kernel_over(code, prefix_rows(code->kernel->hero), &row);
-  emit_prefix_results(&t.emitter, code->kernel->hero, row, t.outputs);
   end_kernel(code, &t);
 }
 
-void emit_element_kernel(GpuCode *code) {
-  if (code->kernel->hero->opcode == HLO_REDUCE_PREFIX) {
-    emit_prefix_kernel(code);
-    return;
-  }
-  const Hlo *root = code->kernel->body->root;
-  const bool is_update = root->opcode == HLO_DYNAMIC_UPDATE_SLICE;
+// An epilogue keeps positions, so the contraction's element is at the result's offset.
+void emit_plain_contraction(GpuCode *code) {
+  const Hlo *x = code->kernel->as.instruction;
+  const Dims *dims = &code->kernel->body->root->shape.dims;
   Index *index = NULL;
-  Thread t =
-      begin_kernel_over(code, result_shape(is_update ? root->operands[1] : root, 0)->dims, &index);
-  if (is_update) {
-    emit_slice_update(&t, root, index);
-  } else if (root->opcode == HLO_CONCATENATE) {
-    emit_concatenation(&t, root, index);
-  } else if (root->opcode == HLO_PAD) {
-    emit_pad(&t, root, index);
-  } else {
-    emit_expression(&t, code->kernel->hero, index);
-  }
+  Thread t = begin_kernel_over(code, *dims, &index);
+  Emitter *e = &t.emitter;
+  e->known_value =
+      emit_contraction_element(e, x, index_at_offset(e, hlo_dims(x), index_offset(e, index, dims)));
+  e->known = x;
+  emit_results(e, index, t.outputs);
+  end_kernel(code, &t);
+}
+
+// A thread for each row.
+void emit_prefix_rows(GpuCode *code) {
+  const Hlo *prefix = code->kernel->as.instruction;
+  Index *row = NULL;
+  Thread t = begin_kernel_over(code, prefix_rows(prefix), &row);
+  emit_prefix_results(&t.emitter, prefix, row, t.outputs);
   end_kernel(code, &t);
 }
 
 void emit_variance_conversion(GpuCode *code) {
   enum { TRAINING_VARIANCE = 2, GRADIENT_VARIANCE = 3, GRADIENT_SCRATCH = 3 };
   const Ir *ir = code->ir;
-  const Hlo *norm = code->kernel->hero, *scale = norm->operands[1];
+  const Hlo *norm = code->kernel->as.instruction, *scale = norm->operands[1];
   const HloType type = hlo_type(scale);
   const bool is_training = norm->opcode == HLO_BATCH_NORM_TRAINING;
   Index *channel = NULL;

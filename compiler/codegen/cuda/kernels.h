@@ -1,10 +1,12 @@
-// The kernels of each method. Each adds its functions to the module, and its launches to the code.
+// The kernels of each kind. Each adds its functions to the module, and its launches to the code.
 #ifndef KILN_COMPILER_CODEGEN_CUDA_KERNELS_H_
 #define KILN_COMPILER_CODEGEN_CUDA_KERNELS_H_
 
 #include "compiler/codegen/cuda/threads.h"
 
 void emit_element_kernel(GpuCode *code);
+void emit_prefix_rows(GpuCode *code);
+void emit_plain_contraction(GpuCode *code);
 void emit_team_reduction(GpuCode *code);
 void emit_ordered_scatter(GpuCode *code);
 void emit_atomic_scatter(GpuCode *code);

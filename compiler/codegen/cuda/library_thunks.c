@@ -3,16 +3,16 @@
 #include "compiler/hlo/library_call.h"
 #include "compiler/hlo/view.h"
 
-// The steps are those of a dense array, or of one whose fused transpose left it dense one way.
+// The pitches are those of a dense array, or of one whose fused transpose left it dense one way.
 static KilnMatrixLayout layout_of(const Hlo *matrices, bool is_transposed) {
-  const Dims steps = hlo_strided_view(matrices).steps;
-  const int row = steps.count - (is_transposed ? 1 : 2), column = 2 * steps.count - 3 - row;
+  const Dims pitches = hlo_strided_view(matrices).pitches;
+  const int row = pitches.count - (is_transposed ? 1 : 2), column = 2 * pitches.count - 3 - row;
   const int64_t rows = hlo_dim(matrices, row), columns = hlo_dim(matrices, column);
-  const int64_t batch_step = steps.count > 2 ? steps.at[0] : 0;
-  if (columns == 1 || steps.at[column] == 1) {
-    return (KilnMatrixLayout){false, rows == 1 ? columns : steps.at[row], batch_step};
+  const int64_t batch_step = pitches.count > 2 ? pitches.at[0] : 0;
+  if (columns == 1 || pitches.at[column] == 1) {
+    return (KilnMatrixLayout){false, rows == 1 ? columns : pitches.at[row], batch_step};
   }
-  return (KilnMatrixLayout){true, steps.at[column], batch_step};
+  return (KilnMatrixLayout){true, pitches.at[column], batch_step};
 }
 
 static int64_t operand_number(const Hlo *x) { return hlo_strided_view(x).base->attributes.number; }
@@ -78,7 +78,7 @@ static Dims describe_batch_norm(const Hlo *x, KilnThunk *thunk) {
 }
 
 Dims describe_library_call(const Step *step, KilnThunk *thunk) {
-  const Hlo *call = step->kernel->hero;
+  const Hlo *call = step->kernel->as.instruction;
   if (call->opcode == HLO_DOT) return describe_gemm(step, call, thunk);
   return call->opcode == HLO_CONVOLUTION ? describe_convolution(step, call, thunk)
                                          : describe_batch_norm(call, thunk);

@@ -35,7 +35,7 @@ static int find_architecture(const char *arch, Diagnostics *diagnostics) {
 Target *ptx_target_create(const Target *host, const char *arch, Arena *arena,
                           Diagnostics *diagnostics) {
   if (!(triple_matches(host->triple, "*-linux") || triple_matches(host->triple, "*-linux-gnu")) ||
-      host->cpu.pointer_bytes != 8) {
+      host->device.pointer_bytes != 8) {
     report_error(diagnostics, "--device=cuda: the host must be 64-bit GNU/Linux, not %s",
                  host->triple);
     return NULL;
@@ -51,7 +51,7 @@ Target *ptx_target_create(const Target *host, const char *arch, Arena *arena,
   *gpu = (Target){.triple = TRIPLE,
                   .cpu_name = ARCHITECTURES[row].name,
                   .features = ARCHITECTURES[row].ptx,
-                  .cpu = GPU_THREAD,
+                  .device = CUDA_GPU,
                   .context = host->context};
   gpu->machine =
       LLVMCreateTargetMachine(back_end, TRIPLE, gpu->cpu_name, gpu->features,

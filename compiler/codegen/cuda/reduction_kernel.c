@@ -15,7 +15,7 @@ typedef struct Stage {
 
 typedef struct Member {
   const Ir *ir;
-  const Kernel *kernel;
+  const TeamReduction *teams;
   const Hlo *reduce;
   Stage stage;
   Thread thread;
@@ -44,8 +44,8 @@ static void accumulate(const Member *m, const Value *values) {
 static Value partial_result(const Member *m, int array, Affine part) {
   const Ir *ir = m->ir;
   Value base = ir_offset(ir, m->thread.outputs[m->count], HLO_U8,
-                         ir_index(ir, array * partial_result_bytes(m->kernel)));
-  const Affine offset = affine_add(ir, part, m->kernel->gpu->parts, m->output);
+                         ir_index(ir, array * partial_result_bytes(m->teams)));
+  const Affine offset = affine_add(ir, part, m->teams->parts, m->output);
   return ir_offset(ir, base, type_of(m, array), affine_value(ir, &offset));
 }
 
@@ -59,14 +59,14 @@ static void reduce_share(Member *m) {
   Emitter *e = &m->thread.emitter;
   const int64_t size = m->stage.team.size, length = m->stage.length;
   const int64_t share = ceil_div(length, m->stage.parts * size),
-                step = m->is_commutative ? size : 1;
+                increment = m->is_commutative ? size : 1;
   const Affine first = affine_add(ir, affine_scale(ir, m->part, size * share, 0),
                                   m->is_commutative ? 1 : share, m->number);
   const Index *result = result_index(m);
   Value begin = affine_value(ir, &first);
-  Value end = ir_at_most(ir, ir_with_int(ir, LLVMAdd, begin, share * step), length);
+  Value end = ir_at_most(ir, ir_with_int(ir, LLVMAdd, begin, share * increment), length);
   const LongSum runs = begin_runs_if_sum(ir, m->reduce, m->accumulators, share);
-  const Loop loop = ir_begin_loop(ir, begin, end, ir_index(ir, step));
+  const Loop loop = ir_begin_loop(ir, begin, end, ir_index(ir, increment));
   const Affine position = affine_variable(loop.counter, length);
   Value *values = new_values(m);
   Index *index =
@@ -152,9 +152,9 @@ static Value find_place(Member *m) {
 
 static void emit_stage(GpuCode *code, Stage stage) {
   const Ir *ir = code->ir;
-  const Hlo *reduce = code->kernel->hero;
+  const Hlo *reduce = code->kernel->as.teams.reduce;
   Member m = {.ir = ir,
-              .kernel = code->kernel,
+              .teams = &code->kernel->as.teams,
               .reduce = reduce,
               .stage = stage,
               .count = reduce->operand_count / 2,
@@ -184,8 +184,8 @@ static void emit_stage(GpuCode *code, Stage stage) {
 }
 
 void emit_team_reduction(GpuCode *code) {
-  const GpuKernel *gpu = code->kernel->gpu;
-  const int64_t length = dims_product(reduced_sizes(code->kernel->hero));
-  emit_stage(code, (Stage){gpu->team, length, gpu->parts, false});
-  if (gpu->parts > 1) emit_stage(code, (Stage){gpu->final_team, gpu->parts, 1, true});
+  const TeamReduction *teams = &code->kernel->as.teams;
+  const int64_t length = dims_product(reduced_sizes(teams->reduce));
+  emit_stage(code, (Stage){teams->team, length, teams->parts, false});
+  if (teams->parts > 1) emit_stage(code, (Stage){teams->final_team, teams->parts, 1, true});
 }

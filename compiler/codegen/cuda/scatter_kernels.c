@@ -42,7 +42,7 @@ static void apply_in_turn(Emitter *e, Index *turn, const void *context) {
 }
 
 void emit_ordered_scatter(GpuCode *code) {
-  const Hlo *scatter = code->kernel->hero;
+  const Hlo *scatter = code->kernel->body->root;
   const Dims sizes = hlo_dims(scatter->operands[2]), owned = owned_dimensions(scatter);
   Index *position = NULL;
   Thread t = begin_kernel_over(code, dims_select(sizes, owned), &position);
@@ -59,7 +59,7 @@ typedef struct Update {
 } Update;
 
 static Update begin_update(GpuCode *code) {
-  const Hlo *scatter = code->kernel->hero;
+  const Hlo *scatter = code->kernel->body->root;
   Update u = {0};
   u.thread = begin_kernel_over(code, hlo_dims(scatter->operands[2]), &u.index);
   Emitter *e = &u.thread.emitter;
@@ -99,7 +99,7 @@ static void combine_by_exchange(const Ir *ir, HloOpcode opcode, HloType type, Va
 
 void emit_atomic_scatter(GpuCode *code) {
   const Ir *ir = code->ir;
-  const Hlo *scatter = code->kernel->hero;
+  const Hlo *scatter = code->kernel->body->root;
   const HloType type = hlo_type(scatter);
   const HloOpcode opcode = scatter->callees[0]->root->opcode;
   Update u = begin_update(code);
@@ -117,8 +117,8 @@ void emit_atomic_scatter(GpuCode *code) {
 // One launch finds the number of each element's last update, and the next lets that one write.
 void emit_last_wins_scatter(GpuCode *code) {
   const Ir *ir = code->ir;
-  const Hlo *scatter = code->kernel->hero;
-  const HloType number_type = hlo_type_of(HLO_KIND_UNSIGNED, code->kernel->gpu->index_bytes);
+  const Hlo *scatter = code->kernel->body->root;
+  const HloType number_type = hlo_type_of(HLO_KIND_UNSIGNED, code->kernel->index_bytes);
   Update u = begin_update(code);
   emit_atomic(ir, LLVMAtomicRMWBinOpUMax, ir_offset(ir, u.thread.outputs[1], number_type, u.offset),
               u.thread.number);

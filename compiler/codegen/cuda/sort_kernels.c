@@ -1,9 +1,9 @@
 // A bitonic network over positions, by which the operands are then permuted. Ties go by position,
 // so it is stable, and it only ever swaps, so it gives a permutation whatever the comparator says.
 //
-// Each thread has one slot of a sequence that is padded to a power of two. A step pairs slot i with
-// i ^ mask, and always puts the lesser first, so the padding never moves. Steps within a block run
-// together in shared memory.
+// Each thread has one slot of a sequence that is padded to a power of two. An exchange pairs slot i
+// with i ^ mask, and always puts the lesser first, so the padding never moves. Exchanges within a
+// block run together in shared memory.
 #include "compiler/codegen/cuda/kernels.h"
 #include "compiler/codegen/elementwise.h"
 #include "compiler/support/integer.h"
@@ -21,11 +21,11 @@ typedef struct Sorter {
 
 static Sorter begin_sorter(GpuCode *code) {
   const Ir *ir = code->ir;
-  const Hlo *sort = code->kernel->hero, *keys = sort->operands[0];
-  const int64_t dimension = sort->dimensions.at[0], padded = code->kernel->gpu->padded_length;
+  const Hlo *sort = code->kernel->body->root, *keys = sort->operands[0];
+  const int64_t dimension = sort->dimensions.at[0], padded = code->kernel->as.padded_length;
   Sorter s = {.ir = ir,
               .sort = sort,
-              .position_type = hlo_type_of(HLO_KIND_SIGNED, code->kernel->gpu->index_bytes),
+              .position_type = hlo_type_of(HLO_KIND_SIGNED, code->kernel->index_bytes),
               .length = hlo_dim(keys, dimension),
               .stride = dims_strides(hlo_dims(keys)).at[dimension]};
   const int64_t sequences = hlo_element_count(keys) / s.length;
@@ -68,7 +68,7 @@ static Value slot_in_scratch(const Sorter *s) {
 }
 
 // The lower thread of each pair does its work. `own` is the address of this thread's slot.
-static void emit_step(const Sorter *s, Value own, Value mask) {
+static void emit_exchange(const Sorter *s, Value own, Value mask) {
   const Ir *ir = s->ir;
   Value partner = ir_binary(ir, LLVMXor, s->slot, mask);
   Value works = ir_binary(ir, LLVMAnd, ir_compare_int(ir, LLVMIntUGT, partner, s->slot),
@@ -85,12 +85,12 @@ static void emit_step(const Sorter *s, Value own, Value mask) {
   ir_end_if(ir, after);
 }
 
-// Steps whose masks halve, starting from 1 << (count - 1).
-static void emit_halving_steps(const Sorter *s, Value own, Value count) {
+// Exchanges whose masks halve, starting from 1 << (count - 1).
+static void emit_halving_exchanges(const Sorter *s, Value own, Value count) {
   const Ir *ir = s->ir;
   const Loop loop = ir_begin_loop(ir, ir_index(ir, 0), count, ir_index(ir, 1));
   Value bit = ir_binary(ir, LLVMSub, ir_with_int(ir, LLVMSub, count, 1), loop.counter);
-  emit_step(s, own, ir_binary(ir, LLVMShl, ir_index(ir, 1), bit));
+  emit_exchange(s, own, ir_binary(ir, LLVMShl, ir_index(ir, 1), bit));
   emit_barrier(ir);
   ir_end_loop(ir, loop);
 }
@@ -105,15 +105,15 @@ static Value move_to_shared(const Sorter *s, Value position) {
 
 static int log2_of(int64_t power) { return __builtin_ctzll((uint64_t)power); }
 
-// Merging two sorted runs starts with a step that mirrors the second.
+// Merging two sorted runs starts with an exchange that mirrors the second.
 static Value sort_within_block(const Sorter *s, int64_t run_length) {
   const Ir *ir = s->ir;
   Value own = move_to_shared(s, s->slot);
   const Loop merges = ir_begin_count(ir, log2_of(run_length));
   Value merged_length = ir_binary(ir, LLVMShl, ir_index(ir, 2), merges.counter);
-  emit_step(s, own, ir_with_int(ir, LLVMSub, merged_length, 1));
+  emit_exchange(s, own, ir_with_int(ir, LLVMSub, merged_length, 1));
   emit_barrier(ir);
-  emit_halving_steps(s, own, merges.counter);
+  emit_halving_exchanges(s, own, merges.counter);
   ir_end_loop(ir, merges);
   return get(s, own);
 }
@@ -131,28 +131,28 @@ static void emit_merges_across_blocks(GpuCode *code) {
   const Ir *ir = code->ir;
   const int launches_before = code->launches.count;
   const Sorter across = begin_sorter(code);
-  emit_step(&across, slot_in_scratch(&across), across.thread.argument);
+  emit_exchange(&across, slot_in_scratch(&across), across.thread.argument);
   end_kernel(code, &across.thread);
 
   const Sorter within = begin_sorter(code);
   Value own = move_to_shared(&within, get(&within, slot_in_scratch(&within)));
-  emit_halving_steps(&within, own, ir_index(ir, log2_of(BLOCK_THREADS)));
+  emit_halving_exchanges(&within, own, ir_index(ir, log2_of(BLOCK_THREADS)));
   ir_store(ir, within.position_type, get(&within, own), slot_in_scratch(&within));
   end_kernel(code, &within.thread);
 
   code->launches.count = launches_before;
-  for (int64_t half = BLOCK_THREADS; half < code->kernel->gpu->padded_length; half *= 2) {
+  for (int64_t half = BLOCK_THREADS; half < code->kernel->as.padded_length; half *= 2) {
     for (int64_t distance = half; distance >= BLOCK_THREADS; distance /= 2) {
-      KilnLaunch step = across.thread.launch;
-      step.argument = distance == half ? 2 * half - 1 : distance;
-      VECTOR_PUSH(code->arena, &code->launches, step);
+      KilnLaunch exchange = across.thread.launch;
+      exchange.argument = distance == half ? 2 * half - 1 : distance;
+      VECTOR_PUSH(code->arena, &code->launches, exchange);
     }
     VECTOR_PUSH(code->arena, &code->launches, within.thread.launch);
   }
 }
 
 void emit_bitonic_sort(GpuCode *code) {
-  const int64_t padded = code->kernel->gpu->padded_length;
+  const int64_t padded = code->kernel->as.padded_length;
   Sorter s = begin_sorter(code);
   Value position = sort_within_block(&s, min_int(padded, BLOCK_THREADS));
   if (padded > BLOCK_THREADS) {

@@ -7,8 +7,9 @@
 enum { SHARED_ADDRESS_SPACE = 3, SHARED_ALIGNMENT = 16 };
 
 static const char *add_name(GpuCode *code) {
-  char *name = arena_printf(code->arena, "kiln_%s_%d", hlo_opcode_name(code->kernel->hero->opcode),
-                            code->names->count);
+  char *name =
+      arena_printf(code->arena, "kiln_%s_%d",
+                   hlo_opcode_name(kernel_namesake(code->kernel)->opcode), code->names->count);
   for (char *dash = strchr(name, '-'); dash != NULL; dash = strchr(dash, '-')) *dash = '_';
   VECTOR_PUSH(code->arena, code->names, name);
   return name;

@@ -49,25 +49,29 @@ static void add_copy(Builder *b, const Step *step) {
 }
 
 static LaunchVector *define_kernels(const Builder *b, const KernelForm *form) {
-  static void (*const EMITTERS[])(GpuCode *) = {
-      [GPU_ELEMENTS] = emit_element_kernel,
-      [GPU_LIBRARY] = emit_variance_conversion,
-      [GPU_TEAM_REDUCTION] = emit_team_reduction,
-      [GPU_SCATTER_IN_ORDER] = emit_ordered_scatter,
-      [GPU_SCATTER_ATOMIC] = emit_atomic_scatter,
-      [GPU_SCATTER_LAST_WINS] = emit_last_wins_scatter,
-      [GPU_SORT] = emit_bitonic_sort,
+  static void (*const EMITTERS[KERNEL_KIND_COUNT])(GpuCode *) = {
+      [KERNEL_ELEMENTS] = emit_element_kernel,
+      [KERNEL_PREFIXES] = emit_prefix_rows,
+      [KERNEL_CONCATENATION] = emit_element_kernel,
+      [KERNEL_PAD] = emit_element_kernel,
+      [KERNEL_UPDATE] = emit_element_kernel,
+      [KERNEL_ORDERED_SCATTER] = emit_ordered_scatter,
+      [KERNEL_LIBRARY_CALL] = emit_variance_conversion,
+      [KERNEL_PLAIN_CONTRACTION] = emit_plain_contraction,
+      [KERNEL_TEAM_REDUCTION] = emit_team_reduction,
+      [KERNEL_ATOMIC_SCATTER] = emit_atomic_scatter,
+      [KERNEL_LAST_WINS_SCATTER] = emit_last_wins_scatter,
+      [KERNEL_BITONIC_SORT] = emit_bitonic_sort,
   };
   const Kernel *kernel = form->step->kernel;
-  Cpu thread = GPU_THREAD;
-  thread.pointer_bytes = kernel->gpu->index_bytes;
-  const Ir ir = ir_create(arena_create(), &thread, b->module);
+  Ir ir = ir_create(arena_create(), &CUDA_GPU, b->module);
+  ir_set_index_bytes(&ir, kernel->index_bytes);
   GpuCode code = {.ir = &ir,
                   .form = form,
                   .kernel = kernel,
                   .names = &b->table->kernel_names,
                   .arena = b->arena};
-  EMITTERS[kernel->gpu->method](&code);
+  EMITTERS[kernel->kind](&code);
   arena_destroy(ir.arena);
   return arena_copy(b->arena, &code.launches, sizeof code.launches);
 }
@@ -89,7 +93,7 @@ static void add_launches(Builder *b, const Step *step) {
 }
 
 static void add_library_call(Builder *b, const Step *step) {
-  const HloOpcode opcode = step->kernel->hero->opcode;
+  const HloOpcode opcode = step->kernel->as.instruction->opcode;
   if (opcode == HLO_BATCH_NORM_GRAD) add_launches(b, step);
   KilnThunk *thunk = add_thunk(b, KILN_THUNK_GEMM);
   const Dims places = describe_library_call(step, thunk);
@@ -98,15 +102,14 @@ static void add_library_call(Builder *b, const Step *step) {
 }
 
 static void add_kernel(Builder *b, const Step *step) {
-  const GpuMethod method = step->kernel->gpu->method;
+  const KernelKind kind = step->kernel->kind;
   if (step->outputs.at[0]->bytes == 0) return;
-  if (method == GPU_LIBRARY) {
+  if (kind == KERNEL_LIBRARY_CALL) {
     add_library_call(b, step);
-  } else if (method == GPU_MEMSET) {
-    const uint8_t *bytes = step->kernel->hero->operands[0]->attributes.literal->data;
-    add_memset(b, step->outputs.at[0], *bytes);
+  } else if (kind == KERNEL_MEMSET) {
+    add_memset(b, step->outputs.at[0], step->kernel->as.fill_byte);
   } else {
-    if (method == GPU_SCATTER_LAST_WINS) add_memset(b, step->outputs.at[1], 0);
+    if (kind == KERNEL_LAST_WINS_SCATTER) add_memset(b, step->outputs.at[1], 0);
     add_launches(b, step);
   }
 }

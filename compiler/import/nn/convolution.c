@@ -64,7 +64,7 @@ static HloConvolution plain_convolution(const HloWindow *w, int64_t feature_grou
   Dims identity = dims_range(0, w->sizes.count);
   HloWindow window = {spatial(w->sizes),    spatial(w->strides),       spatial(w->pad_low),
                       spatial(w->pad_high), spatial(w->base_dilation), spatial(w->window_dilation)};
-  return (HloConvolution){identity, identity, identity, window, feature_groups, 1};
+  return (HloConvolution){identity, identity, identity, window, feature_groups, 1, false};
 }
 
 Hlo *nn_convolve(HloBuilder *b, Hlo *x, Hlo *filter, const NnConvolution *convolution) {

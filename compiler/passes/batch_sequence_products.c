@@ -1,6 +1,6 @@
-// A recurrent layer multiplies one step of its input by its weights in each trip, which is bound by
-// reading the weights. This multiplies the whole sequence and takes the step from the result, and
-// hoist_loop_invariants then moves the product before the loop.
+// A recurrent layer multiplies one slice of its input by its weights in each trip, which is bound
+// by reading the weights. This multiplies the whole sequence and takes the slice from the result,
+// and hoist_loop_invariants then moves the product before the loop.
 #include "compiler/passes/callees.h"
 #include "compiler/passes/passes.h"
 
@@ -21,18 +21,18 @@ static bool is_unchanging(const LoopFacts *loop, const Hlo *x) {
 }
 
 // The dynamic slice of an unchanging sequence that these rows are, if it is worth batching.
-static Hlo *find_step(const LoopFacts *loop, Hlo *rows, int64_t columns) {
-  Hlo *step = rows->opcode == HLO_RESHAPE ? rows->operands[0] : rows;
-  if (step->opcode != HLO_DYNAMIC_SLICE || !is_unchanging(loop, step->operands[0])) return NULL;
-  const Hlo *sequence = step->operands[0];
+static Hlo *find_slice(const LoopFacts *loop, Hlo *rows, int64_t columns) {
+  Hlo *slice = rows->opcode == HLO_RESHAPE ? rows->operands[0] : rows;
+  if (slice->opcode != HLO_DYNAMIC_SLICE || !is_unchanging(loop, slice->operands[0])) return NULL;
+  const Hlo *sequence = slice->operands[0];
   const int64_t depth = hlo_dim(rows, -1);
   const int64_t bytes =
       hlo_element_count(sequence) / depth * columns * hlo_type_bytes(hlo_type(rows));
   const bool is_mostly_read =
-      hlo_element_count(sequence) / hlo_element_count(step) / 2 <= loop->trips;
-  return hlo_dim(step, -1) == depth && hlo_dim(sequence, -1) == depth && is_mostly_read &&
+      hlo_element_count(sequence) / hlo_element_count(slice) / 2 <= loop->trips;
+  return hlo_dim(slice, -1) == depth && hlo_dim(sequence, -1) == depth && is_mostly_read &&
                  bytes <= MOST_RESULT_BYTES
-             ? step
+             ? slice
              : NULL;
 }
 
@@ -43,14 +43,14 @@ static Dims with_last(Dims dims, int64_t size) {
 
 static Hlo *multiply(HloBuilder *b, const LoopFacts *loop, Hlo *rows, Hlo *weights) {
   const int64_t columns = hlo_dim(weights, 1);
-  const Hlo *step = find_step(loop, rows, columns);
-  if (step == NULL) return hlo_matmul(b, rows, weights);
-  Hlo *sequence = step->operands[0];
+  const Hlo *slice = find_slice(loop, rows, columns);
+  if (slice == NULL) return hlo_matmul(b, rows, weights);
+  Hlo *sequence = slice->operands[0];
   const int64_t depth = hlo_dim(rows, 1);
   Hlo *all = hlo_matmul(
       b, hlo_reshape(b, sequence, DIMS(hlo_element_count(sequence) / depth, depth)), weights);
   all = hlo_reshape(b, all, with_last(hlo_dims(sequence), columns));
-  Hlo *taken = hlo_dynamic_slice(b, all, step->operands + 1, with_last(hlo_dims(step), columns));
+  Hlo *taken = hlo_dynamic_slice(b, all, slice->operands + 1, with_last(hlo_dims(slice), columns));
   return hlo_reshape(b, taken, with_last(hlo_dims(rows), columns));
 }
 
@@ -69,7 +69,7 @@ static Hlo *batch_product(HloRewriter *rewriter, Hlo *x) {
   for (int i = 0; i < count; ++i) {
     if (hlo_dim(pieces[i], 1) < 2) return NULL;  // That would not be a canonical dot.
     gains |= hlo_dim(pieces[i], 1) * hlo_dim(x, 1) >= LEAST_WEIGHTS &&
-             find_step(loop, pieces[i], hlo_dim(x, 1)) != NULL;
+             find_slice(loop, pieces[i], hlo_dim(x, 1)) != NULL;
   }
   if (!gains) return NULL;
   if (x->attributes.dot->rhs_contracting.at[0] == 1)
@@ -96,7 +96,7 @@ static bool batch_in_loop(const Hlo *loop, Diagnostics *diagnostics) {
   return facts.trips > 1 && hlo_rewrite_computation(body, batch_product, &facts, diagnostics);
 }
 
-bool batch_step_products(HloModule *module, Diagnostics *diagnostics) {
+bool batch_sequence_products(HloModule *module, Diagnostics *diagnostics) {
   if (module->is_short_of_memory) return false;
   const HloComputationVector computations = hlo_module_post_order(module, module->arena);
   bool changed = false;
