@@ -171,7 +171,8 @@ static bool plan(Compilation *c) {
 static bool emit_for_cpu(Compilation *c, LLVMModuleRef module) {
   const CpuEmitOptions options = {.entry_point = c->entry.name,
                                   .profile = c->profile,
-                                  .dump_directory = c->options->xla_dump_to};
+                                  .dump_directory = c->options->xla_dump_to,
+                                  .jobs = c->options->jobs};
   return cpu_emit(c->target, c->plan, &options, module, &c->header.weight_bytes, c->diagnostics);
 }
 

@@ -19,6 +19,7 @@ typedef struct CompileOptions {
   CudaOptions cuda;
   const char *xla_dump_to;
   int64_t memory_limit;  // On the arena, in bytes; 0 for none.
+  int64_t jobs;          // The most threads to use; 0 for one for each CPU.
   bool no_winograd;
   bool gen_name_to_index;
   bool gen_program_shape;

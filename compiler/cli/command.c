@@ -56,6 +56,8 @@ void declare_code_flags(FlagSet *flags, CompileOptions *options) {
             "Appends the kernels' LLVM IR to the PTX, as comments");
   flag_positive(flags, "memory_limit=BYTES", &options->memory_limit,
                 "Computes values again until the arena fits");
+  flag_positive(flags, "jobs=N", &options->jobs,
+                "The most threads to compile with. Default: one for each CPU");
   flag_negated(flags, "winograd", &options->no_winograd,
                "Default: true. False keeps 3x3 convolutions direct, for closer rounding");
   flag_bool(flags, "xla_hlo_profile", &options->xla_hlo_profile,

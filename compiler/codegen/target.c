@@ -164,6 +164,12 @@ static void release_target(void *object) {
   LLVMDisposeTargetMachine(target->machine);
 }
 
+static void create_llvm_objects(Target *target, Arena *arena) {
+  target->context = LLVMContextCreate();
+  target->machine = create_machine(target);
+  arena_defer(arena, release_target, target);
+}
+
 static bool read_data_layout(Target *target, Diagnostics *diagnostics) {
   LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(target->machine);
   target->device.pointer_bytes = (int)LLVMPointerSize(layout);
@@ -199,10 +205,14 @@ Target *target_create(Arena *arena, const char *triple, const char *cpu_name, co
   target->has_levels = triple_matches(target->triple, "x86_64-*") &&
                        !triple_matches(target->triple, "*x32") && !*target->cpu_name &&
                        !*target->features;
-  target->context = LLVMContextCreate();
-  target->machine = create_machine(target);
-  arena_defer(arena, release_target, target);
+  create_llvm_objects(target, arena);
   return read_data_layout(target, diagnostics) ? target : NULL;
+}
+
+Target *target_copy(const Target *target, Arena *arena) {
+  Target *copy = arena_copy(arena, target, sizeof *target);
+  create_llvm_objects(copy, arena);
+  return copy;
 }
 
 LLVMModuleRef target_create_module(const Target *target, const char *name) {
@@ -241,18 +251,27 @@ static void give_functions_unwind_tables(LLVMModuleRef module) {
 
 static void release_buffer(void *buffer) { LLVMDisposeMemoryBuffer(buffer); }
 
-bool target_emit_object(const Target *target, LLVMModuleRef module, Arena *arena, Bytes *object,
-                        Diagnostics *diagnostics) {
+static bool emit(const Target *target, LLVMModuleRef module, LLVMCodeGenFileType type, Arena *arena,
+                 Bytes *output, Diagnostics *diagnostics) {
   if (target_has_elf_objects(target, module)) give_functions_own_sections(module, arena);
   if (triple_matches(target->triple, "*-windows*")) give_functions_unwind_tables(module);
   LLVMMemoryBufferRef buffer = NULL;
   char *error = NULL;
-  if (LLVMTargetMachineEmitToMemoryBuffer(target->machine, module, LLVMObjectFile, &error,
-                                          &buffer)) {
+  if (LLVMTargetMachineEmitToMemoryBuffer(target->machine, module, type, &error, &buffer)) {
     return report_error(diagnostics, "cannot write an object for %s: %s", target->triple,
                         take_llvm_message(arena, error));
   }
   arena_defer(arena, release_buffer, buffer);
-  *object = (Bytes){LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
+  *output = (Bytes){LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)};
   return true;
+}
+
+bool target_emit_object(const Target *target, LLVMModuleRef module, Arena *arena, Bytes *object,
+                        Diagnostics *diagnostics) {
+  return emit(target, module, LLVMObjectFile, arena, object, diagnostics);
+}
+
+bool target_emit_assembly(const Target *target, LLVMModuleRef module, Arena *arena, Bytes *assembly,
+                          Diagnostics *diagnostics) {
+  return emit(target, module, LLVMAssemblyFile, arena, assembly, diagnostics);
 }

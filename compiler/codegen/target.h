@@ -23,6 +23,9 @@ typedef struct Target {
 Target *target_create(Arena *arena, const char *triple, const char *cpu_name, const char *features,
                       Diagnostics *diagnostics);
 
+// The same target for another thread, with a context and a machine of its own.
+Target *target_copy(const Target *target, Arena *arena);
+
 // An empty module with the target's triple and data layout. The caller disposes of it.
 LLVMModuleRef target_create_module(const Target *target, const char *name);
 
@@ -32,5 +35,8 @@ bool target_has_elf_objects(const Target *target, LLVMModuleRef module);
 // WebAssembly and Arm firmware. Runs no IR optimisation.
 bool target_emit_object(const Target *target, LLVMModuleRef module, Arena *arena, Bytes *object,
                         Diagnostics *diagnostics);
+// The same as text.
+bool target_emit_assembly(const Target *target, LLVMModuleRef module, Arena *arena, Bytes *assembly,
+                          Diagnostics *diagnostics);
 
 #endif

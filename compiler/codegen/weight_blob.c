@@ -149,7 +149,7 @@ static void define_as_constant(const Target *target, const Blob *blob) {
                                                              (size_t)blob->bytes, true));
   free(contents);
   LLVMSetVisibility(blob->global, LLVMDefaultVisibility);
-  LLVMSetLinkage(blob->global, LLVMPrivateLinkage);
+  LLVMSetLinkage(blob->global, LLVMInternalLinkage);  // Shards know it by its name.
 }
 
 bool emit_object_with_blobs(const Target *target, LLVMModuleRef module, const BlobWriter *writers,

@@ -35,6 +35,14 @@ c_library(
 )
 
 c_library(
+    name = "parallel",
+    srcs = ["parallel.c"],
+    hdrs = ["parallel.h"],
+    linkopts = ["-pthread"],
+    deps = [":support"],
+)
+
+c_library(
     name = "spelling",
     srcs = ["spelling.c"],
     hdrs = ["spelling.h"],

@@ -18,6 +18,7 @@ googletest(
         "files_test.cc",
         "npy_file.h",
         "run_test.cc",
+        "shards_test.cc",
         "two_models_test.cc",
     ],
     data = [

@@ -24,6 +24,7 @@ c_library(
         "//compiler/plan:profile_layout",
         "//compiler/select",
         "//compiler/support",
+        "//compiler/support:parallel",
         "//runtime:abi",
         "@kiln_llvm//:llvm",
     ],

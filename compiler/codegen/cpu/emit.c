@@ -6,6 +6,7 @@
 #include "compiler/codegen/cpu/kernel_call.h"
 #include "compiler/codegen/cpu/levels.h"
 #include "compiler/codegen/cpu/optimise.h"
+#include "compiler/codegen/cpu/shards.h"
 #include "compiler/codegen/kernel_form.h"
 #include "compiler/codegen/module.h"
 #include "compiler/codegen/weights.h"
@@ -236,6 +237,17 @@ static void emit_sequence(const Frame *f, const Sequence *sequence) {
   count_computation(&f->counters, sequence->computation, start);
 }
 
+// Shards are optimised apart, so the dump is of a copy that is optimised whole.
+static bool dump_optimised(const Target *target, LLVMModuleRef module, const char *directory,
+                           Diagnostics *diagnostics) {
+  if (directory == NULL) return true;
+  LLVMModuleRef copy = LLVMCloneModule(module);
+  const bool ok =
+      optimise_functions(target, copy, diagnostics) && module_dump(copy, directory, diagnostics);
+  LLVMDisposeModule(copy);
+  return ok;
+}
+
 bool cpu_emit(const Target *target, const Plan *plan, const CpuEmitOptions *options,
               LLVMModuleRef module, int64_t *weight_bytes, Diagnostics *diagnostics) {
   Arena *arena = arena_create();
@@ -255,8 +267,9 @@ bool cpu_emit(const Target *target, const Plan *plan, const CpuEmitOptions *opti
   emit_sequence(&frame, &plan->entry);
   end_flushing_denormals(&ir, mode);
   LLVMBuildRet(ir.builder, LLVMConstNull(status));
-  const bool succeeded = optimise_module(target, module, diagnostics) &&
-                         module_dump(module, options->dump_directory, diagnostics);
+  const bool succeeded = optimise_across_functions(target, module, diagnostics) &&
+                         dump_optimised(target, module, options->dump_directory, diagnostics) &&
+                         compile_in_shards(target, module, options->jobs, diagnostics);
   arena_destroy(arena);
   return succeeded;
 }

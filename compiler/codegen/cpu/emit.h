@@ -10,6 +10,7 @@ typedef struct CpuEmitOptions {
   const char *entry_point;
   const ProfileLayout *profile;  // Null for code without counters.
   const char *dump_directory;    // Null, or where the optimised LLVM IR goes.
+  int64_t jobs;                  // The most threads to use; 0 for one for each CPU.
 } CpuEmitOptions;
 
 // Adds the KilnEntry function and its kernels to `module`, optimised, and stores the weights' size.

@@ -7,6 +7,11 @@
 // The name of a function of scalar code starts so. It gets more passes.
 #define SMALL_LOOP_PREFIX "small_loop."
 
-bool optimise_module(const Target *target, LLVMModuleRef module, Diagnostics *diagnostics);
+// The first needs the whole module. The second follows it, on the whole or on any part.
+bool optimise_across_functions(const Target *target, LLVMModuleRef module,
+                               Diagnostics *diagnostics);
+bool optimise_functions(const Target *target, LLVMModuleRef module, Diagnostics *diagnostics);
+
+int count_instructions(LLVMValueRef function);
 
 #endif
