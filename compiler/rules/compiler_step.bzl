@@ -1,4 +1,4 @@
-"""A genrule that runs one of kiln's programs."""
+"""A build step that runs one of kiln's programs."""
 
 _REUSE = Label("//compiler/rules:reuse_target_compiler")
 _LIBRARIES = Label("//compiler/rules:compiler_libraries")
@@ -7,8 +7,10 @@ KILN = Label("//compiler/cli:kiln")
 TFCOMPILE = Label("//compiler/cli:tfcompile")
 
 def quote(text):
-    """Keeps text as it is through genrule's expansion and the shell's."""
-    return "'" + text.replace("'", "'\\''").replace("$", "$$") + "'"
+    """Keeps text as it is through Bazel's expansion and the shell's."""
+
+    # The empty string keeps Bazel from finding $(location ...) in it.
+    return "'" + text.replace("'", "'\\''").replace("$", "$$''") + "'"
 
 def _path_of(flag, label):
     # A checkpoint may be several files, of which any one names it.
@@ -20,20 +22,86 @@ def file_flags(files):
     """Flags that name files, from a dictionary of labels. Those that are None are left out."""
     return " ".join(["--{}={}".format(flag, _path_of(flag, label)) for flag, label in files.items() if label])
 
+# Bazel takes only a function at the top level of a file, so each count needs its own.
+def _cpus_1(_os, _inputs):
+    return {"cpu": 1}
+
+def _cpus_2(_os, _inputs):
+    return {"cpu": 2}
+
+def _cpus_4(_os, _inputs):
+    return {"cpu": 4}
+
+def _cpus_8(_os, _inputs):
+    return {"cpu": 8}
+
+def _cpus_16(_os, _inputs):
+    return {"cpu": 16}
+
+_RESOURCES = {1: _cpus_1, 2: _cpus_2, 4: _cpus_4, 8: _cpus_8, 16: _cpus_16}
+_DEFAULT_JOBS = 2
+
+def parallelism(name, tool, jobs):
+    """Returns the CPUs that a compilation declares, and the flag that holds it to them.
+
+    Args:
+      name: The model's name, for an error.
+      tool: The compiler. One that is not this checkout's may lack the flag, so it gets it only if
+        `jobs` is given.
+      jobs: The user's count, or None.
+    """
+    if jobs != None and (type(jobs) != "int" or jobs not in _RESOURCES):
+        fail('"{}": jobs must be one of {}'.format(name, _RESOURCES.keys()))
+    cpus = jobs or _DEFAULT_JOBS
+    flag = "--jobs={} ".format(cpus) if jobs or tool in [KILN, TFCOMPILE] else ""
+    return cpus, flag
+
+def _step_impl(ctx):
+    outs = ctx.outputs.outs
+    folder = "/".join([part for part in [ctx.bin_dir.path, ctx.label.workspace_root, ctx.label.package] if part])
+    variables = {"@": outs[0].path, "@D": folder, "RULEDIR": folder}
+    for name, files in {"OUTS": outs, "SRCS": ctx.files.srcs}.items():
+        variables[name] = " ".join([file.path for file in files])
+    command = ctx.expand_location(ctx.attr.cmd)
+    ctx.actions.run_shell(
+        command = "set -euo pipefail; " + ctx.expand_make_variables("cmd", command, variables),
+        inputs = ctx.files.srcs,
+        tools = [tool[DefaultInfo].files_to_run for tool in ctx.attr.tools] + ctx.files.tools,
+        outputs = outs,
+        mnemonic = "Kiln",
+        progress_message = (ctx.attr.message or "Running kiln for") + " %{label}",
+        resource_set = _RESOURCES[ctx.attr.cpus],
+        use_default_shell_env = True,
+    )
+    return [DefaultInfo(files = depset(outs))]
+
+_step = rule(
+    implementation = _step_impl,
+    attrs = {
+        "cmd": attr.string(),
+        "cpus": attr.int(default = 1),
+        "message": attr.string(),
+        "outs": attr.output_list(),
+        "srcs": attr.label_list(allow_files = True),
+        "tools": attr.label_list(allow_files = True, cfg = "exec"),
+    },
+    doc = "As genrule, which cannot declare the CPUs that it uses.",
+)
+
 def compiler_step(name, tool, arguments, srcs, outs, before = "", **kwargs):
-    """Declares the genrule.
+    """Declares the step.
 
     Args:
       name: Its name.
       tool: The program's label.
-      arguments: The rest of the command, which may be a select().
+      arguments: The rest of the command, as in a genrule. It may be a select().
       srcs: Its inputs. Those that are None are left out.
       outs: Its outputs, likewise.
       before: What comes before the program, which runs from any folder.
-      **kwargs: For the genrule.
+      **kwargs: For the rule, such as `cpus` and `message`.
     """
     is_own = tool in [KILN, TFCOMPILE]
-    native.genrule(
+    _step(
         name = name,
         srcs = [src for src in srcs if src] + (select({_REUSE: [tool, _LIBRARIES], "//conditions:default": []}) if is_own else []),
         outs = [out for out in outs if out],
@@ -50,7 +118,7 @@ def _program_runfiles_impl(ctx):
 program_runfiles = rule(
     implementation = _program_runfiles_impl,
     attrs = {"program": attr.label(mandatory = True)},
-    doc = "The shared libraries of a program, which a genrule gets by itself only for a tool.",
+    doc = "The shared libraries of a program, which a step gets by itself only for a tool.",
 )
 
 def _quoted_flags_impl(ctx):
@@ -59,5 +127,5 @@ def _quoted_flags_impl(ctx):
 quoted_flags = rule(
     implementation = _quoted_flags_impl,
     attrs = {"flags": attr.string_list()},
-    doc = "Gives a genrule $(KILN_FLAGS). A macro cannot quote the items of a select().",
+    doc = "Gives a step $(KILN_FLAGS). A macro cannot quote the items of a select().",
 )

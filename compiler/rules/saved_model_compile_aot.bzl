@@ -1,6 +1,6 @@
 """The saved_model_compile_aot macro."""
 
-load(":compiler_step.bzl", "KILN", "compiler_step", "quote")
+load(":compiler_step.bzl", "KILN", "compiler_step", "parallelism", "quote")
 load(":model_library.bzl", "check_cpp_class", "model_library")
 load(":triples.bzl", "target_llvm_triple")
 
@@ -27,6 +27,7 @@ def saved_model_compile_aot(
         force_without_xla_support_flag = True,  # buildifier: disable=unused-variable
         tags = None,
         kiln_tool = KILN,
+        jobs = None,
         **kwargs):
     """Compiles a SavedModel into a cc_library with the header `<name>.h`.
 
@@ -45,6 +46,7 @@ def saved_model_compile_aot(
       force_without_xla_support_flag: No effect.
       tags: Of both targets.
       kiln_tool: The `kiln` program.
+      jobs: The CPUs that compiling uses and declares: 1, 2, 4, 8 or 16. The default is 2.
       **kwargs: For both targets, such as `visibility`.
     """
     check_cpp_class("saved_model_compile_aot", name, cpp_class)
@@ -57,7 +59,8 @@ def saved_model_compile_aot(
         "tag_set": tag_set,
         "variables_to_feed": variables_to_feed,
     }
-    arguments = ["aot_compile_cpu"] + [quote("--{}={}".format(*flag)) for flag in flags.items() if flag[1]]
+    cpus, jobs_flag = parallelism(name, kiln_tool, jobs)
+    arguments = ["aot_compile_cpu", jobs_flag] + [quote("--{}={}".format(*flag)) for flag in flags.items() if flag[1]]
     for flag, label in {"checkpoint_path": checkpoint_path, "dir": directory}.items():
         if label:
             arguments.append('--{}="$$root"/{}'.format(flag, quote(_path(label))))
@@ -72,6 +75,7 @@ def saved_model_compile_aot(
         tool = kiln_tool,
         before = "cd '$(RULEDIR)' &&",
         arguments = command,
+        cpus = cpus,
         srcs = filegroups,
         outs = [name + end for end in [".h", ".o", "_metadata.o", "_constants.o", "_makefile.inc"]],
         message = "Compiling the model",

@@ -1,7 +1,7 @@
 """The tf_library macro."""
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_test")
-load(":compiler_step.bzl", "KILN", "TFCOMPILE", "compiler_step", "file_flags", "quote", "quoted_flags")
+load(":compiler_step.bzl", "KILN", "TFCOMPILE", "compiler_step", "file_flags", "parallelism", "quote", "quoted_flags")
 load(":golden_header.bzl", "golden_header_test")
 load(":model_library.bzl", "as_identifier", "check_cpp_class", "model_library")
 load(":triples.bzl", "target_llvm_triple")
@@ -22,7 +22,7 @@ def _check_inputs(name, graph, config, freeze_checkpoint, freeze_saver):
     _check(name, config or not freeze_checkpoint, "freeze_checkpoint is for a GraphDef with a config")
 
 def _user_flags(name, flags, common):
-    """Returns the flags as a part of a command, and the genrule's toolchains."""
+    """Returns the flags as a part of a command, and the step's toolchains."""
     _check(name, type(flags) in ["NoneType", "string", "list", "tuple", "select"], "tfcompile_flags must be a string, a list or a select()")
     if type(flags) in ["list", "tuple"]:
         _check(name, all([type(flag) == "string" for flag in flags]), "each of tfcompile_flags must be a string")
@@ -103,7 +103,8 @@ def tf_library(
         target_compatible_with = None,
         device = None,
         cuda_arch = None,
-        cuda_tf32 = False):
+        cuda_tf32 = False,
+        jobs = None):
     """Compiles a graph into a cc_library with the header `<name>.h`.
 
     Args:
@@ -139,6 +140,7 @@ def tf_library(
       device: "cpu", the default, or "cuda".
       cuda_arch: The oldest GPU that is to run it, such as "sm_90".
       cuda_tf32: Lets a GPU round the operands of f32 dots and convolutions to TF32.
+      jobs: The CPUs that compiling uses and declares: 1, 2, 4, 8 or 16. The default is 2.
     """
     check_cpp_class("tf_library", name, cpp_class)
     _check_inputs(name, graph, config, freeze_checkpoint, freeze_saver)
@@ -162,9 +164,11 @@ def tf_library(
     ] + (["--xla_hlo_profile"] if profiling else []) + _device_flags(name, device, cuda_arch, cuda_tf32)
     user_flags, toolchains = _user_flags(name, tfcompile_flags, common)
     flags = " ".join([file_flags(inputs | {"debug_info": debug_info})] + [quote(flag) for flag in own_flags]) + " "
-    flags += _triple_flag(target_triple, tfcompile_flags)
+    cpus, jobs_flag = parallelism(name, tfcompile_tool, jobs)
+    flags += jobs_flag + _triple_flag(target_triple, tfcompile_flags)
     step = common | {
         "before": "XLA_FLAGS=" + quote(xla_flags or ""),
+        "cpus": cpus,
         "srcs": inputs.values() + [debug_info],
         "tool": tfcompile_tool,
         "toolchains": toolchains,

@@ -66,7 +66,7 @@ test_model(
     config = "graphs/function.config.pbtxt",
     cpp_class = "FunctionComp",
     graph = "graphs/function.pb",
-    tfcompile_flags = ["--xla_any=it's $(text)"],
+    tfcompile_flags = ["--xla_any=it's $(text) $(location text)"],
     xla_flags = "--xla_cpu_enable_fast_math=true --xla_any='$text",
 )
 
