@@ -43,6 +43,19 @@ static Value mend_maximum(const Ir *ir, Value greatest, Value nans, Value signs)
   return ir_cast(ir, LLVMBitCast, bits, ir_element_type(greatest));
 }
 
+// Bitwise work on one lane would go through the integer registers, which is slow in a chain.
+static bool is_scalar_in_vector_register(const Ir *ir, Value x) {
+  return ir_lanes(x) == 1 && device_lanes(ir->device, sizeof(float)) > 1;
+}
+
+// Adding y times zero spreads y's NaN, and turns -0 into +0 unless y is negative.
+static Value scalar_maximum(const Ir *ir, Value x, Value y) {
+  Value finite = y_if(ir, ir_float_like(ir, y, 1), LLVMRealOLT, y);
+  finite = y_if(ir, ir_float_like(ir, y, -1), LLVMRealOGT, finite);
+  Value zero = ir_binary(ir, LLVMFMul, finite, ir_float_like(ir, y, 0));
+  return ir_binary(ir, LLVMFAdd, y_if(ir, y, LLVMRealOGT, x), zero);
+}
+
 Value emit_maximum(const Ir *ir, Value x, Value y) {
   if (device_has_ieee_extremes(ir->device)) return ir_intrinsic(ir, "llvm.maximum", IR_LIST(x, y));
   if (LLVMIsConstant(x) && !LLVMIsConstant(y)) return emit_maximum(ir, y, x);
@@ -51,7 +64,9 @@ Value emit_maximum(const Ir *ir, Value x, Value y) {
     if (bound == -INFINITY) return x;
     return y_if(ir, y, is_positive_zero(bound) ? LLVMRealOGE : LLVMRealOGT, x);
   }
-  return mend_maximum(ir, y_if(ir, y, LLVMRealOGT, x), ones_if_nan(ir, y, y), bits_of(ir, y));
+  if (is_scalar_in_vector_register(ir, x)) return scalar_maximum(ir, x, y);
+  Value greater = y_if(ir, y, LLVMRealOGT, x), nans = ones_if_nan(ir, y, y);
+  return mend_maximum(ir, greater, nans, bits_of(ir, y));
 }
 
 Value emit_minimum(const Ir *ir, Value x, Value y) {
@@ -63,8 +78,8 @@ Value emit_minimum(const Ir *ir, Value x, Value y) {
     return y_if(ir, y, is_positive_zero(-bound) ? LLVMRealOLE : LLVMRealOLT, x);
   }
   // The two orders differ only for zeros or with a NaN, where their bits together are -0 or a NaN.
-  Value bits = ir_binary(ir, LLVMOr, bits_of(ir, y_if(ir, y, LLVMRealOLT, x)),
-                         bits_of(ir, y_if(ir, x, LLVMRealOLT, y)));
+  Value bits = bits_of(ir, y_if(ir, y, LLVMRealOLT, x));
+  bits = ir_binary(ir, LLVMOr, bits, bits_of(ir, y_if(ir, x, LLVMRealOLT, y)));
   return ir_cast(ir, LLVMBitCast, bits, ir_element_type(x));
 }
 
@@ -79,9 +94,12 @@ Value emit_clamp(const Ir *ir, Value low, Value x, Value high) {
 }
 
 RunningMaximum running_maximum_begin(const Ir *ir, HloType type, Value accumulator) {
-  if (device_has_ieee_extremes(ir->device) || (type != HLO_F32 && type != HLO_F64))
+  Value first = ir_get(ir, accumulator);
+  if (device_has_ieee_extremes(ir->device) || (type != HLO_F32 && type != HLO_F64) ||
+      is_scalar_in_vector_register(ir, first)) {
     return (RunningMaximum){0};
-  Value signs = bits_of(ir, ir_get(ir, accumulator));
+  }
+  Value signs = bits_of(ir, first);
   Value nans = ir_variable(ir, LLVMConstNull(LLVMTypeOf(signs)));
   return (RunningMaximum){accumulator, nans, ir_variable(ir, signs)};
 }

@@ -127,7 +127,7 @@ bool IsSame(double x, double y) {
 }
 
 TEST_F(ElementwiseTest, ExtremesOrderZerosAndKeepNans) {
-  const std::vector<double> values = {0, -0.0, 6, -1, NAN, -NAN, -INFINITY};
+  const std::vector<double> values = {0, -0.0, 6, -1, NAN, -NAN, -INFINITY, INFINITY};
   const int size = values.size(), count = size * size;
   for (const HloType type : {HLO_BF16, HLO_F32, HLO_F64}) {
     HloLiteral *x = NewLiteral(type, count), *y = NewLiteral(type, count);
@@ -194,6 +194,30 @@ TEST_F(ElementwiseTest, ExtremesOrderZerosAndKeepNans) {
         }
       }
     }
+  }
+}
+
+TEST_F(ElementwiseTest, ExtremesOfScalarsOrderZerosAndKeepNans) {
+  const std::vector<float> values = {0, -0.0, 6, -1, NAN, -INFINITY, INFINITY};
+  std::string entry, shapes, names;
+  std::vector<HloLiteral *> arguments;
+  std::vector<double> expected;
+  for (size_t i = 0; i < values.size(); ++i) {
+    entry += Cat("x", i, " = f32[] parameter(", i, ")\n");
+    arguments.push_back(
+        hlo_literal_release_with(arena_, hlo_literal_from(HLO_F32, {}, &values[i])));
+  }
+  for (size_t i = 0; i < 2 * values.size() * values.size(); ++i) {
+    const size_t x = i / 2 / values.size(), y = i / 2 % values.size();
+    entry += Cat("r", i, " = f32[] ", i % 2 == 0 ? "maximum" : "minimum", "(x", x, ", x", y, ")\n");
+    shapes += i == 0 ? "f32[]" : ", f32[]";
+    names += Cat(i == 0 ? "r" : ", r", i);
+    expected.push_back(Extreme(i % 2 == 0 ? 1 : -1, values[x], values[y]));
+  }
+  const std::string text = Module(Cat(entry, "all = (", shapes, ") tuple(", names, ")"));
+  for (const HloLiteral *results : RunEverywhere(text, arguments)) {
+    for (size_t i = 0; i < expected.size(); ++i)
+      EXPECT_PRED2(IsSame, hlo_literal_get_double(results->elements[i], 0), expected[i]) << i;
   }
 }
 

@@ -50,6 +50,11 @@ def spread(x: Any, dtype: Any) -> Any:
     return whole(x).astype(dtype) * jnp.asarray(jnp.iinfo(dtype).max // 2 - 12, dtype)
 
 
+def error_of_product(x: Any, y: Any) -> Any:
+    x, y = (v.astype(jnp.promote_types(v.dtype, jnp.float32)) for v in (x, y))
+    return lax.fma(x, y, -lax.optimization_barrier(x * y)) / jnp.finfo(x.dtype).eps
+
+
 def pool(x: Any, start: float, operation: Any) -> Any:
     return lax.reduce_window(x, start, operation, (2, 2), (1, 2), "SAME")
 
@@ -124,7 +129,7 @@ OTHERS: dict[str, Function] = {
     **samplers("beta", 2.0, 3.0),
     **samplers("truncated_normal", -1.0, 2.0),
     **samplers("binomial", 20.0, 0.4),
-    "random.poisson": lambda x, _: random.poisson(key_of(x), x * 20),
+    "random.poisson": lambda x, _: random.poisson(key_of(x), x * 16),
     "random.dirichlet": lambda x, _: random.dirichlet(key_of(x), x + 1, dtype=x.dtype),
     "random.choice": lambda x, _: random.choice(key_of(x), x, (2,), replace=False),
     "random.orthogonal": lambda x, _: random.orthogonal(key_of(x), 3, dtype=x.dtype),
@@ -140,7 +145,7 @@ OTHERS: dict[str, Function] = {
     "scatter apply": lambda x, y: x.at[whole(y[0])].apply(jnp.sin),
     "empty": lambda x, _: jnp.empty_like(x).at[:].set(x),
     "highest accuracy": lambda x, _: lax.exp(x, accuracy=lax.AccuracyMode.HIGHEST),
-    "product's error": lambda x, y: lax.fma(x, y, -lax.optimization_barrier(x * y)) * 1e8,
+    "product's error": error_of_product,
     "mulhi": lambda x, y: [
         lax.mulhi(spread(x, dtype), spread(y, dtype))
         for dtype in (jnp.int8, jnp.uint16, jnp.int32, jnp.uint32, jnp.int64, jnp.uint64)

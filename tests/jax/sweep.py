@@ -59,7 +59,9 @@ def problems_of(kiln, functions, operands):
         for name, function in functions.items():
             problems |= problems_of(kiln, {name: function}, operands)
         return problems
-    for name, expected in zip(functions, program(*operands), strict=True):
+    # Otherwise XLA skips roundings to bf16 that the program has.
+    compiled = lowered.compile({"xla_allow_excess_precision": False})
+    for name, expected in zip(functions, compiled(*operands), strict=True):
         for want in jax.tree.leaves(expected):
             if problem := mismatch(results.pop(0), np.asarray(want), is_exact=False):
                 problems[name] = problem
@@ -76,6 +78,7 @@ def main():
         chosen = [(f"{dtype} {name}", f) for name, f in every.items()]
         chosen = [(n, f) for n, f in chosen if re.search(pattern, n) and is_defined(f, operands)]
         count += len(chosen)
+        print(f"{dtype}: {len(chosen)} of {len(every)} functions", flush=True)
         for first in range(0, len(chosen), FUNCTIONS_IN_A_PROGRAM):
             functions = dict(chosen[first : first + FUNCTIONS_IN_A_PROGRAM])
             for name, problem in problems_of(kiln, functions, operands).items():
