@@ -45,7 +45,9 @@ std::string AsHlo(const OpCase &op_case) {
   HloProgram program = {};
   Text text = {arena};
   if (tf_import_files(arena, graph.c_str(), config.c_str(), &program, nullptr, &diagnostics)) {
-    hlo_print_module(&text, program.module, {});
+    HloPrintOptions options = {};
+    options.large_constants = true;
+    hlo_print_module(&text, program.module, options);
   }
   std::string result = text_string(&text);
   arena_destroy(arena);
