@@ -315,10 +315,16 @@ static double complex complex_power(double complex x, double complex y) {
   return cexp(of_parts(growth, angle).as_complex);
 }
 
+static double complex complex_atan2(long double complex y, long double complex x) {
+  return (double complex)(-I * clogl((x + I * y) / csqrtl(x * x + y * y)));
+}
+
 static double complex complex_binary(HloOpcode opcode, double complex x, double complex y) {
   switch (opcode) {
     case HLO_ADD:
       return x + y;
+    case HLO_ATAN2:
+      return complex_atan2(x, y);
     case HLO_DIVIDE:  // In double, C's quotient overflows early.
       return (double complex)((long double complex)x / y);
     case HLO_MULTIPLY:  // C's own product would turn some NaNs back into infinities.

@@ -20,7 +20,7 @@ typedef enum HloTrait {
   X(ABS, "abs", 1, ELEMENTWISE, NUMBER)                                        \
   X(ADD, "add", 2, COMMUTATIVE, ANY)                                           \
   X(AND, "and", 2, COMMUTATIVE, BITS)                                          \
-  X(ATAN2, "atan2", 2, TRANSCENDENTAL, FLOAT)                                  \
+  X(ATAN2, "atan2", 2, TRANSCENDENTAL, INEXACT)                                \
   X(BATCH_NORM_GRAD, "batch-norm-grad", 5, PLAIN, FLOAT)                       \
   X(BATCH_NORM_INFERENCE, "batch-norm-inference", 5, PLAIN, FLOAT)             \
   X(BATCH_NORM_TRAINING, "batch-norm-training", 3, PLAIN, FLOAT)               \

@@ -266,6 +266,18 @@ static Complex power(HloBuilder *b, Complex z, Complex w) {
   return spiral(b, HLO_EXP, growth, hlo_except(b, angle, hlo_is_nan(b, growth), NAN));
 }
 
+// -i log((x + iy) / sqrt(x^2 + y^2)), which scaling both operands alike does not change.
+static Complex angle_of(HloBuilder *b, Complex y, Complex x) {
+  Hlo *scale = size_of(b, y).larger;
+  scale = hlo_max(b, scale, size_of(b, x).larger);
+  y = by_real(b, HLO_DIVIDE, y, scale);
+  x = by_real(b, HLO_DIVIDE, x, scale);
+  Complex radius = multiply(b, x, x);
+  radius = square_root(b, each_part(b, HLO_ADD, radius, multiply(b, y, y)));
+  return over_i(b,
+                logarithm(b, divide_moderate(b, each_part(b, HLO_ADD, x, times_i(b, y)), radius)));
+}
+
 static Complex unsupported(HloBuilder *b, HloOpcode opcode) {
   Hlo *failure = hlo_fail(b, "%s is not supported on complex numbers", hlo_opcode_name(opcode));
   return (Complex){failure, failure};
@@ -316,6 +328,8 @@ Complex complex_binary(HloBuilder *b, HloOpcode opcode, Complex z, Complex w) {
       return multiply(b, z, w);
     case HLO_DIVIDE:
       return divide(b, z, w);
+    case HLO_ATAN2:
+      return angle_of(b, z, w);
     case HLO_POWER:
       return power(b, z, w);
     default:

@@ -105,8 +105,8 @@ static Hlo *expand_combination(HloRewriter *rewriter, Hlo *x) {
   HloBuilder *b = rewriter->builder;
   HloComputation *combiner = combiner_of_parts(b, x->callees[0]);
   if (combiner) return combine_parts(b, x, combiner);
-  if (x->opcode != HLO_SCATTER) return reduce_parts_together(b, x);
-  return hlo_fail(b, "a scatter of complex numbers can only add, subtract or replace");
+  // Any other scatter moves whole numbers, and its combiner takes them apart.
+  return x->opcode == HLO_SCATTER ? NULL : reduce_parts_together(b, x);
 }
 
 // For dot and convolution.

@@ -135,7 +135,7 @@ TEST_F(ExpandComplexTest, Arithmetic) {
         "log-plus-one", "sqrt", "rsqrt", "sine", "cosine", "tan", "tanh", "logistic"}) {
     Check("c64[4,6] " + opcode + "(z)");
   }
-  for (std::string opcode : {"add", "subtract", "multiply", "divide", "power"}) {
+  for (std::string opcode : {"add", "subtract", "multiply", "divide", "power", "atan2"}) {
     Check("c64[4,6] " + opcode + "(z, w)");
   }
   Check("f32[4,6] abs(z)");

@@ -263,6 +263,21 @@ TEST_F(ElementwiseTest, PowersOfTwoAndTheirLogarithmsAreExact) {
   }
 }
 
+TEST_F(ElementwiseTest, AScatterCombinesComplexNumbersInAnyWay) {
+  for (const std::string type : {"c64", "c128"}) {
+    const std::string combiner =
+        Cat("combine {\na = ", type, "[] parameter(0)\nb = ", type, "[] parameter(1)\nc = ", type,
+            "[] constant((2, -1))\np = ", type, "[] multiply(a, b)\nq = ", type,
+            "[] divide(p, c)\n}\n");
+    Check(Module(Cat("x = ", type, "[3,9] parameter(0)\nu = ", type, "[4,9] parameter(1)\n",
+                     "at = s32[4] constant({2, 0, 2, 7})\nr = ", type, "[3,9] scatter(x, at, u), ",
+                     "update_window_dims={1}, inserted_window_dims={0}, "
+                     "scatter_dims_to_operand_dims={0}, index_vector_dim=1, to_apply=combine"),
+                 combiner),
+          1e-5);
+  }
+}
+
 TEST_F(ElementwiseTest, EveryHalfWidensAndEveryMidpointRounds) {
   for (const HloType type : {HLO_F16, HLO_BF16}) {
     HloLiteral *halves = NewLiteral(type, 1 << 16), *floats = NewLiteral(HLO_F32, 3 << 16);

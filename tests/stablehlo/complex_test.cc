@@ -162,6 +162,12 @@ TYPED_TEST(ComplexTest, Quotients) {
   this->Check("stablehlo.divide", operands, expected);
 }
 
+TYPED_TEST(ComplexTest, AnglesOfTwoOperands) {
+  constexpr TypeParam kMost = std::numeric_limits<TypeParam>::max();
+  this->Check("stablehlo.atan2", {{1, kMost, {0.5, 0.25}}, {-1, kMost, 2}},
+              {3 * M_PI_4l, M_PI_4l, std::atan(Exact(0.25, 0.125))});
+}
+
 TYPED_TEST(ComplexTest, PowersAtZerosAndInfinities) {
   using Number = std::complex<TypeParam>;
   const Number infinity = INFINITY, nan = {NAN, NAN};
