@@ -16,6 +16,7 @@
 #include "compiler/codegen/triple.h"
 #include "compiler/codegen/weights.h"
 #include "compiler/passes/pipeline.h"
+#include "compiler/plan/printer.h"
 #include "compiler/plan/rematerialise.h"
 #include "compiler/plan/schedule.h"
 #include "compiler/support/clock.h"
@@ -31,8 +32,9 @@ typedef struct Compilation {
   const Target *target;
   const Target *gpu;  // Null if the model runs on the target itself.
   KernelOptions kernels;
-  const Plan *plan;
+  Plan *plan;
   const ProfileLayout *profile;  // Null without profiling.
+  const char *entry_point;
   EntryPoint entry;
   Header header;
 } Compilation;
@@ -66,15 +68,15 @@ static bool choose_device(Compilation *c) {
 // Everything that can be refused before the model is read.
 static bool check_options(Compilation *c) {
   const CompileOptions *options = c->options;
-  c->entry.name = options->entry_point ? options->entry_point : "entry";
-  if (!is_identifier(c->entry.name)) {
+  c->entry_point = options->entry_point ? options->entry_point : "entry";
+  if (!is_identifier(c->entry_point)) {
     return report_error(c->diagnostics, "--entry_point=%s: it must be a C identifier",
-                        c->entry.name);
+                        c->entry_point);
   }
-  if (is_taken_as_symbol(c->entry.name)) {
+  if (is_taken_as_symbol(c->entry_point)) {
     return report_error(c->diagnostics,
                         "--entry_point=%s: the program needs that name for another function",
-                        c->entry.name);
+                        c->entry_point);
   }
   if (options->cpp_class &&
       !class_name_parse(options->cpp_class, c->arena, &c->header.class_name, c->diagnostics)) {
@@ -91,17 +93,21 @@ static bool check_options(Compilation *c) {
 
 static bool import(Compilation *c) {
   const ModelOptions *model = &c->options->model;
-  HloProgram *program = &c->artifacts->program;
-  if (!model_import(c->arena, model, program, &c->metadata.unsupported_ops, c->diagnostics))
+  HloFunction *function = c->artifacts->function = ARENA_NEW(c->arena, HloFunction);
+  if (!model_import(c->arena, model, function, &c->metadata.unsupported_ops, c->diagnostics))
     return false;
-  c->metadata.imported_instructions = hlo_instruction_count(program->module);
+  function->symbol = c->entry_point;
+  const char *fault = hlo_program_link(c->arena, &function, 1, &c->artifacts->program);
+  if (fault) return report_error(c->diagnostics, "%s: %s", model_interface_path(model), fault);
+  c->metadata.imported_instructions = hlo_instruction_count(function->module);
   if (c->options->gen_session_module &&
-      !snapshot_serialise(program->module, c->arena, &c->artifacts->session_module,
+      !snapshot_serialise(function->module, c->arena, &c->artifacts->session_module,
                           c->diagnostics)) {
     return false;
   }
-  return !c->options->cpp_class || accessors_collect(program, model_interface_path(model), c->arena,
-                                                     &c->header.accessors, c->diagnostics);
+  return !c->options->cpp_class ||
+         accessors_collect(function, model_interface_path(model), c->arena, &c->header.accessors,
+                           c->diagnostics);
 }
 
 // Passes and back ends know the node, but not the file.
@@ -118,16 +124,20 @@ static bool name_file_in_errors(const Compilation *c) {
 static bool is_for_gpu(const Compilation *c) { return c->gpu != NULL; }
 
 static bool optimise(Compilation *c) {
-  HloModule *module = c->artifacts->program.module;
-  const bool is_microcontroller = device_is_microcontroller(&c->target->device);
-  module->is_short_of_memory = c->options->memory_limit > 0 || is_microcontroller;
-  return run_passes(module, c->kernels.device, c->options->xla_dump_to, &c->metadata.passes,
-                    c->diagnostics) ||
-         name_file_in_errors(c);
+  const HloProgram *program = &c->artifacts->program;
+  for (int i = 0; i < program->functions.count; i++) {
+    HloModule *module = program->functions.at[i]->module;
+    module->is_short_of_memory =
+        c->options->memory_limit > 0 || device_is_microcontroller(&c->target->device);
+    if (!run_passes(module, c->kernels.device, c->options->xla_dump_to, &c->metadata.passes,
+                    c->diagnostics))
+      return name_file_in_errors(c);
+  }
+  return true;
 }
 
 static void describe_plan(Compilation *c) {
-  HloModule *module = c->artifacts->program.module;
+  HloModule *module = c->artifacts->function->module;
   CompileMetadata *metadata = &c->metadata;
   const ProfileLayout *layout = profile_layout_create(module);
   metadata->computations = summarise_module(module, layout, c->target->device.pointer_bytes);
@@ -140,10 +150,10 @@ static void describe_plan(Compilation *c) {
   c->artifacts->printer_data = printer_data_serialise(&metadata->computations, layout, c->arena);
 }
 
-static bool meet_memory_limit(Compilation *c) {
+static bool meet_memory_limit(Compilation *c, HloFunction *function) {
   int64_t limit = c->options->memory_limit;
   if (limit == 0) return true;
-  c->metadata.arena_bytes = rematerialise(&c->artifacts->program, &c->kernels, limit);
+  c->metadata.arena_bytes = rematerialise(function, &c->kernels, limit);
   return c->metadata.arena_bytes <= limit ||
          report_error(c->diagnostics,
                       "%s: the arena does not fit --memory_limit=%" PRId64
@@ -151,11 +161,22 @@ static bool meet_memory_limit(Compilation *c) {
                       model_interface_path(&c->options->model), limit, c->metadata.arena_bytes);
 }
 
+static bool dump_plan(const Compilation *c) {
+  if (!c->options->xla_dump_to) return true;
+  Text text = {.arena = c->arena};
+  plan_print(&text, c->plan);
+  const OutputFile file = {arena_printf(c->arena, "%s/plan.txt", c->options->xla_dump_to),
+                           {text_string(&text), text.length}};
+  return file_write_all(&file, 1, c->diagnostics);
+}
+
 static bool plan(Compilation *c) {
   const HloProgram *program = &c->artifacts->program;
   const int pointer_bytes = c->kernels.device->pointer_bytes;
-  schedule_module(program->module, pointer_bytes);
-  if (!meet_memory_limit(c)) return false;
+  for (int i = 0; i < program->functions.count; i++) {
+    schedule_module(program->functions.at[i]->module, pointer_bytes);
+    if (!meet_memory_limit(c, program->functions.at[i])) return false;
+  }
   c->plan = plan_program(program, &c->kernels, c->arena);
   c->entry.arena_bytes = is_for_gpu(c) ? 0 : c->plan->arena_bytes;
   describe_plan(c);
@@ -165,12 +186,11 @@ static bool plan(Compilation *c) {
                         "%s: the model needs %" PRId64 " bytes, more than %s can address",
                         model_interface_path(&c->options->model), bytes, c->target->triple);
   }
-  return true;
+  return dump_plan(c);
 }
 
 static bool emit_for_cpu(Compilation *c, LLVMModuleRef module) {
-  const CpuEmitOptions options = {.entry_point = c->entry.name,
-                                  .profile = c->profile,
+  const CpuEmitOptions options = {.profiles = c->profile ? &c->profile : NULL,
                                   .dump_directory = c->options->xla_dump_to,
                                   .jobs = c->options->jobs};
   return cpu_emit(c->target, c->plan, &options, module, &c->header.weight_bytes, c->diagnostics);
@@ -179,8 +199,7 @@ static bool emit_for_cpu(Compilation *c, LLVMModuleRef module) {
 static bool emit_for_gpu(Compilation *c, LLVMModuleRef module) {
   const CudaEmitOptions options = {c->options->cuda, c->profile, c->options->xla_dump_to};
   CudaProgram emitted;
-  if (!cuda_emit(c->gpu, &c->artifacts->program, c->plan, &options, module, &emitted,
-                 c->diagnostics)) {
+  if (!cuda_emit(c->gpu, c->plan, &options, module, &emitted, c->diagnostics)) {
     return name_file_in_errors(c);
   }
   c->entry.device = emitted.device;
@@ -193,13 +212,13 @@ static bool emit_for_gpu(Compilation *c, LLVMModuleRef module) {
 
 static bool emit_function_object(Compilation *c) {
   Artifacts *artifacts = c->artifacts;
-  LLVMModuleRef module = target_create_module(c->target, c->entry.name);
+  LLVMModuleRef module = target_create_module(c->target, c->entry_point);
   bool ok = is_for_gpu(c) ? emit_for_gpu(c, module) : emit_for_cpu(c, module);
   if (ok) {
     descriptor_add_model(module, &artifacts->program, &c->entry, c->arena);
-    artifacts->model_symbol = descriptor_model_symbol(c->arena, c->entry.name);
-    ok = weights_emit_object(c->target, &artifacts->program, c->plan, module, c->arena,
-                             &artifacts->function_object, c->diagnostics) ||
+    artifacts->model_symbol = descriptor_model_symbol(c->arena, c->entry_point);
+    ok = weights_emit_object(c->target, c->plan, module, c->arena, &artifacts->function_object,
+                             c->diagnostics) ||
          name_file_in_errors(c);
   }
   LLVMDisposeModule(module);
@@ -209,12 +228,12 @@ static bool emit_function_object(Compilation *c) {
 static bool emit_metadata_object(Compilation *c) {
   EmbeddedProtos protos = {0};
   if (c->options->gen_program_shape) {
-    EmbeddedProto shape = {c->entry.name, PROGRAM_SHAPE_PART,
-                           metadata_program_shape(&c->artifacts->program, c->arena)};
+    EmbeddedProto shape = {c->entry_point, PROGRAM_SHAPE_PART,
+                           metadata_program_shape(c->artifacts->function, c->arena)};
     VECTOR_PUSH(c->arena, &protos, shape);
   }
   if (c->profile) {
-    EmbeddedProto data = {c->entry.name, PRINTER_DATA_PART, c->artifacts->printer_data};
+    EmbeddedProto data = {c->entry_point, PRINTER_DATA_PART, c->artifacts->printer_data};
     VECTOR_PUSH(c->arena, &protos, data);
   }
   return metadata_emit_object(c->target, &protos, c->arena, &c->artifacts->metadata_object,
@@ -226,12 +245,12 @@ static void stamp_objects(Compilation *c) {
   const Bytes objects[] = {c->artifacts->function_object, c->artifacts->metadata_object};
   const char *options = c->options->gen_name_to_index ? "gen_name_to_index" : "";
   c->header.fingerprint =
-      fingerprint_stamp(c->entry.name, objects, COUNT_OF(objects), options, c->arena);
+      fingerprint_stamp(c->entry_point, objects, COUNT_OF(objects), options, c->arena);
 }
 
 static void emit_header(Compilation *c) {
   Header *header = &c->header;
-  header->entry_point = c->entry.name;
+  header->entry_point = c->entry_point;
   header->has_program_shape = c->options->gen_program_shape;
   header->has_profile = c->profile != NULL;
   header->has_name_indices = c->options->gen_name_to_index;

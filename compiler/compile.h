@@ -4,6 +4,7 @@
 
 #include "compiler/artifacts/report.h"
 #include "compiler/codegen/cuda/ptx.h"
+#include "compiler/hlo/program.h"
 #include "compiler/model.h"
 #include "compiler/support/file.h"
 
@@ -40,6 +41,7 @@ typedef struct Artifacts {
   const char *model_symbol;  // Of the function object's KilnModel.
   Bytes printer_data;        // With xla_hlo_profile: what the metadata object holds.
   HloProgram program;        // As compiled.
+  HloFunction *function;     // Its first, which the header, the profile and the report describe.
 } Artifacts;
 
 bool compiles_for_cuda(const CompileOptions *options);

@@ -10,13 +10,13 @@
 typedef struct Import {
   Arena *arena;
   const ModelOptions *options;
-  HloProgram *program;
+  HloFunction *imported;
   StringVector *unsupported_ops;
   Diagnostics *diagnostics;
 } Import;
 
 static bool import_saved_model(const Import *i) {
-  return saved_model_import(i->arena, &i->options->saved_model, i->program, i->unsupported_ops,
+  return saved_model_import(i->arena, &i->options->saved_model, i->imported, i->unsupported_ops,
                             i->diagnostics);
 }
 
@@ -31,9 +31,9 @@ static bool import_graph_def(const Import *i) {
   FreezeFiles files = {options->graph, options->config, options->saved_model.checkpoint_path,
                        options->freeze_saver};
   if (files.checkpoint) {
-    return freeze_and_import(i->arena, &files, i->program, i->unsupported_ops, i->diagnostics);
+    return freeze_and_import(i->arena, &files, i->imported, i->unsupported_ops, i->diagnostics);
   }
-  return tf_import_files(i->arena, options->graph, options->config, i->program, i->unsupported_ops,
+  return tf_import_files(i->arena, options->graph, options->config, i->imported, i->unsupported_ops,
                          i->diagnostics);
 }
 
@@ -42,7 +42,7 @@ static bool import_stablehlo_text(const Import *i) {
   Bytes text;
   if (!text_file_read(path, &text, i->diagnostics)) return false;
   bool ok =
-      stablehlo_import(i->arena, path, text.data, i->program, i->unsupported_ops, i->diagnostics);
+      stablehlo_import(i->arena, path, text.data, i->imported, i->unsupported_ops, i->diagnostics);
   file_free(&text);
   return ok;
 }
@@ -51,7 +51,7 @@ static bool import_hlo_text(const Import *i) {
   const char *path = i->options->graph;
   Bytes text;
   if (!text_file_read(path, &text, i->diagnostics)) return false;
-  bool ok = hlo_import(i->arena, path, text.data, i->program, i->diagnostics);
+  bool ok = hlo_import(i->arena, path, text.data, i->imported, i->diagnostics);
   file_free(&text);
   return ok;
 }
@@ -106,10 +106,10 @@ bool model_check_options(const ModelOptions *options, Diagnostics *diagnostics) 
                       options->freeze_saver);
 }
 
-bool model_import(Arena *arena, const ModelOptions *options, HloProgram *program,
+bool model_import(Arena *arena, const ModelOptions *options, HloFunction *imported,
                   StringVector *unsupported_ops, Diagnostics *diagnostics) {
   if (!model_check_options(options, diagnostics)) return false;
-  const Import import = {arena, options, program, unsupported_ops, diagnostics};
+  const Import import = {arena, options, imported, unsupported_ops, diagnostics};
   if (options->saved_model.directory) return import_saved_model(&import);
   const Importer *importer = importer_of(options->graph);
   if (options->config && !importer->takes_config) {

@@ -2,7 +2,7 @@
 #ifndef KILN_COMPILER_MODEL_H_
 #define KILN_COMPILER_MODEL_H_
 
-#include "compiler/hlo/program.h"
+#include "compiler/hlo/function.h"
 #include "compiler/import/saved_model/saved_model.h"
 #include "compiler/support/diagnostics.h"
 
@@ -19,7 +19,7 @@ bool model_check_options(const ModelOptions *options, Diagnostics *diagnostics);
 bool model_is_graph_def(const ModelOptions *options);
 
 // `unsupported_ops` may be null.
-bool model_import(Arena *arena, const ModelOptions *options, HloProgram *program,
+bool model_import(Arena *arena, const ModelOptions *options, HloFunction *imported,
                   StringVector *unsupported_ops, Diagnostics *diagnostics);
 
 // The file that names the model's arguments and results, for messages.

@@ -75,14 +75,14 @@ static const char *find_problem(const Accessors *accessors, const Accessor *acce
   return NULL;
 }
 
-bool accessors_collect(const HloProgram *program, const char *path, Arena *arena,
+bool accessors_collect(const HloFunction *function, const char *path, Arena *arena,
                        Accessors *accessors, Diagnostics *diagnostics) {
-  *accessors = (Accessors){.stems = {.arena = arena}, .result_count = program->results.count};
-  for (int i = 0; i < program->arguments.count; i++) {
-    add_argument(accessors, &program->arguments.at[i], i, arena);
+  *accessors = (Accessors){.stems = {.arena = arena}, .result_count = function->results.count};
+  for (int i = 0; i < function->arguments.count; i++) {
+    add_argument(accessors, &function->arguments.at[i], i, arena);
   }
-  for (int i = 0; i < program->results.count; i++) {
-    const HloResult *result = &program->results.at[i];
+  for (int i = 0; i < function->results.count; i++) {
+    const HloResult *result = &function->results.at[i];
     Accessor accessor = {
         .kind = ACCESSOR_RESULT, .node = result->node, .index = i, .shape = result->shape};
     add_numbered_and_named(accessors, accessor, "result", result->name, arena);

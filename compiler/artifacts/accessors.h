@@ -2,7 +2,7 @@
 #ifndef KILN_COMPILER_ARTIFACTS_ACCESSORS_H_
 #define KILN_COMPILER_ARTIFACTS_ACCESSORS_H_
 
-#include "compiler/hlo/program.h"
+#include "compiler/hlo/function.h"
 #include "compiler/support/diagnostics.h"
 
 typedef enum AccessorKind { ACCESSOR_FEED, ACCESSOR_VARIABLE, ACCESSOR_RESULT } AccessorKind;
@@ -28,7 +28,7 @@ typedef struct Accessors {
 } Accessors;
 
 // Fails for names that would not compile. `path` is where they were written down.
-bool accessors_collect(const HloProgram *program, const char *path, Arena *arena,
+bool accessors_collect(const HloFunction *function, const char *path, Arena *arena,
                        Accessors *accessors, Diagnostics *diagnostics);
 
 // Whether STEM_SUFFIX is another tensor's stem, which then has the right to that name.

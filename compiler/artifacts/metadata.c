@@ -5,15 +5,15 @@
 
 typedef VECTOR(Kiln__ShapeProto *) ShapeProtos;
 
-Bytes metadata_program_shape(const HloProgram *program, Arena *arena) {
+Bytes metadata_program_shape(const HloFunction *function, Arena *arena) {
   ShapeProtos parameters = {0};
   ShapeProtos results = {0};
   VECTOR(char *) names = {0};
-  for (int i = 0; i < program->results.count; i++) {
-    VECTOR_PUSH(arena, &results, shape_proto(arena, &program->results.at[i].shape));
+  for (int i = 0; i < function->results.count; i++) {
+    VECTOR_PUSH(arena, &results, shape_proto(arena, &function->results.at[i].shape));
   }
-  for (int i = 0; i < program->arguments.count; i++) {
-    const HloArgument *argument = &program->arguments.at[i];
+  for (int i = 0; i < function->arguments.count; i++) {
+    const HloArgument *argument = &function->arguments.at[i];
     if (argument->kind == HLO_STATE) continue;
     Kiln__ShapeProto *shape = shape_proto(arena, &argument->shape);
     VECTOR_PUSH(arena, &parameters, shape);

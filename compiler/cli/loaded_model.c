@@ -45,7 +45,7 @@ LoadedModel *loaded_model_create(Arena *arena, CompileOptions options, Diagnosti
 }
 
 static const char *describe_argument(const LoadedModel *model, int index, Arena *arena) {
-  const HloArgument *argument = &model->artifacts.program.arguments.at[index];
+  const HloArgument *argument = &model->artifacts.function->arguments.at[index];
   return arena_printf(arena, "argument %d (\"%s\", %s)", index,
                       *argument->name ? argument->name : argument->node,
                       hlo_shape_string(arena, &argument->shape));
@@ -58,7 +58,7 @@ static bool read_input(LoadedModel *model, int index, const char *path, Diagnost
   const HloLiteral *value = npy_parse(arena, path, file, diagnostics);
   file_free(&file);
   if (!value) return false;
-  if (!hlo_shape_equal(&value->shape, &model->artifacts.program.arguments.at[index].shape)) {
+  if (!hlo_shape_equal(&value->shape, &model->artifacts.function->arguments.at[index].shape)) {
     return report_error(diagnostics, "%s: it holds %s, which does not fit %s", path,
                         hlo_shape_string(arena, &value->shape),
                         describe_argument(model, index, arena));
@@ -73,7 +73,7 @@ static int find_named_argument(const LoadedModel *model, const char *input, Aren
   const char *name = arena_strndup(arena, input, strcspn(input, "="));
   int by_node = -1;
   for (int i = 0; *name && i < kiln_num_args(&model->instance); i++) {
-    const HloArgument *argument = &model->artifacts.program.arguments.at[i];
+    const HloArgument *argument = &model->artifacts.function->arguments.at[i];
     if (strcmp(argument->name, name) == 0) return i;
     if (strcmp(argument->node, name) == 0) by_node = i;
   }
@@ -111,7 +111,7 @@ bool loaded_model_read_inputs(LoadedModel *model, const StringVector *inputs,
   for (int i = 0; i < count; i++) {
     if (paths[i]) {
       ok = read_input(model, i, paths[i], diagnostics) && ok;
-    } else if (model->artifacts.program.arguments.at[i].kind == HLO_FEED) {
+    } else if (model->artifacts.function->arguments.at[i].kind == HLO_FEED) {
       ok = report_error(diagnostics, "%s needs a .npy file",
                         describe_argument(model, i, diagnostics->arena));
     }

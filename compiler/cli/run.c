@@ -50,15 +50,15 @@ static void print_result(const HloResult *result, int index, const void *data, A
 static bool write_results(const LoadedModel *model, const char *directory,
                           Diagnostics *diagnostics) {
   Arena *arena = diagnostics->arena;
-  const HloProgram *program = &model->artifacts.program;
-  OutputFile *files = ARENA_ARRAY(arena, OutputFile, program->results.count);
-  for (int i = 0; i < program->results.count; i++) {
+  const HloFunction *function = model->artifacts.function;
+  OutputFile *files = ARENA_ARRAY(arena, OutputFile, function->results.count);
+  for (int i = 0; i < function->results.count; i++) {
     files[i].path = arena_printf(arena, "%s/result%d.npy", directory, i);
     files[i].contents =
-        npy_format(arena, &program->results.at[i].shape, kiln_result_data(&model->instance, i));
+        npy_format(arena, &function->results.at[i].shape, kiln_result_data(&model->instance, i));
   }
   return directory_create(directory, diagnostics) &&
-         file_write_all(files, program->results.count, diagnostics);
+         file_write_all(files, function->results.count, diagnostics);
 }
 
 static bool run(void *declared, const StringVector *inputs, Diagnostics *diagnostics) {
@@ -68,9 +68,9 @@ static bool run(void *declared, const StringVector *inputs, Diagnostics *diagnos
   for (int64_t i = 0; i < settings->runs; i++) {
     if (!loaded_model_run(model, diagnostics)) return false;
   }
-  const HloProgram *program = &model->artifacts.program;
-  for (int i = 0; i < program->results.count; i++) {
-    print_result(&program->results.at[i], i, kiln_result_data(&model->instance, i),
+  const HloFunction *function = model->artifacts.function;
+  for (int i = 0; i < function->results.count; i++) {
+    print_result(&function->results.at[i], i, kiln_result_data(&model->instance, i),
                  diagnostics->arena);
   }
   return !settings->out_dir || write_results(model, settings->out_dir, diagnostics);

@@ -46,18 +46,27 @@ static LLVMValueRef local_entry(LLVMModuleRef module, const char *name, Arena *a
   return function;
 }
 
-static LLVMValueRef describe_function(LLVMModuleRef module, const HloProgram *program,
-                                      const EntryPoint *entry, const Values *feeds, Arena *arena) {
+static Values describe_feeds(LLVMModuleRef module, const HloFunction *function, Arena *arena) {
+  Values feeds = {0};
+  for (int i = 0, count = hlo_feed_count(function); i < count; i++) {
+    const HloArgument *feed = &function->arguments.at[i];
+    VECTOR_PUSH(arena, &feeds, describe_tensor(module, feed->name, &feed->shape, NULL, 0));
+  }
+  return feeds;
+}
+
+static LLVMValueRef describe_function(LLVMModuleRef module, const HloFunction *function,
+                                      const EntryPoint *entry, Values feeds, Arena *arena) {
   Values results = {0};
-  for (int i = 0; i < program->results.count; i++) {
-    const HloResult *result = &program->results.at[i];
+  for (int i = 0; i < function->results.count; i++) {
+    const HloResult *result = &function->results.at[i];
     VECTOR_PUSH(arena, &results,
                 describe_tensor(module, result->name, &result->shape, NULL, result->donor));
   }
   LLVMValueRef fields[] = {
-      entry->device ? null_pointer(module) : local_entry(module, entry->name, arena),
-      pointer_to_array(module, feeds->at, feeds->count),
-      size_constant(module, feeds->count),
+      entry->device ? null_pointer(module) : local_entry(module, function->symbol, arena),
+      pointer_to_array(module, feeds.at, feeds.count),
+      size_constant(module, feeds.count),
       pointer_to_array(module, results.at, results.count),
       size_constant(module, results.count),
       size_constant(module, entry->arena_bytes),
@@ -72,10 +81,10 @@ const char *descriptor_model_symbol(Arena *arena, const char *entry_point) {
   return arena_printf(arena, "%s_model", entry_point);
 }
 
-// For each argument, a pointer into their blob, or null.
+// For each variable, a pointer into their blob, or null.
 static LLVMValueRef *point_to_initial_values(LLVMModuleRef module, const HloProgram *program,
                                              Arena *arena) {
-  const int count = program->arguments.count;
+  const int count = program->variables.count;
   LLVMValueRef *pointers = ARENA_ARRAY(arena, LLVMValueRef, count);
   const int64_t *offsets = initial_value_offsets(program, arena);
   if (offsets[count] == 0) return pointers;
@@ -88,30 +97,35 @@ static LLVMValueRef *point_to_initial_values(LLVMModuleRef module, const HloProg
   return pointers;
 }
 
-void descriptor_add_model(LLVMModuleRef module, const HloProgram *program, const EntryPoint *entry,
-                          Arena *arena) {
-  Values feeds = {0};
-  Values variables_and_state = {0};
+void descriptor_add_model(LLVMModuleRef module, const HloProgram *program,
+                          const EntryPoint *entries, Arena *arena) {
+  Values functions = {0}, variables_and_state = {0};
   int state_count = 0;
   LLVMValueRef *initial = point_to_initial_values(module, program, arena);
-  for (int i = 0; i < program->arguments.count; i++) {
-    const HloArgument *argument = &program->arguments.at[i];
-    Values *list = argument->kind == HLO_FEED ? &feeds : &variables_and_state;
-    VECTOR_PUSH(arena, list,
-                describe_tensor(module, argument->name, &argument->shape, initial[i], 0));
-    state_count += argument->kind == HLO_STATE;
+  Values *feeds = ARENA_ARRAY(arena, Values, program->functions.count);
+  for (int i = 0; i < program->functions.count; i++)
+    feeds[i] = describe_feeds(module, program->functions.at[i], arena);
+  for (int i = 0; i < program->variables.count; i++) {
+    const HloArgument *variable = &program->variables.at[i];
+    VECTOR_PUSH(arena, &variables_and_state,
+                describe_tensor(module, variable->name, &variable->shape, initial[i], 0));
+    state_count += variable->kind == HLO_STATE;
+  }
+  for (int i = 0; i < program->functions.count; i++) {
+    VECTOR_PUSH(arena, &functions,
+                describe_function(module, program->functions.at[i], &entries[i], feeds[i], arena));
   }
   LLVMValueRef fields[] = {
       size_constant(module, KILN_ABI_VERSION),
-      pointer_to(module, describe_function(module, program, entry, &feeds, arena)),
-      size_constant(module, 1),
+      pointer_to_array(module, functions.at, functions.count),
+      size_constant(module, functions.count),
       pointer_to_array(module, variables_and_state.at, variables_and_state.count),
       size_constant(module, variables_and_state.count - state_count),
       size_constant(module, state_count),
-      entry->device ? entry->device : null_pointer(module),
+      entries->device ? entries->device : null_pointer(module),
   };
   _Static_assert(sizeof(fields) == sizeof(KilnModel), "one value for each field");
-  fingerprint_add_global(module, entry->name, "model",
+  fingerprint_add_global(module, program->functions.at[0]->symbol, "model",
                          struct_constant(module, fields, COUNT_OF(fields)), arena);
 }
 
@@ -127,16 +141,19 @@ static int64_t padded(int64_t bytes) { return round_up(bytes, KILN_ALIGNMENT); }
 
 int64_t descriptor_memory_bytes(const HloProgram *program, const EntryPoint *entry,
                                 int pointer_bytes) {
-  int64_t buffer_count = program->arguments.count + program->results.count;
+  const HloFunction *function = program->functions.at[0];
+  const int feeds = hlo_feed_count(function);
+  int64_t buffer_count = feeds + program->variables.count + function->results.count;
   int64_t bytes = KILN_ALIGNMENT + padded(buffer_count * pointer_bytes) +
                   padded(entry->profile_counter_count * (int64_t)sizeof(int64_t)) +
                   padded(entry->arena_bytes);
-  for (int i = 0; i < program->arguments.count; i++) {
-    bytes += padded(hlo_array_bytes(&program->arguments.at[i].shape));
-  }
-  for (int i = 0; i < program->results.count; i++) {
-    if (program->results.at[i].donor == 0)
-      bytes += padded(hlo_array_bytes(&program->results.at[i].shape));
+  for (int i = 0; i < feeds; i++)
+    bytes += padded(hlo_array_bytes(&function->arguments.at[i].shape));
+  for (int i = 0; i < program->variables.count; i++)
+    bytes += padded(hlo_array_bytes(&program->variables.at[i].shape));
+  for (int i = 0; i < function->results.count; i++) {
+    if (function->results.at[i].donor == 0)
+      bytes += padded(hlo_array_bytes(&function->results.at[i].shape));
   }
   return bytes;
 }

@@ -7,9 +7,8 @@
 #include "compiler/hlo/program.h"
 #include "compiler/support/file.h"
 
-// An entry point, and the memory that it needs besides its arguments and results.
+// What a function needs besides its arguments and results.
 typedef struct EntryPoint {
-  const char *name;
   int64_t arena_bytes;
   int64_t profile_counter_count;
   LLVMValueRef device, device_program;  // Null for the CPU, whose module defines a function.
@@ -17,15 +16,17 @@ typedef struct EntryPoint {
 
 const char *descriptor_model_symbol(Arena *arena, const char *entry_point);
 
-// Adds the KilnModel to the module that defines the entry point.
-void descriptor_add_model(LLVMModuleRef module, const HloProgram *program, const EntryPoint *entry,
-                          Arena *arena);
+// Adds the KilnModel, named after the first function, to the module that defines their code.
+// There is an entry for each function.
+void descriptor_add_model(LLVMModuleRef module, const HloProgram *program,
+                          const EntryPoint *entries, Arena *arena);
 
 // Adds the global KilnBytes ENTRY_POINT_PART.
 void descriptor_add_bytes(LLVMModuleRef module, const char *entry_point, const char *part,
                           Bytes bytes, Arena *arena);
 
-// What kiln_memory_bytes will return on the target, with the default options.
+// What kiln_memory_bytes will return on the target, with the default options. The entry is the
+// first function's.
 int64_t descriptor_memory_bytes(const HloProgram *program, const EntryPoint *entry,
                                 int pointer_bytes);
 

@@ -165,8 +165,7 @@ class BlobTest : public TargetTest {
     LLVMDisposeBuilder(builder);
     const BlobWriter writer = {
         WEIGHTS_BLOB,
-        [](char *to, const void *size) { to[*static_cast<const int64_t *>(size) - 1] = 42; },
-        &bytes};
+        [](char *to, void *size) { to[*static_cast<const int64_t *>(size) - 1] = 42; }, &bytes};
     const bool ok =
         emit_object_with_blobs(target, module, &writer, 1, arena_, &object_, &diagnostics_);
     LLVMDisposeModule(module);

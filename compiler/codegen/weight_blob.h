@@ -21,8 +21,8 @@ LLVMValueRef weight_blob_address(LLVMBuilderRef builder, LLVMValueRef blob);
 
 typedef struct BlobWriter {
   const char *name;
-  void (*write)(char *blob, const void *context);  // Over zeros.
-  const void *context;
+  void (*write)(char *blob, void *context);  // Over zeros.
+  void *context;
 } BlobWriter;
 
 // As target_emit_object, with a writer for each blob that the module declares.

@@ -18,8 +18,8 @@ const int64_t *weight_offsets(const Plan *plan, Arena *arena) {
   return offsets;
 }
 
-static void write_weights(char *blob, const void *context) {
-  const Plan *plan = context;
+static void write_weights(char *blob, void *context) {
+  Plan *plan = context;
   Arena *arena = arena_create();
   const int64_t *offsets = weight_offsets(plan, arena);
   // One literal may be stored in several formats, so each use holds it until its turn.
@@ -29,7 +29,7 @@ static void write_weights(char *blob, const void *context) {
     mapped_file_evict(literals[i]->data, (size_t)hlo_array_bytes(&literals[i]->shape));
   }
   for (int i = 0; i < plan->constants.count; ++i) {
-    const PlannedConstant *constant = &plan->constants.at[i];
+    PlannedConstant *constant = &plan->constants.at[i];
     if (constant->layout != NULL) {
       pack_weights(constant->layout, literals[i]->data, blob + offsets[i]);
     } else {
@@ -46,31 +46,30 @@ static void write_weights(char *blob, const void *context) {
 }
 
 const int64_t *initial_value_offsets(const HloProgram *program, Arena *arena) {
-  int64_t *offsets = ARENA_ARRAY(arena, int64_t, program->arguments.count + 1);
-  for (int i = 0; i < program->arguments.count; ++i) {
-    const HloArgument *argument = &program->arguments.at[i];
-    const int64_t bytes = argument->initial != NULL ? hlo_array_bytes(&argument->shape) : 0;
+  int64_t *offsets = ARENA_ARRAY(arena, int64_t, program->variables.count + 1);
+  for (int i = 0; i < program->variables.count; ++i) {
+    const HloArgument *variable = &program->variables.at[i];
+    const int64_t bytes = variable->initial != NULL ? hlo_array_bytes(&variable->shape) : 0;
     offsets[i + 1] = offsets[i] + round_up(bytes, LEAST_ALIGNMENT);
   }
   return offsets;
 }
 
-static void write_initial_values(char *blob, const void *context) {
-  const HloProgram *program = context;
+static void write_initial_values(char *blob, void *context) {
+  const HloProgram *program = ((const Plan *)context)->program;
   Arena *arena = arena_create();
   const int64_t *offsets = initial_value_offsets(program, arena);
-  for (int i = 0; i < program->arguments.count; ++i) {
-    const HloArgument *argument = &program->arguments.at[i];
-    if (argument->initial != NULL) copy_weights(argument->initial, blob + offsets[i]);
+  for (int i = 0; i < program->variables.count; ++i) {
+    const HloArgument *variable = &program->variables.at[i];
+    if (variable->initial != NULL) copy_weights(variable->initial, blob + offsets[i]);
   }
   arena_destroy(arena);
 }
 
-bool weights_emit_object(const Target *target, const HloProgram *program, const Plan *plan,
-                         LLVMModuleRef module, Arena *arena, Bytes *object,
-                         Diagnostics *diagnostics) {
+bool weights_emit_object(const Target *target, Plan *plan, LLVMModuleRef module, Arena *arena,
+                         Bytes *object, Diagnostics *diagnostics) {
   const BlobWriter writers[] = {{WEIGHTS_BLOB, write_weights, plan},
-                                {INITIAL_VALUES_BLOB, write_initial_values, program}};
+                                {INITIAL_VALUES_BLOB, write_initial_values, plan}};
   return emit_object_with_blobs(target, module, writers, COUNT_OF(writers), arena, object,
                                 diagnostics);
 }

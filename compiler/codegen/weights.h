@@ -8,13 +8,12 @@
 // One for each constant, and then the size of all.
 const int64_t *weight_offsets(const Plan *plan, Arena *arena);
 
-// One for each argument, and then the size of all.
+// One for each variable, and then the size of all.
 const int64_t *initial_value_offsets(const HloProgram *program, Arena *arena);
 
 // A module in which the blobs were declared, as an object. Releases the literals of the plan's
 // constants as it packs them.
-bool weights_emit_object(const Target *target, const HloProgram *program, const Plan *plan,
-                         LLVMModuleRef module, Arena *arena, Bytes *object,
-                         Diagnostics *diagnostics);
+bool weights_emit_object(const Target *target, Plan *plan, LLVMModuleRef module, Arena *arena,
+                         Bytes *object, Diagnostics *diagnostics);
 
 #endif

@@ -1,69 +1,49 @@
 #include "compiler/hlo/program.h"
 
-#include <ctype.h>
+int hlo_feed_count(const HloFunction *function) {
+  int count = 0;
+  while (count < function->arguments.count && function->arguments.at[count].kind == HLO_FEED)
+    count++;
+  return count;
+}
 
-const char *hlo_program_donate(HloProgram *program, int64_t feed, int64_t result) {
-  if (feed < 0 || feed >= program->arguments.count) return "there is no such argument";
-  if (result < 0 || result >= program->results.count) return "there is no such result";
-  HloArgument *donor = &program->arguments.at[feed];
-  HloResult *heir = &program->results.at[result];
-  if (donor->is_donated || heir->donor != 0)
-    return "a buffer can be donated only once, to one result";
-  if (donor->shape.type == HLO_TUPLE || heir->shape.type == HLO_TUPLE ||
-      hlo_type_bytes(hlo_type_component(donor->shape.type)) !=
-          hlo_type_bytes(hlo_type_component(heir->shape.type)) ||
-      hlo_array_bytes(&donor->shape) != hlo_array_bytes(&heir->shape)) {
-    return "the result does not fit the argument's buffer";
+// `named` maps the names in earlier functions to their variables' positions.
+static const char *link_arguments(HloProgram *program, HloFunction *function, HloArgumentKind kind,
+                                  Map *named) {
+  Arena *arena = named->arena;
+  const int feeds = hlo_feed_count(function), earlier = program->variables.count;
+  for (int i = feeds; i < function->arguments.count; i++) {
+    HloArgument *argument = &function->arguments.at[i];
+    if (argument->kind != kind) continue;
+    const bool can_share = kind == HLO_VARIABLE && argument->name[0] != '\0';
+    const int *known = can_share ? map_get_string(named, argument->name) : NULL;
+    const int position = known != NULL && *known < earlier ? *known : program->variables.count;
+    if (position == program->variables.count) VECTOR_PUSH(arena, &program->variables, *argument);
+    if (can_share && known == NULL)
+      map_put_string(named, argument->name, arena_copy(arena, &position, sizeof position));
+    HloArgument *variable = &program->variables.at[position];
+    if (!hlo_shape_equal(&variable->shape, &argument->shape)) {
+      return arena_printf(arena, "the variable '%s' is %s in one function and %s in another",
+                          argument->name, hlo_shape_string(arena, &variable->shape),
+                          hlo_shape_string(arena, &argument->shape));
+    }
+    variable->is_written |= argument->is_written;
+    argument->slot = feeds + position;
   }
-  donor->is_donated = true;
-  heir->donor = (int)feed + 1;
   return NULL;
 }
 
-// The header derives NAME_data from each name, and has arg_data and arg_size of its own.
-static const char *distinct_name(Map *taken, const char *path) {
-  Arena *arena = taken->arena;
-  Text words = {.arena = arena};
-  for (const char *c = path; *c != '\0'; ++c) {
-    if (!isalnum((unsigned char)*c)) continue;
-    if (words.length > 0 && !isalnum((unsigned char)c[-1])) text_append(&words, "_");
-    text_append_bytes(&words, c, 1);
+const char *hlo_program_link(Arena *arena, HloFunction *const *functions, int count,
+                             HloProgram *program) {
+  *program = (HloProgram){0};
+  Map named = {.arena = arena};
+  for (int i = 0; i < count; i++) {
+    VECTOR_PUSH(arena, &program->functions, functions[i]);
+    for (int k = 0, feeds = hlo_feed_count(functions[i]); k < feeds; k++)
+      functions[i]->arguments.at[k].slot = k;
+    const char *fault = link_arguments(program, functions[i], HLO_VARIABLE, &named);
+    if (fault != NULL) return fault;
   }
-  if (words.length == 0) return "";
-  for (int attempt = 0;; ++attempt) {
-    // A count of the names so far is nearly always free, so many equal names take linear time.
-    const char *name = attempt == 0 ? text_string(&words)
-                                    : arena_printf(arena, "%s_%zu", text_string(&words),
-                                                   taken->count / 2 + (size_t)attempt);
-    const char *derived = arena_printf(arena, "%s_data", name);
-    if (map_get_string(taken, name) != NULL || map_get_string(taken, derived) != NULL) continue;
-    map_put_string(taken, name, taken);
-    map_put_string(taken, derived, taken);
-    return name;
-  }
-}
-
-static Map reserved_names(Arena *arena) {
-  Map taken = {.arena = arena};
-  map_put_string(&taken, "data", arena);
-  map_put_string(&taken, "size", arena);
-  return taken;
-}
-
-const char *hlo_program_finish_interface(HloProgram *program) {
-  Map taken = reserved_names(program->module->arena);
-  for (int i = 0; i < program->arguments.count; ++i) {
-    HloArgument *argument = &program->arguments.at[i];
-    if (argument->shape.type == HLO_TUPLE)
-      return "an entry parameter must be an array, not a tuple";
-    argument->name = distinct_name(&taken, argument->name);
-  }
-  taken = reserved_names(program->module->arena);
-  for (int i = 0; i < program->results.count; ++i) {
-    HloResult *result = &program->results.at[i];
-    if (result->shape.type == HLO_TUPLE)
-      return "the entry's root must be an array or a tuple of arrays";
-    result->name = distinct_name(&taken, result->name);
-  }
+  for (int i = 0; i < count; i++) link_arguments(program, functions[i], HLO_STATE, &named);
   return NULL;
 }

@@ -1,43 +1,22 @@
-// A module with the interface that its user sees: what every importer produces.
+// What one object holds: variables, and the functions that work on them.
 #ifndef KILN_COMPILER_HLO_PROGRAM_H_
 #define KILN_COMPILER_HLO_PROGRAM_H_
 
-#include "compiler/hlo/module.h"
+#include "compiler/hlo/function.h"
 
-typedef enum HloArgumentKind {
-  HLO_FEED,
-  HLO_VARIABLE,  // Named by the user, who may read and set it.
-  HLO_STATE,     // Kept by the instance alone: a random generator, a recurrent layer's memory.
-} HloArgumentKind;
-
-typedef struct HloArgument {
-  HloArgumentKind kind;
-  const char *name;  // For accessors and look-up; "" if it has none.
-  const char *node;  // Where it is in the model, for messages and comments.
-  HloShape shape;
-  bool is_written;      // Never true of a feed.
-  HloLiteral *initial;  // What init and reset put there; null for zeros. The arena releases it.
-  bool is_donated;      // Of a feed: a result overwrites it.
-} HloArgument;
-
-typedef struct HloResult {
-  const char *name;
-  const char *node;
-  HloShape shape;
-  int donor;  // One more than the feed whose buffer it takes over, or 0.
-} HloResult;
-
-// The entry's parameter i is argument i: feeds, then variables, then state. Its root is a tuple of
-// arrays: the results, then the new value of each written argument.
+// A function's code is given its own feeds and then all of the program's variables, whether it uses
+// them or not, as runtime/abi.h says.
 typedef struct HloProgram {
-  HloModule *module;
-  VECTOR(HloArgument) arguments;
-  VECTOR(HloResult) results;
+  VECTOR(HloArgument)
+  variables;  // Followed by the state. One is written if any function writes it.
+  VECTOR(HloFunction *) functions;  // The first is the default.
 } HloProgram;
 
-// For importers whose text has the whole interface. Both return null, or what is wrong.
-const char *hlo_program_donate(HloProgram *program, int64_t feed, int64_t result);
-// Checks that all are arrays, and turns names such as params['w'] into distinct C names.
-const char *hlo_program_finish_interface(HloProgram *program);
+// Variables of one name become one, which starts as the first function has it. State is never
+// shared. Returns null, or what is wrong.
+const char *hlo_program_link(Arena *arena, HloFunction *const *functions, int count,
+                             HloProgram *program);
+
+int hlo_feed_count(const HloFunction *function);
 
 #endif

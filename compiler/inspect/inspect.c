@@ -12,7 +12,7 @@ typedef struct Inspection {
   const ModelOptions *options;
   Text *report;
   Diagnostics *diagnostics;
-  HloProgram program;
+  HloFunction imported;
   StringVector unsupported_ops;
 } Inspection;
 
@@ -29,16 +29,16 @@ static const char *role_of(const HloArgument *argument) {
   return argument->is_written ? " (variable, updated)" : " (variable, read-only)";
 }
 
-static void describe_interface(const HloProgram *program, Text *report) {
+static void describe_interface(const HloFunction *imported, Text *report) {
   text_append(report, "\nArguments\n");
-  for (int i = 0; i < program->arguments.count; i++) {
-    const HloArgument *argument = &program->arguments.at[i];
+  for (int i = 0; i < imported->arguments.count; i++) {
+    const HloArgument *argument = &imported->arguments.at[i];
     describe_tensor(report, i, argument->name, argument->node, &argument->shape);
     text_printf(report, "%s\n", role_of(argument));
   }
   text_append(report, "\nResults\n");
-  for (int i = 0; i < program->results.count; i++) {
-    const HloResult *result = &program->results.at[i];
+  for (int i = 0; i < imported->results.count; i++) {
+    const HloResult *result = &imported->results.at[i];
     describe_tensor(report, i, result->name, result->node, &result->shape);
     text_append(report, "\n");
   }
@@ -69,7 +69,7 @@ static bool describe_costs(HloModule *module, Text *report, Diagnostics *diagnos
 }
 
 static bool import_as_given(Inspection *it) {
-  return model_import(it->report->arena, it->options, &it->program, &it->unsupported_ops,
+  return model_import(it->report->arena, it->options, &it->imported, &it->unsupported_ops,
                       it->diagnostics);
 }
 
@@ -94,11 +94,11 @@ static bool import_with_guess(Inspection *it, const Kiln__GraphDef *graph, Text 
   bool ok =
       source.checkpoint_path
           ? read_saver(arena, it->options->freeze_saver, &source.restore_op, it->diagnostics) &&
-                import_with_checkpoint(arena, &source, &guess.interface, &it->program,
+                import_with_checkpoint(arena, &source, &guess.interface, &it->imported,
                                        &it->unsupported_ops, it->diagnostics)
-          : tf_import_graph(arena, source.path, graph, &guess.interface, &it->program,
+          : tf_import_graph(arena, source.path, graph, &guess.interface, &it->imported,
                             &it->unsupported_ops, it->diagnostics);
-  starting_config_print(&guess, ok ? &it->program : NULL, config);
+  starting_config_print(&guess, ok ? &it->imported : NULL, config);
   text_printf(it->report, "The rest is about this guess at a config:\n\n%s", text_string(config));
   if (guess.has_unknown_shapes) {
     report_warning(
@@ -137,6 +137,6 @@ bool inspect_model(const ModelOptions *options, Text *report, Text *config,
     text_printf(report, "  %s\n", it.unsupported_ops.at[i]);
   }
   if (!ok) return false;
-  describe_interface(&it.program, report);
-  return describe_costs(it.program.module, report, diagnostics);
+  describe_interface(&it.imported, report);
+  return describe_costs(it.imported.module, report, diagnostics);
 }

@@ -138,7 +138,7 @@ static void print_shape(Dims dims, Text *text) {
   text_append(text, dims_find(dims, -1) < 0 ? " }\n" : " }  # Replace each -1.\n");
 }
 
-void starting_config_print(const StartingConfig *config, const HloProgram *program, Text *text) {
+void starting_config_print(const StartingConfig *config, const HloFunction *imported, Text *text) {
   const TfInterface *interface = &config->interface;
   for (int i = 0; i < interface->feeds.count; i++) {
     const TfFeed *feed = &interface->feeds.at[i];
@@ -159,7 +159,7 @@ void starting_config_print(const StartingConfig *config, const HloProgram *progr
   }
   for (int i = 0; i < interface->variables.count; i++) {
     const TfVariable *variable = &interface->variables.at[i];
-    bool is_written = program && program->arguments.at[interface->feeds.count + i].is_written;
+    bool is_written = imported && imported->arguments.at[interface->feeds.count + i].is_written;
     print_names("variable {\n  ", variable->node, "", variable->name, text);
     print_shape(variable->dims, text);
     text_printf(text, "  type: %s\n%s}\n", tf_type_name(variable->type),

@@ -20,6 +20,6 @@ StartingConfig starting_config(Arena *arena, const Kiln__GraphDef *graph, int64_
                                bool with_variables);
 
 // As text. The imported program, unless it is null, tells which variables are written.
-void starting_config_print(const StartingConfig *config, const HloProgram *program, Text *text);
+void starting_config_print(const StartingConfig *config, const HloFunction *imported, Text *text);
 
 #endif

@@ -21,8 +21,12 @@ c_library(
         "buffers.c",
         "buffers.h",
         "plan.c",
+        "printer.c",
     ],
-    hdrs = ["plan.h"],
+    hdrs = [
+        "plan.h",
+        "printer.h",
+    ],
     deps = [
         "//compiler/hlo",
         "//compiler/select",

@@ -103,7 +103,7 @@ static void give_back(Gaps *gaps, Gap gap) {
   }
 }
 
-static void place_by_time(Arena *arena, Block *blocks, int count, Plan *plan) {
+static void place_by_time(Arena *arena, Block *blocks, int count, ArenaSize *size) {
   Event *events = ARENA_ARRAY(arena, Event, 2 * count);
   for (int i = 0; i < count; ++i) {
     events[i] = (Event){blocks[i].storage->first, false, &blocks[i]};
@@ -121,8 +121,8 @@ static void place_by_time(Arena *arena, Block *blocks, int count, Plan *plan) {
     } else {
       block->offset = take(&gaps, block->bytes);
       live += block->bytes;
-      plan->arena_bytes = max_int(plan->arena_bytes, block->offset + block->bytes);
-      plan->peak_live_bytes = max_int(plan->peak_live_bytes, live);
+      size->bytes = max_int(size->bytes, block->offset + block->bytes);
+      size->peak_live_bytes = max_int(size->peak_live_bytes, live);
     }
   }
 }
@@ -131,7 +131,7 @@ static void keep_offsets(const Block *blocks, int count) {
   for (int i = 0; i < count; ++i) blocks[i].storage->place.offset = blocks[i].offset;
 }
 
-void assign_arena(Arena *arena, StorageVector storages, Plan *plan) {
+ArenaSize assign_arena(Arena *arena, StorageVector storages) {
   Block *blocks = ARENA_ARRAY(arena, Block, storages.count);
   int count = 0;
   for (int i = 0; i < storages.count; ++i) {
@@ -147,13 +147,15 @@ void assign_arena(Arena *arena, StorageVector storages, Plan *plan) {
     }
     blocks[count++] = (Block){storage, i, 0, round_up(storage->place.bytes, PLAN_ARENA_ALIGNMENT)};
   }
-  place_by_time(arena, blocks, count, plan);
+  ArenaSize size = {0};
+  place_by_time(arena, blocks, count, &size);
   keep_offsets(blocks, count);
-  if (count > MOST_TO_PLACE_BY_SIZE || plan->arena_bytes == plan->peak_live_bytes) return;
+  if (count > MOST_TO_PLACE_BY_SIZE || size.bytes == size.peak_live_bytes) return size;
   qsort(blocks, (size_t)count, sizeof(Block), larger_first);
   const int64_t bytes = place_by_size(arena, blocks, count);
-  if (bytes < plan->arena_bytes) {
-    plan->arena_bytes = bytes;
+  if (bytes < size.bytes) {
+    size.bytes = bytes;
     keep_offsets(blocks, count);
   }
+  return size;
 }

@@ -39,7 +39,11 @@ Buffer *storage_add_buffer(Arena *arena, Storage *storage, int64_t offset, int64
 // while it is live. Call it once all live ranges are complete.
 void try_to_share(Arena *arena, Buffer *a, Buffer *b);
 
-// Gives an offset to each storage that is in use and in the arena, and the plan its sizes.
-void assign_arena(Arena *arena, StorageVector storages, Plan *plan);
+typedef struct ArenaSize {
+  int64_t bytes, peak_live_bytes;
+} ArenaSize;
+
+// Gives an offset to each storage that is in use and in the arena.
+ArenaSize assign_arena(Arena *arena, StorageVector storages);
 
 #endif

@@ -17,35 +17,38 @@ class MemoryTest : public HloTest {
  protected:
   void Load(const std::string &text) {
     HloModule *module = Parse("HloModule test\n" + text);
-    program_ = {};
-    program_.module = module;
+    function_ = {};
+    function_.module = module;
     argument_ = {HLO_FEED, "", "", module->entry->parameters.at[0]->shape, false, nullptr};
     result_ = {"", "", module->entry->root->shape.elements[0]};
-    program_.arguments = {&argument_, 1, 1};
-    program_.results = {&result_, 1, 1};
+    function_.arguments = {&argument_, 1, 1};
+    function_.results = {&result_, 1, 1};
     input_ = RandomLiteral(argument_.shape, -1, 1);
     expected_ = Evaluate();
   }
 
   HloLiteral *Evaluate() {
-    return hlo_literal_release_with(arena_, hlo_evaluate(program_.module->entry, &input_));
+    return hlo_literal_release_with(arena_, hlo_evaluate(function_.module->entry, &input_));
   }
 
   // Also checks that the program is still the same function.
   int64_t ArenaBytes() {
-    EXPECT_TRUE(hlo_verify(program_.module, &diagnostics_)) << Errors();
+    EXPECT_TRUE(hlo_verify(function_.module, &diagnostics_)) << Errors();
     EXPECT_TRUE(LiteralsNear(Evaluate(), expected_));
-    return plan_program(&program_, &kOptions, arena_)->arena_bytes;
+    HloFunction *const functions[] = {&function_};
+    HloProgram program;
+    hlo_program_link(arena_, functions, 1, &program);
+    return plan_program(&program, &kOptions, arena_)->arena_bytes;
   }
 
   int Count(HloOpcode opcode) const {
-    const HloVector all = program_.module->entry->instructions;
+    const HloVector all = function_.module->entry->instructions;
     int count = 0;
     for (int i = 0; i < all.count; ++i) count += all.at[i]->opcode == opcode;
     return count;
   }
 
-  HloProgram program_;
+  HloFunction function_;
   HloArgument argument_;
   HloResult result_;
   HloLiteral *input_, *expected_;
@@ -60,7 +63,7 @@ TEST_F(MemoryTest, TheScheduleConsumesEachBranchBeforeStartingTheNext) {
   }
   Load(text + "ROOT t = (f32[32,32]) tuple(s8)\n}");
   EXPECT_GE(ArenaBytes(), 7 * kLarge);
-  schedule_module(program_.module, TYPICAL_CPU.pointer_bytes);
+  schedule_module(function_.module, TYPICAL_CPU.pointer_bytes);
   EXPECT_LE(ArenaBytes(), 2 * kLarge);  // The sum so far, and one branch.
 }
 
@@ -86,14 +89,14 @@ std::string StraightProgram() {
 
 TEST_F(MemoryTest, AProgramThatFitsIsLeftAlone) {
   Load(StraightProgram());
-  const std::string before = Print(program_.module);
-  EXPECT_EQ(rematerialise(&program_, &kOptions, 7 * kLarge), 7 * kLarge);
-  EXPECT_EQ(Print(program_.module), before);
+  const std::string before = Print(function_.module);
+  EXPECT_EQ(rematerialise(&function_, &kOptions, 7 * kLarge), 7 * kLarge);
+  EXPECT_EQ(Print(function_.module), before);
 }
 
 TEST_F(MemoryTest, TheCheapestValueIsRepeatedFirst) {
   Load(StraightProgram());
-  EXPECT_EQ(rematerialise(&program_, &kOptions, 6 * kLarge), 6 * kLarge);
+  EXPECT_EQ(rematerialise(&function_, &kOptions, 6 * kLarge), 6 * kLarge);
   EXPECT_EQ(ArenaBytes(), 6 * kLarge);
   EXPECT_EQ(Count(HLO_SINE), 2);
   EXPECT_EQ(Count(HLO_TANH), 1);
@@ -101,9 +104,9 @@ TEST_F(MemoryTest, TheCheapestValueIsRepeatedFirst) {
 
 TEST_F(MemoryTest, TheLeastReachedIsALimitThatSucceeds) {
   Load(StraightProgram());
-  EXPECT_EQ(rematerialise(&program_, &kOptions, 1), 5 * kLarge);
+  EXPECT_EQ(rematerialise(&function_, &kOptions, 1), 5 * kLarge);
   Load(StraightProgram());
-  rematerialise(&program_, &kOptions, 5 * kLarge);
+  rematerialise(&function_, &kOptions, 5 * kLarge);
   EXPECT_EQ(ArenaBytes(), 5 * kLarge);
   EXPECT_EQ(Count(HLO_COSINE), 2);
 }
@@ -131,7 +134,7 @@ TEST_F(MemoryTest, ValuesAreRepeatedInsideLoops) {
       ROOT t = (f32[32,32]) tuple(y)
     })");
   const int64_t limit = ArenaBytes() - 2 * kLarge;
-  rematerialise(&program_, &kOptions, limit);
+  rematerialise(&function_, &kOptions, limit);
   EXPECT_LE(ArenaBytes(), limit);
 }
 

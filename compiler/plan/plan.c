@@ -44,7 +44,7 @@ typedef struct Planner {
   int time;
   int loop_depth, highest_priority;
   bool is_in_small_loop;
-  Map constants;
+  Map *constants;  // Of all the functions.
   StorageVector storages;
   VECTOR(Reference) references;
   VECTOR(Wish) wishes;
@@ -92,13 +92,13 @@ static Buffer *constant_buffer(Planner *p, Hlo *constant, const WeightLayout *la
     int64_t address, bytes;
     WeightLayoutKey layout;
   } key = {(intptr_t)constant->attributes.literal->data, bytes, weight_layout_key(layout)};
-  Buffer *buffer = map_get(&p->constants, &key, sizeof key);
+  Buffer *buffer = map_get(p->constants, &key, sizeof key);
   if (buffer != NULL) return buffer;
   Storage *storage = new_storage(p, SPACE_CONSTANT, p->plan->constants.count, bytes);
   storage->is_read_only = true;
   VECTOR_PUSH(p->arena, &p->plan->constants, planned);
   buffer = storage_add_buffer(p->arena, storage, 0, bytes, 0);
-  map_put(&p->constants, &key, sizeof key, buffer);
+  map_put(p->constants, &key, sizeof key, buffer);
   return buffer;
 }
 
@@ -398,29 +398,30 @@ static Value plan_computation(Planner *p, const HloComputation *computation,
   return values[computation->root->position];
 }
 
-static void plan_entry(Planner *p, const HloProgram *program) {
-  const HloComputation *entry = program->module->entry;
+static void plan_entry(Planner *p, const HloFunction *function, Sequence *sequence) {
+  const HloComputation *entry = function->module->entry;
   const int count = entry->root->shape.element_count;
   Storage **homes = ARENA_ARRAY(p->arena, Storage *, count);
   int home = 0;
-  for (; home < program->results.count; ++home) {
+  for (; home < function->results.count; ++home) {
     homes[home] =
-        new_storage(p, SPACE_RESULT, home, hlo_array_bytes(&program->results.at[home].shape));
+        new_storage(p, SPACE_RESULT, home, hlo_array_bytes(&function->results.at[home].shape));
   }
-  Value *arguments = ARENA_ARRAY(p->arena, Value, program->arguments.count);
-  for (int i = 0; i < program->arguments.count; ++i) {
-    const HloArgument *argument = &program->arguments.at[i];
-    Storage *storage = new_storage(p, SPACE_ARGUMENT, i, hlo_array_bytes(&argument->shape));
+  Value *arguments = ARENA_ARRAY(p->arena, Value, function->arguments.count);
+  for (int i = 0; i < function->arguments.count; ++i) {
+    const HloArgument *argument = &function->arguments.at[i];
+    Storage *storage =
+        new_storage(p, SPACE_ARGUMENT, argument->slot, hlo_array_bytes(&argument->shape));
     storage->is_read_only = !argument->is_written && !argument->is_donated;
     if (argument->is_written) homes[home++] = storage;
     arguments[i] = next_value_in(p, storage);
   }
-  for (int i = 0; i < program->results.count; ++i) {
-    const int donor = program->results.at[i].donor;
+  for (int i = 0; i < function->results.count; ++i) {
+    const int donor = function->results.at[i].donor;
     if (donor > 0) homes[i] = arguments[donor - 1].buffer->storage;
   }
   p->time += 2;
-  begin_sequence(p, &p->plan->entry, entry);
+  begin_sequence(p, sequence, entry);
   Value *results = copy_of_elements(p, plan_computation(p, entry, arguments), count);
   move_all(p, entry->root, results, homes, count);
   for (int i = 0; i < count; ++i) keep_until(results[i], INT_MAX);
@@ -443,17 +444,18 @@ static void drop_idle_copies(Sequence *sequence) {
   sequence->steps.count = kept;
 }
 
-Plan *plan_program(const HloProgram *program, const KernelOptions *options, Arena *arena) {
-  Planner p = {
-      .arena = arena, .options = options, .plan = ARENA_NEW(arena, Plan), .constants.arena = arena};
-  plan_entry(&p, program);
+static void plan_function(Planner p, const HloFunction *function, Sequence *sequence) {
+  Arena *arena = p.arena;
+  plan_entry(&p, function, sequence);
   for (int priority = p.highest_priority; priority >= 0; --priority) {
     for (int i = 0; i < p.wishes.count; ++i) {
       const Wish wish = p.wishes.at[i];
       if (wish.priority == priority) try_to_share(arena, wish.a, wish.b);
     }
   }
-  assign_arena(arena, p.storages, p.plan);
+  const ArenaSize size = assign_arena(arena, p.storages);
+  p.plan->arena_bytes = max_int(p.plan->arena_bytes, size.bytes);
+  p.plan->peak_live_bytes = max_int(p.plan->peak_live_bytes, size.peak_live_bytes);
   for (int i = 0; i < p.references.count; ++i) {
     const Reference reference = p.references.at[i];
     const Place storage = reference.buffer->storage->place;
@@ -462,5 +464,15 @@ Plan *plan_program(const HloProgram *program, const KernelOptions *options, Aren
     reference.place->offset += storage.offset + reference.buffer->offset;
   }
   for (int i = 0; i < p.sequences.count; ++i) drop_idle_copies(p.sequences.at[i]);
-  return p.plan;
+}
+
+Plan *plan_program(const HloProgram *program, const KernelOptions *options, Arena *arena) {
+  Plan *plan = ARENA_NEW(arena, Plan);
+  *plan = (Plan){.program = program,
+                 .functions = ARENA_ARRAY(arena, Sequence, program->functions.count)};
+  const Planner fresh = {
+      .arena = arena, .options = options, .plan = plan, .constants = &(Map){.arena = arena}};
+  for (int i = 0; i < program->functions.count; ++i)
+    plan_function(fresh, program->functions.at[i], &plan->functions[i]);
+  return plan;
 }

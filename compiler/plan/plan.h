@@ -35,6 +35,11 @@ typedef struct Step {
   struct Sequence *sequences;
 } Step;
 
+static inline int step_sequence_count(const Step *step) {
+  if (step->sequences == NULL) return 0;
+  return step->kind == STEP_SMALL_LOOP ? 1 : step->instruction->callee_count;
+}
+
 typedef struct Sequence {
   const HloComputation *computation;
   VECTOR(Step *) steps;
@@ -48,8 +53,10 @@ typedef struct PlannedConstant {
 
 int64_t planned_constant_bytes(const PlannedConstant *constant);
 
+// The functions share the constants, and also the arena, since only one of them runs at a time.
 typedef struct Plan {
-  Sequence entry;
+  const HloProgram *program;
+  Sequence *functions;  // One for each of the program's.
   VECTOR(PlannedConstant) constants;
   VECTOR(int64_t) local_bytes;
   int64_t arena_bytes;
@@ -58,7 +65,7 @@ typedef struct Plan {
 
 enum { PLAN_ARENA_ALIGNMENT = 64 };
 
-// The module has been through its device's passes and schedule_module, and is not changed.
+// Each module has been through its device's passes and schedule_module, and is not changed.
 Plan *plan_program(const HloProgram *program, const KernelOptions *options, Arena *arena);
 
 #endif

@@ -197,20 +197,21 @@ static bool repeat_one_value(HloModule *module, int pointer_bytes) {
   return recipe.count > 0;
 }
 
-static int64_t planned_bytes(const HloProgram *program, const KernelOptions *options) {
+static int64_t planned_bytes(HloFunction *function, const KernelOptions *options) {
   Arena *scratch = arena_create();
-  int64_t bytes = plan_program(program, options, scratch)->arena_bytes;
+  const HloProgram alone = {.functions = {.at = &function, .count = 1}};
+  int64_t bytes = plan_program(&alone, options, scratch)->arena_bytes;
   arena_destroy(scratch);
   return bytes;
 }
 
-int64_t rematerialise(HloProgram *program, const KernelOptions *options, int64_t limit) {
-  int64_t least = planned_bytes(program, options);
+int64_t rematerialise(HloFunction *function, const KernelOptions *options, int64_t limit) {
+  int64_t least = planned_bytes(function, options);
   int fruitless = 0;
   for (int round = 0; least > limit && round < MAX_ROUNDS && fruitless < MAX_FRUITLESS_ROUNDS;
        round++) {
-    if (!repeat_one_value(program->module, options->device->pointer_bytes)) break;
-    int64_t bytes = planned_bytes(program, options);
+    if (!repeat_one_value(function->module, options->device->pointer_bytes)) break;
+    int64_t bytes = planned_bytes(function, options);
     fruitless = bytes < least ? 0 : fruitless + 1;
     least = min_int(least, bytes);
   }

@@ -4,9 +4,9 @@
 
 #include "compiler/plan/plan.h"
 
-// Changes a scheduled program until plan_program gives it an arena of at most `limit` bytes, and
+// Changes a scheduled function until plan_program gives it an arena of at most `limit` bytes, and
 // returns that arena's size. If it cannot, it returns the least size that it reached, which as a
 // limit would succeed.
-int64_t rematerialise(HloProgram *program, const KernelOptions *options, int64_t limit);
+int64_t rematerialise(HloFunction *function, const KernelOptions *options, int64_t limit);
 
 #endif

@@ -77,7 +77,7 @@ TEST_F(ContractionTest, TilingTakesNoStepForEachRow) {
     a = f32[68719476737,2] parameter(0)
     b = f32[2,9] parameter(1)
     d = f32[68719476737,9] dot(a, b), lhs_contracting_dims={1}, rhs_contracting_dims={0})"));
-  const auto &segments = plan->entry.steps.at[0]->kernel->as.contraction->tiling.segments;
+  const auto &segments = plan->functions[0].steps.at[0]->kernel->as.contraction->tiling.segments;
   ASSERT_EQ(segments.count, 2);
   EXPECT_EQ(segments.at[1].first_row + segments.at[1].tile_count * segments.at[1].rows,
             68719476737);
@@ -136,7 +136,7 @@ TEST_F(ContractionTest, EpilogueIsPartOfTheKernel) {
       gated = f32[5,6,37] multiply(active, biased)
       sum = f32[5,6,37] add(gated, residual))"));
     Check(text, kTolerance);
-    EXPECT_EQ(PlanOf(text)->entry.steps.count, 1);
+    EXPECT_EQ(PlanOf(text)->functions[0].steps.count, 1);
   }
 }
 
@@ -148,7 +148,7 @@ TEST_F(ContractionTest, ReadsThroughTransposes) {
     s = f32[3,21,37] dot(q, k), lhs_batch_dims={1}, rhs_batch_dims={1}, lhs_contracting_dims={2}, rhs_contracting_dims={2}
     o = f32[3,21,18] dot(s, v), lhs_batch_dims={0}, rhs_batch_dims={1}, lhs_contracting_dims={2}, rhs_contracting_dims={0})");
   Check(text, kTolerance);
-  EXPECT_EQ(PlanOf(text)->entry.steps.count, 2);
+  EXPECT_EQ(PlanOf(text)->functions[0].steps.count, 2);
 }
 
 TEST_F(ContractionTest, DotsOverRandomDimensions) {

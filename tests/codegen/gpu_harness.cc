@@ -14,23 +14,23 @@ extern "C" {
 
 namespace {
 
-const KilnModel *Load(const HloProgram &program, GpuKind gpu, Arena *arena,
+const KilnModel *Load(const HloProgram *program, GpuKind gpu, Arena *arena,
                       Diagnostics *diagnostics) {
   const Target *host = target_create(arena, "", "", "", diagnostics);
   Target *device = ptx_target_create(host, gpu == kGpu ? "sm_90" : nullptr, arena, diagnostics);
   if (gpu == kWideGpu) device->device.gpu.most_narrow_index = 0;
   const KernelOptions kernels = {&device->device};
-  const Plan *plan = plan_program(&program, &kernels, arena);
+  Plan *plan = plan_program(program, &kernels, arena);
   LLVMModuleRef module = target_create_module(host, "test");
   CudaEmitOptions options = {};
   options.cuda.embeds_ir = true;
   CudaProgram emitted = {};
   Bytes object = {};
-  bool ok = cuda_emit(device, &program, plan, &options, module, &emitted, diagnostics);
+  bool ok = cuda_emit(device, plan, &options, module, &emitted, diagnostics);
   if (ok) {
-    const EntryPoint entry = {"entry", 0, 0, emitted.device, emitted.program};
-    descriptor_add_model(module, &program, &entry, arena);
-    ok = weights_emit_object(host, &program, plan, module, arena, &object, diagnostics);
+    const EntryPoint entry = {0, 0, emitted.device, emitted.program};
+    descriptor_add_model(module, program, &entry, arena);
+    ok = weights_emit_object(host, plan, module, arena, &object, diagnostics);
   }
   LLVMDisposeModule(module);
   Loader *loader = ok ? loader_create(arena, &object, 1, diagnostics) : nullptr;
@@ -43,25 +43,27 @@ const KilnModel *Load(const HloProgram &program, GpuKind gpu, Arena *arena,
 
 HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiteral *> &arguments,
                              GpuKind gpu) {
-  const HloProgram program = Prepare(text, arguments, CUDA_GPU);
+  const HloProgram *program = Prepare(text, arguments, CUDA_GPU);
+  const HloFunction &function = *program->functions.at[0];
   const KilnModel *model = Load(program, gpu, arena_, &diagnostics_);
   if (model == nullptr) throw std::runtime_error(Errors());
   simulator::Recorded() = {};
   KilnInstance instance;
   KilnStatus status = kiln_init(&instance, model, nullptr);
   if (status != KILN_OK) throw std::runtime_error(kiln_error_message(&instance, status));
-  for (int i = 0; i < program.arguments.count; ++i) {
+  for (int i = 0; i < function.arguments.count; ++i) {
     memcpy(kiln_arg_data(&instance, i), arguments[i]->data, kiln_arg(&instance, i)->bytes);
   }
   status = kiln_run(&instance);
   EXPECT_EQ(status, KILN_OK) << kiln_error_message(&instance, status);
-  std::vector<HloLiteral *> results(program.results.count);
-  for (int i = 0; i < program.results.count; ++i) {
-    const HloShape &shape = program.results.at[i].shape;
+  std::vector<HloLiteral *> results(function.results.count);
+  for (int i = 0; i < function.results.count; ++i) {
+    const HloShape &shape = function.results.at[i].shape;
     results[i] = hlo_literal_from(shape.type, shape.dims, kiln_result_data(&instance, i));
   }
   kiln_destroy(&instance);
   EXPECT_EQ(simulator::Recorded().violations, std::vector<std::string>{});
   EXPECT_EQ(simulator::LiveObjects(), std::vector<std::string>{});
-  return hlo_literal_release_with(arena_, hlo_literal_tuple(results.data(), program.results.count));
+  return hlo_literal_release_with(arena_,
+                                  hlo_literal_tuple(results.data(), function.results.count));
 }

@@ -107,11 +107,13 @@ int CodegenTest::Rounds(int quick) {
   return full != nullptr && *full == '1' ? 8 * quick : quick;
 }
 
-HloProgram CodegenTest::Prepare(const std::string &text, const std::vector<HloLiteral *> &arguments,
-                                const Device &device) {
-  HloProgram program = {Parse(text), {}, {}};
-  const HloComputation *original = program.module->entry;
-  HloBuilder b = hlo_builder(hlo_computation_create(program.module, "entry"));
+const HloProgram *CodegenTest::Prepare(const std::string &text,
+                                       const std::vector<HloLiteral *> &arguments,
+                                       const Device &device) {
+  HloFunction &function = *ARENA_NEW(arena_, HloFunction);
+  function = {Parse(text), {}, {}, "entry"};
+  const HloComputation *original = function.module->entry;
+  HloBuilder b = hlo_builder(hlo_computation_create(function.module, "entry"));
   std::vector<Hlo *> inputs;
   for (int i = 0; i < original->parameters.count; ++i) {
     const HloShape shape = original->parameters.at[i]->shape;
@@ -120,41 +122,44 @@ HloProgram CodegenTest::Prepare(const std::string &text, const std::vector<HloLi
       continue;
     }
     inputs.push_back(hlo_parameter(&b, shape));
-    VECTOR_PUSH(arena_, &program.arguments, HloArgument{HLO_FEED, "", "", shape, false, nullptr});
+    VECTOR_PUSH(arena_, &function.arguments, HloArgument{HLO_FEED, "", "", shape, false, nullptr});
   }
   Hlo *root = hlo_inline(&b, original, inputs.data());
   if (hlo_type(root) != HLO_TUPLE) root = hlo_tuple(&b, &root, 1);
-  program.module->entry = hlo_finish(&b, root);
+  function.module->entry = hlo_finish(&b, root);
   for (int i = 0; i < root->shape.element_count; ++i) {
-    VECTOR_PUSH(arena_, &program.results, HloResult{"", "", root->shape.elements[i]});
+    VECTOR_PUSH(arena_, &function.results, HloResult{"", "", root->shape.elements[i]});
   }
-  if (!run_passes(program.module, &device, nullptr, nullptr, &diagnostics_))
+  if (!run_passes(function.module, &device, nullptr, nullptr, &diagnostics_))
     throw std::runtime_error(Errors());
-  schedule_module(program.module, sizeof(void *));
+  schedule_module(function.module, sizeof(void *));
+  HloFunction *const functions[] = {&function};
+  HloProgram *program = ARENA_NEW(arena_, HloProgram);
+  hlo_program_link(arena_, functions, 1, program);
   return program;
 }
 
 const Plan *CodegenTest::PlanOf(const std::string &text,
                                 const std::vector<HloLiteral *> &arguments) {
-  const HloProgram program = Prepare(text, arguments, TYPICAL_CPU);
+  const HloProgram *program = Prepare(text, arguments, TYPICAL_CPU);
   const Target target = TargetFor(kMachines[0]);
   const KernelOptions kernels = {&target.device};
-  return plan_program(&program, &kernels, arena_);
+  return plan_program(program, &kernels, arena_);
 }
 
 HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiteral *> &arguments,
                              const Machine &machine) {
-  const HloProgram program = Prepare(text, arguments, TYPICAL_CPU);
+  const HloProgram *program = Prepare(text, arguments, TYPICAL_CPU);
+  const HloFunction &function = *program->functions.at[0];
   const Target target = TargetFor(machine);
   const KernelOptions kernels = {&target.device};
-  const Plan *plan = plan_program(&program, &kernels, arena_);
+  Plan *plan = plan_program(program, &kernels, arena_);
   LLVMModuleRef module = target_create_module(&target, "test");
-  const CpuEmitOptions options = {"entry"};
+  const CpuEmitOptions options = {};
   int64_t weight_bytes = 0;
   Bytes object = {};
-  const bool compiled =
-      cpu_emit(&target, plan, &options, module, &weight_bytes, &diagnostics_) &&
-      weights_emit_object(&target, &program, plan, module, arena_, &object, &diagnostics_);
+  const bool compiled = cpu_emit(&target, plan, &options, module, &weight_bytes, &diagnostics_) &&
+                        weights_emit_object(&target, plan, module, arena_, &object, &diagnostics_);
   LLVMDisposeModule(module);
   if (compiled && machine.forced_level >= 0)
     object = WithLevel(arena_, object, machine.forced_level);
@@ -162,7 +167,7 @@ HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiter
   void *entry = loader ? loader_find(loader, "entry", &diagnostics_) : nullptr;
   if (entry == nullptr) throw std::runtime_error(Errors());
 
-  std::vector<HloLiteral *> results(program.results.count);
+  std::vector<HloLiteral *> results(function.results.count);
   const int shared_before = shared_kernels_;
   for (const Sharing sharing : {kAlone, kBackwards, kThreads}) {
     if (sharing == kThreads && shared_kernels_ == shared_before) break;
@@ -172,12 +177,12 @@ HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiter
       return buffers.emplace_back(bytes, guard_end).data;
     };
     std::vector<void *> inputs, outputs;
-    for (int i = 0; i < program.arguments.count; ++i) {
+    for (int i = 0; i < function.arguments.count; ++i) {
       const int64_t bytes = hlo_array_bytes(&arguments[i]->shape);
       inputs.push_back(memcpy(allocate(bytes), arguments[i]->data, bytes));
     }
     for (size_t i = 0; i < results.size(); ++i) {
-      outputs.push_back(allocate(hlo_array_bytes(&program.results.at[i].shape)));
+      outputs.push_back(allocate(hlo_array_bytes(&function.results.at[i].shape)));
     }
     KilnThreadPool *pool =
         sharing == kThreads ? kiln_thread_pool_create(2 + shared_kernels_ % 4) : nullptr;
@@ -193,13 +198,14 @@ HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiter
           << "argument " << i << " was overwritten";
     }
     for (size_t i = 0; i < results.size(); ++i) {
-      const HloShape &shape = program.results.at[i].shape;
+      const HloShape &shape = function.results.at[i].shape;
       if (results[i] == nullptr) results[i] = hlo_literal_from(shape.type, shape.dims, outputs[i]);
       EXPECT_EQ(memcmp(outputs[i], results[i]->data, hlo_array_bytes(&shape)), 0)
           << "result " << i << " differs between two runs";
     }
   }
-  return hlo_literal_release_with(arena_, hlo_literal_tuple(results.data(), program.results.count));
+  return hlo_literal_release_with(arena_,
+                                  hlo_literal_tuple(results.data(), function.results.count));
 }
 
 void CodegenTest::Compare(const std::string &text, const std::vector<HloLiteral *> &arguments,

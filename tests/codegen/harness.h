@@ -68,8 +68,9 @@ class CodegenTest : public HloTest {
   int shared_kernels_ = 0;  // How often generated code has called the parallel-for.
 
  private:
-  HloProgram Prepare(const std::string &text, const std::vector<HloLiteral *> &arguments,
-                     const Device &device);
+  // A program of that one function, ready to plan.
+  const HloProgram *Prepare(const std::string &text, const std::vector<HloLiteral *> &arguments,
+                            const Device &device);
   void Compare(const std::string &text, const std::vector<HloLiteral *> &arguments,
                const HloLiteral *actual, double tolerance);
   size_t next_machine_ = 0;

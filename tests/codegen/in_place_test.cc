@@ -38,8 +38,8 @@ int64_t LargestWrite(const Sequence &sequence) {
   for (int i = 0; i < sequence.steps.count; ++i) {
     const Step *step = sequence.steps.at[i];
     if (step->sequences != nullptr) {
-      const int count = step->kind == STEP_SMALL_LOOP ? 1 : step->instruction->callee_count;
-      for (int k = 0; k < count; ++k) largest = std::max(largest, LargestWrite(step->sequences[k]));
+      for (int k = 0; k < step_sequence_count(step); ++k)
+        largest = std::max(largest, LargestWrite(step->sequences[k]));
     } else if (step->kind == STEP_COPY || step->kernel->updated_operand == NO_OPERAND) {
       largest = std::max(largest, step->outputs.at[0]->bytes);
     }
@@ -73,7 +73,7 @@ class InPlaceTest : public CodegenTest {
                     "\none = s32[] constant(1)\nk = s32[] add(i, one)\nsum = s32[1] add(v, seen)",
                 "k, b, sum")));
     CheckOnNextMachine(text);
-    const Step *loop = FindLoop(PlanOf(text)->entry);
+    const Step *loop = FindLoop(PlanOf(text)->functions[0]);
     ASSERT_NE(loop, nullptr);
     EXPECT_LT(LargestWrite(loop->sequences[1]), 100) << body;
   }

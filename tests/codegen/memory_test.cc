@@ -90,7 +90,7 @@ TEST_F(MemoryTest, LoopUpdatesItsArrayInPlace) {
     c = s32[40] dynamic-update-slice(a, new, i))",
                                                                          "c, b"));
   Check(text);
-  const Sequence &entry = PlanOf(text)->entry;
+  const Sequence &entry = PlanOf(text)->functions[0];
   int loops = 0;
   for (int i = 0; i < entry.steps.count; ++i) {
     if (entry.steps.at[i]->kind != STEP_WHILE) continue;
@@ -112,7 +112,7 @@ TEST_F(MemoryTest, SlicesAndConcatenationsAreAddresses) {
     flat = f32[2048] reshape(c))");
   Check(text, 1e-5);
   const Plan *plan = PlanOf(text);
-  EXPECT_EQ(plan->entry.steps.count, 2);
+  EXPECT_EQ(plan->functions[0].steps.count, 2);
   EXPECT_EQ(plan->arena_bytes, 0);
 }
 

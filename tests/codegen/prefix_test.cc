@@ -91,7 +91,8 @@ TEST_F(PrefixTest, WorkGrowsWithTheLength) {
   for (const char *reducer : {"max_f32", "log_add_exp"}) {
     for (const bool takes_suffixes : {false, true}) {
       const Plan *plan = PlanOf(Running("f32", {1, 50000, 1}, takes_suffixes, "-inf", reducer));
-      EXPECT_LT(hlo_computation_cost(plan->entry.computation, sizeof(void *)).flops, 50 * 50000);
+      EXPECT_LT(hlo_computation_cost(plan->functions[0].computation, sizeof(void *)).flops,
+                50 * 50000);
     }
   }
 }

@@ -34,7 +34,7 @@ class SmallLoopTest : public CodegenTest {
   }
 
   void CheckSmall(const std::string &text) {
-    const Sequence &entry = PlanOf(text)->entry;
+    const Sequence &entry = PlanOf(text)->functions[0];
     int small_loops = 0;
     for (int i = 0; i < entry.steps.count; ++i)
       small_loops += entry.steps.at[i]->kind == STEP_SMALL_LOOP;

@@ -42,7 +42,7 @@ class WinogradTest : public CodegenTest {
   }
 
   const Winograd *Selected(const std::string &text, const std::vector<HloLiteral *> &arguments) {
-    const Sequence &entry = PlanOf(text, arguments)->entry;
+    const Sequence &entry = PlanOf(text, arguments)->functions[0];
     const Kernel *kernel = entry.steps.at[entry.steps.count - 1]->kernel;
     return kernel->kind == KERNEL_WINOGRAD ? kernel->as.winograd : nullptr;
   }

@@ -42,12 +42,12 @@ std::string AsHlo(const OpCase &op_case) {
   std::ofstream(config, std::ios::binary) << op_case.config;
   Arena *arena = arena_create();
   Diagnostics diagnostics = {arena, {}, {}};
-  HloProgram program = {};
+  HloFunction imported = {};
   Text text = {arena};
-  if (tf_import_files(arena, graph.c_str(), config.c_str(), &program, nullptr, &diagnostics)) {
+  if (tf_import_files(arena, graph.c_str(), config.c_str(), &imported, nullptr, &diagnostics)) {
     HloPrintOptions options = {};
     options.large_constants = true;
-    hlo_print_module(&text, program.module, options);
+    hlo_print_module(&text, imported.module, options);
   }
   std::string result = text_string(&text);
   arena_destroy(arena);

@@ -65,12 +65,15 @@ class Attempt {
 // All of the compiler that comes before LLVM.
 bool Compile(Attempt *attempt, const ModelOptions &options) {
   const KernelOptions kernels = {&TYPICAL_CPU};
-  HloProgram program = {};
-  if (!model_import(attempt->arena, &options, &program, nullptr, &attempt->diagnostics) ||
-      !run_passes(program.module, &TYPICAL_CPU, nullptr, nullptr, &attempt->diagnostics)) {
+  HloFunction imported = {};
+  if (!model_import(attempt->arena, &options, &imported, nullptr, &attempt->diagnostics) ||
+      !run_passes(imported.module, &TYPICAL_CPU, nullptr, nullptr, &attempt->diagnostics)) {
     return attempt->Verdict(false);
   }
-  schedule_module(program.module, TYPICAL_CPU.pointer_bytes);
+  schedule_module(imported.module, TYPICAL_CPU.pointer_bytes);
+  HloFunction *const functions[] = {&imported};
+  HloProgram program;
+  hlo_program_link(attempt->arena, functions, 1, &program);
   plan_program(&program, &kernels, attempt->arena);
   return attempt->Verdict(true);
 }

@@ -22,14 +22,14 @@ std::vector<OpCase> SampledCases() {
 }
 
 std::vector<Tensor> Results(const LoadedModel &model) {
-  const HloProgram &program = model.artifacts.program;
+  const HloFunction &imported = *model.artifacts.function;
   std::vector<Tensor> results;
-  for (int i = 0; i < program.results.count; i++) {
+  for (int i = 0; i < imported.results.count; i++) {
     results.push_back(
-        MakeTensor(program.results.at[i].shape, kiln_result_data(&model.instance, i)));
+        MakeTensor(imported.results.at[i].shape, kiln_result_data(&model.instance, i)));
   }
   for (int i = 0; i < kiln_num_args(&model.instance); i++) {
-    const HloArgument &argument = program.arguments.at[i];
+    const HloArgument &argument = imported.arguments.at[i];
     if (!argument.is_written) continue;
     results.push_back(MakeTensor(argument.shape, kiln_arg_data(&model.instance, i)));
   }

@@ -13,11 +13,11 @@ namespace {
 class EvaluatedOpTest : public OpTest {
  protected:
   // State is not among a case's arguments: it has its initial value.
-  std::vector<Tensor> Evaluate(const HloProgram &program) {
+  std::vector<Tensor> Evaluate(const HloFunction &imported) {
     const std::vector<Tensor> &given = GetParam().arguments;
     std::vector<HloLiteral *> arguments;
-    for (int i = 0; i < program.arguments.count; i++) {
-      const HloArgument &argument = program.arguments.at[i];
+    for (int i = 0; i < imported.arguments.count; i++) {
+      const HloArgument &argument = imported.arguments.at[i];
       HloLiteral *value = argument.initial;
       if (size_t(i) < given.size()) {
         value = Own(hlo_literal_from(given[i].type, given[i].dims, given[i].bytes.data()));
@@ -26,7 +26,7 @@ class EvaluatedOpTest : public OpTest {
                                 : Own(hlo_literal_new(argument.shape.type, argument.shape.dims)));
     }
     std::vector<Tensor> results;
-    HloLiteral *tuple = hlo_evaluate(program.module->entry, arguments.data());
+    HloLiteral *tuple = hlo_evaluate(imported.module->entry, arguments.data());
     if (!tuple) return results;
     Own(tuple);
     for (int i = 0; i < tuple->shape.element_count; i++) {
@@ -45,22 +45,22 @@ bool CanEvaluate(const HloComputation *computation) {
 }
 
 TEST_P(EvaluatedOpTest, MatchesTensorFlow) {
-  HloProgram program{};
-  const bool imported = tf_import_files(arena_, graph_path_.c_str(), config_path_.c_str(), &program,
-                                        nullptr, &diagnostics_);
+  HloFunction imported{};
+  const bool is_imported = tf_import_files(arena_, graph_path_.c_str(), config_path_.c_str(),
+                                           &imported, nullptr, &diagnostics_);
   if (!GetParam().error.empty()) {
-    ASSERT_FALSE(imported);
+    ASSERT_FALSE(is_imported);
     EXPECT_NE(Errors().find(GetParam().error), std::string::npos) << Errors();
     return;
   }
-  ASSERT_TRUE(imported) << Errors();
-  if (CanEvaluate(program.module->entry)) {
-    ExpectTensorFlowsResults(Evaluate(program), "as imported");
+  ASSERT_TRUE(is_imported) << Errors();
+  if (CanEvaluate(imported.module->entry)) {
+    ExpectTensorFlowsResults(Evaluate(imported), "as imported");
   }
   if (HasFailure()) return;
-  ASSERT_TRUE(run_passes(program.module, &TYPICAL_CPU, nullptr, nullptr, &diagnostics_))
+  ASSERT_TRUE(run_passes(imported.module, &TYPICAL_CPU, nullptr, nullptr, &diagnostics_))
       << Errors();
-  ExpectTensorFlowsResults(Evaluate(program), "after the passes");
+  ExpectTensorFlowsResults(Evaluate(imported), "after the passes");
 }
 
 INSTANTIATE_TEST_SUITE_P(, EvaluatedOpTest, testing::ValuesIn(ReadOpCases()),

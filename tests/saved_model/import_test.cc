@@ -27,14 +27,14 @@ class ImportTest : public testing::Test {
   // Returns the errors.
   std::string Import() {
     Diagnostics diagnostics{arena_, {}, {}};
-    program_ = {};
+    imported_ = {};
     arguments_.clear();
-    const bool ok = model_import(arena_, &options_, &program_, nullptr, &diagnostics);
+    const bool ok = model_import(arena_, &options_, &imported_, nullptr, &diagnostics);
     EXPECT_EQ(ok, diagnostics.errors.count == 0);
     std::string errors;
     for (int i = 0; i < diagnostics.errors.count; i++) errors += diagnostics.errors.at[i];
-    for (int i = 0; ok && i < program_.arguments.count; i++) {
-      arguments_.push_back(program_.arguments.at[i].initial);
+    for (int i = 0; ok && i < imported_.arguments.count; i++) {
+      arguments_.push_back(imported_.arguments.at[i].initial);
     }
     return errors;
   }
@@ -42,15 +42,15 @@ class ImportTest : public testing::Test {
   // Sets the first arguments. The others keep their values from run to run.
   Values Run(const Values &given) {
     for (size_t i = 0; i < given.size(); i++) {
-      const HloShape &shape = program_.arguments.at[i].shape;
+      const HloShape &shape = imported_.arguments.at[i].shape;
       arguments_.at(i) = hlo_literal_release_with(arena_, hlo_literal_new(shape.type, shape.dims));
       for (int64_t j = 0; j < dims_product(shape.dims); j++) {
         hlo_literal_set_double(arguments_[i], j, given[i].at(j));
       }
     }
-    HloLiteral *tuple = hlo_evaluate(program_.module->entry, arguments_.data());
+    HloLiteral *tuple = hlo_evaluate(imported_.module->entry, arguments_.data());
     HloLiteral **next = hlo_literal_release_with(arena_, tuple)->elements;
-    Values results(program_.results.count);
+    Values results(imported_.results.count);
     for (std::vector<double> &values : results) {
       const HloLiteral *result = *next++;
       for (int64_t j = 0; j < dims_product(result->shape.dims); j++) {
@@ -58,15 +58,15 @@ class ImportTest : public testing::Test {
       }
     }
     for (size_t i = 0; i < arguments_.size(); i++) {
-      if (program_.arguments.at[i].is_written) arguments_[i] = *next++;
+      if (imported_.arguments.at[i].is_written) arguments_[i] = *next++;
     }
     return results;
   }
 
   std::vector<std::string> Arguments() const {
     std::vector<std::string> descriptions;
-    for (int i = 0; i < program_.arguments.count; i++) {
-      const HloArgument &argument = program_.arguments.at[i];
+    for (int i = 0; i < imported_.arguments.count; i++) {
+      const HloArgument &argument = imported_.arguments.at[i];
       descriptions.push_back(std::string(argument.kind == HLO_STATE ? "state" : argument.name) +
                              " " + hlo_shape_string(arena_, &argument.shape) +
                              (argument.is_written ? " written" : ""));
@@ -91,7 +91,7 @@ class ImportTest : public testing::Test {
   ModelOptions options_{};
   SavedModelOptions &saved_ = options_.saved_model;
   const char *input_shape_ = nullptr;
-  HloProgram program_{};
+  HloFunction imported_{};
   std::vector<HloLiteral *> arguments_;
 };
 
@@ -144,7 +144,7 @@ TEST_F(ImportTest, SortsKeysWithDigitsAsNumbers) {
   saved_.signature_def_key = "ordered";
   ASSERT_EQ(Import(), "");
   EXPECT_THAT(Arguments(), ElementsAre("feed_in_2 s32[]", "feed_in_10 s32[]"));
-  EXPECT_STREQ(program_.results.at[0].name, "fetch_out_2");
+  EXPECT_STREQ(imported_.results.at[0].name, "fetch_out_2");
   EXPECT_EQ(Run({{3}, {5}}), (Values{{15}, {2}}));
 }
 

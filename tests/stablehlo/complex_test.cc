@@ -51,17 +51,17 @@ class ComplexTest : public HloTest {
     const std::string text = "func.func @main(%z: " + type + ", %w: " + type + ") -> " + type +
                              " {\n%r = " + op + (operands.size() == 1 ? " %z : " : " %z, %w : ") +
                              type + "\nreturn %r : " + type + "\n}";
-    HloProgram program = {};
-    if (!stablehlo_import(arena_, "f.mlir", text.c_str(), &program, nullptr, &diagnostics_))
+    HloFunction imported = {};
+    if (!stablehlo_import(arena_, "f.mlir", text.c_str(), &imported, nullptr, &diagnostics_))
       throw std::invalid_argument(Errors());
-    if (is_expanded) expand_complex(program.module, &diagnostics_);
+    if (is_expanded) expand_complex(imported.module, &diagnostics_);
     const auto literal = [&](const std::vector<Number> &values) {
       return hlo_literal_release_with(arena_, hlo_literal_from(kIsDouble ? HLO_C128 : HLO_C64,
                                                                MakeDims({count}), values.data()));
     };
     HloLiteral *arguments[] = {literal(operands.front()), literal(operands.back())};
     const auto *results = static_cast<const Number *>(
-        hlo_literal_release_with(arena_, hlo_evaluate(program.module->entry, arguments))
+        hlo_literal_release_with(arena_, hlo_evaluate(imported.module->entry, arguments))
             ->elements[0]
             ->data);
     return {results, results + count};

@@ -25,7 +25,7 @@ class StableHloTest : public HloTest {
  protected:
   bool Import(const std::string &text) {
     diagnostics_.errors.count = 0;
-    return stablehlo_import(arena_, "f.mlir", text.c_str(), &program_, nullptr, &diagnostics_);
+    return stablehlo_import(arena_, "f.mlir", text.c_str(), &imported_, nullptr, &diagnostics_);
   }
 
   // The body starts on line 2, with %x = [1, 2, 3, 4], and defines %r.
@@ -37,7 +37,7 @@ class StableHloTest : public HloTest {
 
   std::vector<double> Result() {
     const HloLiteral *tuple =
-        hlo_literal_release_with(arena_, hlo_evaluate(program_.module->entry, nullptr));
+        hlo_literal_release_with(arena_, hlo_evaluate(imported_.module->entry, nullptr));
     std::vector<double> values(dims_product(tuple->elements[0]->shape.dims));
     for (size_t i = 0; i < values.size(); ++i)
       values[i] = hlo_literal_get_double(tuple->elements[0], i);
@@ -55,7 +55,7 @@ class StableHloTest : public HloTest {
     return Errors();
   }
 
-  HloProgram program_ = {};
+  HloFunction imported_ = {};
 };
 
 TEST_F(StableHloTest, ReadsEveryFormOfConstant) {
@@ -124,7 +124,7 @@ TEST_F(StableHloTest, BatchNormAndCholesky) {
                   "%r = stablehlo.cholesky %a, lower = true : tensor<2x2xf32>",
                   "tensor<2x2xf32>")))
       << Errors();
-  EXPECT_TRUE(program_.module->entry->root->operands[0]->attributes.triangular.lower);
+  EXPECT_TRUE(imported_.module->entry->root->operands[0]->attributes.triangular.lower);
 }
 
 TEST_F(StableHloTest, RunningSumsGoEitherWay) {
@@ -152,10 +152,10 @@ TEST_F(StableHloTest, PathsBecomeDistinctNames) {
     return %a : tensor<f32>
   })mlir"))
       << Errors();
-  std::vector<std::string> names(program_.arguments.count);
-  for (size_t i = 0; i < names.size(); ++i) names[i] = program_.arguments.at[i].name;
+  std::vector<std::string> names(imported_.arguments.count);
+  for (size_t i = 0; i < names.size(); ++i) names[i] = imported_.arguments.at[i].name;
   EXPECT_THAT(names, ElementsAre("p_w_0", "p_w_0_3", "p_w_0_data_4", "", ""));
-  EXPECT_STREQ(program_.results.at[0].name, "");
+  EXPECT_STREQ(imported_.results.at[0].name, "");
 }
 
 TEST_F(StableHloTest, RefusalsGiveTheLineAndWhatToDo) {
@@ -254,13 +254,13 @@ TEST_F(StableHloTest, ResultAccuracyIsMetOrRefused) {
                (is_highest ? "" : tolerance + ", ") + "mode = #stablehlo.result_accuracy_mode<" +
                (is_highest ? "HIGHEST" : "TOLERANCE") + ">>} : " + tensor +
                "\nreturn %r : " + tensor + "}");
-    EXPECT_THAT(is_read ? Print(program_.module) : Errors(), HasSubstr(c.outcome));
+    EXPECT_THAT(is_read ? Print(imported_.module) : Errors(), HasSubstr(c.outcome));
     diagnostics_.errors.count = 0;
     const std::string hlo = "ENTRY e { x = " + c.type + "[] parameter(0)\nr = " + c.type + "[] " +
                             c.opcode + "(x), result_accuracy={" +
                             (is_highest ? "mode=highest" : "tolerance={" + tolerance + "}") + "} }";
-    is_read = hlo_import(arena_, "f.hlo", hlo.c_str(), &program_, &diagnostics_);
-    EXPECT_THAT(is_read ? Print(program_.module) : Errors(), HasSubstr(c.outcome));
+    is_read = hlo_import(arena_, "f.hlo", hlo.c_str(), &imported_, &diagnostics_);
+    EXPECT_THAT(is_read ? Print(imported_.module) : Errors(), HasSubstr(c.outcome));
   }
 }
 
@@ -316,7 +316,7 @@ TEST_F(StableHloTest, DamagedTextGivesAProgramOrAnError) {
                  characters[random_() % characters.size()]);
     const bool is_read = Import(text);
     ASSERT_EQ(is_read, diagnostics_.errors.count == 0) << text;
-    ASSERT_TRUE(!is_read || hlo_verify(program_.module, &diagnostics_)) << text;
+    ASSERT_TRUE(!is_read || hlo_verify(imported_.module, &diagnostics_)) << text;
   }
 }
 
@@ -330,14 +330,14 @@ TEST_F(StableHloTest, HloTextHasTheSameOperationsAndDonations) {
       where = s32[2] get-tuple-element(best), index=1
       ROOT t = (s32[2], f32[4]) tuple(where, z)
     })";
-  ASSERT_TRUE(hlo_import(arena_, "f.hlo", text, &program_, &diagnostics_)) << Errors();
-  EXPECT_STREQ(program_.arguments.at[0].name, "state_rows");
-  EXPECT_EQ(program_.results.at[1].donor, 1);
+  ASSERT_TRUE(hlo_import(arena_, "f.hlo", text, &imported_, &diagnostics_)) << Errors();
+  EXPECT_STREQ(imported_.arguments.at[0].name, "state_rows");
+  EXPECT_EQ(imported_.results.at[1].donor, 1);
   const float values[] = {1, 7, -3, 5};
   HloLiteral *x =
       hlo_literal_release_with(arena_, hlo_literal_from(HLO_F32, MakeDims({4}), values));
   const HloLiteral *results =
-      hlo_literal_release_with(arena_, hlo_evaluate(program_.module->entry, &x));
+      hlo_literal_release_with(arena_, hlo_evaluate(imported_.module->entry, &x));
   EXPECT_EQ(hlo_literal_get_int(results->elements[0], 1), 3);
   EXPECT_NEAR(hlo_literal_get_double(results->elements[1], 2), std::asinh(-3), 1e-6);
 }

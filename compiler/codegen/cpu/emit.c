@@ -1,4 +1,4 @@
-// The entry point: the plan's steps in order, with its loops and branches inline.
+// Each entry point: its function's steps in order, with its loops and branches inline.
 #include "compiler/codegen/cpu/emit.h"
 
 #include "compiler/codegen/cpu/counters.h"
@@ -237,6 +237,15 @@ static void emit_sequence(const Frame *f, const Sequence *sequence) {
   count_computation(&f->counters, sequence->computation, start);
 }
 
+static void define_entry(Frame f, const char *symbol, const Sequence *body) {
+  LLVMTypeRef status = ir_int_type(f.ir, 32);
+  LLVMSetLinkage(begin_frame(&f, symbol, status), LLVMExternalLinkage);
+  Value mode = begin_flushing_denormals(f.ir);
+  emit_sequence(&f, body);
+  end_flushing_denormals(f.ir, mode);
+  LLVMBuildRet(f.ir->builder, LLVMConstNull(status));
+}
+
 // Shards are optimised apart, so the dump is of a copy that is optimised whole.
 static bool dump_optimised(const Target *target, LLVMModuleRef module, const char *directory,
                            Diagnostics *diagnostics) {
@@ -260,13 +269,11 @@ bool cpu_emit(const Target *target, const Plan *plan, const CpuEmitOptions *opti
                  .kernels = &kernels,
                  .blob = weight_blob_declare(module, WEIGHTS_BLOB, *weight_bytes),
                  .weight_offsets = offsets,
-                 .counters = {.ir = &ir, .layout = options->profile}};
-  LLVMTypeRef status = ir_int_type(&ir, 32);
-  LLVMSetLinkage(begin_frame(&frame, options->entry_point, status), LLVMExternalLinkage);
-  Value mode = begin_flushing_denormals(&ir);
-  emit_sequence(&frame, &plan->entry);
-  end_flushing_denormals(&ir, mode);
-  LLVMBuildRet(ir.builder, LLVMConstNull(status));
+                 .counters = {.ir = &ir}};
+  for (int i = 0; i < plan->program->functions.count; ++i) {
+    frame.counters.layout = options->profiles != NULL ? options->profiles[i] : NULL;
+    define_entry(frame, plan->program->functions.at[i]->symbol, &plan->functions[i]);
+  }
   const bool succeeded = optimise_across_functions(target, module, diagnostics) &&
                          dump_optimised(target, module, options->dump_directory, diagnostics) &&
                          compile_in_shards(target, module, options->jobs, diagnostics);

@@ -7,14 +7,13 @@
 #include "compiler/plan/profile_layout.h"
 
 typedef struct CpuEmitOptions {
-  const char *entry_point;
-  const ProfileLayout *profile;  // Null for code without counters.
-  const char *dump_directory;    // Null, or where the optimised LLVM IR goes.
-  int64_t jobs;                  // The most threads to use; 0 for one for each CPU.
+  const ProfileLayout *const *profiles;  // One for each function, or null for no counters.
+  const char *dump_directory;            // Null, or where the optimised LLVM IR goes.
+  int64_t jobs;                          // The most threads to use; 0 for one for each CPU.
 } CpuEmitOptions;
 
-// Adds the KilnEntry function and its kernels to `module`, optimised, and stores the weights' size.
-// weights_emit_object then makes the object.
+// Adds a KilnEntry for each function, and their kernels, to `module`, optimised, and stores the
+// weights' size. weights_emit_object then makes the object.
 bool cpu_emit(const Target *target, const Plan *plan, const CpuEmitOptions *options,
               LLVMModuleRef module, int64_t *weight_bytes, Diagnostics *diagnostics);
 

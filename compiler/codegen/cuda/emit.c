@@ -36,11 +36,10 @@ static LLVMValueRef describe_program(LLVMModuleRef host, const char *ptx, const 
   return pointer_to(host, struct_constant(host, fields, COUNT_OF(fields)));
 }
 
-bool cuda_emit(const Target *gpu, const HloProgram *program, const Plan *plan,
-               const CudaEmitOptions *options, LLVMModuleRef host, CudaProgram *emitted,
-               Diagnostics *diagnostics) {
+bool cuda_emit(const Target *gpu, const Plan *plan, const CudaEmitOptions *options,
+               LLVMModuleRef host, CudaProgram *emitted, Diagnostics *diagnostics) {
   Arena *arena = arena_create();
-  const MemoryMap map = memory_map_create(program, plan, arena);
+  const MemoryMap map = memory_map_create(plan, arena);
   LLVMModuleRef kernels = target_create_module(gpu, "kernels");
   ThunkTable table;
   const char *ptx =

@@ -19,9 +19,9 @@ typedef struct CudaProgram {
   int64_t ptx_bytes, weight_bytes, device_bytes;
 } CudaProgram;
 
-// Adds the program to the host's module. weights_emit_object then makes the object.
-bool cuda_emit(const Target *gpu, const HloProgram *program, const Plan *plan,
-               const CudaEmitOptions *options, LLVMModuleRef host, CudaProgram *emitted,
-               Diagnostics *diagnostics);
+// Adds the plan's one function to the host's module: the GPU's runtime has a home for each variable
+// of one function alone. weights_emit_object then makes the object.
+bool cuda_emit(const Target *gpu, const Plan *plan, const CudaEmitOptions *options,
+               LLVMModuleRef host, CudaProgram *emitted, Diagnostics *diagnostics);
 
 #endif

@@ -10,18 +10,19 @@ static int64_t reserve(MemoryMap *map, int64_t bytes) {
   return offset;
 }
 
-MemoryMap memory_map_create(const HloProgram *program, const Plan *plan, Arena *arena) {
+MemoryMap memory_map_create(const Plan *plan, Arena *arena) {
+  const HloFunction *function = plan->program->functions.at[0];
   MemoryMap map = {.weight_offsets = weight_offsets(plan, arena),
-                   .argument_count = program->arguments.count};
+                   .argument_count = function->arguments.count};
   map.weight_bytes = map.weight_offsets[plan->constants.count];
   reserve(&map, map.weight_bytes);
-  for (int i = 0; i < program->arguments.count; ++i) {
-    const HloArgument *argument = &program->arguments.at[i];
+  for (int i = 0; i < function->arguments.count; ++i) {
+    const HloArgument *argument = &function->arguments.at[i];
     const KilnHome home = {reserve(&map, hlo_array_bytes(&argument->shape)), argument->is_written};
     VECTOR_PUSH(arena, &map.homes, home);
   }
-  for (int i = 0; i < program->results.count; ++i) {
-    const HloResult *result = &program->results.at[i];
+  for (int i = 0; i < function->results.count; ++i) {
+    const HloResult *result = &function->results.at[i];
     const int64_t offset = result->donor > 0 ? map.homes.at[result->donor - 1].offset
                                              : reserve(&map, hlo_array_bytes(&result->shape));
     VECTOR_PUSH(arena, &map.homes, (KilnHome){offset, true});

@@ -15,7 +15,7 @@ typedef struct MemoryMap {
   int64_t bytes;
 } MemoryMap;
 
-MemoryMap memory_map_create(const HloProgram *program, const Plan *plan, Arena *arena);
+MemoryMap memory_map_create(const Plan *plan, Arena *arena);
 int64_t memory_map_offset(const MemoryMap *map, const Place *place);
 
 #endif

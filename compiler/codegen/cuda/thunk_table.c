@@ -164,7 +164,7 @@ bool thunk_table_create(const Plan *plan, const MemoryMap *map, const ProfileLay
                .table = table,
                .forms.arena = arena};
   *table = (ThunkTable){0};
-  add_sequence(&b, &plan->entry);
+  add_sequence(&b, &plan->functions[0]);
   const Hlo *x = b.too_large;
   return x == NULL ||
          report_error(diagnostics,

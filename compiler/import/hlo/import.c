@@ -4,16 +4,16 @@
 
 #include "compiler/import/hlo/foreign.h"
 
-static void add_interface(HloProgram *program) {
-  Arena *arena = program->module->arena;
-  HloComputation *entry = program->module->entry;
+static void add_interface(HloFunction *imported) {
+  Arena *arena = imported->module->arena;
+  HloComputation *entry = imported->module->entry;
   for (int i = 0; i < entry->parameters.count; i++) {
     const Hlo *parameter = entry->parameters.at[i];
     const HloArgument feed = {.kind = HLO_FEED,
                               .name = parameter->source ? parameter->source->node : "",
                               .node = parameter->name,
                               .shape = parameter->shape};
-    VECTOR_PUSH(arena, &program->arguments, feed);
+    VECTOR_PUSH(arena, &imported->arguments, feed);
   }
   const char *node = entry->root->name;
   if (hlo_type(entry->root) != HLO_TUPLE) {
@@ -22,13 +22,13 @@ static void add_interface(HloProgram *program) {
   }
   const HloShape *tuple = &entry->root->shape;
   for (int i = 0; i < tuple->element_count; i++) {
-    VECTOR_PUSH(arena, &program->results,
+    VECTOR_PUSH(arena, &imported->results,
                 (HloResult){.name = "", .node = node, .shape = tuple->elements[i]});
   }
 }
 
 // input_output_alias={ {1}: (0, {}, may-alias) }
-static void read_donations(Scanner *s, HloProgram *program) {
+static void read_donations(Scanner *s, HloFunction *imported) {
   scan_expect(s, "{");
   for (int i = 0; scan_item(s, i, "}"); i++) {
     const char *place = scan_peek(s);
@@ -39,13 +39,13 @@ static void read_donations(Scanner *s, HloProgram *program) {
     Scanner inside = *s;
     scan_expect(&inside, "(");
     const int64_t feed = scan_integer(&inside);
-    const char *fault = inside.error ? inside.error : hlo_program_donate(program, feed, result);
+    const char *fault = inside.error ? inside.error : hlo_function_donate(imported, feed, result);
     if (fault) scan_fail(s, place, "input_output_alias: %s", fault);
     scan_skip_value(s);
   }
 }
 
-static void read_module_attributes(Scanner *s, HloProgram *program) {
+static void read_module_attributes(Scanner *s, HloFunction *imported) {
   if (!scan_accept_keyword(s, "HloModule")) return;
   scan_name(s);
   while (scan_accept(s, ",")) {
@@ -53,7 +53,7 @@ static void read_module_attributes(Scanner *s, HloProgram *program) {
     const char *name = scan_name(s);
     scan_expect(s, "=");
     if (strcmp(name, "input_output_alias") == 0) {
-      read_donations(s, program);
+      read_donations(s, imported);
     } else if (strcmp(name, "num_partitions") != 0 && strcmp(name, "replica_count") != 0) {
       scan_skip_value(s);
     } else if (scan_integer(s) > 1) {
@@ -62,16 +62,16 @@ static void read_module_attributes(Scanner *s, HloProgram *program) {
   }
 }
 
-bool hlo_import(Arena *arena, const char *path, const char *text, HloProgram *program,
+bool hlo_import(Arena *arena, const char *path, const char *text, HloFunction *imported,
                 Diagnostics *diagnostics) {
-  *program =
-      (HloProgram){.module = hlo_parse(arena, path, text, parse_foreign_instruction, diagnostics)};
-  if (!program->module) return false;
-  add_interface(program);
-  const char *fault = hlo_program_finish_interface(program);
+  *imported =
+      (HloFunction){.module = hlo_parse(arena, path, text, parse_foreign_instruction, diagnostics)};
+  if (!imported->module) return false;
+  add_interface(imported);
+  const char *fault = hlo_function_finish_interface(imported);
   if (fault) return report_error(diagnostics, "%s: %s", path, fault);
   Scanner scanner = {.arena = arena, .next = text};
-  read_module_attributes(&scanner, program);
+  read_module_attributes(&scanner, imported);
   if (scanner.error) scan_report(&scanner, path, text, diagnostics);
   return !scanner.error;
 }

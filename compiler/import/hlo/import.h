@@ -2,10 +2,10 @@
 #ifndef KILN_COMPILER_IMPORT_HLO_IMPORT_H_
 #define KILN_COMPILER_IMPORT_HLO_IMPORT_H_
 
-#include "compiler/hlo/program.h"
+#include "compiler/hlo/function.h"
 #include "compiler/support/diagnostics.h"
 
-bool hlo_import(Arena *arena, const char *path, const char *text, HloProgram *program,
+bool hlo_import(Arena *arena, const char *path, const char *text, HloFunction *imported,
                 Diagnostics *diagnostics);
 
 #endif

@@ -73,7 +73,7 @@ static bool choose(const Kiln__SavedModel *model, const SavedModelOptions *optio
 }
 
 static bool import_signature(Arena *arena, const Choice *choice, const SavedModelOptions *options,
-                             HloProgram *program, StringVector *unsupported_ops,
+                             HloFunction *imported, StringVector *unsupported_ops,
                              Diagnostics *diagnostics) {
   const Kiln__MetaGraphDef *meta_graph = choice->meta_graph;
   const char *own_checkpoint = arena_printf(arena, "%s/variables/variables", options->directory);
@@ -88,15 +88,15 @@ static bool import_signature(Arena *arena, const Choice *choice, const SavedMode
   return signature_resolve_shapes(choice->signature, options, &interface, diagnostics) &&
          add_fed_variables(arena, source.graph, or_default(options->variables_to_feed, ""),
                            &interface, diagnostics) &&
-         import_with_checkpoint(arena, &source, &interface, program, unsupported_ops, diagnostics);
+         import_with_checkpoint(arena, &source, &interface, imported, unsupported_ops, diagnostics);
 }
 
-bool saved_model_import(Arena *arena, const SavedModelOptions *options, HloProgram *program,
+bool saved_model_import(Arena *arena, const SavedModelOptions *options, HloFunction *imported,
                         StringVector *unsupported_ops, Diagnostics *diagnostics) {
   Choice choice = {0};
   Kiln__SavedModel *model = saved_model_read(options->directory, &choice.path, diagnostics);
   bool ok = model && choose(model, options, &choice, diagnostics) &&
-            import_signature(arena, &choice, options, program, unsupported_ops, diagnostics);
+            import_signature(arena, &choice, options, imported, unsupported_ops, diagnostics);
   proto_free(model);
   return ok;
 }

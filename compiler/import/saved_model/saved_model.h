@@ -2,7 +2,7 @@
 #ifndef KILN_COMPILER_IMPORT_SAVED_MODEL_SAVED_MODEL_H_
 #define KILN_COMPILER_IMPORT_SAVED_MODEL_SAVED_MODEL_H_
 
-#include "compiler/hlo/program.h"
+#include "compiler/hlo/function.h"
 #include "compiler/support/diagnostics.h"
 
 // All but the directory may be null, empty or 0.
@@ -18,7 +18,7 @@ typedef struct SavedModelOptions {
 
 // Arguments are named feed_KEY, results fetch_KEY and fed variables param_NODE.
 // `unsupported_ops` is as for tf_import_graph.
-bool saved_model_import(Arena *arena, const SavedModelOptions *options, HloProgram *program,
+bool saved_model_import(Arena *arena, const SavedModelOptions *options, HloFunction *imported,
                         StringVector *unsupported_ops, Diagnostics *diagnostics);
 
 // Lists every graph's signatures, and then the variables that the chosen one needs.

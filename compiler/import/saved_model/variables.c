@@ -111,13 +111,13 @@ bool read_variables(Arena *arena, Arena *value_arena, const CheckpointedGraph *s
 }
 
 bool import_with_checkpoint(Arena *arena, const CheckpointedGraph *source,
-                            const TfInterface *interface, HloProgram *program,
+                            const TfInterface *interface, HloFunction *imported,
                             StringVector *unsupported_ops, Diagnostics *diagnostics) {
   TfInterface complete = {0};
   Arena *scratch = arena_create();
   bool ok = read_variables(arena, scratch, source, interface, &complete, diagnostics) &&
-            tf_import_graph(arena, source->path, source->graph, &complete, program, unsupported_ops,
-                            diagnostics);
+            tf_import_graph(arena, source->path, source->graph, &complete, imported,
+                            unsupported_ops, diagnostics);
   arena_destroy(scratch);
   return ok;
 }
@@ -143,13 +143,13 @@ bool read_freeze_files(Arena *arena, const FreezeFiles *files, CheckpointedGraph
   return source->graph != NULL;
 }
 
-bool freeze_and_import(Arena *arena, const FreezeFiles *files, HloProgram *program,
+bool freeze_and_import(Arena *arena, const FreezeFiles *files, HloFunction *imported,
                        StringVector *unsupported_ops, Diagnostics *diagnostics) {
   CheckpointedGraph source = {0};
   TfInterface interface = {0};
   bool ok =
       read_freeze_files(arena, files, &source, &interface, diagnostics) &&
-      import_with_checkpoint(arena, &source, &interface, program, unsupported_ops, diagnostics);
+      import_with_checkpoint(arena, &source, &interface, imported, unsupported_ops, diagnostics);
   proto_free((void *)source.graph);
   return ok;
 }

@@ -19,7 +19,7 @@ bool read_variables(Arena *arena, Arena *value_arena, const CheckpointedGraph *s
 // As tf_import_graph. The interface's variables start at their saved values. Any other that the
 // fetches need is frozen or, if the graph assigns it, becomes state.
 bool import_with_checkpoint(Arena *arena, const CheckpointedGraph *source,
-                            const TfInterface *interface, HloProgram *program,
+                            const TfInterface *interface, HloFunction *imported,
                             StringVector *unsupported_ops, Diagnostics *diagnostics);
 
 // Reads the restore op from a SaverDef file. Does nothing if `path` is null.
@@ -35,7 +35,7 @@ bool read_freeze_files(Arena *arena, const FreezeFiles *files, CheckpointedGraph
                        TfInterface *interface, Diagnostics *diagnostics);
 
 // As import_with_checkpoint, from files.
-bool freeze_and_import(Arena *arena, const FreezeFiles *files, HloProgram *program,
+bool freeze_and_import(Arena *arena, const FreezeFiles *files, HloFunction *imported,
                        StringVector *unsupported_ops, Diagnostics *diagnostics);
 
 // Lists the variables that the fetches need, if there are any.

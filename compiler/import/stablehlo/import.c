@@ -40,7 +40,7 @@ static const MlirOp *find_entry(ShloImporter *m) {
   return candidates == 1 ? entry : NULL;
 }
 
-static void add_results(ShloImporter *m, const MlirOp *entry, HloProgram *program) {
+static void add_results(ShloImporter *m, const MlirOp *entry, HloFunction *imported) {
   Arena *arena = m->module->arena;
   const HloShape *tuple = &m->module->entry->root->shape;
   for (int i = 0; i < tuple->element_count; ++i) {
@@ -49,14 +49,14 @@ static void add_results(ShloImporter *m, const MlirOp *entry, HloProgram *progra
                            : NULL;
     if (path == NULL || *path == '\0') path = "result";
     const bool has_prefix = strncmp(path, "result", strlen("result")) == 0;
-    VECTOR_PUSH(arena, &program->results,
+    VECTOR_PUSH(arena, &imported->results,
                 (HloResult){.name = path + (has_prefix ? strlen("result") : 0),
                             .node = path,
                             .shape = tuple->elements[i]});
   }
 }
 
-static void add_arguments(ShloImporter *m, const MlirOp *entry, HloProgram *program) {
+static void add_arguments(ShloImporter *m, const MlirOp *entry, HloFunction *imported) {
   Arena *arena = m->module->arena;
   const MlirValues arguments = entry->regions.at[0]->arguments;
   for (int i = 0; i < arguments.count; ++i) {
@@ -67,9 +67,9 @@ static void add_arguments(ShloImporter *m, const MlirOp *entry, HloProgram *prog
                                   .name = name != NULL ? name : "",
                                   .node = name != NULL ? name : arena_printf(arena, "%%arg%d", i),
                                   .shape = m->module->entry->parameters.at[i]->shape};
-    VECTOR_PUSH(arena, &program->arguments, argument);
+    VECTOR_PUSH(arena, &imported->arguments, argument);
     const int64_t result = read_number(&value->attributes, "tf.aliasing_output", -1);
-    const char *fault = result < 0 ? NULL : hlo_program_donate(program, i, result);
+    const char *fault = result < 0 ? NULL : hlo_function_donate(imported, i, result);
     if (fault != NULL)
       scan_fail(m->scanner, entry->place, "tf.aliasing_output of argument %d: %s", i, fault);
   }
@@ -91,7 +91,7 @@ static void warn_of_lost_weights(const MlirOp *entry, const char *path, Diagnost
 }
 
 // Returns the entry function, or null.
-static const MlirOp *lower_module(ShloImporter *m, HloProgram *program) {
+static const MlirOp *lower_module(ShloImporter *m, HloFunction *imported) {
   Scanner *s = m->scanner;
   static const char *const DEVICE_COUNTS[] = {"mhlo.num_partitions", "mhlo.num_replicas"};
   for (int i = 0; i < COUNT_OF(DEVICE_COUNTS); ++i) {
@@ -104,26 +104,26 @@ static const MlirOp *lower_module(ShloImporter *m, HloProgram *program) {
   m->module->entry = shlo_lower_function(m, entry);
   m->module->entry->name = "main";
   if (s->error != NULL) return NULL;
-  add_results(m, entry, program);
-  add_arguments(m, entry, program);
-  const char *fault = hlo_program_finish_interface(program);
+  add_results(m, entry, imported);
+  add_arguments(m, entry, imported);
+  const char *fault = hlo_function_finish_interface(imported);
   if (fault != NULL) scan_fail(s, entry->place, "%s", fault);
   return entry;
 }
 
-bool stablehlo_import(Arena *arena, const char *path, const char *text, HloProgram *program,
+bool stablehlo_import(Arena *arena, const char *path, const char *text, HloFunction *imported,
                       StringVector *unsupported_ops, Diagnostics *diagnostics) {
   Arena *scratch = arena_create();
   Scanner scanner = {.arena = scratch, .next = text};
   const MlirModule source = mlir_parse(&scanner);
-  *program = (HloProgram){.module = hlo_module_create(arena, "module")};
+  *imported = (HloFunction){.module = hlo_module_create(arena, "module")};
   ShloImporter m = {.scanner = &scanner,
                     .source = &source,
-                    .module = program->module,
+                    .module = imported->module,
                     .functions.arena = scratch,
                     .computations.arena = scratch,
                     .values.arena = scratch};
-  const MlirOp *entry = scanner.error == NULL ? lower_module(&m, program) : NULL;
+  const MlirOp *entry = scanner.error == NULL ? lower_module(&m, imported) : NULL;
   if (entry != NULL) warn_of_lost_weights(entry, path, diagnostics);
   for (int i = 0; i < m.unsupported.count; ++i) {
     const char *name = arena_strdup(arena, m.unsupported_names.at[i]);

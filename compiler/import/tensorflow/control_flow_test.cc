@@ -53,7 +53,7 @@ TEST_F(ControlFlowTest, CallsFunctionsByAttributeAndByName) {
                            Node("cast", "Cast", "top:values:0", "DstT=placeholder:'U'")) +
               Function("same", "v", "v", ""));
   ASSERT_TRUE(Import(graph, Feed("x", "3") + Fetch("pair y"))) << Errors();
-  EXPECT_EQ(program_.results.at[1].shape.type, HLO_F32);
+  EXPECT_EQ(imported_.results.at[1].shape.type, HLO_F32);
   EXPECT_EQ(Run({{4, 9, 2}}), (Values{{1}, {9}}));
 }
 

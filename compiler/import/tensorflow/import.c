@@ -60,21 +60,21 @@ static void fill_tables(TfImporter *importer, const TfGraph *initializers) {
 }
 
 // Returns the fetched values.
-static TfValues attempt(Import *import, Arena *arena, HloProgram *program, TfImporter *importer) {
-  *program = (HloProgram){.module = hlo_module_create(arena, "tfcompile")};
+static TfValues attempt(Import *import, Arena *arena, HloFunction *imported, TfImporter *importer) {
+  *imported = (HloFunction){.module = hlo_module_create(arena, "tfcompile")};
   Arena *scratch = arena_create();
   const Kiln__GraphDef *def = import->def;
   *importer = (TfImporter){.arena = scratch,
                            .library = import->bound.graph->library,
                            .producer = def->versions ? def->versions->producer : def->version,
-                           .program = program,
+                           .imported = imported,
                            .constants = import_constants_create(scratch),
                            .literals = &import->literals,
                            .unrolled_loops = &import->unrolled_loops,
                            .resources.arena = scratch,
                            .guards.arena = scratch};
   importer->entry = tf_enter_scope(importer, "entry");
-  program->module->entry = importer->entry->builder.computation;
+  imported->module->entry = importer->entry->builder.computation;
   TfActivation activation = {.importer = importer,
                              .graph = import->bound.graph,
                              .arguments = tf_add_inputs(&import->bound, importer)};
@@ -145,18 +145,19 @@ static void report_causes(const Import *import, TfValues failures) {
 }
 
 static void discard(const TfImporter *importer) {
-  const HloComputationVector *computations = &importer->program->module->computations;
+  const HloComputationVector *computations = &importer->imported->module->computations;
   for (int i = 0; i < computations->count; i++) {
     hlo_computation_reorder(computations->at[i], (HloVector){0});
   }
   arena_destroy(importer->arena);
 }
 
-static bool run(Import *import, Arena *arena, HloProgram *program, StringVector *unsupported_ops) {
+static bool run(Import *import, Arena *arena, HloFunction *imported,
+                StringVector *unsupported_ops) {
   TfImporter importer;
   TfValues results, failures;
   for (;;) {
-    results = attempt(import, arena, program, &importer);
+    results = attempt(import, arena, imported, &importer);
     failures = failures_of(&importer, results);
     if (!tf_thaw_assigned(&import->bound, &importer) && !choose_unrolling(import, failures)) break;
     discard(&importer);
@@ -185,7 +186,7 @@ static bool prepare(Import *import, const TfInterface *interface) {
 }
 
 bool tf_import_graph(Arena *arena, const char *path, const Kiln__GraphDef *graph,
-                     const TfInterface *interface, HloProgram *program,
+                     const TfInterface *interface, HloFunction *imported,
                      StringVector *unsupported_ops, Diagnostics *diagnostics) {
   if (graph->n_node > TF_MAX_NODES) {
     return report_error(diagnostics, "%s: it has more than %d nodes", path, TF_MAX_NODES);
@@ -197,7 +198,7 @@ bool tf_import_graph(Arena *arena, const char *path, const Kiln__GraphDef *graph
                    .literals.arena = scratch,
                    .unrolled_loops.arena = scratch,
                    .diagnostics = diagnostics};
-  bool succeeded = prepare(&import, interface) && run(&import, arena, program, unsupported_ops);
+  bool succeeded = prepare(&import, interface) && run(&import, arena, imported, unsupported_ops);
   arena_destroy(scratch);
   return succeeded;
 }
@@ -207,11 +208,12 @@ Kiln__GraphDef *tf_read_graph(const char *path, Diagnostics *diagnostics) {
 }
 
 bool tf_import_files(Arena *arena, const char *graph_path, const char *config_path,
-                     HloProgram *program, StringVector *unsupported_ops, Diagnostics *diagnostics) {
+                     HloFunction *imported, StringVector *unsupported_ops,
+                     Diagnostics *diagnostics) {
   TfInterface interface;
   if (!tf_read_config(arena, config_path, &interface, diagnostics)) return false;
   Kiln__GraphDef *graph = tf_read_graph(graph_path, diagnostics);
-  bool succeeded = graph && tf_import_graph(arena, graph_path, graph, &interface, program,
+  bool succeeded = graph && tf_import_graph(arena, graph_path, graph, &interface, imported,
                                             unsupported_ops, diagnostics);
   proto_free(graph);
   return succeeded;

@@ -2,7 +2,7 @@
 #ifndef KILN_COMPILER_IMPORT_TENSORFLOW_IMPORT_H_
 #define KILN_COMPILER_IMPORT_TENSORFLOW_IMPORT_H_
 
-#include "compiler/hlo/program.h"
+#include "compiler/hlo/function.h"
 #include "compiler/support/diagnostics.h"
 #include "proto/graph.pb-c.h"
 
@@ -58,12 +58,13 @@ typedef struct TfInterface {
 // them all, and `unsupported_ops`, unless null, receives their types, sorted.
 // `path` names the graph in messages. The graph may be freed once this returns.
 bool tf_import_graph(Arena *arena, const char *path, const Kiln__GraphDef *graph,
-                     const TfInterface *interface, HloProgram *program,
+                     const TfInterface *interface, HloFunction *imported,
                      StringVector *unsupported_ops, Diagnostics *diagnostics);
 
 // tf_read_graph, tf_read_config and tf_import_graph in one.
 bool tf_import_files(Arena *arena, const char *graph_path, const char *config_path,
-                     HloProgram *program, StringVector *unsupported_ops, Diagnostics *diagnostics);
+                     HloFunction *imported, StringVector *unsupported_ops,
+                     Diagnostics *diagnostics);
 
 // Files are text if their names end in .pbtxt, and otherwise binary.
 // The graph is on the heap, because it holds the weights: pass it to proto_free.

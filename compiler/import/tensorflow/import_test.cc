@@ -38,7 +38,7 @@ TEST_F(ImportTest, AFeedTakesTheTypeOfItsOpsResult) {
     std::string id = std::string("{ id { node_name: 'n' output_index: ") + c.output + " } }";
     ASSERT_TRUE(Import(Node("n", c.op, "", c.attributes), "feed " + id + " fetch " + id))
         << Errors();
-    EXPECT_EQ(program_.arguments.at[0].shape.type, c.type) << c.op;
+    EXPECT_EQ(imported_.arguments.at[0].shape.type, c.type) << c.op;
   }
 }
 
@@ -144,7 +144,7 @@ TEST_F(ImportTest, ImportsAVeryDeepGraph) {
     graph += Node("n" + std::to_string(i), "Add", "one n" + std::to_string(i - 1));
   graph += Node("y", "Fill", "n" + std::to_string(depth) + " one");
   ASSERT_TRUE(Import(graph, Fetch("y"))) << Errors();
-  EXPECT_EQ(program_.results.at[0].shape.dims.at[0], depth + 1);
+  EXPECT_EQ(imported_.results.at[0].shape.dims.at[0], depth + 1);
 }
 
 TEST_F(ImportTest, ListsFetchNodesSortedAndOnce) {
@@ -161,7 +161,7 @@ std::string Counter() {
 
 TEST_F(ImportTest, ControlEdgesOrderReadsAndWrites) {
   ASSERT_TRUE(Import(Counter(), Feed("x") + Fetch("before after") + Variable("v"))) << Errors();
-  EXPECT_TRUE(program_.arguments.at[1].is_written);
+  EXPECT_TRUE(imported_.arguments.at[1].is_written);
   EXPECT_EQ(Run({{3}, {10}}), (Values{{10}, {13}, {13}}));
 }
 
@@ -190,12 +190,12 @@ TEST_F(ImportTest, AnAutomaticVariableIsStateOnlyIfAssigned) {
   reads.variables = writes.variables = {&variable, 1, 1};
 
   ASSERT_TRUE(Import(Counter(), reads)) << Errors();
-  EXPECT_EQ(program_.arguments.count, 0);
+  EXPECT_EQ(imported_.arguments.count, 0);
   EXPECT_EQ(Run({}), (Values{{40}}));
 
   ASSERT_TRUE(Import(Counter(), writes)) << Errors();
-  EXPECT_EQ(program_.arguments.at[1].kind, HLO_STATE);
-  EXPECT_EQ(program_.arguments.at[1].initial, variable.value);
+  EXPECT_EQ(imported_.arguments.at[1].kind, HLO_STATE);
+  EXPECT_EQ(imported_.arguments.at[1].initial, variable.value);
   EXPECT_EQ(Run({{2}, {5}}), (Values{{7}, {7}}));
 
   variable.mode = TF_FROZEN;
@@ -216,7 +216,7 @@ TEST_F(ImportTest, ARandomOpKeepsACounter) {
   std::string graph =
       Int("shape", "[4]") + Node("y", "RandomUniform", "shape", "dtype=type:DT_FLOAT");
   ASSERT_TRUE(Import(graph, Fetch("y"))) << Errors();
-  EXPECT_EQ(program_.arguments.at[0].kind, HLO_STATE);
+  EXPECT_EQ(imported_.arguments.at[0].kind, HLO_STATE);
   EXPECT_EQ(Run({{0}})[1][0], 1);
   EXPECT_NE(Run({{0}})[0], Run({{1}})[0]);
 }

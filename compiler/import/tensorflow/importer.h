@@ -21,7 +21,7 @@ typedef struct TfImporter {
   Arena *arena;  // Freed when the import ends. What the program keeps is in its module's.
   TfLibrary *library;
   int producer;
-  struct HloProgram *program;
+  struct HloFunction *imported;
   ImportConstants *constants;
   Map *literals;              // By TensorProto.
   const Map *unrolled_loops;  // A set of their nodes' sources.

@@ -149,10 +149,10 @@ static void add_variable(const TfBoundInterface *bound, TfImporter *importer, in
                             .node = variable->node,
                             .shape = bound->variable_shapes[index]};
     if (variable->value) {
-      argument.initial = hlo_literal_release_with(importer->program->module->arena,
+      argument.initial = hlo_literal_release_with(importer->imported->module->arena,
                                                   hlo_literal_retain(variable->value));
     }
-    binding.argument = importer->program->arguments.count;
+    binding.argument = importer->imported->arguments.count;
     binding.initial = tf_add_argument(importer, argument);
   } else {
     binding.initial = add_constant(importer, variable);
@@ -226,7 +226,7 @@ static bool check_assignment(const TfBoundInterface *bound, const TfBinding *bin
 
 // Nothing else would show that a feed names an output that its node does not have.
 static void warn_of_idle_feeds(const TfBoundInterface *bound, const TfImporter *importer) {
-  const HloComputation *entry = importer->program->module->entry;
+  const HloComputation *entry = importer->imported->module->entry;
   const HloVector *users = hlo_computation_users(entry, importer->arena);
   for (int i = 0; i < bound->interface->feeds.count; i++) {
     TfTensorName tensor = bound->interface->feeds.at[i].tensor;
@@ -238,7 +238,7 @@ static void warn_of_idle_feeds(const TfBoundInterface *bound, const TfImporter *
 
 bool tf_add_outputs(const TfBoundInterface *bound, TfImporter *importer, TfValues results) {
   const TfInterface *interface = bound->interface;
-  HloProgram *program = importer->program;
+  HloFunction *imported = importer->imported;
   for (int i = 0; i < interface->feeds.count; i++) {
     if (bound->feed_types[i] != KILN__DATA_TYPE__DT_STRING) continue;
     return fail(bound, "feed", interface->feeds.at[i].tensor.node,
@@ -250,14 +250,14 @@ bool tf_add_outputs(const TfBoundInterface *bound, TfImporter *importer, TfValue
     if (!check_fetch(bound, fetch, results.at[i])) return false;
     Hlo *x = tf_localize(importer, importer->entry, results.at[i]->parts[TF_DATA]);
     VECTOR_PUSH(importer->arena, &outputs, x);
-    VECTOR_PUSH(program->module->arena, &program->results,
+    VECTOR_PUSH(imported->module->arena, &imported->results,
                 (HloResult){.name = fetch->name, .node = fetch->tensor.node, .shape = x->shape});
   }
   for (int i = 0; i < importer->bindings.count; i++) {
     const TfBinding *binding = &importer->bindings.at[i];
     if (binding->variable && !check_assignment(bound, binding)) return false;
     if (!is_assigned(binding)) continue;
-    program->arguments.at[binding->argument].is_written = true;
+    imported->arguments.at[binding->argument].is_written = true;
     VECTOR_PUSH(importer->arena, &outputs,
                 tf_localize(importer, importer->entry, binding->resource->value->parts[TF_DATA]));
   }

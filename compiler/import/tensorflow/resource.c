@@ -50,7 +50,7 @@ const TfValue *tf_add_argument(TfImporter *importer, HloArgument argument) {
   HloBuilder b = hlo_builder(importer->entry->builder.computation);
   HloSource source = {argument.node, argument.kind == HLO_FEED ? "Placeholder" : "VarHandleOp"};
   b.source = arena_copy(b.arena, &source, sizeof source);
-  VECTOR_PUSH(b.arena, &importer->program->arguments, argument);
+  VECTOR_PUSH(b.arena, &importer->imported->arguments, argument);
   return tf_tensor(importer->arena, hlo_parameter(&b, argument.shape));
 }
 
@@ -59,7 +59,7 @@ static TfResource *random_counter(TfOp *op) {
   const char *key = arena_printf(importer->arena, "counter %p", (void *)op->node->node);
   TfResource *counter = tf_shared_resource(importer, key, TF_RANDOM_COUNTER);
   if (counter->value) return counter;
-  int position = importer->program->arguments.count;
+  int position = importer->imported->arguments.count;
   counter->value = tf_add_argument(importer, (HloArgument){.kind = HLO_STATE,
                                                            .name = "",
                                                            .node = op->node->node->source->node,

@@ -1,6 +1,6 @@
 #include "compiler/import/tensorflow/scope.h"
 
-#include "compiler/hlo/program.h"
+#include "compiler/hlo/function.h"
 
 // A computed constant larger than this is captured like data, rather than evaluated.
 enum { MAX_EMBEDDED_ELEMENTS = 1 << 24 };
@@ -8,7 +8,7 @@ enum { MAX_EMBEDDED_ELEMENTS = 1 << 24 };
 TfScope *tf_enter_scope(TfImporter *importer, const char *name) {
   TfScope *scope = ARENA_NEW(importer->arena, TfScope);
   scope->parent = importer->scope;
-  scope->builder = hlo_builder(hlo_computation_create(importer->program->module, name));
+  scope->builder = hlo_builder(hlo_computation_create(importer->imported->module, name));
   if (scope->parent) scope->builder.source = scope->parent->builder.source;
   scope->locals.arena = importer->arena;
   return importer->scope = scope;

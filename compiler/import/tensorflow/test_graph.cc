@@ -100,10 +100,10 @@ TfInterface GraphTest::Config(const std::string &text) {
 bool GraphTest::Import(const std::string &graph, const TfInterface &interface) {
   auto *def = static_cast<Kiln__GraphDef *>(proto_parse_text(
       &kiln__graph_def__descriptor, "graph.pbtxt", {graph.data(), graph.size()}, &diagnostics_));
-  bool succeeded = def && tf_import_graph(arena_, "graph.pbtxt", def, &interface, &program_,
+  bool succeeded = def && tf_import_graph(arena_, "graph.pbtxt", def, &interface, &imported_,
                                           &unsupported_, &diagnostics_);
   proto_free(def);
-  EXPECT_TRUE(!succeeded || hlo_verify(program_.module, &diagnostics_)) << Errors();
+  EXPECT_TRUE(!succeeded || hlo_verify(imported_.module, &diagnostics_)) << Errors();
   return succeeded;
 }
 
@@ -120,15 +120,15 @@ std::string GraphTest::Refusal(const std::string &graph, const std::string &conf
 
 GraphTest::Values GraphTest::Run(const Values &arguments) {
   std::vector<HloLiteral *> literals;
-  for (int i = 0; i < program_.arguments.count; i++) {
-    const HloShape &shape = program_.arguments.at[i].shape;
+  for (int i = 0; i < imported_.arguments.count; i++) {
+    const HloShape &shape = imported_.arguments.at[i].shape;
     literals.push_back(hlo_literal_release_with(arena_, hlo_literal_new(shape.type, shape.dims)));
     for (int64_t e = 0; e < dims_product(shape.dims); e++) {
       hlo_literal_set_double(literals.back(), e, arguments.at(i).at(e));
     }
   }
   const HloLiteral *tuple =
-      hlo_literal_release_with(arena_, hlo_evaluate(program_.module->entry, literals.data()));
+      hlo_literal_release_with(arena_, hlo_evaluate(imported_.module->entry, literals.data()));
   Values results(tuple->shape.element_count);
   for (size_t i = 0; i < results.size(); i++) {
     for (int64_t e = 0; e < dims_product(tuple->elements[i]->shape.dims); e++) {
@@ -140,7 +140,7 @@ GraphTest::Values GraphTest::Run(const Values &arguments) {
 
 int GraphTest::Count(HloOpcode opcode) {
   int count = 0;
-  HloComputationVector computations = hlo_module_post_order(program_.module, arena_);
+  HloComputationVector computations = hlo_module_post_order(imported_.module, arena_);
   for (int c = 0; c < computations.count; c++) {
     const HloVector &instructions = computations.at[c]->instructions;
     for (int i = 0; i < instructions.count; i++) count += instructions.at[i]->opcode == opcode;

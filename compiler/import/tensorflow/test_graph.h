@@ -43,7 +43,7 @@ class GraphTest : public HloTest {
   Values Run(const Values &arguments);
   int Count(HloOpcode opcode);
 
-  HloProgram program_ = {};
+  HloFunction imported_ = {};
   StringVector unsupported_ = {};
 };
 

@@ -1,0 +1,45 @@
+// A module with the interface that its user sees: what every importer produces.
+#ifndef KILN_COMPILER_HLO_FUNCTION_H_
+#define KILN_COMPILER_HLO_FUNCTION_H_
+
+#include "compiler/hlo/module.h"
+
+typedef enum HloArgumentKind {
+  HLO_FEED,
+  HLO_VARIABLE,  // Named by the user, who may read and set it.
+  HLO_STATE,     // Kept by the instance alone: a random generator, a recurrent layer's memory.
+} HloArgumentKind;
+
+typedef struct HloArgument {
+  HloArgumentKind kind;
+  const char *name;  // For accessors and look-up; "" if it has none.
+  const char *node;  // Where it is in the model, for messages and comments.
+  HloShape shape;
+  bool is_written;      // Never true of a feed.
+  HloLiteral *initial;  // What init and reset put there; null for zeros. The arena releases it.
+  bool is_donated;      // Of a feed: a result overwrites it.
+  int slot;             // In the table that its code is given. hlo_program_link sets it.
+} HloArgument;
+
+typedef struct HloResult {
+  const char *name;
+  const char *node;
+  HloShape shape;
+  int donor;  // One more than the feed whose buffer it takes over, or 0.
+} HloResult;
+
+// The entry's parameter i is argument i: feeds, then variables, then state. Its root is a tuple of
+// arrays: the results, then the new value of each written argument.
+typedef struct HloFunction {
+  HloModule *module;
+  VECTOR(HloArgument) arguments;
+  VECTOR(HloResult) results;
+  const char *symbol;  // Of its entry point, once the compiler has chosen it.
+} HloFunction;
+
+// For importers whose text has the whole interface. Both return null, or what is wrong.
+const char *hlo_function_donate(HloFunction *function, int64_t feed, int64_t result);
+// Checks that all are arrays, and turns names such as params['w'] into distinct C names.
+const char *hlo_function_finish_interface(HloFunction *function);
+
+#endif

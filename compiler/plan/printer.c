@@ -1,0 +1,108 @@
+#include "compiler/plan/printer.h"
+
+#include <inttypes.h>
+
+#include "compiler/hlo/view.h"
+
+static const char *const KIND_NAMES[KERNEL_KIND_COUNT] = {
+    [KERNEL_ELEMENTS] = "elements",
+    [KERNEL_PREFIXES] = "prefixes",
+    [KERNEL_CONCATENATION] = "concatenation",
+    [KERNEL_PAD] = "pad",
+    [KERNEL_UPDATE] = "update",
+    [KERNEL_ORDERED_SCATTER] = "ordered scatter",
+    [KERNEL_TILED_CONTRACTION] = "direct",
+    [KERNEL_WINOGRAD] = "winograd",
+    [KERNEL_MERGE_SORT] = "merge sort",
+    [KERNEL_MEMSET] = "memset",
+    [KERNEL_LIBRARY_CALL] = "library call",
+    [KERNEL_PLAIN_CONTRACTION] = "plain contraction",
+    [KERNEL_TEAM_REDUCTION] = "team reduction",
+    [KERNEL_ATOMIC_SCATTER] = "atomic scatter",
+    [KERNEL_LAST_WINS_SCATTER] = "last-wins scatter",
+    [KERNEL_BITONIC_SORT] = "bitonic sort",
+};
+
+static void print_tile(Text *text, const Contraction *c) {
+  const Tiling *tiling = &c->tiling;
+  text_printf(text, ", %" PRId64 " terms, tile %dx%d", c->weights.terms,
+              tiling->segments.at[0].rows, tiling->vectors * tiling->lanes);
+}
+
+static void print_layout(Text *text, const WeightLayout *layout) {
+  text_printf(text, ", %s weights ", hlo_type_name(layout->type));
+  if (layout->form == WEIGHTS_AS_GIVEN) {
+    text_append(text, "as given");
+    return;
+  }
+  if (layout->form == WEIGHTS_TRANSFORMED)
+    text_printf(text, "at %dx%d points ", layout->y.points, layout->x.points);
+  text_printf(text, "in panels of %" PRId64, layout->panel_width);
+}
+
+static void print_choices(Text *text, const Kernel *kernel) {
+  if (kernel->kind == KERNEL_TILED_CONTRACTION) {
+    const Contraction *c = kernel->as.contraction;
+    if (c->is_depthwise) text_append(text, " depthwise");
+    print_tile(text, c);
+    text_printf(text, ", block %" PRId64 "x%" PRId64, c->tiling.block_tiles,
+                c->tiling.block_columns);
+    print_layout(text, &c->weights);
+    if (c->packs_at_run_time) text_append(text, " packed at run time");
+    if (c->tiling.prefetches) text_append(text, ", prefetched");
+  } else if (kernel->kind == KERNEL_WINOGRAD) {
+    const Winograd *w = kernel->as.winograd;
+    text_printf(text, " %dx%d", w->y.tile, w->x.tile);
+    print_tile(text, w->product);
+    text_printf(text, ", block %" PRId64 "x%" PRId64, w->block_tiles, w->block_columns);
+    print_layout(text, &w->weights);
+  }
+}
+
+// Names the work, and leaves out what only moves elements.
+static void print_kernel(Text *text, const Kernel *kernel) {
+  const HloComputation *body = kernel->body;
+  hlo_shape_print(text, &body->root->shape, false);
+  for (int i = 0; i < body->instructions.count; ++i) {
+    const Hlo *x = body->instructions.at[i];
+    if (x == body->root || hlo_opcode_is(x->opcode, HLO_ELEMENTWISE) || hlo_is_contraction(x) ||
+        hlo_is_reduction(x)) {
+      text_printf(text, " %s", hlo_opcode_name(x->opcode));
+    }
+  }
+  text_printf(text, ": %s", KIND_NAMES[kernel->kind]);
+  print_choices(text, kernel);
+}
+
+static void print_sequence(Text *text, const Sequence *sequence, int depth) {
+  for (int i = 0; i < sequence->steps.count; ++i) {
+    const Step *step = sequence->steps.at[i];
+    text_printf(text, "%*s", 2 * depth, "");
+    if (step->kind == STEP_KERNEL) {
+      print_kernel(text, step->kernel);
+    } else if (step->kind == STEP_COPY) {
+      text_printf(text, "copy of %" PRId64 " bytes", step->inputs.at[0]->bytes);
+    } else {
+      text_append(text, step->kind == STEP_SMALL_LOOP ? "small loop"
+                                                      : hlo_opcode_name(step->instruction->opcode));
+    }
+    text_append(text, "\n");
+    for (int k = 0; k < step_sequence_count(step); ++k) {
+      if (k > 0)
+        text_printf(text, "%*s%s\n", 2 * depth, "", step->kind == STEP_WHILE ? "do" : "or");
+      print_sequence(text, &step->sequences[k], depth + 1);
+    }
+  }
+}
+
+void plan_print(Text *text, const Plan *plan) {
+  for (int i = 0; i < plan->program->functions.count; ++i) {
+    text_printf(text, "function %s\n", plan->program->functions.at[i]->symbol);
+    print_sequence(text, &plan->functions[i], 1);
+  }
+  int64_t weight_bytes = 0;
+  for (int i = 0; i < plan->constants.count; ++i)
+    weight_bytes += planned_constant_bytes(&plan->constants.at[i]);
+  text_printf(text, "weights of %" PRId64 " bytes, arena of %" PRId64 " bytes\n", weight_bytes,
+              plan->arena_bytes);
+}

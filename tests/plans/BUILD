@@ -1,0 +1,15 @@
+load("//tools:cc.bzl", "googletest")
+
+googletest(
+    name = "plans_test",
+    data = glob([
+        "golden/*",
+        "graphs/*",
+    ]),
+    deps = [
+        "//compiler/import/tensorflow",
+        "//compiler/passes",
+        "//compiler/plan",
+        "//compiler/plan:schedule",
+    ],
+)
