@@ -274,6 +274,10 @@ TEST_F(StableHloTest, OperationsOfNewerReleasesOfJax) {
               Pointwise(DoubleNear(1e-6), {0.0, 0.0, std::log(2), std::log(6)}));
   EXPECT_THAT(Values("%r = stablehlo.custom_call @cpu_digamma_ffi(%x)" + same),
               Pointwise(DoubleNear(1e-6), {-0.5772157, 0.4227843, 0.9227843, 1.2561177}));
+  EXPECT_THAT(Values("%z = stablehlo.constant dense<[0.0, -0.0, 0.0, 0.0]> : tensor<4xf32>\n"
+                     "%r = stablehlo.custom_call @cpu_digamma_ffi(%z)" +
+                     same),
+              ElementsAre(-INFINITY, INFINITY, -INFINITY, -INFINITY));
   const auto high_square = [&](const std::string &values, const std::string &type) {
     return Values("%y = stablehlo.constant dense<" + values + "> : " + type +
                       "\n%r = chlo.mulhi %y, %y : " + type,

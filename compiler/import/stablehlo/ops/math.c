@@ -51,6 +51,14 @@ static void lower_digamma(ShloOp *op) {
   add_rounded(op, math_digamma(op->builder, f64_operand(op, 0)));
 }
 
+// Unlike XLA's, which is NaN there, JAX's own has the limit -1 / x at either zero.
+static void lower_jax_digamma(ShloOp *op) {
+  HloBuilder *b = op->builder;
+  Hlo *x = f64_operand(op, 0);
+  Hlo *is_zero = hlo_compare_to(b, HLO_EQ, x, 0), *limit = hlo_neg(b, hlo_reciprocal(b, x));
+  add_rounded(op, hlo_select(b, is_zero, limit, math_digamma(b, x)));
+}
+
 static void lower_polygamma(ShloOp *op) {
   Hlo *n = f64_operand(op, 0);
   add_rounded(op, math_polygamma(op->builder, n, f64_operand(op, 1)));
@@ -91,7 +99,7 @@ static void lower_reduce_precision(ShloOp *op) {
 }
 
 const ShloLowering SHLO_MATH[] = {
-    {"@cpu_digamma_ffi", lower_digamma, 0},
+    {"@cpu_digamma_ffi", lower_jax_digamma, 0},
     {"@cpu_lgamma_ffi", lower_lgamma, 0},
     {"chlo.acos", lower_elementary, MATH_ACOS},
     {"chlo.acosh", lower_elementary, MATH_ACOSH},
