@@ -97,5 +97,6 @@ c_library(
         ":summary",
         "//compiler/passes",
         "//compiler/support",
+        "//compiler/support:json",
     ],
 )

@@ -10,77 +10,68 @@ static const char *const STAGE_NAMES[] = {
     [STAGE_PLAN] = "plan",       [STAGE_CODEGEN] = "codegen", [STAGE_DONE] = "done",
 };
 
-static void write_times(Json *json, const CompileMetadata *metadata) {
-  json_begin_object(json, "stage_seconds");
+static void write_times(json_t *json, const CompileMetadata *metadata) {
+  json_t *stages = json_put(json, "stage_seconds", json_object());
   for (CompileStage stage = 0; stage <= metadata->stage && stage < STAGE_DONE; stage++) {
-    json_number(json, STAGE_NAMES[stage], metadata->stage_seconds[stage]);
+    json_put(stages, STAGE_NAMES[stage], json_from_number(metadata->stage_seconds[stage]));
   }
-  json_end_object(json);
-  json_begin_array(json, "passes");
+  json_t *passes = json_put(json, "passes", json_array());
   for (int i = 0; i < metadata->passes.count; i++) {
     const PassRecord *pass = &metadata->passes.at[i];
-    json_begin_object(json, NULL);
-    json_string(json, "name", pass->name);
-    json_number(json, "seconds", pass->seconds);
-    json_integer(json, "instructions_after", pass->instructions_after);
-    json_end_object(json);
+    json_t *row = json_push(passes, json_object());
+    json_put(row, "name", json_from_text(pass->name));
+    json_put(row, "seconds", json_from_number(pass->seconds));
+    json_put(row, "instructions_after", json_integer(pass->instructions_after));
   }
-  json_end_array(json);
 }
 
-static void write_cost(Json *json, HloCost cost) {
-  json_integer(json, "flops", cost.flops);
-  json_integer(json, "transcendentals", cost.transcendentals);
-  json_integer(json, "bytes_accessed", cost.bytes_accessed);
+static void write_cost(json_t *json, HloCost cost) {
+  json_put(json, "flops", json_integer(cost.flops));
+  json_put(json, "transcendentals", json_integer(cost.transcendentals));
+  json_put(json, "bytes_accessed", json_integer(cost.bytes_accessed));
 }
 
-static void write_computation(Json *json, const ComputationSummary *summary) {
+static void write_instruction(json_t *json, const InstructionSummary *row, Arena *arena) {
+  json_put(json, "name", json_from_text(row->instruction->name));
+  json_put(json, "shape", json_from_text(hlo_shape_string(arena, &row->instruction->shape)));
+  json_put(json, "category", json_from_text(row->category));
+  json_put(json, "nodes", json_from_texts(&row->nodes));
+  write_cost(json, row->cost);
+}
+
+static void write_computation(json_t *json, const ComputationSummary *summary, Arena *arena) {
   const HloComputation *computation = summary->computation;
-  json_begin_object(json, NULL);
-  json_string(json, "name", computation->name);
-  json_bool(json, "is_entry", computation == computation->module->entry);
-  json_begin_array(json, "instructions");
-  for (int i = 0; i < summary->instructions.count; i++) {
-    const InstructionSummary *row = &summary->instructions.at[i];
-    json_begin_object(json, NULL);
-    json_string(json, "name", row->instruction->name);
-    json_string(json, "shape", hlo_shape_string(json->text.arena, &row->instruction->shape));
-    json_string(json, "category", row->category);
-    json_strings(json, "nodes", &row->nodes);
-    write_cost(json, row->cost);
-    json_end_object(json);
-  }
-  json_end_array(json);
-  json_end_object(json);
+  json_put(json, "name", json_from_text(computation->name));
+  json_put(json, "is_entry", json_boolean(computation == computation->module->entry));
+  json_t *rows = json_put(json, "instructions", json_array());
+  for (int i = 0; i < summary->instructions.count; i++)
+    write_instruction(json_push(rows, json_object()), &summary->instructions.at[i], arena);
 }
 
-static void write_plan(Json *json, const CompileMetadata *metadata) {
-  json_integer(json, "arena_bytes", metadata->arena_bytes);
-  json_integer(json, "peak_live_bytes", metadata->peak_live_bytes);
+static void write_plan(json_t *json, const CompileMetadata *metadata, Arena *arena) {
+  json_put(json, "arena_bytes", json_integer(metadata->arena_bytes));
+  json_put(json, "peak_live_bytes", json_integer(metadata->peak_live_bytes));
   write_cost(json, metadata->cost);
-  json_begin_array(json, "computations");
+  json_t *computations = json_put(json, "computations", json_array());
   for (int i = metadata->computations.count - 1; i >= 0; i--)
-    write_computation(json, &metadata->computations.at[i]);
-  json_end_array(json);
+    write_computation(json_push(computations, json_object()), &metadata->computations.at[i], arena);
 }
 
 Bytes report_json(const CompileMetadata *metadata, Arena *arena) {
-  Json json = {.text = {.arena = arena}};
-  json_begin_object(&json, NULL);
-  json_integer(&json, "version", REPORT_VERSION);
-  json_bool(&json, "ok", metadata->diagnostics.errors.count == 0);
-  json_string(&json, "stage", STAGE_NAMES[metadata->stage]);
-  json_strings(&json, "errors", &metadata->diagnostics.errors);
-  json_strings(&json, "warnings", &metadata->diagnostics.warnings);
-  json_strings(&json, "unsupported_ops", &metadata->unsupported_ops);
+  json_t *json = json_object();
+  json_put(json, "version", json_integer(REPORT_VERSION));
+  json_put(json, "ok", json_boolean(metadata->diagnostics.errors.count == 0));
+  json_put(json, "stage", json_from_text(STAGE_NAMES[metadata->stage]));
+  json_put(json, "errors", json_from_texts(&metadata->diagnostics.errors));
+  json_put(json, "warnings", json_from_texts(&metadata->diagnostics.warnings));
+  json_put(json, "unsupported_ops", json_from_texts(&metadata->unsupported_ops));
   if (metadata->stage > STAGE_IMPORT)
-    json_integer(&json, "imported_instructions", metadata->imported_instructions);
-  write_times(&json, metadata);
+    json_put(json, "imported_instructions", json_integer(metadata->imported_instructions));
+  write_times(json, metadata);
   if (metadata->stage > STAGE_CODEGEN) {
-    json_integer(&json, "code_bytes", metadata->code_bytes);
-    json_integer(&json, "weight_bytes", metadata->weight_bytes);
+    json_put(json, "code_bytes", json_integer(metadata->code_bytes));
+    json_put(json, "weight_bytes", json_integer(metadata->weight_bytes));
   }
-  if (metadata->stage > STAGE_PLAN) write_plan(&json, metadata);
-  json_end_object(&json);
-  return (Bytes){text_string(&json.text), json.text.length};
+  if (metadata->stage > STAGE_PLAN) write_plan(json, metadata, arena);
+  return json_print(json, arena);
 }

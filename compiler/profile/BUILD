@@ -26,6 +26,7 @@ c_library(
     ],
     deps = [
         "//compiler/support",
+        "//compiler/support:json",
         "//runtime:profile",
         "//runtime:profile_internals",
     ],

@@ -11,7 +11,6 @@ c_library(
         "arena.c",
         "diagnostics.c",
         "file.c",
-        "json.c",
         "map.c",
         "mapped_file.c",
         "text.c",
@@ -24,7 +23,6 @@ c_library(
         "diagnostics.h",
         "file.h",
         "integer.h",
-        "json.h",
         "map.h",
         "mapped_file.h",
         "sort.h",
@@ -40,6 +38,22 @@ c_library(
     hdrs = ["parallel.h"],
     linkopts = ["-pthread"],
     deps = [":support"],
+)
+
+c_library(
+    name = "json",
+    srcs = ["json.c"],
+    hdrs = ["json.h"],
+    linkopts = ["-lm"],
+    deps = [
+        ":support",
+        "@kiln_jansson//:library",
+    ],
+)
+
+googletest(
+    name = "json_test",
+    deps = [":json"],
 )
 
 c_library(

@@ -1,32 +1,26 @@
-// Writes indented JSON. Start one as `Json json = {.text = {.arena = arena}};`.
+// What kiln adds to Jansson, which builds and prints its JSON.
 //
-// A key is null for the outermost value and for an array's items. Whatever bytes a string holds,
-// the output is valid UTF-8 without <, > or &, so it may stand inside an HTML script element.
+// Jansson gives null for a value that it has no memory for. json_put, json_push and json_print take
+// the caller's reference to their value, and treat null as running out of memory.
 #ifndef KILN_COMPILER_SUPPORT_JSON_H_
 #define KILN_COMPILER_SUPPORT_JSON_H_
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <jansson.h>
 
-#include "compiler/support/text.h"
-#include "compiler/support/vector.h"
+#include "compiler/support/file.h"
 
-typedef struct Json {
-  Text text;
-  int depth;
-  bool has_items;  // Whether the open object or array has any yet.
-} Json;
+// A model's names may hold any bytes. One that is not a part of a UTF-8 character becomes U+FFFD.
+json_t *json_from_bytes(const void *bytes, size_t length);
+json_t *json_from_text(const char *text);
+json_t *json_from_texts(const StringVector *texts);
+// A whole number is printed as an integer, and one that is not finite as null.
+json_t *json_from_number(double number);
 
-void json_begin_object(Json *json, const char *key);
-void json_end_object(Json *json);
-void json_begin_array(Json *json, const char *key);
-void json_end_array(Json *json);
+// Both return the value, so that an object or an array can be filled after it is added.
+json_t *json_put(json_t *object, const char *key, json_t *value);
+json_t *json_push(json_t *array, json_t *value);
 
-void json_string(Json *json, const char *key, const char *value);
-void json_substring(Json *json, const char *key, const void *value, size_t length);
-void json_strings(Json *json, const char *key, const StringVector *values);
-void json_integer(Json *json, const char *key, int64_t value);
-void json_number(Json *json, const char *key, double value);  // null unless it is finite.
-void json_bool(Json *json, const char *key, bool value);
+// Indented, and without <, > or &, so that it may stand inside an HTML script element.
+Bytes json_print(json_t *value, Arena *arena);
 
 #endif

@@ -14,7 +14,8 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::Not;
 
-const char kAwkwardNodeInJson[] = R"("\u003c/script\u003e\u003cb\u003e\"tanh\"\u000a\ufffd")";
+const char kAwkwardNodeInJson[] = R"("\u003c/script\u003e\u003cb\u003e\"tanh\"\n)"
+                                  "\ufffd\"";
 
 class CommandTest : public testing::Test {
  protected:
