@@ -39,6 +39,11 @@ static void unload(void *jit) {
   if (error) LLVMConsumeError(error);
 }
 
+// Only blobs lie past the table of sections.
+static bool is_far_blob(const Elf64_Ehdr *header, const Elf64_Shdr *section) {
+  return section->sh_offset > header->e_shoff && section->sh_size >= LEAST_FAR_BLOB_BYTES;
+}
+
 // The size of an object without its far blobs, which come last.
 static size_t near_bytes(Bytes object) {
   if (object.size < LEAST_FAR_BLOB_BYTES || memcmp(object.data, ELFMAG, SELFMAG) != 0 ||
@@ -51,8 +56,7 @@ static size_t near_bytes(Bytes object) {
   const size_t count = header->e_shnum > 0 ? header->e_shnum : sections->sh_size;
   for (size_t i = 0; i < count; i++) {
     const Elf64_Shdr *section = &sections[i];
-    if (section->sh_offset > header->e_shoff && section->sh_size >= LEAST_FAR_BLOB_BYTES &&
-        section->sh_offset < bytes) {
+    if (is_far_blob(header, section) && section->sh_offset < bytes) {
       bytes = section->sh_offset;
     }
   }
@@ -61,7 +65,7 @@ static size_t near_bytes(Bytes object) {
 
 // In `copy`, which ends before the far blobs, empties their sections and makes their symbols
 // undefined. Then defines those as addresses in the object itself.
-static bool use_far_blobs_in_place(Loader *loader, Bytes object, char *copy, size_t copy_bytes,
+static bool use_far_blobs_in_place(Loader *loader, Bytes object, char *copy,
                                    Diagnostics *diagnostics) {
   const Elf64_Ehdr *header = (const Elf64_Ehdr *)copy;
   const Elf64_Shdr *whole = (const Elf64_Shdr *)(object.data + header->e_shoff);
@@ -69,9 +73,10 @@ static bool use_far_blobs_in_place(Loader *loader, Bytes object, char *copy, siz
   while (table->sh_type != SHT_SYMTAB) table++;
   const char *names = copy + whole[table->sh_link].sh_offset;  // Of sections too.
   Elf64_Sym *symbols = (Elf64_Sym *)(copy + table->sh_offset);
-  for (Elf64_Sym *symbol = symbols; symbol < symbols + table->sh_size / sizeof *symbol; symbol++) {
+  for (size_t i = 0; i < table->sh_size / sizeof *symbols; i++) {
+    Elf64_Sym *symbol = &symbols[i];
     const size_t index = symbol->st_shndx;
-    if (index >= SHN_LORESERVE || whole[index].sh_offset < copy_bytes) continue;
+    if (index >= SHN_LORESERVE || !is_far_blob(header, &whole[index])) continue;
     Elf64_Shdr *emptied = (Elf64_Shdr *)(copy + header->e_shoff) + index;
     emptied->sh_offset = emptied->sh_size = 0;
     const char *address = object.data + whole[index].sh_offset + symbol->st_value;
@@ -86,7 +91,7 @@ static bool use_far_blobs_in_place(Loader *loader, Bytes object, char *copy, siz
 static bool add_object(Loader *loader, Bytes object, Diagnostics *diagnostics) {
   const size_t bytes = near_bytes(object);
   char *copy = arena_copy(loader->arena, object.data, bytes);
-  if (bytes < object.size && !use_far_blobs_in_place(loader, object, copy, bytes, diagnostics))
+  if (bytes < object.size && !use_far_blobs_in_place(loader, object, copy, diagnostics))
     return false;
   LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(copy, bytes, "model", false);
   LLVMOrcJITDylibRef library = LLVMOrcLLJITGetMainJITDylib(loader->jit);

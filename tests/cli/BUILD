@@ -16,6 +16,7 @@ googletest(
     srcs = [
         "compile_test.cc",
         "files_test.cc",
+        "mapped_graph_test.cc",
         "npy_file.h",
         "run_test.cc",
         "shards_test.cc",

@@ -69,7 +69,8 @@ TEST_F(ShardsTest, AnyNumberOfJobsGivesTheSameBytesAndTheRightAnswer) {
 TEST_F(ShardsTest, EachFormatJoinsThemAndKeepsTheirNamesLocal) {
   for (const std::string triple :
        {"arm64-apple-ios", "x86_64-apple-macos", "x86_64-pc-windows-msvc --target_cpu=x86-64",
-        "aarch64-linux-gnu", "armv7-linux-gnueabihf", "riscv64-linux-gnu"}) {
+        "aarch64-pc-windows-msvc", "wasm32-wasip1", "aarch64-linux-gnu", "armv7-linux-gnueabihf",
+        "riscv64-linux-gnu"}) {
     Compile("--target_triple=" + triple);
     EXPECT_THAT(Output("llvm-nm-22 out_model.o"), HasSubstr("kernel.")) << triple;
     EXPECT_THAT(Output("llvm-nm-22 --extern-only out_model.o"),

@@ -52,7 +52,9 @@ static bool is_movable(LLVMValueRef function) {
   return !LLVMIsDeclaration(function) && LLVMGetLinkage(function) == LLVMInternalLinkage;
 }
 
-static bool can_be_sharded(const Target *target) {
+static bool can_be_sharded(const Target *target, LLVMModuleRef module) {
+  const bool is_coff = strstr(LLVMGetDataLayoutStr(module), "-m:w") != NULL;
+  if (is_coff) return triple_matches(target->triple, "x86_64-*");  // Others quote some names.
   for (int i = 0; i < COUNT_OF(SHARDED_TRIPLES); i++) {
     if (triple_matches(target->triple, SHARDED_TRIPLES[i])) return true;
   }
@@ -165,7 +167,7 @@ bool compile_in_shards(const Target *target, LLVMModuleRef module, int64_t jobs,
                        Diagnostics *diagnostics) {
   Arena *arena = arena_create();
   Sharding sharding = {.target = target};
-  if (can_be_sharded(target)) cut_into_shards(module, &sharding, arena);
+  if (can_be_sharded(target, module)) cut_into_shards(module, &sharding, arena);
   bool ok = true;
   if (sharding.shards.count >= LEAST_SHARDS) {
     sharding.bitcode = LLVMWriteBitcodeToMemoryBuffer(module);
