@@ -9,9 +9,9 @@
 #include "compiler/import/math/scan.h"
 #include "compiler/import/math/special.h"
 #include "compiler/import/math/threefry.h"
-#include "compiler/import/tensorflow/ops/indexing.h"
+#include "compiler/import/nn/indexing.h"
+#include "compiler/import/nn/ranking.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
-#include "compiler/import/tensorflow/ops/sort.h"
 #include "compiler/support/integer.h"
 
 enum { UNIFORM, NORMAL, TRUNCATED_NORMAL, BOUNDED_INTEGER, ANY_INTEGER };
@@ -236,7 +236,7 @@ static void lower_multinomial(TfOp *op) {
   Hlo *uniform =
       hlo_reshape(b, philox_uniform(b, generator, HLO_F64, rows * samples), DIMS(rows, samples));
   Hlo *targets = hlo_mul(b, uniform, hlo_slice_in_dim(b, cumulative, 1, classes - 1, classes));
-  Hlo *chosen = tf_search_sorted(op, cumulative, targets, HLO_LE);
+  Hlo *chosen = nn_search_sorted(b, cumulative, targets, HLO_LE);
   tf_set_output(op, 0, hlo_convert(b, chosen, tf_attr_type(op, "output_dtype", HLO_S64)));
 }
 
@@ -266,7 +266,7 @@ static void lower_shuffle(TfOp *op) {
     Hlo *state[SHUFFLE_STATE] = {hlo_convert(b, i, HLO_S32),
                                  hlo_convert(b, hlo_add(b, i, ahead), HLO_S32)};
     hlo_for(b, rows - 1, state, SHUFFLE_STATE, swap_with_partner, NULL);
-    x = tf_batched_gather(op, x, state[ORDER], 0, 0);
+    x = nn_gather(b, x, state[ORDER], 0, 0);
   }
   tf_set_output(op, 0, x);
 }

@@ -1,7 +1,6 @@
 // Reductions over dimensions, and the positions of extremes.
-#include "compiler/import/tensorflow/ops/reduce.h"
-
 #include "compiler/hlo/formula.h"
+#include "compiler/import/nn/ranking.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
 
 static Dims reduced_axes(TfOp *op) { return tf_axes_input(op, 1, hlo_rank(tf_input(op, 0))); }
@@ -41,27 +40,11 @@ static void lower_euclidean_norm(TfOp *op) {
   tf_set_rounded_output(op, hlo_sqrt(b, sum));
 }
 
-// Two plain reductions vectorise, which one over pairs of value and position does not.
-Hlo *tf_position_of_extreme(HloBuilder *b, HloOpcode extreme, Hlo *x, int axis) {
-  HloType type = hlo_dim(x, axis) <= INT32_MAX ? HLO_S32 : HLO_S64;
-  Hlo *best = hlo_broadcast(b, hlo_reduce_with(b, extreme, x, DIMS(axis)), hlo_dims(x),
-                            dims_complement(hlo_rank(x), DIMS(axis)));
-  Hlo *candidates = hlo_select(b, hlo_compare(b, HLO_EQ, x, best),
-                               hlo_iota(b, type, hlo_dims(x), axis), hlo_highest(b, type));
-  return hlo_reduce_with(b, HLO_MINIMUM, candidates, DIMS(axis));
-}
-
-// TensorFlow passes over NaN.
 static void lower_arg_extreme(TfOp *op) {
   HloBuilder *b = op->builder;
-  HloOpcode extreme = (HloOpcode)op->variant;
   Hlo *x = tf_widened_input(op, 0);
   int axis = tf_axis_input(op, 1, hlo_rank(x));
-  tf_check(op, hlo_dim(x, axis) > 0, "dimension %d is empty", axis);
-  if (hlo_type_is(hlo_type(x), HLO_KIND_FLOAT)) {
-    x = hlo_select(b, hlo_is_nan(b, x), hlo_identity_of(b, extreme, hlo_type(x)), x);
-  }
-  Hlo *position = tf_position_of_extreme(b, extreme, x, axis);
+  Hlo *position = nn_arg_extreme(b, (HloOpcode)op->variant, x, axis);
   tf_set_output(op, 0, hlo_convert(b, position, tf_attr_type(op, "output_type", HLO_S64)));
 }
 

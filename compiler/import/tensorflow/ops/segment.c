@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "compiler/hlo/formula.h"
-#include "compiler/import/tensorflow/ops/indexing.h"
+#include "compiler/import/nn/indexing.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
 
 // Variants are opcodes. A sum may be divided by the size of its segment, or by the root of that.
@@ -13,7 +13,8 @@ static Hlo *reduce_segments(TfOp *op, HloOpcode opcode, Hlo *initial, Hlo *data,
                             int64_t count) {
   tf_check_leading_dims(op, "the data", data, hlo_dims(ids));
   Dims dims = dims_insert(dims_slice(hlo_dims(data), hlo_rank(ids), hlo_rank(data)), 0, count);
-  return tf_scatter_rows(op, opcode, hlo_broadcast_to(op->builder, initial, dims), ids, data);
+  return nn_scatter_rows(op->builder, opcode, hlo_broadcast_to(op->builder, initial, dims), ids,
+                         data);
 }
 
 // The size of each segment, in the shape and type of `result`.
@@ -96,7 +97,7 @@ static void lower_sorted_segments(TfOp *op) {
 }
 
 static void lower_sparse_segments(TfOp *op) {
-  Hlo *rows = tf_batched_gather(op, tf_widened_input(op, 0), tf_index_input(op, 1), 0, 0);
+  Hlo *rows = nn_gather(op->builder, tf_widened_input(op, 0), tf_index_input(op, 1), 0, 0);
   int64_t count = op->input_count > 3 ? tf_size_input(op, 3)
                                       : sorted_segment_count(op, 2, "give it num_segments");
   tf_set_rounded_output(op, sum_segments(op, rows, tf_index_input(op, 2), count));
@@ -106,7 +107,7 @@ static void lower_sparse_segments_grad(TfOp *op) {
   Hlo *dy = tf_widened_input(op, 0);
   Hlo *ids = tf_index_input(op, 2);
   if (op->variant != HLO_ADD) dy = scale_by_sizes(op, dy, segment_sizes(op, ids, dy));
-  Hlo *rows = tf_batched_gather(op, dy, ids, 0, 0);
+  Hlo *rows = nn_gather(op->builder, dy, ids, 0, 0);
   tf_set_rounded_output(op, reduce_segments(op, HLO_ADD, hlo_scalar_like(op->builder, dy, 0), rows,
                                             tf_index_input(op, 1), tf_size_input(op, 3)));
 }
@@ -125,7 +126,7 @@ static void lower_bincount(TfOp *op) {
     weights = hlo_full(b, hlo_type(weights), hlo_dims(values), 1);
   }
   tf_check_dims(op, "the weights", weights, hlo_dims(values));
-  HloOpcode combine = is_binary ? SCATTER_REPLACE : HLO_ADD;
+  HloOpcode combine = is_binary ? NN_REPLACE : HLO_ADD;
   if (op->variant == FLATTEN || hlo_rank(values) < 2) {
     tf_set_output(
         op, 0, reduce_segments(op, combine, hlo_scalar_like(b, weights, 0), weights, values, size));
@@ -136,7 +137,7 @@ static void lower_bincount(TfOp *op) {
   Hlo *rows = hlo_iota(b, hlo_type(values), column, 0);
   Hlo *bins = hlo_concatenate(b, HLO_LIST(rows, hlo_reshape(b, values, column)), 2);
   Hlo *zeros = hlo_full(b, hlo_type(weights), DIMS(hlo_dim(values, 0), size), 0);
-  tf_set_output(op, 0, tf_scatter_nd(op, combine, zeros, bins, weights));
+  tf_set_output(op, 0, nn_scatter_nd(b, combine, zeros, bins, weights));
 }
 
 static void lower_histogram(TfOp *op) {
