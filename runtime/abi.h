@@ -90,9 +90,10 @@ typedef struct KilnBytes {
   size_t size;
 } KilnBytes;
 
-// An instance's memory holds the table of argument and result pointers, each argument, each result
-// that has no donor, the profile counters and the arena. Each part is padded to the alignment, and
-// so is the whole.
+// An instance's memory holds the table of argument and result pointers, each argument that the
+// caller does not supply, each result that has no donor, the profile counters and the arena. Each
+// part is padded to this alignment. The memory itself may be anywhere, so its size includes as many
+// bytes again, with which its start is aligned.
 #define KILN_ALIGNMENT 64
 
 #endif

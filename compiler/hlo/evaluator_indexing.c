@@ -8,7 +8,7 @@ static int64_t load_index(const HloLiteral *indices, int64_t position) {
 }
 
 // The view from `starts`, each clamped so that a window of `sizes` fits.
-static StridedView clamped_view(const HloLiteral *array, Dims starts, Dims sizes) {
+static StridedView clamped_view(HloLiteral *array, Dims starts, Dims sizes) {
   for (int d = 0; d < sizes.count; d++) {
     starts.at[d] = clamp_int(starts.at[d], 0, array->shape.dims.at[d] - sizes.at[d]);
   }
@@ -42,7 +42,7 @@ HloLiteral *evaluate_dynamic_update_slice(const Hlo *update, HloLiteral *const *
 }
 
 // Where, in an operand of that rank, the window for one batch index starts.
-static Dims window_start(const HloIndexing *indexing, const HloLiteral *indices, Dims batch_index,
+static Dims window_start(const HloIndexing *indexing, HloLiteral *indices, Dims batch_index,
                          int rank) {
   StridedView view = whole_view(indices);
   int64_t vector_stride = 0;

@@ -41,12 +41,12 @@ HloLiteral *literal_transpose(HloLiteral *x, Dims permutation);
 
 // An array seen through a starting position and a step for each dimension, in elements.
 typedef struct StridedView {
-  const HloLiteral *array;
+  HloLiteral *array;
   int64_t start;
   Dims strides;
 } StridedView;
 
-StridedView whole_view(const HloLiteral *array);
+StridedView whole_view(HloLiteral *array);
 int64_t view_position(const StridedView *view, const Dims *index);
 void copy_strided(StridedView to, StridedView from, Dims sizes);
 

@@ -17,7 +17,7 @@ HloLiteral *literal_element(const HloLiteral *x, int64_t position) {
   return element;
 }
 
-StridedView whole_view(const HloLiteral *array) {
+StridedView whole_view(HloLiteral *array) {
   return (StridedView){array, 0, dims_strides(array->shape.dims)};
 }
 

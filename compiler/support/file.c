@@ -32,9 +32,10 @@ static bool read_stream(const char *path, FILE *stream, Bytes *contents, Diagnos
   bool is_file = S_ISREG(status.st_mode);
   int limit_mib = is_file ? MAX_FILE_MIB : MAX_PIPE_MIB;
   int64_t limit = (int64_t)limit_mib * MIB, expected = is_file ? status.st_size : 0, size = 0;
+  char *data = NULL;
   for (int64_t capacity = expected + BUFSIZ; max_int(expected, size) <= limit;
        capacity = min_int(2 * capacity, limit + 1)) {
-    char *data = checked_allocation(realloc((char *)contents->data, (size_t)capacity + 1));
+    data = checked_allocation(realloc(data, (size_t)capacity + 1));
     size += (int64_t)fread(data + size, 1, (size_t)(capacity - size), stream);
     data[size] = '\0';
     *contents = (Bytes){data, (size_t)size};

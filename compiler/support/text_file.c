@@ -30,8 +30,10 @@ bool text_file_read(const char *path, Bytes *text, Diagnostics *diagnostics) {
     return false;
   }
   Bytes rest = text_after_byte_order_mark(*text);
-  if (rest.size < text->size) memmove((char *)text->data, rest.data, rest.size + 1);
-  text->size = rest.size;
+  if (rest.size == text->size) return true;
+  rest.data = checked_allocation(strdup(rest.data));
+  file_free(text);
+  *text = rest;
   return true;
 }
 
