@@ -242,7 +242,7 @@ static bool emit_metadata_object(Compilation *c) {
 
 // The option changes the class but not the objects, and classes that differ need names that do.
 static void stamp_objects(Compilation *c) {
-  const Bytes objects[] = {c->artifacts->function_object, c->artifacts->metadata_object};
+  const ObjectFile objects[] = {c->artifacts->function_object, c->artifacts->metadata_object};
   const char *options = c->options->gen_name_to_index ? "gen_name_to_index" : "";
   c->header.fingerprint =
       fingerprint_stamp(c->entry_point, objects, COUNT_OF(objects), options, c->arena);
@@ -265,8 +265,9 @@ static bool emit(Compilation *c) {
   stamp_objects(c);
   if (c->options->cpp_class) emit_header(c);
   if (!c->options->metadata) return true;
-  int64_t code_bytes =
-      is_for_gpu(c) ? c->metadata.code_bytes : object_code_bytes(c->artifacts->function_object);
+  int64_t code_bytes = is_for_gpu(c)
+                           ? c->metadata.code_bytes
+                           : object_code_bytes(object_bytes(c->artifacts->function_object));
   if (code_bytes < 0) {
     return report_error(c->diagnostics, "unimplemented: compile metadata for the back end of %s",
                         c->target->triple);

@@ -35,8 +35,8 @@ typedef struct CompileOptions {
 // All of it lasts as long as the arena.
 typedef struct Artifacts {
   Bytes header;
-  Bytes function_object;
-  Bytes metadata_object;
+  ObjectFile function_object;
+  ObjectFile metadata_object;
   Bytes session_module;      // With gen_session_module: an HloSnapshot of the imported module.
   const char *model_symbol;  // Of the function object's KilnModel.
   Bytes printer_data;        // With xla_hlo_profile: what the metadata object holds.

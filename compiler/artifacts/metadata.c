@@ -36,7 +36,7 @@ Bytes metadata_program_shape(const HloFunction *function, Arena *arena) {
 }
 
 bool metadata_emit_object(const Target *target, const EmbeddedProtos *protos, Arena *arena,
-                          Bytes *object, Diagnostics *diagnostics) {
+                          ObjectFile *object, Diagnostics *diagnostics) {
   LLVMModuleRef module = target_create_module(target, "metadata");
   for (int i = 0; i < protos->count; i++) {
     const EmbeddedProto *proto = &protos->at[i];

@@ -17,6 +17,6 @@ typedef VECTOR(EmbeddedProto) EmbeddedProtos;
 Bytes metadata_program_shape(const HloFunction *function, Arena *arena);
 
 bool metadata_emit_object(const Target *target, const EmbeddedProtos *protos, Arena *arena,
-                          Bytes *object, Diagnostics *diagnostics);
+                          ObjectFile *object, Diagnostics *diagnostics);
 
 #endif

@@ -54,13 +54,13 @@ static bool write_outputs(const AotSettings *settings, const Artifacts *artifact
                           Diagnostics *diagnostics) {
   Arena *arena = diagnostics->arena;
   const char *prefix = settings->output_prefix;
-  Bytes empty_object = {0};
+  ObjectFile empty_object = {0};
   if (!emit_empty_object(&settings->options, &empty_object, diagnostics)) return false;
   OutputFile files[] = {
       {arena_printf(arena, "%s.h", prefix), artifacts->header},
-      {arena_printf(arena, "%s.o", prefix), artifacts->function_object},
-      {arena_printf(arena, "%s_metadata.o", prefix), artifacts->metadata_object},
-      {arena_printf(arena, "%s_constants.o", prefix), empty_object},
+      {arena_printf(arena, "%s.o", prefix), object_bytes(artifacts->function_object)},
+      {arena_printf(arena, "%s_metadata.o", prefix), object_bytes(artifacts->metadata_object)},
+      {arena_printf(arena, "%s_constants.o", prefix), object_bytes(empty_object)},
       {arena_printf(arena, "%s_makefile.inc", prefix), {MAKEFILE, strlen(MAKEFILE)}},
   };
   const char *slash = strrchr(prefix, '/');

@@ -67,7 +67,8 @@ void declare_code_flags(FlagSet *flags, CompileOptions *options) {
   flag_string(flags, "xla_dump_ir_to", &options->xla_dump_to, NULL);
 }
 
-bool emit_empty_object(const CompileOptions *options, Bytes *object, Diagnostics *diagnostics) {
+bool emit_empty_object(const CompileOptions *options, ObjectFile *object,
+                       Diagnostics *diagnostics) {
   Arena *arena = diagnostics->arena;
   const Target *target = target_create(arena, options->target_triple, options->target_cpu,
                                        options->target_features, diagnostics);

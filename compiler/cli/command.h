@@ -38,6 +38,6 @@ void declare_code_flags(FlagSet *flags, CompileOptions *options);
 void declare_compiler_flags(FlagSet *flags, CompileOptions *options);
 
 // Newer tfcompiles put the weights in a third object, so build scripts expect one to link.
-bool emit_empty_object(const CompileOptions *options, Bytes *object, Diagnostics *diagnostics);
+bool emit_empty_object(const CompileOptions *options, ObjectFile *object, Diagnostics *diagnostics);
 
 #endif

@@ -106,16 +106,16 @@ static OutputFile report_file(const CompileSettings *settings, const Diagnostics
 
 static bool write_outputs(const CompileSettings *settings, const Artifacts *artifacts,
                           Diagnostics *diagnostics) {
-  Bytes empty_object = {0};
+  ObjectFile empty_object = {0};
   if (settings->out_constant_buffers_object &&
       !emit_empty_object(&settings->options, &empty_object, diagnostics)) {
     return false;
   }
   OutputFile files[] = {
       {settings->out_header, artifacts->header},
-      {settings->out_function_object, artifacts->function_object},
-      {settings->out_metadata_object, artifacts->metadata_object},
-      {settings->out_constant_buffers_object, empty_object},
+      {settings->out_function_object, object_bytes(artifacts->function_object)},
+      {settings->out_metadata_object, object_bytes(artifacts->metadata_object)},
+      {settings->out_constant_buffers_object, object_bytes(empty_object)},
       {settings->out_session_module, artifacts->session_module},
       report_file(settings, diagnostics),
   };

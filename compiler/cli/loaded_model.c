@@ -30,7 +30,8 @@ LoadedModel *loaded_model_create(Arena *arena, CompileOptions options, Diagnosti
   if (!options.target_cpu) options.target_cpu = "native";
   LoadedModel *model = ARENA_NEW(arena, LoadedModel);
   if (!compile_showing_progress(arena, options, &model->artifacts, diagnostics)) return NULL;
-  Bytes objects[] = {model->artifacts.function_object, model->artifacts.metadata_object};
+  Bytes objects[] = {object_bytes(model->artifacts.function_object),
+                     object_bytes(model->artifacts.metadata_object)};
   model->loader = loader_create(arena, objects, COUNT_OF(objects), diagnostics);
   if (!model->loader ||
       !loader_define(model->loader, CUDA_DEVICE_SYMBOL, &kiln_cuda_device, diagnostics)) {

@@ -20,7 +20,7 @@ void fingerprint_add_global(LLVMModuleRef module, const char *entry_point, const
                 arena_printf(arena, "%s_%s", entry_point, part));
 }
 
-static uint64_t hash_objects(const Bytes *objects, int count, const char *options) {
+static uint64_t hash_objects(const ObjectFile *objects, int count, const char *options) {
   llvm_blake3_hasher hasher;
   llvm_blake3_hasher_init(&hasher);
   for (int i = 0; i < count; i++)
@@ -31,7 +31,7 @@ static uint64_t hash_objects(const Bytes *objects, int count, const char *option
   return hash;
 }
 
-const char *fingerprint_stamp(const char *entry_point, const Bytes *objects, int count,
+const char *fingerprint_stamp(const char *entry_point, const ObjectFile *objects, int count,
                               const char *options, Arena *arena) {
   const char *hash = arena_printf(arena, "%016" PRIx64, hash_objects(objects, count, options));
   const char *blank = arena_printf(arena, "%s_" BLANK "_", entry_point);

@@ -8,14 +8,14 @@
 
 #include <llvm-c/Core.h>
 
-#include "compiler/support/file.h"
+#include "compiler/codegen/target.h"
 
 // Adds a constant under both names. The hash is a blank until fingerprint_stamp fills it in.
 void fingerprint_add_global(LLVMModuleRef module, const char *entry_point, const char *part,
                             LLVMValueRef value, Arena *arena);
 
 // Hashes the objects and `options`, writes the hash into their symbols' names, and returns it.
-const char *fingerprint_stamp(const char *entry_point, const Bytes *objects, int count,
+const char *fingerprint_stamp(const char *entry_point, const ObjectFile *objects, int count,
                               const char *options, Arena *arena);
 
 #endif

@@ -266,9 +266,14 @@ static bool emit(const Target *target, LLVMModuleRef module, LLVMCodeGenFileType
   return true;
 }
 
-bool target_emit_object(const Target *target, LLVMModuleRef module, Arena *arena, Bytes *object,
-                        Diagnostics *diagnostics) {
-  return emit(target, module, LLVMObjectFile, arena, object, diagnostics);
+bool target_emit_object(const Target *target, LLVMModuleRef module, Arena *arena,
+                        ObjectFile *object, Diagnostics *diagnostics) {
+  Arena *scratch = arena_create();
+  Bytes bytes;
+  const bool ok = emit(target, module, LLVMObjectFile, scratch, &bytes, diagnostics);
+  if (ok) *object = (ObjectFile){arena_copy(arena, bytes.data, bytes.size), bytes.size};
+  arena_destroy(scratch);
+  return ok;
 }
 
 bool target_emit_assembly(const Target *target, LLVMModuleRef module, Arena *arena, Bytes *assembly,

@@ -18,6 +18,17 @@ typedef struct Target {
   LLVMTargetMachineRef machine;
 } Target;
 
+// Unlike Bytes it can be written, since an object is stamped with its hash after it is made.
+typedef struct ObjectFile {
+  char *data;
+  size_t size;
+} ObjectFile;
+
+static inline Bytes object_bytes(ObjectFile object) {
+  const Bytes bytes = {object.data, object.size};
+  return bytes;
+}
+
 // A null or empty triple is the host's, and the CPU may be "native". Returns null, with an error,
 // for what LLVM does not know and for big-endian targets. The arena releases the target.
 Target *target_create(Arena *arena, const char *triple, const char *cpu_name, const char *features,
@@ -33,8 +44,8 @@ bool target_has_elf_objects(const Target *target, LLVMModuleRef module);
 
 // The object is in memory that the arena releases. It is position-independent, except for
 // WebAssembly and Arm firmware. Runs no IR optimisation.
-bool target_emit_object(const Target *target, LLVMModuleRef module, Arena *arena, Bytes *object,
-                        Diagnostics *diagnostics);
+bool target_emit_object(const Target *target, LLVMModuleRef module, Arena *arena,
+                        ObjectFile *object, Diagnostics *diagnostics);
 // The same as text.
 bool target_emit_assembly(const Target *target, LLVMModuleRef module, Arena *arena, Bytes *assembly,
                           Diagnostics *diagnostics);

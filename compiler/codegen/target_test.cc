@@ -44,11 +44,12 @@ class TargetTest : public testing::Test {
     LLVMMemoryBufferRef text = LLVMCreateMemoryBufferWithMemoryRangeCopy(ir.data(), ir.size(), "");
     LLVMModuleRef module = nullptr;
     EXPECT_FALSE(LLVMParseIRInContext2(target->context, text, &module, nullptr));
-    Bytes object;
+    ObjectFile object;
     EXPECT_TRUE(target_emit_object(target, module, arena_, &object, &diagnostics_));
     LLVMDisposeModule(module);
     LLVMDisposeMemoryBuffer(text);
-    return loader_create(arena_, &object, 1, &diagnostics_);
+    const Bytes bytes = object_bytes(object);
+    return loader_create(arena_, &bytes, 1, &diagnostics_);
   }
 
   std::string LastError() const {
@@ -183,7 +184,7 @@ class BlobTest : public TargetTest {
   }
 
   static constexpr int64_t kGiB = int64_t{1} << 30;
-  Bytes object_ = {};
+  ObjectFile object_ = {};
 };
 
 TEST_F(BlobTest, LargeOnesLieOutsideTheProgramsOwnData) {
@@ -202,7 +203,8 @@ TEST_F(BlobTest, LargeOnesLieOutsideTheProgramsOwnData) {
 TEST_F(BlobTest, LoadedCodeReachesTheEndOfOneOfAnySize) {
   for (const int64_t bytes : {int64_t{100}, kGiB / 4, 4 * kGiB + 100}) {
     ASSERT_TRUE(Emit("", bytes)) << LastError();
-    Loader *loader = loader_create(arena_, &object_, 1, &diagnostics_);
+    const Bytes object = object_bytes(object_);
+    Loader *loader = loader_create(arena_, &object, 1, &diagnostics_);
     ASSERT_NE(loader, nullptr) << LastError();
     auto last = reinterpret_cast<char (*)()>(loader_find(loader, "last", &diagnostics_));
     ASSERT_NE(last, nullptr) << LastError();

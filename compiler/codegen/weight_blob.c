@@ -126,10 +126,10 @@ static int64_t lay_out(Blobs *blobs, int64_t end) {
 }
 
 static bool emit_elf(const Target *target, LLVMModuleRef module, Blobs *blobs, Arena *arena,
-                     Bytes *object, Diagnostics *diagnostics) {
+                     ObjectFile *object, Diagnostics *diagnostics) {
   for (int i = 0; i < blobs->count; i++)
     blobs->at[i].section = add_section(target, module, &blobs->at[i], arena);
-  Bytes code;
+  ObjectFile code;
   if (!target_emit_object(target, module, arena, &code, diagnostics)) return false;
   const int64_t bytes = lay_out(blobs, (int64_t)code.size);
   char *file = memcpy(allocate_file(bytes, arena), code.data, code.size);
@@ -138,7 +138,7 @@ static bool emit_elf(const Target *target, LLVMModuleRef module, Blobs *blobs, A
     (file[EI_CLASS] == ELFCLASS32 ? point_section32 : point_section64)(file, blob);
     blob->writer->write(file + blob->offset, blob->writer->context);
   }
-  *object = (Bytes){file, (size_t)bytes};
+  *object = (ObjectFile){file, (size_t)bytes};
   return true;
 }
 
@@ -153,7 +153,7 @@ static void define_as_constant(const Target *target, const Blob *blob) {
 }
 
 bool emit_object_with_blobs(const Target *target, LLVMModuleRef module, const BlobWriter *writers,
-                            int count, Arena *arena, Bytes *object, Diagnostics *diagnostics) {
+                            int count, Arena *arena, ObjectFile *object, Diagnostics *diagnostics) {
   Blobs blobs = {0};
   int64_t bytes = 0;
   for (int i = 0; i < count; i++) {

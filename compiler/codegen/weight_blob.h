@@ -27,6 +27,6 @@ typedef struct BlobWriter {
 
 // As target_emit_object, with a writer for each blob that the module declares.
 bool emit_object_with_blobs(const Target *target, LLVMModuleRef module, const BlobWriter *writers,
-                            int count, Arena *arena, Bytes *object, Diagnostics *diagnostics);
+                            int count, Arena *arena, ObjectFile *object, Diagnostics *diagnostics);
 
 #endif

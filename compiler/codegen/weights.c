@@ -67,7 +67,7 @@ static void write_initial_values(char *blob, void *context) {
 }
 
 bool weights_emit_object(const Target *target, Plan *plan, LLVMModuleRef module, Arena *arena,
-                         Bytes *object, Diagnostics *diagnostics) {
+                         ObjectFile *object, Diagnostics *diagnostics) {
   const BlobWriter writers[] = {{WEIGHTS_BLOB, write_weights, plan},
                                 {INITIAL_VALUES_BLOB, write_initial_values, plan}};
   return emit_object_with_blobs(target, module, writers, COUNT_OF(writers), arena, object,

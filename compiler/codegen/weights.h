@@ -14,6 +14,6 @@ const int64_t *initial_value_offsets(const HloProgram *program, Arena *arena);
 // A module in which the blobs were declared, as an object. Releases the literals of the plan's
 // constants as it packs them.
 bool weights_emit_object(const Target *target, Plan *plan, LLVMModuleRef module, Arena *arena,
-                         Bytes *object, Diagnostics *diagnostics);
+                         ObjectFile *object, Diagnostics *diagnostics);
 
 #endif

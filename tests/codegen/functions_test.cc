@@ -66,10 +66,10 @@ TEST_F(FunctionsTest, ShareWeightsVariablesAndTheArena) {
   EXPECT_EQ(weight_bytes, hlo_array_bytes(&weights_->shape));
   const EntryPoint entries[] = {{plan->arena_bytes}, {plan->arena_bytes}};
   descriptor_add_model(module, &program, entries, arena_);
-  Bytes object = {};
-  ASSERT_TRUE(weights_emit_object(target, plan, module, arena_, &object, &diagnostics_))
-      << Errors();
+  ObjectFile file = {};
+  ASSERT_TRUE(weights_emit_object(target, plan, module, arena_, &file, &diagnostics_)) << Errors();
   LLVMDisposeModule(module);
+  const Bytes object = object_bytes(file);
   const auto *model = static_cast<const KilnModel *>(
       loader_find(loader_create(arena_, &object, 1, &diagnostics_), "one_model", &diagnostics_));
   ASSERT_NE(model, nullptr) << Errors();

@@ -25,14 +25,15 @@ const KilnModel *Load(const HloProgram *program, GpuKind gpu, Arena *arena,
   CudaEmitOptions options = {};
   options.cuda.embeds_ir = true;
   CudaProgram emitted = {};
-  Bytes object = {};
+  ObjectFile file = {};
   bool ok = cuda_emit(device, plan, &options, module, &emitted, diagnostics);
   if (ok) {
     const EntryPoint entry = {0, 0, emitted.device, emitted.program};
     descriptor_add_model(module, program, &entry, arena);
-    ok = weights_emit_object(host, plan, module, arena, &object, diagnostics);
+    ok = weights_emit_object(host, plan, module, arena, &file, diagnostics);
   }
   LLVMDisposeModule(module);
+  const Bytes object = object_bytes(file);
   Loader *loader = ok ? loader_create(arena, &object, 1, diagnostics) : nullptr;
   if (!loader || !loader_define(loader, CUDA_DEVICE_SYMBOL, &kiln_cuda_device, diagnostics))
     return nullptr;

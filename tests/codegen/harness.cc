@@ -157,10 +157,11 @@ HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiter
   LLVMModuleRef module = target_create_module(&target, "test");
   const CpuEmitOptions options = {};
   int64_t weight_bytes = 0;
-  Bytes object = {};
+  ObjectFile file = {};
   const bool compiled = cpu_emit(&target, plan, &options, module, &weight_bytes, &diagnostics_) &&
-                        weights_emit_object(&target, plan, module, arena_, &object, &diagnostics_);
+                        weights_emit_object(&target, plan, module, arena_, &file, &diagnostics_);
   LLVMDisposeModule(module);
+  Bytes object = object_bytes(file);
   if (compiled && machine.forced_level >= 0)
     object = WithLevel(arena_, object, machine.forced_level);
   Loader *loader = compiled ? loader_create(arena_, &object, 1, &diagnostics_) : nullptr;
