@@ -56,13 +56,25 @@ static Value scalar_maximum(const Ir *ir, Value x, Value y) {
   return ir_binary(ir, LLVMFAdd, y_if(ir, y, LLVMRealOGT, x), zero);
 }
 
+static bool is_sum(Value x) {
+  return LLVMIsAInstruction(x) != NULL && LLVMGetInstructionOpcode(x) == LLVMFAdd;
+}
+
+// The maximum of x and +0. Only an x of -0 needs a second instruction, and a sum is -0 only if both
+// its terms are. So zero is added to the second term, which as a bias serves many sums at once.
+static Value rectify(const Ir *ir, Value x, Value zero) {
+  if (!is_sum(x)) return y_if(ir, zero, LLVMRealOGE, x);
+  Value term = ir_binary(ir, LLVMFAdd, LLVMGetOperand(x, 1), zero);
+  return y_if(ir, zero, LLVMRealOGT, ir_binary(ir, LLVMFAdd, LLVMGetOperand(x, 0), term));
+}
+
 Value emit_maximum(const Ir *ir, Value x, Value y) {
   if (device_has_ieee_extremes(ir->device)) return ir_intrinsic(ir, "llvm.maximum", IR_LIST(x, y));
   if (LLVMIsConstant(x) && !LLVMIsConstant(y)) return emit_maximum(ir, y, x);
   double bound;
   if (is_number(y, &bound)) {
     if (bound == -INFINITY) return x;
-    return y_if(ir, y, is_positive_zero(bound) ? LLVMRealOGE : LLVMRealOGT, x);
+    return is_positive_zero(bound) ? rectify(ir, x, y) : y_if(ir, y, LLVMRealOGT, x);
   }
   if (is_scalar_in_vector_register(ir, x)) return scalar_maximum(ir, x, y);
   Value greater = y_if(ir, y, LLVMRealOGT, x), nans = ones_if_nan(ir, y, y);
@@ -87,7 +99,7 @@ Value emit_clamp(const Ir *ir, Value low, Value x, Value high) {
   double least, most;
   // In this order, ReLU6 is a comparison and one masked instruction where there are masks.
   if (!device_has_ieee_extremes(ir->device) && is_number(low, &least) && is_positive_zero(least) &&
-      is_number(high, &most) && most > 0) {
+      is_number(high, &most) && most > 0 && !is_sum(x)) {
     return ir_select(ir, ir_compare_float(ir, LLVMRealOLE, x, low), low, emit_minimum(ir, x, high));
   }
   return emit_minimum(ir, emit_maximum(ir, x, low), high);

@@ -144,6 +144,7 @@ TEST_F(ElementwiseTest, ExtremesOrderZerosAndKeepNans) {
             "rows = ", Shape(name, {2, count}), " reshape(both)\n",
             "pairs = ", Shape(name, {count, 2}), " transpose(rows), dimensions={1,0}\n",
             "at = ", Shape("s32", {count}), " iota(), iota_dimension=0\n");
+    entry += Cat("sum = ", shape, " add(x, y)\n");
     std::vector<std::function<double(double, double)>> exact;
     const auto add = [&](const std::string &operation, std::function<double(double, double)> f) {
       const char *comma = exact.empty() ? "" : ", ";
@@ -182,6 +183,9 @@ TEST_F(ElementwiseTest, ExtremesOrderZerosAndKeepNans) {
             return Extreme(-1, Extreme(1, a, least), most);
           });
     }
+    add("maximum(sum, c0)", [](double a, double b) { return Extreme(1, a + b, 0); });
+    add("clamp(c0, sum, c2)",
+        [](double a, double b) { return Extreme(-1, Extreme(1, a + b, 0), 6); });
     add("clamp(y, x, c2)", [](double a, double b) { return Extreme(-1, Extreme(1, a, b), 6); });
     const std::string text = Module(Cat(entry, "all = (", shapes, ") tuple(", names, ")"), callees);
     for (const HloLiteral *results : RunEverywhere(text, {x, y})) {
