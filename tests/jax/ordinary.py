@@ -71,7 +71,7 @@ SMOOTH: dict[str, Function] = {
     **of_one(
         nn,
         """relu relu6 sigmoid softplus silu gelu elu selu celu mish squareplus hard_swish glu
-        log_sigmoid leaky_relu softmax log_softmax logsumexp standardize log1mexp soft_sign""",
+        log_sigmoid leaky_relu log_softmax logsumexp log1mexp soft_sign""",
     ),
     **of_one(
         jsp.special,
@@ -95,7 +95,11 @@ SMOOTH: dict[str, Function] = {
     "interp": lambda x, y: jnp.interp(x, jnp.sort(y[0]), y[1]),
     "convolve": lambda x, y: jsp.signal.convolve2d(x, y),
     "resize": lambda x, _: jax.image.resize(x, (7, 3), "cubic"),
-    "attention": lambda x, y: nn.dot_product_attention(x[:, None], y[:, None], y[:, None]),
+    # These three are centred. Otherwise their gradients cancel to a few bits in bf16, which then
+    # depend on how sums are rounded.
+    "standardize": lambda x, _: nn.standardize(x - x.mean(1, keepdims=True)),
+    "softmax": lambda x, y: nn.softmax(x) * (y - 0.5),
+    "attention": lambda x, y: nn.softmax(x @ (y - 0.5), where=jnp.tri(4, dtype=bool)) @ (y - 0.5),
     "max pool": lambda x, _: pool(x, -jnp.inf, lax.max),
     "sum pool": lambda x, _: pool(x, 0.0, lax.add),
     "top_k": lambda x, _: lax.top_k(x, 2)[0],
@@ -134,6 +138,10 @@ OTHERS: dict[str, Function] = {
     "random.choice": lambda x, _: random.choice(key_of(x), x, (2,), replace=False),
     "random.orthogonal": lambda x, _: random.orthogonal(key_of(x), 3, dtype=x.dtype),
     "random.randint": lambda x, _: random.randint(key_of(x), (9,), -5, 1000),
+    # Its softmax is in f32, whatever the type.
+    "dot_product_attention": lambda x, y: nn.dot_product_attention(
+        *(v[:, None].astype(jnp.float32) for v in (x, y, y))
+    ),
     "ldexp": lambda x, y: jnp.ldexp(x, whole(y)),
     "astype bool": lambda x, _: x.astype(bool),
     "histogram": lambda x, _: jnp.histogram(x, 3),
