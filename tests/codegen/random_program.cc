@@ -106,6 +106,12 @@ Hlo *RandomProgram::Binary(Hlo *x, Hlo *y) {
 Hlo *RandomProgram::Reduction(Hlo *x) {
   const HloOpcode opcode = OneOf({HLO_ADD, HLO_ADD, HLO_MAXIMUM, HLO_MINIMUM});
   if (opcode == HLO_ADD || hlo_type(x) == HLO_PRED) x = Summable(x);
+  if (hlo_rank(x) > 0 && Between(0, 4) == 0) {
+    Hlo *initial =
+        Between(0, 1) ? hlo_identity_of(b_, opcode, hlo_type(x)) : hlo_scalar(b_, hlo_type(x), 1);
+    HloComputation *reducer = hlo_reducer(b_, opcode, hlo_type(x));
+    return hlo_reduce_prefix(b_, &x, &initial, 1, Between(0, hlo_rank(x) - 1), reducer);
+  }
   const bool fits_windows = hlo_element_count(x) > 0 && hlo_element_count(x) <= 300;
   if (Between(0, 2) > 0 || !fits_windows)
     return hlo_reduce_with(b_, opcode, x, Subset(hlo_rank(x)));
@@ -200,6 +206,54 @@ Hlo *RandomProgram::Rearrange(Hlo *x, Hlo *y) {
   }
 }
 
+// Inside a callee: two values in the shape of x and y, which may be x and y themselves, or swapped.
+std::vector<Hlo *> RandomProgram::Continue(HloBuilder *callee, Hlo *x, Hlo *y, int depth) {
+  HloBuilder *outer = std::exchange(b_, callee);
+  const bool could_add_parameters = std::exchange(may_add_parameters_, false);
+  std::vector<Hlo *> values = {y, x};
+  for (int i = Between(1, 3); i > 0; --i) {
+    Hlo *next = Between(0, 3) == 0 ? Patch(values.back(), Any(values)) : Next(values, depth + 1);
+    if (hlo_element_count(next) != hlo_element_count(x)) continue;
+    values.push_back(hlo_convert(b_, hlo_reshape(b_, next, hlo_dims(x)), hlo_type(x)));
+  }
+  may_add_parameters_ = could_add_parameters;
+  b_ = outer;
+  return {values.back(), Any(values)};
+}
+
+// Writes a little of y into x, perhaps only under a condition. Both may be read again afterwards.
+Hlo *RandomProgram::Patch(Hlo *x, Hlo *y) {
+  if (hlo_rank(x) == 0) return x;
+  const int d = Between(0, hlo_rank(x) - 1);
+  Hlo *part = Between(0, 1) ? hlo_slice_in_dim(b_, y, d, 0, 1)
+                            : hlo_dynamic_slice_in_dim(b_, y, d, Starts({}), 1);
+  Hlo *patched = hlo_dynamic_update_in_dim(b_, x, part, d, Starts({}));
+  if (Between(0, 1)) return patched;
+  Hlo *first = hlo_slice_in_dim(b_, hlo_reshape(b_, y, MakeDims({hlo_element_count(y)})), 0, 0, 1);
+  return hlo_select(b_, hlo_convert(b_, first, HLO_PRED), patched, x);
+}
+
+// Each branch has x and y, so one may overwrite what another would have read.
+Hlo *RandomProgram::Branch(Hlo *x, Hlo *y, int depth) {
+  Hlo *both[] = {x, y};
+  Hlo *argument = hlo_tuple(b_, both, 2);
+  std::vector<HloComputation *> branches(Between(2, 3));
+  for (HloComputation *&branch : branches) {
+    HloBuilder b = hlo_nested_builder(b_, "branch");
+    Hlo *parameter = hlo_parameter(&b, argument->shape);
+    for (int i = 0; i < 2; ++i) both[i] = hlo_get_tuple_element(&b, parameter, i);
+    branch = hlo_finish(&b, hlo_tuple(&b, Continue(&b, both[0], both[1], depth).data(), 2));
+  }
+  Hlo *flat = hlo_reshape(b_, y, MakeDims({hlo_element_count(y)}));
+  Hlo *selector =
+      hlo_convert(b_, hlo_reshape(b_, hlo_slice_in_dim(b_, flat, 0, 0, 1), {}), HLO_S32);
+  const std::vector<Hlo *> arguments(branches.size(), argument);
+  Hlo *chosen = hlo_conditional(b_, selector, branches.data(), arguments.data(),
+                                static_cast<int>(branches.size()));
+  for (int i = 0; i < 2; ++i) both[i] = hlo_get_tuple_element(b_, chosen, i);
+  return Between(0, 1) ? both[0] : Patch(both[0], both[1]);
+}
+
 // A loop that carries x and y, and may swap them.
 Hlo *RandomProgram::Repeat(Hlo *x, Hlo *y, int depth) {
   HloBuilder *outer = b_;
@@ -212,18 +266,9 @@ Hlo *RandomProgram::Repeat(Hlo *x, Hlo *y, int depth) {
 
   Hlo *parameter = hlo_parameter(&body, initial->shape);
   for (int i = 0; i < 3; ++i) state[i] = hlo_get_tuple_element(&body, parameter, i);
-  b_ = &body;
-  const bool could_add_parameters = std::exchange(may_add_parameters_, false);
-  std::vector<Hlo *> values = {state[1], state[0]};
-  for (int i = Between(1, 3); i > 0; --i) {
-    Hlo *next = Next(values, depth + 1);
-    if (hlo_element_count(next) != hlo_element_count(x)) continue;
-    values.push_back(hlo_convert(b_, hlo_reshape(b_, next, hlo_dims(x)), hlo_type(x)));
-  }
-  Hlo *next[] = {values.back(), Any(values), hlo_sub(b_, state[2], hlo_like(b_, state[2], 1))};
-  hlo_finish(b_, hlo_tuple(b_, next, 3));
-  may_add_parameters_ = could_add_parameters;
-  b_ = outer;
+  std::vector<Hlo *> next = Continue(&body, state[0], state[1], depth);
+  next.push_back(hlo_sub(&body, state[2], hlo_like(&body, state[2], 1)));
+  hlo_finish(&body, hlo_tuple(&body, next.data(), 3));
   return hlo_get_tuple_element(b_, hlo_while(b_, initial, test.computation, body.computation),
                                Between(0, 1));
 }
@@ -232,7 +277,7 @@ Hlo *RandomProgram::Next(const std::vector<Hlo *> &values, int depth) {
   Hlo *x = Between(0, 4) > 0 ? values.back() : Any(values);
   if (hlo_element_count(x) == 0) return Reduction(x);
   const bool may_grow = hlo_element_count(x) <= 2000 && hlo_rank(x) <= 5;
-  switch (Between(0, may_grow ? 13 : 6)) {
+  switch (Between(0, may_grow ? 14 : 6)) {
     case 0:
       return Unary(x);
     case 1:
@@ -250,6 +295,8 @@ Hlo *RandomProgram::Next(const std::vector<Hlo *> &values, int depth) {
       return Indexing(x);
     case 9:
       return depth < 2 ? Repeat(x, Partner(x, values), depth) : x;
+    case 10:
+      return depth < 2 ? Branch(x, Partner(x, values), depth) : x;
     default:
       return Rearrange(x, Partner(x, values));
   }

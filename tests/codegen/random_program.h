@@ -32,6 +32,9 @@ class RandomProgram : public RandomGraph {
   Hlo *Scatter(Hlo *x, int dimension);
   Hlo *Indexing(Hlo *x);
   Hlo *Rearrange(Hlo *x, Hlo *y);
+  std::vector<Hlo *> Continue(HloBuilder *callee, Hlo *x, Hlo *y, int depth);
+  Hlo *Patch(Hlo *x, Hlo *y);
+  Hlo *Branch(Hlo *x, Hlo *y, int depth);
   Hlo *Repeat(Hlo *x, Hlo *y, int depth);
   Hlo *Next(const std::vector<Hlo *> &values, int depth);
 
