@@ -217,8 +217,8 @@ static bool emit_function_object(Compilation *c) {
   if (ok) {
     descriptor_add_model(module, &artifacts->program, &c->entry, c->arena);
     artifacts->model_symbol = descriptor_model_symbol(c->arena, c->entry_point);
-    ok = weights_emit_object(c->target, c->plan, module, c->arena, &artifacts->function_object,
-                             c->diagnostics) ||
+    ok = weights_emit_object(c->target, c->plan, module, c->options->jobs, c->arena,
+                             &artifacts->function_object, c->diagnostics) ||
          name_file_in_errors(c);
   }
   LLVMDisposeModule(module);

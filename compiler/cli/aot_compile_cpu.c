@@ -66,7 +66,7 @@ static bool write_outputs(const AotSettings *settings, const Artifacts *artifact
   const char *slash = strrchr(prefix, '/');
   const char *directory = slash ? arena_strndup(arena, prefix, (size_t)(slash - prefix)) : "";
   return (!*directory || directory_create(directory, diagnostics)) &&
-         file_write_all(files, COUNT_OF(files), diagnostics);
+         file_write_all_and_discard(files, COUNT_OF(files), diagnostics);
 }
 
 // A prefix such as DIR/, DIR/. or .. leaves the files with no name of their own.

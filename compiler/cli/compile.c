@@ -123,7 +123,7 @@ static bool write_outputs(const CompileSettings *settings, const Artifacts *arti
   for (int i = 0; i < COUNT_OF(files); i++) {
     if (files[i].path) files[count++] = files[i];
   }
-  return file_write_all(files, count, diagnostics);
+  return file_write_all_and_discard(files, count, diagnostics);
 }
 
 // Such as libm.so, libm.so.1 or m.dll.

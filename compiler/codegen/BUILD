@@ -128,5 +128,6 @@ c_library(
     deps = [
         ":target",
         "//compiler/plan",
+        "//compiler/support:parallel",
     ],
 )

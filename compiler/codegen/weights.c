@@ -1,11 +1,25 @@
 #include "compiler/codegen/weights.h"
 
+#include <pthread.h>
+
 #include "compiler/codegen/packing.h"
 #include "compiler/support/integer.h"
 #include "compiler/support/mapped_file.h"
+#include "compiler/support/parallel.h"
 
 // A small literal stays, since a profile prints it.
 enum { MOST_KEPT_BYTES = 1024, LEAST_ALIGNMENT = 16 };
+enum { LEAST_SHARED_BYTES = 4 << 20 };  // Less is packed before threads would have started.
+
+typedef struct Packing {
+  Plan *plan;
+  int64_t jobs;
+  char *blob;
+  const int64_t *offsets;
+  // One literal may be stored in several formats, so each use holds it until its turn.
+  HloLiteral **literals;
+  pthread_mutex_t releasing;  // Counts of references are not atomic.
+} Packing;
 
 const int64_t *weight_offsets(const Plan *plan, Arena *arena) {
   int64_t *offsets = ARENA_ARRAY(arena, int64_t, plan->constants.count + 1);
@@ -18,30 +32,43 @@ const int64_t *weight_offsets(const Plan *plan, Arena *arena) {
   return offsets;
 }
 
+static void evict(const HloLiteral *literal) {
+  mapped_file_evict(literal->data, (size_t)hlo_array_bytes(&literal->shape));
+}
+
+static void write_constant(void *context, int i) {
+  Packing *packing = context;
+  PlannedConstant *constant = &packing->plan->constants.at[i];
+  HloLiteral *literal = packing->literals[i];
+  if (constant->layout != NULL) {
+    pack_weights(constant->layout, literal->data, packing->blob + packing->offsets[i]);
+  } else {
+    copy_weights(literal, packing->blob + packing->offsets[i]);
+  }
+  evict(literal);
+  pthread_mutex_lock(&packing->releasing);
+  hlo_literal_release(literal);
+  if (hlo_array_bytes(&constant->instruction->shape) > MOST_KEPT_BYTES) {
+    hlo_literal_release(constant->instruction->attributes.literal);
+    constant->instruction->attributes.literal = NULL;
+  }
+  pthread_mutex_unlock(&packing->releasing);
+}
+
 static void write_weights(char *blob, void *context) {
-  Plan *plan = context;
+  Packing *packing = context;
+  const int count = packing->plan->constants.count;
   Arena *arena = arena_create();
-  const int64_t *offsets = weight_offsets(plan, arena);
-  // One literal may be stored in several formats, so each use holds it until its turn.
-  HloLiteral **literals = ARENA_ARRAY(arena, HloLiteral *, plan->constants.count);
-  for (int i = 0; i < plan->constants.count; ++i) {
-    literals[i] = hlo_literal_retain(plan->constants.at[i].instruction->attributes.literal);
-    mapped_file_evict(literals[i]->data, (size_t)hlo_array_bytes(&literals[i]->shape));
+  packing->blob = blob;
+  packing->offsets = weight_offsets(packing->plan, arena);
+  packing->literals = ARENA_ARRAY(arena, HloLiteral *, count);
+  for (int i = 0; i < count; ++i) {
+    const Hlo *constant = packing->plan->constants.at[i].instruction;
+    packing->literals[i] = hlo_literal_retain(constant->attributes.literal);
+    evict(packing->literals[i]);
   }
-  for (int i = 0; i < plan->constants.count; ++i) {
-    PlannedConstant *constant = &plan->constants.at[i];
-    if (constant->layout != NULL) {
-      pack_weights(constant->layout, literals[i]->data, blob + offsets[i]);
-    } else {
-      copy_weights(literals[i], blob + offsets[i]);
-    }
-    mapped_file_evict(literals[i]->data, (size_t)hlo_array_bytes(&literals[i]->shape));
-    hlo_literal_release(literals[i]);
-    if (hlo_array_bytes(&constant->instruction->shape) > MOST_KEPT_BYTES) {
-      hlo_literal_release(constant->instruction->attributes.literal);
-      constant->instruction->attributes.literal = NULL;
-    }
-  }
+  const int64_t jobs = packing->offsets[count] < LEAST_SHARED_BYTES ? 1 : packing->jobs;
+  run_in_parallel(count, jobs, write_constant, packing);
   arena_destroy(arena);
 }
 
@@ -66,9 +93,10 @@ static void write_initial_values(char *blob, void *context) {
   arena_destroy(arena);
 }
 
-bool weights_emit_object(const Target *target, Plan *plan, LLVMModuleRef module, Arena *arena,
-                         ObjectFile *object, Diagnostics *diagnostics) {
-  const BlobWriter writers[] = {{WEIGHTS_BLOB, write_weights, plan},
+bool weights_emit_object(const Target *target, Plan *plan, LLVMModuleRef module, int64_t jobs,
+                         Arena *arena, ObjectFile *object, Diagnostics *diagnostics) {
+  Packing packing = {.plan = plan, .jobs = jobs, .releasing = PTHREAD_MUTEX_INITIALIZER};
+  const BlobWriter writers[] = {{WEIGHTS_BLOB, write_weights, &packing},
                                 {INITIAL_VALUES_BLOB, write_initial_values, plan}};
   return emit_object_with_blobs(target, module, writers, COUNT_OF(writers), arena, object,
                                 diagnostics);

@@ -12,8 +12,8 @@ const int64_t *weight_offsets(const Plan *plan, Arena *arena);
 const int64_t *initial_value_offsets(const HloProgram *program, Arena *arena);
 
 // A module in which the blobs were declared, as an object. Releases the literals of the plan's
-// constants as it packs them.
-bool weights_emit_object(const Target *target, Plan *plan, LLVMModuleRef module, Arena *arena,
-                         ObjectFile *object, Diagnostics *diagnostics);
+// constants as it packs them. `jobs` is as for run_in_parallel.
+bool weights_emit_object(const Target *target, Plan *plan, LLVMModuleRef module, int64_t jobs,
+                         Arena *arena, ObjectFile *object, Diagnostics *diagnostics);
 
 #endif

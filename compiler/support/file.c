@@ -1,3 +1,5 @@
+#define _DEFAULT_SOURCE  // NOLINT(bugprone-reserved-identifier): for madvise.
+
 #include "compiler/support/file.h"
 
 #include <errno.h>
@@ -8,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -70,11 +73,21 @@ void file_free(Bytes *contents) {
   *contents = (Bytes){0};
 }
 
+enum { PIECE_BYTES = 32 * MIB };
+
+static void discard_pages(const char *data, int64_t bytes) {
+  const int64_t page = sysconf(_SC_PAGESIZE);
+  const int64_t skipped = round_up((intptr_t)data, page) - (intptr_t)data;
+  madvise((char *)data + skipped, (size_t)((bytes - skipped) / page * page), MADV_DONTNEED);
+}
+
 // Writing takes no memory but the arena's, so that a report can say that memory ran out.
-static bool write_and_close(int file, Bytes contents) {
+static bool write_and_close(int file, Bytes contents, bool discards) {
   while (contents.size > 0) {
-    const ssize_t written = write(file, contents.data, contents.size);
+    const ssize_t written =
+        write(file, contents.data, (size_t)min_int((int64_t)contents.size, PIECE_BYTES));
     if (written < 0 && errno != EINTR) break;
+    if (discards && written == PIECE_BYTES) discard_pages(contents.data, written);
     if (written > 0) contents = (Bytes){contents.data + written, contents.size - (size_t)written};
   }
   return close(file) == 0 && contents.size == 0;
@@ -91,7 +104,7 @@ static bool write_in_place(const OutputFile *file, Diagnostics *diagnostics) {
     return report_error(diagnostics, "%s: cannot write: it is a directory", file->path);
   }
   const int stream = open(file->path, O_WRONLY);
-  return (stream >= 0 && write_and_close(stream, file->contents)) ||
+  return (stream >= 0 && write_and_close(stream, file->contents, false)) ||
          report_system_error(diagnostics, file->path, "write");
 }
 
@@ -120,7 +133,8 @@ static bool is_staged(const StagedFiles *staged, const char *temporary) {
 }
 
 // A temporary's name may be taken by another run, or by one that was killed.
-static bool stage(const OutputFile *file, StagedFiles *staged, Diagnostics *diagnostics) {
+static bool stage(const OutputFile *file, bool discards, StagedFiles *staged,
+                  Diagnostics *diagnostics) {
   Arena *arena = diagnostics->arena;
   StagedFile next = {.destination = follow_links(arena, file->path)};
   int stream = -1;
@@ -132,17 +146,19 @@ static bool stage(const OutputFile *file, StagedFiles *staged, Diagnostics *diag
       return report_error(diagnostics, "%s: two outputs have this path", file->path);
     }
   }
-  bool ok = write_and_close(stream, file->contents) && stat(next.temporary, &next.status) == 0;
+  bool ok =
+      write_and_close(stream, file->contents, discards) && stat(next.temporary, &next.status) == 0;
   if (!ok) report_system_error(diagnostics, file->path, "write");
   VECTOR_PUSH(arena, staged, next);
   return ok;
 }
 
-static bool replace_files(const OutputFile *files, int count, Diagnostics *diagnostics) {
+static bool replace_files(const OutputFile *files, int count, bool discards,
+                          Diagnostics *diagnostics) {
   StagedFiles staged = {0};
   bool ok = true;
   for (int i = 0; ok && i < count; i++) {
-    if (!is_written_in_place(&files[i])) ok = stage(&files[i], &staged, diagnostics);
+    if (!is_written_in_place(&files[i])) ok = stage(&files[i], discards, &staged, diagnostics);
   }
   for (int i = 0; i < staged.count; i++) {
     const StagedFile *file = &staged.at[i];
@@ -154,7 +170,7 @@ static bool replace_files(const OutputFile *files, int count, Diagnostics *diagn
   return ok;
 }
 
-bool file_write_all(const OutputFile *files, int count, Diagnostics *diagnostics) {
+static bool write_all(const OutputFile *files, int count, bool discards, Diagnostics *diagnostics) {
   // These go first: they may wait for a reader, and must stay open to Ctrl-C.
   for (int i = 0; i < count; i++) {
     if (is_written_in_place(&files[i]) && !write_in_place(&files[i], diagnostics)) return false;
@@ -163,9 +179,17 @@ bool file_write_all(const OutputFile *files, int count, Diagnostics *diagnostics
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &before);
-  bool ok = replace_files(files, count, diagnostics);
+  bool ok = replace_files(files, count, discards, diagnostics);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   return ok;
+}
+
+bool file_write_all(const OutputFile *files, int count, Diagnostics *diagnostics) {
+  return write_all(files, count, false, diagnostics);
+}
+
+bool file_write_all_and_discard(const OutputFile *files, int count, Diagnostics *diagnostics) {
+  return write_all(files, count, true, diagnostics);
 }
 
 bool path_has_suffix(const char *path, const char *suffix) {

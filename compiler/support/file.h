@@ -22,6 +22,9 @@ typedef struct OutputFile {
 
 // Writes every file or, on failure, changes none.
 bool file_write_all(const OutputFile *files, int count, Diagnostics *diagnostics);
+// The same, but large contents give up their memory as they are written, so that they are not held
+// both here and in the system's cache. They are zeros afterwards.
+bool file_write_all_and_discard(const OutputFile *files, int count, Diagnostics *diagnostics);
 
 bool path_has_suffix(const char *path, const char *suffix);  // In either case.
 bool path_is_directory(const char *path);

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 
@@ -58,6 +59,17 @@ TEST_F(MappedFileTest, AnOutputMayReplaceIt) {
   mapped_file_evict(contents.data, contents.size);
   EXPECT_EQ(contents.data[kSize - 1], 'a');
   EXPECT_TRUE(mapped_files_are_unchanged(&diagnostics_));
+}
+
+TEST_F(MappedFileTest, ContentsThatAreDiscardedAreWrittenWholeFirst) {
+  std::string contents(70 << 20, 'a');
+  const OutputFile output = {path_.c_str(), {contents.data() + 1, contents.size() - 1}};
+  ASSERT_TRUE(file_write_all_and_discard(&output, 1, &diagnostics_));
+  EXPECT_EQ(contents[0], 'a');
+  Bytes written = {};
+  ASSERT_TRUE(mapped_file_open(path_.c_str(), INT64_MAX, &written, &diagnostics_));
+  EXPECT_EQ(written.size, contents.size() - 1);
+  EXPECT_EQ(memchr(written.data, 0, written.size), nullptr);
 }
 
 TEST_F(MappedFileTest, AMessagesLongFieldsStayInTheFile) {

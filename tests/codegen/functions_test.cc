@@ -67,7 +67,8 @@ TEST_F(FunctionsTest, ShareWeightsVariablesAndTheArena) {
   const EntryPoint entries[] = {{plan->arena_bytes}, {plan->arena_bytes}};
   descriptor_add_model(module, &program, entries, arena_);
   ObjectFile file = {};
-  ASSERT_TRUE(weights_emit_object(target, plan, module, arena_, &file, &diagnostics_)) << Errors();
+  ASSERT_TRUE(weights_emit_object(target, plan, module, 0, arena_, &file, &diagnostics_))
+      << Errors();
   LLVMDisposeModule(module);
   const Bytes object = object_bytes(file);
   const auto *model = static_cast<const KilnModel *>(

@@ -30,7 +30,7 @@ const KilnModel *Load(const HloProgram *program, GpuKind gpu, Arena *arena,
   if (ok) {
     const EntryPoint entry = {0, 0, emitted.device, emitted.program};
     descriptor_add_model(module, program, &entry, arena);
-    ok = weights_emit_object(host, plan, module, arena, &file, diagnostics);
+    ok = weights_emit_object(host, plan, module, 0, arena, &file, diagnostics);
   }
   LLVMDisposeModule(module);
   const Bytes object = object_bytes(file);

@@ -159,7 +159,7 @@ HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiter
   int64_t weight_bytes = 0;
   ObjectFile file = {};
   const bool compiled = cpu_emit(&target, plan, &options, module, &weight_bytes, &diagnostics_) &&
-                        weights_emit_object(&target, plan, module, arena_, &file, &diagnostics_);
+                        weights_emit_object(&target, plan, module, 0, arena_, &file, &diagnostics_);
   LLVMDisposeModule(module);
   Bytes object = object_bytes(file);
   if (compiled && machine.forced_level >= 0)
