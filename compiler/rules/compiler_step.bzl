@@ -42,13 +42,16 @@ _RESOURCES = {1: _cpus_1, 2: _cpus_2, 4: _cpus_4, 8: _cpus_8, 16: _cpus_16}
 _DEFAULT_JOBS = 2
 
 def parallelism(name, tool, jobs):
-    """Returns the CPUs that a compilation declares, and the flag that holds it to them.
+    """Decides how many threads a compilation gets.
 
     Args:
       name: The model's name, for an error.
       tool: The compiler. One that is not this checkout's may lack the flag, so it gets it only if
         `jobs` is given.
       jobs: The user's count, or None.
+
+    Returns:
+      The CPUs to declare, and the flag that holds the compiler to them.
     """
     if jobs != None and (type(jobs) != "int" or jobs not in _RESOURCES):
         fail('"{}": jobs must be one of {}'.format(name, _RESOURCES.keys()))
