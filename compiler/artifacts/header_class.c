@@ -12,6 +12,9 @@ enum { MOST_ACCESSORS_IN_A_CLASS = 100 };
 static const char FROM_CLASS[] = "XlaCompiledCpuFunction::";
 static const char FROM_PART[] = "kiln_base().";
 
+// It goes before each member, on a line of its own. own_class.h in the runtime says why.
+#define OWN "  KILN_OWN\n"
+
 static void print_includes(Text *out, const Header *header) {
   text_append(out,
               "#include \"tensorflow/compiler/tf2xla/xla_compiled_cpu_function.h\"\n"
@@ -23,16 +26,15 @@ static void print_includes(Text *out, const Header *header) {
 
 static void print_counts(Text *out, const Accessors *accessors) {
   text_printf(out,
-              "  // Arguments are the feeds, then the variables.\n"
-              "  static constexpr size_t kNumArgs = %d;\n"
-              "  static constexpr size_t kNumVariables = %d;\n"
+              "  // Arguments are the feeds, then the variables.\n" OWN
+              "  static constexpr size_t kNumArgs = %d;\n" OWN
+              "  static constexpr size_t kNumVariables = %d;\n" OWN
               "  static constexpr size_t kNumResults = %d;\n\n",
               accessors->feed_count + accessors->variable_count, accessors->variable_count,
               accessors->result_count);
-  text_append(out,
-              "  // In bytes.\n"
-              "  static constexpr int64_t ArgSize(int64_t index) {\n"
-              "    switch (index) {\n");
+  text_append(out, "  // In bytes.\n" OWN
+                   "  static constexpr int64_t ArgSize(int64_t index) {\n"
+                   "    switch (index) {\n");
   for (int i = 0; i < accessors->list.count; i++) {
     const Accessor *accessor = &accessors->list.at[i];
     if (accessor->is_alias || accessor->kind == ACCESSOR_RESULT) continue;
@@ -44,8 +46,8 @@ static void print_counts(Text *out, const Accessors *accessors) {
 
 static void print_static_data(Text *out, const Header *header) {
   const char *prefix = header->class_name.c_prefix;
-  text_append(out,
-              "  static const tensorflow::XlaCompiledCpuFunction::StaticData& StaticData() {\n");
+  text_append(
+      out, OWN "  static const tensorflow::XlaCompiledCpuFunction::StaticData& StaticData() {\n");
   if (header->has_program_shape) {
     text_printf(out, "    static const xla::ProgramShapeProto program_shape(::%s_OWN(%s));\n",
                 prefix, PROGRAM_SHAPE_PART);
@@ -66,6 +68,7 @@ static void print_static_data(Text *out, const Header *header) {
 
 static void print_constructors(Text *out, const char *name) {
   text_printf(out,
+              OWN
               "  %s(AllocMode alloc_mode = AllocMode::ARGS_VARIABLES_RESULTS_PROFILES_AND_TEMPS)\n"
               "      : XlaCompiledCpuFunction(StaticData(), alloc_mode) {}\n\n"
               "  %s(const %s&) = delete;\n"
@@ -81,7 +84,7 @@ static void print_element_method(Text *out, const Accessor *accessor, const char
   Dims dims = accessor->shape.dims;
   Dims strides = dims_strides(dims);
   int count = index_count(dims);
-  text_printf(out, "  %s& %s(", type, accessor->stem);
+  text_printf(out, OWN "  %s& %s(", type, accessor->stem);
   for (int i = 0; i < count; i++) text_printf(out, "%ssize_t dim%d", i > 0 ? ", " : "", i);
   text_printf(out, ")%s {\n    return %s_data()[", method_qualifier, accessor->stem);
   for (int i = 0; i + 1 < count; i++) text_printf(out, "dim%d * %" PRId64 " + ", i, strides.at[i]);
@@ -95,6 +98,7 @@ static void print_element_method(Text *out, const Accessor *accessor, const char
 static void print_getters(Text *out, const Accessor *accessor, const char *base, const char *type,
                           const char *method_qualifier) {
   text_printf(out,
+              OWN
               "  %s* %s_data()%s {\n"
               "    return static_cast<%s*>(%s%s_data(%d));\n"
               "  }\n",
@@ -106,7 +110,7 @@ static void print_getters(Text *out, const Accessor *accessor, const char *base,
 static void print_number_method(Text *out, const Accessors *accessors, const Accessor *accessor,
                                 const char *suffix, int64_t value) {
   if (accessor_name_is_taken(accessors, accessor, suffix)) return;
-  text_printf(out, "  %s %s_%s() const {\n    return %" PRId64 ";\n  }\n",
+  text_printf(out, OWN "  %s %s_%s() const {\n    return %" PRId64 ";\n  }\n",
               value <= INT32_MAX ? "int" : "int64_t", accessor->stem, suffix, value);
 }
 
@@ -118,6 +122,7 @@ static void print_methods(Text *out, const Accessors *accessors, const Accessor 
   text_append(out, "\n");
   if (accessor->kind != ACCESSOR_RESULT) {
     text_printf(out,
+                OWN
                 "  void set_%s_data(%s* data) {\n"
                 "    %sset_arg_data(%d, data);\n"
                 "  }\n",
@@ -181,21 +186,18 @@ static void print_class_head(Text *out, const Accessors *accessors, const char *
               name, has_parts ? "#undef XlaCompiledCpuFunction\n" : "");
 }
 
-// A linker keeps one copy of each inline function and template instance, by name. So the classes of
-// two models must differ in name, even where their users gave them the same.
-static void print_own_namespace(Text *out, const char *line) {
-  text_printf(out, "#ifndef KILN_NO_INLINE_NAMESPACE\n%s\n#endif\n", line);
-}
-
 void header_print_class(Text *out, const Header *header) {
   const ClassName *name = &header->class_name;
   const Accessors *accessors = &header->accessors;
   print_includes(out, header);
+  text_printf(out,
+              "// These keep the class apart from another model's class of the same name.\n"
+              "KILN_CLAIM_CLASS(%s, %s_OWN(has_the_class_name_of_another_model_%s))\n"
+              "#define KILN_OWN KILN_TAG_MEMBER(%s_OWN(class))\n\n",
+              name->c_prefix, name->c_prefix, name->c_prefix, name->c_prefix);
   for (int i = 0; i < name->namespaces.count; i++) {
     text_printf(out, "namespace %s {\n", name->namespaces.at[i]);
   }
-  print_own_namespace(out,
-                      arena_printf(out->arena, "inline namespace %s_OWN(types) {", name->c_prefix));
   print_class_head(out, accessors, name->name);
   print_counts(out, accessors);
   print_static_data(out, header);
@@ -205,7 +207,7 @@ void header_print_class(Text *out, const Header *header) {
     if (!is_in_a_part(accessors, accessor)) print_methods(out, accessors, accessor, FROM_CLASS);
   }
   text_append(out, "};\n");
-  print_own_namespace(out, "}");
+  text_append(out, "#undef KILN_OWN\n");
   for (int i = name->namespaces.count - 1; i >= 0; i--) {
     text_printf(out, "}  // end namespace %s\n", name->namespaces.at[i]);
   }

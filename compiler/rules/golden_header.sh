@@ -35,7 +35,7 @@ declarations() {
     /^(case [0-9]+: )?return [0-9]+;$/ { print opening, $0 }
     /^(enum|static constexpr) .*;$/ { print }
     /^#define [^ ]* \.\.\.$/ { print }
-    /\{$/ && !/^(switch|inline namespace|struct) |= \{$/ { print; opening = $0 }' | sort -u
+    /\{$/ && !/^(switch|struct) |= \{$/ { print; opening = $0 }' | sort -u
 }
 
 has_same_interface() {

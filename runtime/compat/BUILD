@@ -6,6 +6,7 @@ package(default_visibility = ["//visibility:public"])
 c_library(
     name = "xla_compiled_cpu_function",
     hdrs = [
+        "tensorflow/compiler/tf2xla/own_class.h",
         "tensorflow/compiler/tf2xla/xla_compiled_cpu_function.h",
         "tensorflow/core/platform/types.h",
     ],

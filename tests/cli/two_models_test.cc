@@ -22,15 +22,16 @@ const char kCUser[] = R"(
     return (int)*M_result0_data(&model);
   })";
 
-// Unoptimised, the template and the methods are functions that a linker merges by name.
+// Unoptimised, the methods are functions that a linker merges by name.
 const char kCppUser[] = R"(
+  class M;
   #include "out.h"
-  template <class Model> int Run() {
-    Model model;
-    model.arg0() = 1;
-    return model.Run() ? model.result0() : 0;
-  }
-  extern "C" int NAME() { return Run<M>(); })";
+  class M;
+  extern "C" int NAME() {
+    M model;
+    for (int i = 0; i < model.arg0_count(); ++i) model.arg0_data()[i] = 1;
+    return model.Run() ? model.result0_data()[model.result0_count() - 1] : 0;
+  })";
 
 class TwoModelsTest : public testing::Test {
  protected:
@@ -48,9 +49,12 @@ class TwoModelsTest : public testing::Test {
     return outcome.out;
   }
 
-  void Compile(const std::string &folder, int factor, const std::string &flags = "") {
-    scratch_.Write(folder + "/m.hlo", "e { x = f32[] parameter(0) w = f32[] constant(" +
-                                          std::to_string(factor) + ") y = f32[] multiply(x, w) }");
+  void Compile(const std::string &folder, int factor, const std::string &flags = "",
+               const std::string &shape = "f32[]") {
+    scratch_.Write(folder + "/m.hlo", "e { x = " + shape + " parameter(0) c = f32[] constant(" +
+                                          std::to_string(factor) + ") w = " + shape +
+                                          " broadcast(c), dimensions={} y = " + shape +
+                                          " multiply(x, w) }");
     Output("cd " + folder + " && tfcompile --graph=m.hlo --cpp_class=M " + flags);
   }
 
@@ -76,8 +80,9 @@ TEST_F(TwoModelsTest, SharedLibrariesKeepTheirOwn) {
     Output(
         "for m in a b; do cc -shared $m/out_model.o -o $m/model.so && "
         "cc -shared $m/out_model.o $m/user.o -o $m/both.so || exit; done");
-    EXPECT_EQ(Run("a/user.o b/user.o a/model.so b/model.so"), "2 3");
     EXPECT_EQ(Run("a/both.so b/both.so"), "2 3");
+    if (language != std::string("c")) continue;
+    EXPECT_EQ(Run("a/user.o b/user.o a/model.so b/model.so"), "2 3");
     EXPECT_EQ(Run("a/user.o b/user.o a/out_model.o b/model.so"), "2 3");
   }
 }
@@ -91,9 +96,32 @@ TEST_F(TwoModelsTest, ArchivesWithOneEntryPointFailToLink) {
   EXPECT_THAT(outcome.err, ContainsRegex("(multiple definition|duplicate symbol).*entry"));
 }
 
-TEST_F(TwoModelsTest, ClassesOfOneNameStayApart) {
+TEST_F(TwoModelsTest, ClassesOfOneNameKeepTheirOwnShapes) {
+  Compile("a", 2, "", "f32[5]");
+  Compile("b", 3, "", "f32[2]");
+  scratch_.Write("user.cc", kCppUser);
+  Output("for m in a b; do c++ -shared -fPIC -I$m -DNAME=$m" + kIncludes +
+         "user.cc $m/out_model.o -o $m/both.so || exit; done");
+  EXPECT_EQ(Run("b/both.so a/both.so"), "2 3");
+}
+
+TEST_F(TwoModelsTest, ClassesOfOneNameInOneProgramFailToLink) {
   Prepare("c++", "--entry_point=other");
-  EXPECT_EQ(Run("a/user.o b/user.o a/out_model.o b/out_model.o"), "2 3");
+  for (const std::string flags : {"", "-Wl,--gc-sections"}) {
+    const Outcome outcome = scratch_.Run(
+        "c++ -x c main.c -x none a/user.o b/user.o a/out_model.o b/out_model.o runtime.o " + flags);
+    EXPECT_NE(outcome.status, 0);
+    EXPECT_THAT(outcome.err, HasSubstr("has_the_class_name_of_another_model_M"));
+  }
+}
+
+TEST_F(TwoModelsTest, OneClassMayBeInManyFiles) {
+  Prepare("c++");
+  for (const std::string flags : {"", "-O2 -flto", "-Wl,--gc-sections"}) {
+    Output("for m in a b; do cc -c -Wall -Werror -Ia -DNAME=$m " + flags + kIncludes +
+           "-x c++ user -o $m.o || exit; done");
+    EXPECT_EQ(Run(flags + " a.o b.o a/out_model.o"), "2 2");
+  }
 }
 
 TEST_F(TwoModelsTest, AHeaderDoesNotLinkWithAnotherModelsObjects) {
@@ -150,12 +178,6 @@ TEST_F(TwoModelsTest, OneModelMayBeReachedByItsPlainNames) {
       return (int)y;
     })");
   EXPECT_EQ(Run("-I. plain.c a/out_model.o"), "1 8");
-}
-
-TEST_F(TwoModelsTest, AProgramThatDeclaresTheClassItselfCanAskForItsPlainName) {
-  Compile("a", 2);
-  scratch_.Write("user.cc", "class M;\n#include \"a/out.h\"\nM *Make() { return new M; }\n");
-  Output("c++ -fsyntax-only -DKILN_NO_INLINE_NAMESPACE user.cc" + kIncludes);
 }
 
 }  // namespace

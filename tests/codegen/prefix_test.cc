@@ -1,4 +1,6 @@
 // Running reductions, which XLA writes as windows.
+#include <cmath>
+
 #include "tests/codegen/harness.h"
 
 extern "C" {
@@ -71,6 +73,23 @@ TEST_F(PrefixTest, AlongEachAxisOfOneArray) {
 
 TEST_F(PrefixTest, PaddingThatIsNoIdentityStillCounts) {
   Check(Running("s32", {2, 40, 1}, false, "3", "add_s32"));
+}
+
+TEST_F(PrefixTest, PaddingThatWouldGiveNanIsSkipped) {
+  const std::string careless =
+      std::string(kLogAddExp)
+          .replace(std::string(kLogAddExp).find("same, sum, high"), 15, "same, sum, sum");
+  HloLiteral *zeros = RandomLiteral(hlo_array_shape(HLO_F32, MakeDims({1, 5, 1})), 0, 0);
+  for (const bool takes_suffixes : {false, true}) {
+    const std::string text =
+        Module(Cat("x = f32[1,5,1] parameter(0)\nstart = f32[] constant(-inf)\n",
+                   "y = f32[1,5,1] reduce-window(x, start), ", Window(5, takes_suffixes),
+                   ", to_apply=log_add_exp"),
+               careless);
+    const HloLiteral *y = Run(text, {zeros}, kMachines[0])->elements[0];
+    for (int i = 0; i < 5; ++i)
+      EXPECT_NEAR(hlo_literal_get_double(y, i), std::log(takes_suffixes ? 5 - i : i + 1), 1e-6);
+  }
 }
 
 TEST_F(PrefixTest, SeveralArraysKeepTheOrderOfTheirTerms) {

@@ -17,8 +17,6 @@ from ordinary import OTHERS, SMOOTH
 
 TYPES = ["float32", "float64", "bfloat16", "complex64"]
 FUNCTIONS_IN_A_PROGRAM = 16
-# That release pads it with values that reduce to NaN, which XLA skips although StableHLO does not.
-KNOWN_DIFFERENCES = {("0.10.2", "complex64 jax.lax.cumlogsumexp")}
 
 
 def weights_for(result):
@@ -78,7 +76,6 @@ def main():
     for dtype in TYPES:
         operands = operands_of(dtype)
         chosen = [(f"{dtype} {name}", f) for name, f in every.items()]
-        chosen = [(n, f) for n, f in chosen if (jax.__version__, n) not in KNOWN_DIFFERENCES]
         chosen = [(n, f) for n, f in chosen if re.search(pattern, n) and is_defined(f, operands)]
         count += len(chosen)
         print(f"{dtype}: {len(chosen)} of {len(every)} functions", flush=True)

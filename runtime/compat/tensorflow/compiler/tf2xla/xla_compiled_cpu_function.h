@@ -8,6 +8,7 @@
 #include <string>
 
 #include "kiln/runtime.h"
+#include "tensorflow/compiler/tf2xla/own_class.h"
 #include "tensorflow/core/platform/types.h"
 
 #ifndef XLA_ALIGN
