@@ -62,8 +62,10 @@ const Hlo **hlo_find_updaters(const HloComputation *computation, Arena *arena) {
   return updaters;
 }
 
-bool hlo_reads_little_of_updated(const Hlo *const *updaters, const Hlo *x) {
-  return (x->opcode == HLO_SLICE || x->opcode == HLO_DYNAMIC_SLICE || x->opcode == HLO_GATHER) &&
-         updaters[x->operands[0]->position] != NULL &&
-         LEAST_RATIO_TO_PART * hlo_element_count(x) <= hlo_element_count(x->operands[0]);
+bool hlo_reads_part_too_late(const Hlo *const *updaters, const Hlo *x, int position) {
+  if (x->opcode != HLO_SLICE && x->opcode != HLO_DYNAMIC_SLICE && x->opcode != HLO_GATHER)
+    return false;
+  const Hlo *array = x->operands[0], *updater = updaters[array->position];
+  return updater != NULL && updater->position <= position &&
+         LEAST_RATIO_TO_PART * hlo_element_count(x) <= hlo_element_count(array);
 }

@@ -1,8 +1,9 @@
 // Which arrays a computation may update in place.
 //
 // An update costs only what it changes if nothing reads the old array afterwards. Otherwise the
-// planner copies all of it, which makes a loop quadratic. So fusion stores small reads of such an
-// array, the scheduler puts them before the update, and the planner keeps no small view of it.
+// planner copies all of it, which makes a loop quadratic. So the scheduler puts reads before the
+// update. A small part that is needed afterwards is stored by itself: fusion does not read it late,
+// and the planner copies a view of it.
 #ifndef KILN_COMPILER_HLO_UPDATES_H_
 #define KILN_COMPILER_HLO_UPDATES_H_
 
@@ -15,7 +16,7 @@ bool hlo_is_loop_invariant(const HloComputation *body, int element);
 // reshape shares that of its operand.
 const Hlo **hlo_find_updaters(const HloComputation *computation, Arena *arena);
 
-// Whether x takes a small part of an array that is updated, and reads nothing else of it.
-bool hlo_reads_little_of_updated(const Hlo *const *updaters, const Hlo *x);
+// Whether x takes a small part of an array that is updated no later than that position.
+bool hlo_reads_part_too_late(const Hlo *const *updaters, const Hlo *x, int position);
 
 #endif

@@ -183,11 +183,13 @@ static bool can_inline(const Fuser *f, const Hlo *x) {
   const Node *node = node_of(f, x);
   if (node->must_be_stored || !is_elemental(x) || hlo_element_count(x) == 0) return false;
   if (is_always_inlined(x)) return true;
-  if (hlo_reads_little_of_updated(f->updaters, x)) return false;
   for (int i = 0; i < node->accesses.count; ++i) {
     const Access access = node->accesses.at[i];
     const Node *kernel = node_of(f, access.root);
-    if (kernel->size >= MOST_INSTRUCTIONS || reads_updated_array(x, access.root)) return false;
+    if (kernel->size >= MOST_INSTRUCTIONS || reads_updated_array(x, access.root) ||
+        hlo_reads_part_too_late(f->updaters, x, access.root->position)) {
+      return false;
+    }
     // A reduction decides its kernel's loops, so it takes only an elementwise epilogue.
     if (hlo_is_reduction(x) &&
         (node->accesses.count > 1 || access.index != 0 || kernel->anchor != NULL)) {

@@ -28,6 +28,7 @@ c_library(
         "printer.h",
     ],
     deps = [
+        ":liveness",
         "//compiler/hlo",
         "//compiler/select",
         "//compiler/support",

@@ -37,18 +37,26 @@ int64_t *allocated_bytes(Arena *arena, const HloComputation *computation, int po
   return bytes;
 }
 
-Liveness liveness_of(Arena *arena, HloVector order, const int64_t *bytes) {
-  Liveness liveness = {.last_use = ARENA_ARRAY(arena, int, order.count),
-                       .live_bytes = ARENA_ARRAY(arena, int64_t, order.count + 1)};
+int *last_uses(Arena *arena, HloVector order) {
+  int *last_use = ARENA_ARRAY(arena, int, order.count);
   for (int time = order.count - 1; time >= 0; time--) {
     const Hlo *x = order.at[time];
-    int last = liveness.last_use[x->position] = (int)max_int(liveness.last_use[x->position], time);
+    int last = last_use[x->position] = (int)max_int(last_use[x->position], time);
     for (int k = 0; k < x->operand_count; k++) {
-      int *operand_last = &liveness.last_use[x->operands[k]->position];
+      int *operand_last = &last_use[x->operands[k]->position];
       *operand_last = (int)max_int(*operand_last, is_alias(x) ? last : time);
     }
-    liveness.live_bytes[time] += bytes[x->position];
-    liveness.live_bytes[last + 1] -= bytes[x->position];
+  }
+  return last_use;
+}
+
+Liveness liveness_of(Arena *arena, HloVector order, const int64_t *bytes) {
+  Liveness liveness = {.last_use = last_uses(arena, order),
+                       .live_bytes = ARENA_ARRAY(arena, int64_t, order.count + 1)};
+  for (int time = 0; time < order.count; time++) {
+    const int position = order.at[time]->position;
+    liveness.live_bytes[time] += bytes[position];
+    liveness.live_bytes[liveness.last_use[position] + 1] -= bytes[position];
   }
   for (int time = 0; time < order.count; time++) {
     if (time > 0) liveness.live_bytes[time] += liveness.live_bytes[time - 1];

@@ -13,9 +13,11 @@ const Hlo *viewed_value(const Hlo *x);
 // By position: the bytes that each instruction takes in the arena.
 int64_t *allocated_bytes(Arena *arena, const HloComputation *computation, int pointer_bytes);
 
-// A time is an index into the order.
+// By position, through aliases too. A time is an index into the order.
+int *last_uses(Arena *arena, HloVector order);
+
 typedef struct Liveness {
-  int *last_use;        // By position, through aliases too.
+  int *last_use;        // By position.
   int64_t *live_bytes;  // By time.
   int64_t peak_bytes;
 } Liveness;

@@ -15,6 +15,7 @@
 #include "compiler/hlo/updates.h"
 #include "compiler/hlo/view.h"
 #include "compiler/plan/buffers.h"
+#include "compiler/plan/liveness.h"
 #include "compiler/select/unrolling.h"
 #include "compiler/support/integer.h"
 
@@ -383,6 +384,7 @@ static Value plan_computation(Planner *p, const HloComputation *computation,
                               const Value *parameters) {
   Value *values = ARENA_ARRAY(p->arena, Value, computation->instructions.count);
   const Hlo **updaters = hlo_find_updaters(computation, p->arena);
+  const int *last_use = last_uses(p->arena, computation->instructions);
   for (int i = 0; i < computation->instructions.count; ++i) {
     Hlo *instruction = computation->instructions.at[i];
     Value *operands = ARENA_ARRAY(p->arena, Value, instruction->operand_count);
@@ -390,7 +392,7 @@ static Value plan_computation(Planner *p, const HloComputation *computation,
       operands[k] = values[instruction->operands[k]->position];
     }
     values[i] = plan_instruction(p, instruction, operands, parameters);
-    if (hlo_reads_little_of_updated(updaters, instruction) &&
+    if (hlo_reads_part_too_late(updaters, instruction, last_use[i]) &&
         hlo_is_view(instruction, &(int64_t){0})) {
       values[i] = add_copy(p, instruction, values[i], new_value(p, values[i].bytes));
     }

@@ -1,6 +1,7 @@
 #include "compiler/plan/reads_first.h"
 
 #include "compiler/hlo/updates.h"
+#include "compiler/plan/liveness.h"
 
 // How many instructions are looked at to move one reader, so that the work stays linear.
 enum { MOST_VISITS = 64 };
@@ -38,6 +39,7 @@ static void place(Mover *m, Hlo *x, int depth) {
 static void note_reads(Mover *m, const Hlo *const *updaters, Hlo *reader, const Hlo *user) {
   for (int k = 0; k < user->operand_count; k++) {
     const Hlo *operand = user->operands[k], *updater = updaters[operand->position];
+    if (updater == NULL) updater = updaters[viewed_value(operand)->position];
     if (updater != NULL && updater != reader)
       VECTOR_PUSH(m->arena, &m->reads_before[updater->position], reader);
     if (operand->opcode == HLO_TUPLE_OP && user == reader) note_reads(m, updaters, reader, operand);

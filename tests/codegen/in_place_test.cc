@@ -111,6 +111,18 @@ TEST_F(InPlaceTest, Swaps) {
     seen = s32[1] negate(here))");
 }
 
+// As one layer's attention reads a key-value cache before the next layer writes to it.
+TEST_F(InPlaceTest, PartsThatAreReadBeforeTheUpdateAreNotStored) {
+  for (const char *part :
+       {"slice(a), slice={[500:1000]}", "dynamic-slice(a, j), dynamic_slice_sizes={500}"}) {
+    CheckInPlace(Cat("part = s32[500] ", part, R"(
+      zero = s32[] constant(0)
+      total = s32[] reduce(part, zero), dimensions={0}, to_apply=add_s32
+      seen = s32[1] reshape(total)
+      b = s32[3000] dynamic-update-slice(a, seen, i))"));
+  }
+}
+
 TEST_F(InPlaceTest, OldValuesThatAreUsedAfterTheUpdate) {
   for (const char *old : {"s32[1] slice(a), slice={[4:5]}", "s32[1] negate(there)"}) {
     CheckInPlace(Cat("old = ", old, R"(
