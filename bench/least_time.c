@@ -11,15 +11,16 @@ enum { MOST_RUNS = 50, MOST_SECONDS = 1 };
 
 static double now(void) {
   struct timespec time;
-  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  clock_gettime(CLOCK_MONOTONIC, &time);
   return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
 int main(void) {
   KilnInstance model;
   KilnStatus status = kiln_init(&model, &entry_model, NULL);
+  const double deadline = now() + MOST_SECONDS;
   double least = INFINITY;
-  for (int run = 0; status == KILN_OK && run < MOST_RUNS && now() < MOST_SECONDS; ++run) {
+  for (int run = 0; status == KILN_OK && run < MOST_RUNS && now() < deadline; ++run) {
     const double start = now();
     status = kiln_run(&model);
     least = fmin(least, now() - start);
