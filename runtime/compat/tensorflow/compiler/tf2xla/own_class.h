@@ -6,8 +6,7 @@
 //
 // - The symbol of each member does, which suffices for code that calls the members itself.
 // - A claim on the class's name does. The program's own templates over the class have no such
-// symbol,
-//   so two different claims in one executable or library fail to link.
+//   symbol, so two different claims in one executable or library fail to link.
 #ifndef KILN_COMPAT_TENSORFLOW_COMPILER_TF2XLA_OWN_CLASS_H_
 #define KILN_COMPAT_TENSORFLOW_COMPILER_TF2XLA_OWN_CLASS_H_
 
