@@ -54,3 +54,8 @@ c_proto_library(
         ":xla_data",
     ],
 )
+
+c_proto_library(
+    name = "onnx",
+    srcs = ["onnx.proto"],
+)

@@ -1,0 +1,36 @@
+// What flows along an edge of an ONNX graph. A value never changes once it is made.
+#ifndef KILN_COMPILER_IMPORT_ONNX_VALUE_H_
+#define KILN_COMPILER_IMPORT_ONNX_VALUE_H_
+
+#include "compiler/hlo/module.h"
+#include "compiler/import/onnx/type.h"
+
+// A tensor of which one size depends on data has the greatest size that it could have, and zeros
+// after its real part.
+typedef struct OnnxPadding {
+  int axis;
+  Hlo *length;         // An s32 scalar.
+  const char *origin;  // The node that made it.
+} OnnxPadding;
+
+typedef enum OnnxValueKind { ONNX_TENSOR, ONNX_SEQUENCE, ONNX_OPTIONAL } OnnxValueKind;
+
+typedef struct OnnxValue {
+  OnnxValueKind kind;
+  OnnxType type;               // Of a tensor.
+  Hlo *tensor;                 // In the type's storage.
+  const OnnxPadding *padding;  // Null unless the tensor is padded.
+  // A sequence's length, and whether an optional has its one element, are known when compiling.
+  const struct OnnxValue *const *elements;
+  int count;
+} OnnxValue;
+
+const OnnxValue *onnx_tensor_value(Arena *arena, Hlo *tensor, OnnxType type);
+// Keeps the list, which must last as long as the arena.
+const OnnxValue *onnx_container_value(Arena *arena, OnnxValueKind kind,
+                                      const OnnxValue *const *elements, int count);
+
+// Such as "f32[2,3]", "int4[8]" or "a sequence of 3".
+const char *onnx_value_string(Arena *arena, const OnnxValue *value);
+
+#endif
