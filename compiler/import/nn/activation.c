@@ -22,6 +22,28 @@ static Hlo *gelu(HloBuilder *b, Hlo *input, bool is_exact) {
   return hlo_convert(b, hlo_mul(b, hlo_scale(b, x, 0.5), twice_probability), hlo_type(input));
 }
 
+static Hlo *softplus(HloBuilder *b, Hlo *x) {
+  return hlo_add(b, hlo_max(b, x, hlo_like(b, x, 0)),
+                 hlo_unary(b, HLO_LOG1P, hlo_exp(b, hlo_neg(b, hlo_abs(b, x)))));
+}
+
+// With n = e^x * (e^x + 2), tanh(softplus(x)) is n / (n + 2), which takes one exponential. From 20
+// on, that is 1 even in f64.
+static Hlo *mish(HloBuilder *b, Hlo *input) {
+  Hlo *x = hlo_widen(b, input), *power = hlo_exp(b, hlo_min(b, x, hlo_like(b, x, 20)));
+  Hlo *n = hlo_mul(b, power, hlo_offset(b, power, 2));
+  return hlo_convert(b, hlo_mul(b, x, hlo_div(b, n, hlo_offset(b, n, 2))), hlo_type(input));
+}
+
+static Hlo *times(HloBuilder *b, Hlo *x, float factor) {
+  return factor == 1 ? x : hlo_scale(b, x, factor);
+}
+
+static Hlo *hard_sigmoid(HloBuilder *b, Hlo *x, double slope, double offset) {
+  Hlo *line = hlo_offset(b, hlo_scale(b, x, slope), offset);
+  return hlo_clamp(b, hlo_like(b, x, 0), line, hlo_like(b, x, 1));
+}
+
 Hlo *nn_activate(HloBuilder *b, NnActivation activation, Hlo *x) {
   switch (activation.kind) {
     case NN_IDENTITY:
@@ -46,10 +68,27 @@ Hlo *nn_activate(HloBuilder *b, NnActivation activation, Hlo *x) {
                         hlo_scale(b, hlo_unary(b, HLO_EXPM1, x), SELU_SCALED_ALPHA),
                         hlo_scale(b, x, SELU_SCALE));
     case NN_SOFTPLUS:
-      return hlo_add(b, hlo_max(b, x, hlo_like(b, x, 0)),
-                     hlo_unary(b, HLO_LOG1P, hlo_exp(b, hlo_neg(b, hlo_abs(b, x)))));
+      return softplus(b, x);
     case NN_SOFTSIGN:
       return hlo_div(b, x, hlo_offset(b, hlo_abs(b, x), 1));
+    case NN_HARD_SWISH:
+      return hlo_mul(b, x, hard_sigmoid(b, x, 1.0 / 6, 0.5));
+    case NN_MISH:
+      return mish(b, x);
+    case NN_AFFINE:
+      return hlo_offset(b, times(b, x, activation.slope), activation.offset);
+    case NN_HARD_SIGMOID:
+      return hard_sigmoid(b, x, activation.slope, activation.offset);
+    case NN_SWISH:
+      return hlo_mul(b, x, hlo_unary(b, HLO_LOGISTIC, times(b, x, activation.slope)));
+    case NN_SCALED_TANH:
+      return times(b, hlo_unary(b, HLO_TANH, times(b, x, activation.slope)), activation.gain);
+    case NN_SCALED_ELU: {
+      Hlo *curve = hlo_unary(b, HLO_EXPM1, times(b, x, activation.slope));
+      return hlo_select(b, hlo_compare_to(b, HLO_LT, x, 0), times(b, curve, activation.gain), x);
+    }
+    case NN_THRESHOLDED_RELU:
+      return hlo_keep_where(b, hlo_compare_to(b, HLO_GT, x, activation.offset), x);
   }
   return x;
 }

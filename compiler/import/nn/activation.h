@@ -17,11 +17,20 @@ typedef enum NnActivationKind {
   NN_TANH,
   NN_GELU,
   NN_GELU_BY_TANH,
+  NN_HARD_SWISH,
+  NN_MISH,
+  NN_AFFINE,            // slope * x + offset
+  NN_HARD_SIGMOID,      // The same, kept between 0 and 1.
+  NN_SWISH,             // x * sigmoid(slope * x)
+  NN_SCALED_TANH,       // gain * tanh(slope * x)
+  NN_SCALED_ELU,        // Below zero, gain * (exp(slope * x) - 1).
+  NN_THRESHOLDED_RELU,  // Zero up to the offset.
 } NnActivationKind;
 
 typedef struct NnActivation {
   NnActivationKind kind;
-  float slope;  // Of a leaky ReLU, below zero.
+  float slope;  // As the kind says. A leaky ReLU has it below zero.
+  float offset, gain;
 } NnActivation;
 
 Hlo *nn_activate(HloBuilder *b, NnActivation activation, Hlo *x);

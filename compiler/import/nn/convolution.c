@@ -124,3 +124,56 @@ Hlo *nn_filter_gradient(HloBuilder *b, Hlo *x, Hlo *dy, Dims filter,
     return hlo_full(b, hlo_type(x), filter, 0);
   return hlo_reshape(b, filter_gradient(b, x, dy, &g), filter);
 }
+
+static HloConvolution channels_first_convolution(const HloWindow *w, int64_t groups) {
+  int rank = w->sizes.count;
+  Dims sides = dims_range(2, rank), image = around(0, sides, 1);
+  HloWindow window = {dims_select(w->sizes, sides),         dims_select(w->strides, sides),
+                      dims_select(w->pad_low, sides),       dims_select(w->pad_high, sides),
+                      dims_select(w->base_dilation, sides), dims_select(w->window_dilation, sides)};
+  return (HloConvolution){image, dims_concat(sides, DIMS(1, 0)), image, window, groups, 1, false};
+}
+
+static bool check_groups(HloBuilder *b, int64_t channels, int64_t groups) {
+  return nn_check(b, groups > 0 && channels % groups == 0,
+                  "%lld channels do not divide into %lld groups", (long long)channels,
+                  (long long)groups);
+}
+
+static bool check_channels(HloBuilder *b, const Hlo *x, int64_t expected) {
+  return nn_check(b, hlo_dim(x, 1) == expected,
+                  "an input of %lld channels does not fit a filter for %lld",
+                  (long long)hlo_dim(x, 1), (long long)expected);
+}
+
+Hlo *nn_convolve_channels_first(HloBuilder *b, Hlo *x, Hlo *filter, const HloWindow *window,
+                                int64_t groups) {
+  if (!check_groups(b, hlo_dim(filter, 0), groups) ||
+      !check_channels(b, x, dims_product(DIMS(hlo_dim(filter, 1), groups)))) {
+    return x;
+  }
+  HloConvolution convolution = channels_first_convolution(window, groups);
+  return hlo_convolution(b, x, filter, &convolution);
+}
+
+Hlo *nn_convolve_transposed_channels_first(HloBuilder *b, Hlo *y, Hlo *filter,
+                                           const HloWindow *window, int64_t groups) {
+  if (!check_groups(b, hlo_dim(filter, 0), groups) || !check_channels(b, y, hlo_dim(filter, 0))) {
+    return y;
+  }
+  int rank = hlo_rank(filter);
+  HloWindow backwards = hlo_plain_window(window->sizes);
+  backwards.window_dilation = window->window_dilation;
+  backwards.base_dilation = window->strides;
+  for (int d = 2; d < rank; d++) {
+    backwards.pad_low.at[d] = nn_window_extent(window, d) - 1 - window->pad_low.at[d];
+    backwards.pad_high.at[d] = nn_window_extent(window, d) - 1 - window->pad_high.at[d];
+  }
+  Dims taps = dims_slice(hlo_dims(filter), 2, rank);
+  int64_t inputs = hlo_dim(filter, 0) / groups, outputs = hlo_dim(filter, 1);
+  filter = hlo_reshape(b, filter, DIMS(groups, inputs, outputs, dims_product(taps)));
+  filter = hlo_transpose(b, filter, DIMS(0, 2, 1, 3));
+  filter = hlo_reshape(b, filter, dims_concat(DIMS(dims_product(DIMS(groups, outputs)), inputs), taps));
+  HloConvolution convolution = channels_first_convolution(&backwards, groups);
+  return hlo_convolution(b, y, hlo_reverse(b, filter, dims_range(2, rank)), &convolution);
+}

@@ -22,4 +22,12 @@ Hlo *nn_convolve_transposed(HloBuilder *b, Hlo *y, Hlo *filter, Dims input,
 Hlo *nn_filter_gradient(HloBuilder *b, Hlo *x, Hlo *dy, Dims filter,
                         const NnConvolution *convolution);
 
+// For images that are (batch, channels, spatial...), with a window as above but in that order. The
+// filter is (output channels, input channels of one group, spatial...).
+Hlo *nn_convolve_channels_first(HloBuilder *b, Hlo *x, Hlo *filter, const HloWindow *window,
+                                int64_t groups);
+// Runs that backwards. The window's padding, which may be negative, is cropped from the result.
+Hlo *nn_convolve_transposed_channels_first(HloBuilder *b, Hlo *y, Hlo *filter,
+                                           const HloWindow *window, int64_t groups);
+
 #endif

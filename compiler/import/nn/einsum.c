@@ -80,10 +80,10 @@ static Term take_diagonals(HloBuilder *b, Term term) {
 }
 
 // A dimension of size 1 that would be broadcast is dropped, so that the other's becomes a free one.
-static Term drop_broadcast_dimensions(HloBuilder *b, Term term, Term other) {
+static Term drop_broadcast_dimensions(HloBuilder *b, Term term, Term other, bool even_letters) {
   for (int i = term.labels.count - 1; i >= 0; i--) {
     int match = dims_find(other.labels, term.labels.at[i]);
-    if (term.labels.at[i] >= 0 || match < 0) continue;
+    if ((term.labels.at[i] >= 0 && !even_letters) || match < 0) continue;
     if (hlo_dim(term.value, i) != 1 || hlo_dim(other.value, match) == 1) continue;
     term = (Term){hlo_reshape(b, term.value, dims_erase(hlo_dims(term.value), i)),
                   dims_erase(term.labels, i)};
@@ -120,6 +120,14 @@ static Term contract(HloBuilder *b, Term lhs, Term rhs, Dims output) {
   return (Term){hlo_dot(b, lhs.value, rhs.value, &dims), dims_concat(batch, kept)};
 }
 
+static Term multiply(HloBuilder *b, Term lhs, Term rhs, Dims output, bool broadcasts_letters) {
+  lhs = drop_broadcast_dimensions(b, lhs, rhs, broadcasts_letters);
+  rhs = drop_broadcast_dimensions(b, rhs, lhs, broadcasts_letters);
+  lhs = sum_unneeded(b, lhs, rhs.labels, output);
+  rhs = sum_unneeded(b, rhs, lhs.labels, output);
+  return contract(b, lhs, rhs, output);
+}
+
 // A label that the output repeats is spread along a diagonal.
 static Hlo *arrange_output(HloBuilder *b, Term term, Dims output) {
   Dims firsts = NO_DIMS;
@@ -152,13 +160,58 @@ Hlo *nn_einsum(HloBuilder *b, const char *equation, Hlo *x, Hlo *y) {
 
   lhs = take_diagonals(b, lhs);
   if (!y) return arrange_output(b, sum_unneeded(b, lhs, NO_DIMS, output), output);
-  rhs = take_diagonals(b, rhs);
-  lhs = drop_broadcast_dimensions(b, lhs, rhs);
-  rhs = drop_broadcast_dimensions(b, rhs, lhs);
-  lhs = sum_unneeded(b, lhs, rhs.labels, output);
-  rhs = sum_unneeded(b, rhs, lhs.labels, output);
-  Term product = contract(b, lhs, rhs, output);
+  Term product = multiply(b, lhs, take_diagonals(b, rhs), output, false);
   return hlo_failed(b) ? x : arrange_output(b, product, output);
+}
+
+// The ellipsis, and then the letters that occur once, in order.
+static Dims implied_output(const char *equation, int ellipsis) {
+  Dims output = dims_range(-ellipsis, 0);
+  for (int letter = 'A'; letter <= 'z'; letter++) {
+    const char *first = strchr(equation, letter);
+    if (first && first == strrchr(equation, letter)) dims_push(&output, letter);
+  }
+  return output;
+}
+
+// Those labels of terms[0] and terms[1] that the output or a later term has.
+static Dims labels_needed_later(const Term *terms, int count, Dims output) {
+  Dims needed = NO_DIMS;
+  for (int t = 0; t < 2; t++) {
+    for (int i = 0; i < terms[t].labels.count; i++) {
+      int64_t label = terms[t].labels.at[i];
+      bool is_needed = has_label(output, label);
+      for (int later = 2; later < count; later++) is_needed |= has_label(terms[later].labels, label);
+      if (is_needed && !has_label(needed, label)) dims_push(&needed, label);
+    }
+  }
+  return needed;
+}
+
+Hlo *nn_general_einsum(HloBuilder *b, const char *equation, Hlo *const *inputs, int count) {
+  const char *arrow = strstr(equation, "->"), *end = arrow ? arrow : equation + strlen(equation);
+  Term *terms = ARENA_ARRAY(b->arena, Term, count);
+  int ellipsis = 0, parsed = 0;
+  const char *begin = equation;
+  for (; parsed < count && begin <= end; parsed++) {
+    const char *comma = memchr(begin, ',', (size_t)(end - begin)), *stop = comma ? comma : end;
+    terms[parsed] = parse_term(b, inputs[parsed], begin, stop, &ellipsis);
+    begin = stop + 1;
+  }
+  if (parsed < count || begin <= end) {
+    return hlo_fail(b, "'%s' is not an equation of %d inputs", equation, count);
+  }
+  Dims output = arrow ? parse_labels(b, arrow + 2, arrow + strlen(arrow), ellipsis)
+                      : implied_output(equation, ellipsis);
+  for (int i = 0; i < count && !hlo_failed(b); i++) terms[i] = take_diagonals(b, terms[i]);
+  for (; count > 1 && !hlo_failed(b); terms++, count--) {
+    Dims needed = labels_needed_later(terms, count, output);
+    if (needed.overflowed) return hlo_fail(b, "a product has more than %d dimensions", HLO_MAX_RANK);
+    terms[1] = multiply(b, terms[0], terms[1], needed, true);
+  }
+  if (output.overflowed) hlo_fail(b, "the equation has more than %d dimensions", HLO_MAX_RANK);
+  if (hlo_failed(b)) return inputs[0];
+  return arrange_output(b, sum_unneeded(b, terms[0], NO_DIMS, output), output);
 }
 
 Hlo *nn_matrix_product(HloBuilder *b, Hlo *x, bool transpose_x, Hlo *y, bool transpose_y) {

@@ -15,6 +15,44 @@ Hlo *nn_sum_by_channel(HloBuilder *b, Hlo *x, int axis) {
   return hlo_reduce_with(b, HLO_ADD, x, dims_complement(hlo_rank(x), DIMS(axis)));
 }
 
+Hlo *nn_sum_over(HloBuilder *b, Hlo *x, Dims axes) {
+  Dims kept = hlo_dims(x);
+  for (int d = 0; d < kept.count; d++) {
+    if (dims_find(axes, d) >= 0) kept.at[d] = 1;
+  }
+  return hlo_reshape(b, hlo_reduce_with(b, HLO_ADD, hlo_widen(b, x), axes), kept);
+}
+
+Hlo *nn_mean_over(HloBuilder *b, Hlo *x, Dims axes) {
+  Hlo *sums = nn_sum_over(b, x, axes);
+  if (hlo_failed(b)) return sums;
+  return hlo_div(b, sums, hlo_like(b, sums, (double)dims_product(dims_select(hlo_dims(x), axes))));
+}
+
+NnStandardised nn_standardise_uncentred(HloBuilder *b, Hlo *x, Dims axes, double epsilon) {
+  x = hlo_widen(b, x);
+  Hlo *variance = nn_mean_over(b, hlo_square(b, x), axes);
+  Hlo *inverse = hlo_unary(b, HLO_RSQRT, hlo_offset(b, variance, epsilon));
+  return (NnStandardised){hlo_mul(b, x, inverse), hlo_like(b, inverse, 0), inverse};
+}
+
+NnStandardised nn_standardise(HloBuilder *b, Hlo *x, Dims axes, double epsilon) {
+  x = hlo_widen(b, x);
+  Hlo *mean = nn_mean_over(b, x, axes);
+  NnStandardised result = nn_standardise_uncentred(b, hlo_sub(b, x, mean), axes, epsilon);
+  result.mean = mean;
+  return result;
+}
+
+static Hlo *conform(HloBuilder *b, Hlo *values, const Hlo *x) {
+  return hlo_broadcast_to(b, hlo_convert(b, values, hlo_type(x)), hlo_dims(x));
+}
+
+Hlo *nn_scale_and_shift(HloBuilder *b, Hlo *x, Hlo *scale, Hlo *shift) {
+  if (scale) x = hlo_mul(b, x, conform(b, scale, x));
+  return shift ? hlo_add(b, x, conform(b, shift, x)) : x;
+}
+
 Hlo *nn_frozen_batch_norm_gradients(HloBuilder *b, Hlo *const *operands, HloBatchNorm options) {
   Hlo *x = operands[0], *scale = operands[1], *mean = operands[2], *variance = operands[3];
   Hlo *dy = operands[4];

@@ -3,6 +3,7 @@
 #include "compiler/hlo/formula.h"
 #include "compiler/import/nn/check.h"
 #include "compiler/import/nn/window.h"
+#include "compiler/support/integer.h"
 
 Hlo *nn_max_pool(HloBuilder *b, Hlo *x, const HloWindow *window) {
   return hlo_reduce_window_with(b, HLO_MAXIMUM, x, window);
@@ -66,7 +67,7 @@ static Hlo *divide_by_counts(HloBuilder *b, Hlo *x, const HloWindow *window, Dim
   }
   // Along a dimension without padding, one window stands for all.
   for (int d = 0; d < input.count; d++) {
-    if (!window->pad_low.at[d] && !window->pad_high.at[d]) input.at[d] = window->sizes.at[d];
+    if (!window->pad_low.at[d] && !window->pad_high.at[d]) input.at[d] = nn_window_extent(window, d);
   }
   Hlo *ones = hlo_full(b, hlo_type(x), input, 1);
   return hlo_div(b, x, hlo_reduce_window_with(b, HLO_ADD, ones, window));
@@ -75,6 +76,20 @@ static Hlo *divide_by_counts(HloBuilder *b, Hlo *x, const HloWindow *window, Dim
 Hlo *nn_average_pool(HloBuilder *b, Hlo *x, const HloWindow *window) {
   Hlo *sums = hlo_reduce_window_with(b, HLO_ADD, hlo_widen(b, x), window);
   return hlo_convert(b, divide_by_counts(b, sums, window, hlo_dims(x)), hlo_type(x));
+}
+
+Hlo *nn_average_pool_with_padding(HloBuilder *b, Hlo *x, const HloWindow *window,
+                                  Dims counted_after) {
+  Hlo *sums = hlo_reduce_window_with(b, HLO_ADD, hlo_widen(b, x), window);
+  HloWindow uncounted = *window;
+  Dims padded = hlo_dims(x);
+  for (int d = 0; d < padded.count; d++) {
+    int64_t after = min_int(counted_after.at[d], window->pad_high.at[d]);
+    padded.at[d] += window->pad_low.at[d] + after;
+    uncounted.pad_low.at[d] = 0;
+    uncounted.pad_high.at[d] -= after;
+  }
+  return hlo_convert(b, divide_by_counts(b, sums, &uncounted, padded), hlo_type(x));
 }
 
 Hlo *nn_average_pool_gradient(HloBuilder *b, Dims input, Hlo *dy, const HloWindow *window) {

@@ -12,8 +12,11 @@ Hlo *nn_locate_maxima(HloBuilder *b, Hlo *x, const HloWindow *window, bool acros
 // Adds the values, at such positions, to zeros in the shape of x.
 Hlo *nn_unpool(HloBuilder *b, const Hlo *x, Hlo *values, Hlo *positions, bool across_batch);
 
-// The window's padding does not count. To count it, pad x instead.
+// The window's padding does not count.
 Hlo *nn_average_pool(HloBuilder *b, Hlo *x, const HloWindow *window);
+// It does, except for what goes beyond `counted_after` at the far end.
+Hlo *nn_average_pool_with_padding(HloBuilder *b, Hlo *x, const HloWindow *window,
+                                  Dims counted_after);
 Hlo *nn_average_pool_gradient(HloBuilder *b, Dims input, Hlo *dy, const HloWindow *window);
 
 // Each window's elements become the channels of one pixel.

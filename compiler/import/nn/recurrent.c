@@ -8,9 +8,25 @@ static Hlo *gate_columns(HloBuilder *b, Hlo *gates, int index, const Hlo *state)
   return hlo_slice_in_dim(b, gates, 1, index * units, (index + 1) * units);
 }
 
+static Hlo *clip(HloBuilder *b, Hlo *x, float limit) {
+  if (!(limit > 0)) return x;
+  Hlo *high = hlo_like(b, x, limit);
+  return hlo_clamp(b, hlo_like(b, x, -limit), x, high);
+}
+
+static Hlo *at_time(HloBuilder *b, Hlo *sequence, Hlo *time) {
+  Hlo *step = hlo_dynamic_slice_in_dim(b, sequence, 0, time, 1);
+  return hlo_reshape(b, step, dims_erase(hlo_dims(step), 0));
+}
+
+static Hlo *record(HloBuilder *b, Hlo *history, Hlo *step, Hlo *time) {
+  step = hlo_reshape(b, step, dims_insert(hlo_dims(step), 0, 1));
+  return hlo_dynamic_update_in_dim(b, history, step, 0, time);
+}
+
 static Hlo *open_gate(HloBuilder *b, const NnLstm *lstm, Hlo *sum, Hlo *cell, Hlo *peephole) {
   if (lstm->has_peepholes) sum = hlo_add(b, sum, hlo_mul(b, cell, peephole));
-  return nn_activate(b, lstm->gate_activation, sum);
+  return nn_activate(b, lstm->gate_activation, clip(b, sum, lstm->sum_clip));
 }
 
 void nn_lstm_step(HloBuilder *b, const NnLstm *lstm, Hlo *projection, Hlo *const *operands,
@@ -23,14 +39,12 @@ void nn_lstm_step(HloBuilder *b, const NnLstm *lstm, Hlo *projection, Hlo *const
   Hlo *input_sum = gate_columns(b, sums, lstm->quarter.input, cell);
   outputs[NN_INPUT_GATE] = open_gate(b, lstm, input_sum, cell, operands[NN_INPUT_PEEPHOLE]);
   outputs[NN_FORGET_GATE] = open_gate(b, lstm, forget_sum, cell, operands[NN_FORGET_PEEPHOLE]);
-  Hlo *candidate_sum = gate_columns(b, sums, lstm->quarter.candidate, cell);
+  if (lstm->couples_gates) outputs[NN_FORGET_GATE] = hlo_one_minus(b, outputs[NN_INPUT_GATE]);
+  Hlo *candidate_sum = clip(b, gate_columns(b, sums, lstm->quarter.candidate, cell), lstm->sum_clip);
   outputs[NN_CANDIDATE] = nn_activate(b, lstm->candidate_activation, candidate_sum);
   Hlo *kept = hlo_mul(b, cell, outputs[NN_FORGET_GATE]);
   cell = hlo_add(b, kept, hlo_mul(b, outputs[NN_CANDIDATE], outputs[NN_INPUT_GATE]));
-  if (lstm->cell_clip > 0) {
-    Hlo *limit = hlo_like(b, cell, lstm->cell_clip);
-    cell = hlo_clamp(b, hlo_like(b, cell, -lstm->cell_clip), cell, limit);
-  }
+  cell = clip(b, cell, lstm->cell_clip);
   outputs[NN_CELL] = cell;
   Hlo *output_sum = gate_columns(b, sums, lstm->quarter.output, cell);
   outputs[NN_OUTPUT_GATE] = open_gate(b, lstm, output_sum, cell, operands[NN_OUTPUT_PEEPHOLE]);
@@ -49,15 +63,12 @@ typedef struct Sequence {
 static void sequence_step(HloBuilder *b, Hlo *time, Hlo **state, const void *context) {
   const Sequence *sequence = context;
   Hlo *outputs[NN_LSTM_OUTPUT_COUNT];
-  Hlo *projection = hlo_dynamic_slice_in_dim(b, state[PROJECTIONS], 0, time, 1);
-  projection = hlo_reshape(b, projection, dims_erase(hlo_dims(projection), 0));
-  nn_lstm_step(b, sequence->lstm, projection, state, outputs);
+  nn_lstm_step(b, sequence->lstm, at_time(b, state[PROJECTIONS], time), state, outputs);
   state[NN_PREVIOUS_CELL] = outputs[NN_CELL];
   state[NN_PREVIOUS_HIDDEN] = outputs[NN_HIDDEN];
   for (int i = 0; i < sequence->recorded.count; i++) {
-    Hlo *output = outputs[sequence->recorded.at[i]], **history = &state[FIRST_HISTORY + i];
-    output = hlo_reshape(b, output, dims_insert(hlo_dims(output), 0, 1));
-    *history = hlo_dynamic_update_in_dim(b, *history, output, 0, time);
+    Hlo **history = &state[FIRST_HISTORY + i];
+    *history = record(b, *history, outputs[sequence->recorded.at[i]], time);
   }
 }
 
@@ -92,4 +103,65 @@ NnGruStep nn_gru_step(HloBuilder *b, Hlo *x, Hlo *hidden, const NnGruWeights *we
   Hlo *candidate = hlo_unary(b, HLO_TANH, sum);
   Hlo *next = hlo_add(b, hlo_mul(b, update, hlo_sub(b, hidden, candidate)), candidate);
   return (NnGruStep){reset, update, candidate, next};
+}
+
+// What the loop of a GRU or a plain RNN carries. Only a GRU has the last.
+enum { HIDDEN, HISTORY, INPUTS, WEIGHTS, CANDIDATE_BIAS };
+
+static void projected_gru_step(HloBuilder *b, Hlo *time, Hlo **state, const void *context) {
+  const NnGru *gru = context;
+  Hlo *hidden = state[HIDDEN], *weights = state[WEIGHTS], *input = at_time(b, state[INPUTS], time);
+  int64_t gate_width = 2 * hlo_dim(hidden, 1);
+  Hlo *product = hlo_matmul(
+      b, hidden, gru->resets_after_product ? weights : hlo_matrix_columns(b, weights, 0, gate_width));
+  Hlo *gates[2];
+  for (int i = 0; i < 2; i++) {
+    Hlo *sum = hlo_add(b, gate_columns(b, product, i, hidden), gate_columns(b, input, i, hidden));
+    gates[i] = nn_activate(b, gru->gate_activation, clip(b, sum, gru->sum_clip));
+  }
+  Hlo *update = gates[0], *reset = gates[1];
+  Hlo *recalled = gru->resets_after_product
+                      ? gate_columns(b, product, 2, hidden)
+                      : hlo_matmul(b, hlo_mul(b, reset, hidden), gate_columns(b, weights, 2, hidden));
+  recalled = hlo_add(b, recalled, state[CANDIDATE_BIAS]);
+  if (gru->resets_after_product) recalled = hlo_mul(b, reset, recalled);
+  Hlo *sum = hlo_add(b, recalled, gate_columns(b, input, 2, hidden));
+  Hlo *candidate = nn_activate(b, gru->candidate_activation, clip(b, sum, gru->sum_clip));
+  state[HIDDEN] = hlo_add(b, hlo_mul(b, update, hlo_sub(b, hidden, candidate)), candidate);
+  state[HISTORY] = record(b, state[HISTORY], state[HIDDEN], time);
+}
+
+typedef struct Rnn {
+  NnActivation activation;
+  float sum_clip;
+} Rnn;
+
+static void rnn_step(HloBuilder *b, Hlo *time, Hlo **state, const void *context) {
+  const Rnn *rnn = context;
+  Hlo *product = hlo_matmul(b, state[HIDDEN], state[WEIGHTS]);
+  Hlo *sum = hlo_add(b, product, at_time(b, state[INPUTS], time));
+  state[HIDDEN] = nn_activate(b, rnn->activation, clip(b, sum, rnn->sum_clip));
+  state[HISTORY] = record(b, state[HISTORY], state[HIDDEN], time);
+}
+
+static Hlo *run_steps(HloBuilder *b, Hlo **hidden, Hlo **state, int count, HloLoopBody *step,
+                      const void *context) {
+  int64_t steps = hlo_dim(state[INPUTS], 0);
+  state[HIDDEN] = *hidden;
+  state[HISTORY] = hlo_full(b, hlo_type(*hidden), dims_insert(hlo_dims(*hidden), 0, steps), 0);
+  hlo_for(b, steps, state, count, step, context);
+  *hidden = state[HIDDEN];
+  return state[HISTORY];
+}
+
+Hlo *nn_gru_sequence(HloBuilder *b, const NnGru *gru, Hlo *projections, Hlo **hidden, Hlo *weights,
+                     Hlo *candidate_bias) {
+  Hlo *state[] = {[INPUTS] = projections, [WEIGHTS] = weights, [CANDIDATE_BIAS] = candidate_bias};
+  return run_steps(b, hidden, state, COUNT_OF(state), projected_gru_step, gru);
+}
+
+Hlo *nn_rnn_sequence(HloBuilder *b, NnActivation activation, float sum_clip, Hlo *projections,
+                     Hlo **hidden, Hlo *weights) {
+  Hlo *state[] = {[INPUTS] = projections, [WEIGHTS] = weights};
+  return run_steps(b, hidden, state, COUNT_OF(state), rnn_step, &(Rnn){activation, sum_clip});
 }

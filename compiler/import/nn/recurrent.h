@@ -1,8 +1,8 @@
 // Recurrent cells. States are [batch, units], and the columns of weights are whole gates side by
 // side.
 //
-// An LSTM takes its input already projected: multiplied by the input's weights, with the bias
-// added. For a sequence that is one large product, outside the loop.
+// A `projection` is an input that has been multiplied by its weights, with the bias added. For a
+// sequence that is one large product, outside the loop.
 #ifndef KILN_COMPILER_IMPORT_NN_RECURRENT_H_
 #define KILN_COMPILER_IMPORT_NN_RECURRENT_H_
 
@@ -39,6 +39,8 @@ typedef struct NnLstm {
   bool has_peepholes;
   float forget_bias;
   float cell_clip;  // The cell's greatest magnitude, if it is positive.
+  float sum_clip;   // Likewise, that of what the gates and the candidate are given.
+  bool couples_gates;  // The forget gate is one minus the input gate.
 } NnLstm;
 
 // `projection` is [batch, 4 * units]. Sets every output.
@@ -61,5 +63,21 @@ typedef struct NnGruStep {
 
 // The reset gate is applied before the candidate's weights.
 NnGruStep nn_gru_step(HloBuilder *b, Hlo *x, Hlo *hidden, const NnGruWeights *weights);
+
+typedef struct NnGru {
+  NnActivation gate_activation, candidate_activation;
+  float sum_clip;  // As an LSTM's.
+  bool resets_after_product;
+} NnGru;
+
+// These two run over projections of [time, batch, gates * units]. They return every hidden state,
+// as [time, batch, units], and leave the last in `hidden`.
+//
+// The columns are the update gate, the reset gate and the candidate. The candidate's bias is added
+// to its product with the hidden state.
+Hlo *nn_gru_sequence(HloBuilder *b, const NnGru *gru, Hlo *projections, Hlo **hidden, Hlo *weights,
+                     Hlo *candidate_bias);
+Hlo *nn_rnn_sequence(HloBuilder *b, NnActivation activation, float sum_clip, Hlo *projections,
+                     Hlo **hidden, Hlo *weights);
 
 #endif

@@ -32,6 +32,7 @@ bool nn_check_sides(HloBuilder *b, Dims sides) {
 Hlo *nn_resample(HloBuilder *b, Hlo *x, int d, NnTaps taps) {
   Hlo *indices = table(b, HLO_S32, taps), *weights = table(b, HLO_F32, taps);
   if (taps.method == NN_NEAREST) return hlo_take(b, x, table_column(b, indices, 0), d);
+  weights = hlo_convert(b, weights, hlo_type(x));
   if (taps.method == NN_LINEAR) {
     Hlo *low = hlo_take(b, x, table_column(b, indices, 0), d);
     Hlo *high = hlo_take(b, x, table_column(b, indices, 1), d);
@@ -48,30 +49,44 @@ Hlo *nn_resample(HloBuilder *b, Hlo *x, int d, NnTaps taps) {
 }
 
 static bool repeats_each_pixel(NnTaps taps, int64_t inputs) {
-  if (taps.outputs % inputs) return false;
+  if (taps.method != NN_NEAREST || taps.outputs % inputs) return false;
   for (int64_t i = 0; i < taps.outputs; i++) {
     if (taps.indices[i] != i / (taps.outputs / inputs)) return false;
   }
   return true;
 }
 
-static Hlo *repeat_pixels(HloBuilder *b, Hlo *x, Dims sides) {
-  Dims spread = dims_insert(hlo_dims(x), 3, sides.at[1] / hlo_dim(x, 2));
-  spread = dims_insert(spread, 2, sides.at[0] / hlo_dim(x, 1));
-  return hlo_reshape(b, hlo_broadcast(b, x, spread, DIMS(0, 1, 3, 5)),
-                     DIMS(hlo_dim(x, 0), sides.at[0], sides.at[1], hlo_dim(x, 3)));
+static Hlo *repeat_pixels(HloBuilder *b, Hlo *x, Dims dimensions, const NnTaps *taps) {
+  Dims spread = NO_DIMS, sources = NO_DIMS, result = hlo_dims(x);
+  for (int d = 0; d < hlo_rank(x); d++) {
+    dims_push(&sources, spread.count);
+    dims_push(&spread, hlo_dim(x, d));
+    int i = dims_find(dimensions, d);
+    if (i < 0) continue;
+    dims_push(&spread, taps[i].outputs / hlo_dim(x, d));
+    result.at[d] = taps[i].outputs;
+  }
+  return hlo_reshape(b, hlo_broadcast(b, x, spread, sources), result);
+}
+
+Hlo *nn_resample_each(HloBuilder *b, Hlo *x, Dims dimensions, const NnTaps *taps) {
+  Dims inputs = dims_select(hlo_dims(x), dimensions);
+  bool repeats = hlo_rank(x) + dimensions.count <= HLO_MAX_RANK;
+  for (int i = 0; i < dimensions.count; i++) repeats &= repeats_each_pixel(taps[i], inputs.at[i]);
+  if (repeats) return repeat_pixels(b, x, dimensions, taps);
+  // An inner dimension is the slower one to change, so that is done while the array is smallest.
+  for (int i = 0; i < dimensions.count; i++) {
+    if (taps[i].outputs < inputs.at[i]) x = nn_resample(b, x, (int)dimensions.at[i], taps[i]);
+  }
+  for (int i = dimensions.count - 1; i >= 0; i--) {
+    if (taps[i].outputs >= inputs.at[i]) x = nn_resample(b, x, (int)dimensions.at[i], taps[i]);
+  }
+  return x;
 }
 
 Hlo *nn_resize(HloBuilder *b, Hlo *x, NnTaps rows, NnTaps columns) {
-  int64_t height = hlo_dim(x, 1), width = hlo_dim(x, 2);
-  if (rows.method != NN_NEAREST || columns.method != NN_NEAREST) {
-    x = hlo_convert(b, x, HLO_F32);
-  } else if (repeats_each_pixel(rows, height) && repeats_each_pixel(columns, width)) {
-    return repeat_pixels(b, x, DIMS(rows.outputs, columns.outputs));
-  }
-  // Changing the width is the slower step, so it is done where there are fewer rows.
-  if (rows.outputs < height) return nn_resample(b, nn_resample(b, x, 1, rows), 2, columns);
-  return nn_resample(b, nn_resample(b, x, 2, columns), 1, rows);
+  if (rows.method != NN_NEAREST || columns.method != NN_NEAREST) x = hlo_convert(b, x, HLO_F32);
+  return hlo_failed(b) ? x : nn_resample_each(b, x, DIMS(1, 2), (NnTaps[]){rows, columns});
 }
 
 Hlo *nn_resample_gradient(HloBuilder *b, Hlo *dy, int d, NnTaps taps, int64_t input_size) {

@@ -7,9 +7,12 @@
 // That the list is a height and a width that can be resized, or resized to.
 bool nn_check_sides(HloBuilder *b, Dims sides);
 
-// Resizes dimension d of an array of any rank, which must be f32 unless the method is NN_NEAREST.
+// Resizes dimension d of an array of any rank, which must be f32 or f64 unless the method is
+// NN_NEAREST.
 Hlo *nn_resample(HloBuilder *b, Hlo *x, int d, NnTaps taps);
 Hlo *nn_resample_gradient(HloBuilder *b, Hlo *dy, int d, NnTaps taps, int64_t input_size);
+// The same for each of `dimensions`, which ascend, with the taps at its place in that list.
+Hlo *nn_resample_each(HloBuilder *b, Hlo *x, Dims dimensions, const NnTaps *taps);
 // Resizes both sides of images. The result is f32 unless the method is NN_NEAREST.
 Hlo *nn_resize(HloBuilder *b, Hlo *x, NnTaps rows, NnTaps columns);
 

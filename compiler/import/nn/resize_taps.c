@@ -44,8 +44,7 @@ static void bilinear_taps(const Axis *axis, int64_t output, NnTaps taps) {
   taps.weights[0] = 1 - taps.weights[1];
 }
 
-// Keys's cubic convolution kernel, for a distance of at most 2.
-static double cubic_kernel(double a, double x) {
+double nn_cubic_kernel(double a, double x) {
   return x <= 1 ? ((a + 2) * x - (a + 3)) * x * x + 1 : a * (((x - 5) * x + 8) * x - 4);
 }
 
@@ -56,7 +55,7 @@ static void bicubic_taps(const Axis *axis, int64_t output, NnTaps taps) {
   for (int t = 0; t < 4; t++) {
     int64_t index = (int64_t)floorf(position) + t - 1;
     taps.indices[t] = inside(axis, index);
-    double weight = cubic_kernel(axis->half_pixel_centers ? -0.5 : -0.75, fabs(t - 1 - fraction));
+    double weight = nn_cubic_kernel(axis->half_pixel_centers ? -0.5 : -0.75, fabs(t - 1 - fraction));
     taps.weights[t] = axis->half_pixel_centers && index != taps.indices[t] ? 0 : (float)weight;
     total += taps.weights[t];
   }
@@ -82,7 +81,7 @@ static double box(double radius, double x) {
   return 2 * x < radius ? 1 : 2 * x == radius ? 0.5 : 0;
 }
 static double triangle(double radius, double x) { return radius - x; }
-static double keys(double radius, double x) { return x < radius ? cubic_kernel(-0.5, x) : 0; }
+static double keys(double radius, double x) { return x < radius ? nn_cubic_kernel(-0.5, x) : 0; }
 
 static double mitchell(double radius, double x) {
   if (x < 1) return ((21 * x - 36) * x * x + 16) / 18;

@@ -39,4 +39,7 @@ typedef struct NnResizeFilter {
 
 NnTaps nn_filter_taps(HloBuilder *b, NnResizeFilter filter, int64_t inputs, int64_t outputs);
 
+// Keys's cubic convolution kernel, for a distance x of at most 2.
+double nn_cubic_kernel(double a, double x);
+
 #endif

@@ -17,7 +17,7 @@ static void check_range(HloBuilder *b, Dims list, int64_t least, const char *wha
   }
 }
 
-static int64_t extent(const HloWindow *window, int d) {
+int64_t nn_window_extent(const HloWindow *window, int d) {
   return (window->sizes.at[d] - 1) * window->window_dilation.at[d] + 1;
 }
 
@@ -43,10 +43,20 @@ void nn_pad_window(HloBuilder *b, HloWindow *window, Dims before, Dims after) {
 void nn_pad_window_same(HloWindow *window, Dims input, NnOddPadding odd) {
   for (int d = 0; d < input.count; d++) {
     int64_t stride = window->strides.at[d];
-    int64_t covered = (ceil_div(input.at[d], stride) - 1) * stride + extent(window, d);
+    int64_t covered = (ceil_div(input.at[d], stride) - 1) * stride + nn_window_extent(window, d);
     int64_t total = max_int(covered - input.at[d], 0);
     window->pad_low.at[d] = (total + (odd == NN_ODD_BEFORE)) / 2;
     window->pad_high.at[d] = total - window->pad_low.at[d];
+  }
+}
+
+void nn_pad_window_to_round_up(HloWindow *window, Dims input) {
+  for (int d = 0; d < input.count; d++) {
+    int64_t stride = window->strides.at[d], end = window->pad_low.at[d] + input.at[d];
+    int64_t extent = nn_window_extent(window, d);
+    int64_t last_start = round_up(end + window->pad_high.at[d] - extent, stride);
+    if (last_start >= end) last_start -= stride;
+    if (last_start >= 0) window->pad_high.at[d] = max_int(last_start + extent - end, 0);
   }
 }
 
@@ -65,7 +75,7 @@ HloWindow nn_transposed_window(const HloWindow *window, Dims input) {
   transposed.base_dilation = window->strides;
   for (int d = 0; d < input.count; d++) {
     int64_t dilated = output.at[d] ? (output.at[d] - 1) * window->strides.at[d] + 1 : 0;
-    transposed.pad_low.at[d] = extent(window, d) - 1 - window->pad_low.at[d];
+    transposed.pad_low.at[d] = nn_window_extent(window, d) - 1 - window->pad_low.at[d];
     transposed.pad_high.at[d] = input.at[d] + window->pad_low.at[d] - dilated;
   }
   return transposed;
