@@ -173,7 +173,8 @@ Hlo *nn_convolve_transposed_channels_first(HloBuilder *b, Hlo *y, Hlo *filter,
   int64_t inputs = hlo_dim(filter, 0) / groups, outputs = hlo_dim(filter, 1);
   filter = hlo_reshape(b, filter, DIMS(groups, inputs, outputs, dims_product(taps)));
   filter = hlo_transpose(b, filter, DIMS(0, 2, 1, 3));
-  filter = hlo_reshape(b, filter, dims_concat(DIMS(dims_product(DIMS(groups, outputs)), inputs), taps));
+  filter =
+      hlo_reshape(b, filter, dims_concat(DIMS(dims_product(DIMS(groups, outputs)), inputs), taps));
   HloConvolution convolution = channels_first_convolution(&backwards, groups);
   return hlo_convolution(b, y, hlo_reverse(b, filter, dims_range(2, rank)), &convolution);
 }

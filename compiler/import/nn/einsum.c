@@ -181,7 +181,8 @@ static Dims labels_needed_later(const Term *terms, int count, Dims output) {
     for (int i = 0; i < terms[t].labels.count; i++) {
       int64_t label = terms[t].labels.at[i];
       bool is_needed = has_label(output, label);
-      for (int later = 2; later < count; later++) is_needed |= has_label(terms[later].labels, label);
+      for (int later = 2; later < count; later++)
+        is_needed |= has_label(terms[later].labels, label);
       if (is_needed && !has_label(needed, label)) dims_push(&needed, label);
     }
   }
@@ -206,7 +207,8 @@ Hlo *nn_general_einsum(HloBuilder *b, const char *equation, Hlo *const *inputs, 
   for (int i = 0; i < count && !hlo_failed(b); i++) terms[i] = take_diagonals(b, terms[i]);
   for (; count > 1 && !hlo_failed(b); terms++, count--) {
     Dims needed = labels_needed_later(terms, count, output);
-    if (needed.overflowed) return hlo_fail(b, "a product has more than %d dimensions", HLO_MAX_RANK);
+    if (needed.overflowed)
+      return hlo_fail(b, "a product has more than %d dimensions", HLO_MAX_RANK);
     terms[1] = multiply(b, terms[0], terms[1], needed, true);
   }
   if (output.overflowed) hlo_fail(b, "the equation has more than %d dimensions", HLO_MAX_RANK);

@@ -67,7 +67,8 @@ static Hlo *divide_by_counts(HloBuilder *b, Hlo *x, const HloWindow *window, Dim
   }
   // Along a dimension without padding, one window stands for all.
   for (int d = 0; d < input.count; d++) {
-    if (!window->pad_low.at[d] && !window->pad_high.at[d]) input.at[d] = nn_window_extent(window, d);
+    if (!window->pad_low.at[d] && !window->pad_high.at[d])
+      input.at[d] = nn_window_extent(window, d);
   }
   Hlo *ones = hlo_full(b, hlo_type(x), input, 1);
   return hlo_div(b, x, hlo_reduce_window_with(b, HLO_ADD, ones, window));

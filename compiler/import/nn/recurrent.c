@@ -40,7 +40,8 @@ void nn_lstm_step(HloBuilder *b, const NnLstm *lstm, Hlo *projection, Hlo *const
   outputs[NN_INPUT_GATE] = open_gate(b, lstm, input_sum, cell, operands[NN_INPUT_PEEPHOLE]);
   outputs[NN_FORGET_GATE] = open_gate(b, lstm, forget_sum, cell, operands[NN_FORGET_PEEPHOLE]);
   if (lstm->couples_gates) outputs[NN_FORGET_GATE] = hlo_one_minus(b, outputs[NN_INPUT_GATE]);
-  Hlo *candidate_sum = clip(b, gate_columns(b, sums, lstm->quarter.candidate, cell), lstm->sum_clip);
+  Hlo *candidate_sum =
+      clip(b, gate_columns(b, sums, lstm->quarter.candidate, cell), lstm->sum_clip);
   outputs[NN_CANDIDATE] = nn_activate(b, lstm->candidate_activation, candidate_sum);
   Hlo *kept = hlo_mul(b, cell, outputs[NN_FORGET_GATE]);
   cell = hlo_add(b, kept, hlo_mul(b, outputs[NN_CANDIDATE], outputs[NN_INPUT_GATE]));
@@ -113,16 +114,17 @@ static void projected_gru_step(HloBuilder *b, Hlo *time, Hlo **state, const void
   Hlo *hidden = state[HIDDEN], *weights = state[WEIGHTS], *input = at_time(b, state[INPUTS], time);
   int64_t gate_width = 2 * hlo_dim(hidden, 1);
   Hlo *product = hlo_matmul(
-      b, hidden, gru->resets_after_product ? weights : hlo_matrix_columns(b, weights, 0, gate_width));
+      b, hidden,
+      gru->resets_after_product ? weights : hlo_matrix_columns(b, weights, 0, gate_width));
   Hlo *gates[2];
   for (int i = 0; i < 2; i++) {
     Hlo *sum = hlo_add(b, gate_columns(b, product, i, hidden), gate_columns(b, input, i, hidden));
     gates[i] = nn_activate(b, gru->gate_activation, clip(b, sum, gru->sum_clip));
   }
   Hlo *update = gates[0], *reset = gates[1];
-  Hlo *recalled = gru->resets_after_product
-                      ? gate_columns(b, product, 2, hidden)
-                      : hlo_matmul(b, hlo_mul(b, reset, hidden), gate_columns(b, weights, 2, hidden));
+  Hlo *recalled = gru->resets_after_product ? gate_columns(b, product, 2, hidden)
+                                            : hlo_matmul(b, hlo_mul(b, reset, hidden),
+                                                         gate_columns(b, weights, 2, hidden));
   recalled = hlo_add(b, recalled, state[CANDIDATE_BIAS]);
   if (gru->resets_after_product) recalled = hlo_mul(b, reset, recalled);
   Hlo *sum = hlo_add(b, recalled, gate_columns(b, input, 2, hidden));

@@ -38,8 +38,8 @@ typedef struct NnLstm {
   NnActivation gate_activation, candidate_activation, cell_activation;
   bool has_peepholes;
   float forget_bias;
-  float cell_clip;  // The cell's greatest magnitude, if it is positive.
-  float sum_clip;   // Likewise, that of what the gates and the candidate are given.
+  float cell_clip;     // The cell's greatest magnitude, if it is positive.
+  float sum_clip;      // Likewise, that of what the gates and the candidate are given.
   bool couples_gates;  // The forget gate is one minus the input gate.
 } NnLstm;
 

@@ -55,7 +55,8 @@ static void bicubic_taps(const Axis *axis, int64_t output, NnTaps taps) {
   for (int t = 0; t < 4; t++) {
     int64_t index = (int64_t)floorf(position) + t - 1;
     taps.indices[t] = inside(axis, index);
-    double weight = nn_cubic_kernel(axis->half_pixel_centers ? -0.5 : -0.75, fabs(t - 1 - fraction));
+    double weight =
+        nn_cubic_kernel(axis->half_pixel_centers ? -0.5 : -0.75, fabs(t - 1 - fraction));
     taps.weights[t] = axis->half_pixel_centers && index != taps.indices[t] ? 0 : (float)weight;
     total += taps.weights[t];
   }

@@ -9,7 +9,11 @@
 #define TENSOR_FAMILIES(X)
 
 // The layers of networks.
-#define NETWORK_FAMILIES(X)
+#define NETWORK_FAMILIES(X)                                                          \
+  X(activation)                                                                      \
+  X(convolution)                                                                     \
+  X(pooling) X(matmul) X(normalisation) X(recurrent) X(resize) X(runtime_activation) \
+      X(runtime_convolution) X(runtime_matmul) X(runtime_normalisation)
 
 #define FAMILIES(X) GRAPH_FAMILIES(X) TENSOR_FAMILIES(X) NETWORK_FAMILIES(X)
 

@@ -7,7 +7,8 @@
 #include "compiler/import/nn/activation.h"
 
 static NnActivation read_activation(TfOp *op, NnActivationKind kind, const char *slope_attribute) {
-  return (NnActivation){kind, kind == NN_LEAKY_RELU ? tf_attr_float(op, slope_attribute, 0.2F) : 0};
+  return (NnActivation){
+      kind, .slope = kind == NN_LEAKY_RELU ? tf_attr_float(op, slope_attribute, 0.2F) : 0};
 }
 
 static void lower_activation(TfOp *op) {
