@@ -12,6 +12,7 @@ test_library(
     ],
     hdrs = ["targets.h"],
     data = [
+        "//tests/ops:cases",
         "//tests/profile:version_1.profile",
         "//tests/saved_model:data",
         "//tests/stablehlo:cache.mlir",

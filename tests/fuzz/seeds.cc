@@ -88,7 +88,7 @@ const std::vector<std::string> &CheckpointKeys() {
 
 std::vector<std::string> HloSeeds() {
   std::vector<std::string> seeds = FilesEndingIn(".hlo");
-  for (const OpCase &op_case : ReadOpCases()) {
+  for (const OpCase &op_case : ReadOpCases("tests/ops/data")) {
     const std::string text = AsHlo(op_case);
     if (!text.empty() && text.size() < 2500) seeds.push_back(text);
   }
@@ -111,7 +111,7 @@ std::vector<std::string> NpySeeds() {
 std::vector<std::string> TensorFlowSeeds() {
   std::vector<std::string> seeds = {
       JoinFiles("", Read("tests/saved_model/data/keras/saved_model.pb"))};
-  for (const OpCase &op_case : ReadOpCases()) {
+  for (const OpCase &op_case : ReadOpCases("tests/ops/data")) {
     if (op_case.error.empty()) seeds.push_back(JoinFiles(op_case.config, op_case.graph));
   }
   return seeds;

@@ -1,29 +1,43 @@
-load("//tools:cc.bzl", "googletest", "test_library")
+load("//tools:cc.bzl", "test_library")
+load(":cases.bzl", "case_tests")
+
+package(default_visibility = ["//tests:__subpackages__"])
+
+filegroup(
+    name = "cases",
+    srcs = glob(["data/*.cases"]),
+)
 
 test_library(
     name = "fixture",
     srcs = ["fixture.cc"],
     hdrs = ["fixture.h"],
-    data = glob(["data/*.cases"]),
-    visibility = ["//tests:__subpackages__"],
-    deps = ["//compiler/hlo"],
-)
-
-googletest(
-    name = "ops_test",
     deps = [
-        ":fixture",
-        "//compiler/hlo:evaluator",
-        "//compiler/import/tensorflow",
-        "//compiler/passes",
+        "//compiler:model",
+        "//compiler/hlo",
     ],
 )
 
-googletest(
-    name = "compiled_ops_test",
+test_library(
+    name = "evaluated",
+    srcs = ["ops_test.cc"],
+    deps = [
+        ":fixture",
+        "//compiler/hlo:evaluator",
+        "//compiler/passes",
+    ],
+    alwayslink = True,
+)
+
+test_library(
+    name = "compiled",
+    srcs = ["compiled_ops_test.cc"],
     deps = [
         ":fixture",
         "//compiler/cli:loaded_model",
         "//tests/cuda/simulator",
     ],
+    alwayslink = True,
 )
+
+case_tests(cases = ":cases")

@@ -13,7 +13,7 @@ namespace {
 std::vector<OpCase> SampledCases() {
   const char *full = std::getenv("KILN_FULL_TESTS");
   const size_t stride = full && std::strcmp(full, "1") == 0 ? 1 : 8;
-  const std::vector<OpCase> all = ReadOpCases();
+  const std::vector<OpCase> all = ReadOwnCases();
   std::vector<OpCase> sample;
   for (size_t i = 0; i < all.size(); i += stride) {
     if (all[i].error.empty()) sample.push_back(all[i]);
@@ -42,8 +42,7 @@ class CompiledOpTest : public OpTest {
 };
 
 void CompiledOpTest::Check(CompileOptions options) {
-  options.model.graph = graph_path_.c_str();
-  options.model.config = config_path_.c_str();
+  options.model = Model();
   LoadedModel *model = loaded_model_create(arena_, options, &diagnostics_);
   ASSERT_NE(model, nullptr) << Errors();
   const std::vector<Tensor> &arguments = GetParam().arguments;
@@ -56,14 +55,14 @@ void CompiledOpTest::Check(CompileOptions options) {
       bytes.copy(static_cast<char *>(kiln_arg_data(&model->instance, i)), bytes.size());
     }
     ASSERT_TRUE(loaded_model_run(model, &diagnostics_)) << Errors();
-    ExpectTensorFlowsResults(Results(*model), when);
+    ExpectRecordedResults(Results(*model), when);
     if (HasFailure()) return;
   }
 }
 
-TEST_P(CompiledOpTest, MatchesTensorFlow) { Check({}); }
+TEST_P(CompiledOpTest, MatchesTheRecord) { Check({}); }
 
-TEST_P(CompiledOpTest, MatchesTensorFlowOnAGpu) {
+TEST_P(CompiledOpTest, MatchesTheRecordOnAGpu) {
   if (!simulator::HasToolkit()) GTEST_SKIP() << "needs the CUDA Toolkit";
   CompileOptions options{};
   options.device = "cuda";

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -144,8 +145,8 @@ Tensor MakeTensor(const HloShape &shape, const void *data) {
   return {shape.type, shape.dims, {bytes, bytes + hlo_array_bytes(&shape)}};
 }
 
-std::vector<OpCase> ReadOpCases() {
-  const std::set<std::filesystem::path> paths(std::filesystem::directory_iterator("tests/ops/data"),
+std::vector<OpCase> ReadOpCases(const char *directory) {
+  const std::set<std::filesystem::path> paths(std::filesystem::directory_iterator(directory),
                                               {});
   std::vector<OpCase> cases;
   for (const auto &path : paths) {
@@ -158,10 +159,16 @@ std::vector<OpCase> ReadOpCases() {
   return cases;
 }
 
+std::vector<OpCase> ReadOwnCases() {
+  const char *directory = std::getenv("KILN_CASES");
+  if (!directory) throw std::runtime_error("KILN_CASES must name a directory of cases");
+  return ReadOpCases(directory);
+}
+
 OpTest::OpTest()
     : arena_(arena_create()),
       diagnostics_{arena_, {}, {}},
-      graph_path_(TemporaryFile("graph.pb", GetParam().graph)),
+      graph_path_(TemporaryFile(GetParam().config.empty() ? "model.onnx" : "graph.pb", GetParam().graph)),
       config_path_(TemporaryFile("config.pb", GetParam().config)) {}
 
 OpTest::~OpTest() {
@@ -170,13 +177,20 @@ OpTest::~OpTest() {
   arena_destroy(arena_);
 }
 
+ModelOptions OpTest::Model() const {
+  ModelOptions options{};
+  options.graph = graph_path_.c_str();
+  if (!GetParam().config.empty()) options.config = config_path_.c_str();
+  return options;
+}
+
 std::string OpTest::Errors() const {
   std::string text;
   for (int i = 0; i < diagnostics_.errors.count; i++) text += diagnostics_.errors.at[i];
   return text;
 }
 
-void OpTest::ExpectTensorFlowsResults(const std::vector<Tensor> &results, const char *when) {
+void OpTest::ExpectRecordedResults(const std::vector<Tensor> &results, const char *when) {
   const OpCase &op_case = GetParam();
   ASSERT_GE(results.size(), op_case.results.size()) << when;
   for (size_t i = 0; i < op_case.results.size(); i++) {

@@ -1,4 +1,4 @@
-// The cases that generate.py recorded from TensorFlow.
+// The cases that a generate.py recorded from TensorFlow or from ONNX's implementations.
 #ifndef KILN_TESTS_OPS_FIXTURE_H_
 #define KILN_TESTS_OPS_FIXTURE_H_
 
@@ -12,6 +12,7 @@
 
 extern "C" {
 #include "compiler/hlo/literal.h"
+#include "compiler/model.h"
 #include "compiler/support/diagnostics.h"
 }
 
@@ -25,7 +26,7 @@ Tensor MakeTensor(const HloShape &shape, const void *data);
 
 struct OpCase {
   std::string name;
-  std::string graph, config;  // Binary protos.
+  std::string graph, config;  // Binary protos. The graph is an ONNX model if there is no config.
   std::string error;          // If not empty, the graph must be refused with this text.
   std::optional<double> tolerance;
   std::vector<Tensor> arguments;  // Feeds, then variables.
@@ -34,8 +35,10 @@ struct OpCase {
 
 inline void PrintTo(const OpCase &op_case, std::ostream *out) { *out << op_case.name; }
 
-// Those of every data/FAMILY.cases.
-std::vector<OpCase> ReadOpCases();
+// Those of every FAMILY.cases in the directory.
+std::vector<OpCase> ReadOpCases(const char *directory);
+// The same, for the directory that cases.bzl gave this test.
+std::vector<OpCase> ReadOwnCases();
 
 // Holds a case's graph and config as files.
 class OpTest : public testing::TestWithParam<OpCase> {
@@ -43,9 +46,10 @@ class OpTest : public testing::TestWithParam<OpCase> {
   OpTest();
   ~OpTest() override;
 
+  ModelOptions Model() const;
   std::string Errors() const;
   // Any results after the case's, such as a random generator's state, are not compared.
-  static void ExpectTensorFlowsResults(const std::vector<Tensor> &results, const char *when);
+  static void ExpectRecordedResults(const std::vector<Tensor> &results, const char *when);
 
   Arena *const arena_;
   Diagnostics diagnostics_;

@@ -3,11 +3,8 @@
 usage: generate.py [FAMILY...]
 """
 
-import collections
 import importlib
 import os
-import re
-import struct
 import sys
 from pathlib import Path
 from typing import Any
@@ -15,6 +12,7 @@ from typing import Any
 os.environ.update(TF_ENABLE_ONEDNN_OPTS="0", TF_CPP_MIN_LOG_LEVEL="3", CUDA_VISIBLE_DEVICES="")
 sys.dont_write_bytecode = True
 
+import case_file
 import cases
 import numpy as np
 import tensorflow as tf
@@ -22,7 +20,6 @@ from tensorflow.compiler.tf2xla import tf2xla_pb2
 from tensorflow.python.framework import meta_graph
 
 HERE = Path(__file__).resolve().parent
-DEFAULT_TOLERANCE = -1.0
 
 
 class CaseGraph:
@@ -113,50 +110,25 @@ def expected_results(case: cases.Case, graph: CaseGraph) -> list[np.ndarray]:
     return (CaseGraph(case, jit_compile=True) if case.uses_xla else graph).run()
 
 
-def hlo_type(dtype: np.dtype) -> str:
-    if dtype.name in ("bool", "bfloat16"):
-        return "pred" if dtype.name == "bool" else "bf16"
-    return {"i": "s", "u": "u", "f": "f", "c": "c"}[dtype.kind] + str(8 * dtype.itemsize)
-
-
-def field(contents: bytes) -> bytes:
-    return struct.pack("<I", len(contents)) + contents
-
-
-def tensor_list(tensors: list[np.ndarray]) -> bytes:
-    return b"".join(
-        field(hlo_type(x.dtype).encode())
-        + field(struct.pack(f"<{x.ndim}q", *x.shape))
-        + field(x.tobytes())
-        for x in tensors
-    )
-
-
 def encode(name: str, case: cases.Case) -> bytes:
-    """Seven fields, each after its 32-bit length. fixture.cc reads them."""
     graph = CaseGraph(case)
-    fields = [
-        name.encode(),
+    return case_file.encode(
+        name,
         graph.serialized(),
         graph.config.SerializeToString(deterministic=True),
-        case.error.encode(),
-        struct.pack("<d", DEFAULT_TOLERANCE if case.tolerance is None else case.tolerance),
-        tensor_list(graph.arguments()),
-        tensor_list(expected_results(case, graph)),
-    ]
-    return b"".join(map(field, fields))
+        case.error,
+        case.tolerance,
+        graph.arguments(),
+        expected_results(case, graph),
+    )
 
 
 def write_family(family: str) -> bool:
     """Leaves out, and reports, the cases that TensorFlow rejects."""
     cases.reseed()
     listed = importlib.import_module(f"families.{family}").CASES
-    seen: collections.Counter[str] = collections.Counter()
     encoded = []
-    for case in listed:
-        stem = re.sub(r"\W+", "_", case.name)
-        seen[stem] += 1
-        name = f"{stem}_{seen[stem]}"
+    for name, case in zip(case_file.numbered(case.name for case in listed), listed, strict=True):
         try:
             encoded.append(encode(name, case))
         except (tf.errors.OpError, KeyError, TypeError, ValueError) as error:

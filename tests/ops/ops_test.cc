@@ -4,7 +4,6 @@
 
 extern "C" {
 #include "compiler/hlo/evaluator.h"
-#include "compiler/import/tensorflow/import.h"
 #include "compiler/passes/pipeline.h"
 }
 
@@ -44,10 +43,10 @@ bool CanEvaluate(const HloComputation *computation) {
   return std::all_of(all.at, all.at + all.count, hlo_can_evaluate);
 }
 
-TEST_P(EvaluatedOpTest, MatchesTensorFlow) {
+TEST_P(EvaluatedOpTest, MatchesTheRecord) {
   HloFunction imported{};
-  const bool is_imported = tf_import_files(arena_, graph_path_.c_str(), config_path_.c_str(),
-                                           &imported, nullptr, &diagnostics_);
+  const ModelOptions model = Model();
+  const bool is_imported = model_import(arena_, &model, &imported, nullptr, &diagnostics_);
   if (!GetParam().error.empty()) {
     ASSERT_FALSE(is_imported);
     EXPECT_NE(Errors().find(GetParam().error), std::string::npos) << Errors();
@@ -55,15 +54,15 @@ TEST_P(EvaluatedOpTest, MatchesTensorFlow) {
   }
   ASSERT_TRUE(is_imported) << Errors();
   if (CanEvaluate(imported.module->entry)) {
-    ExpectTensorFlowsResults(Evaluate(imported), "as imported");
+    ExpectRecordedResults(Evaluate(imported), "as imported");
   }
   if (HasFailure()) return;
   ASSERT_TRUE(run_passes(imported.module, &TYPICAL_CPU, nullptr, nullptr, &diagnostics_))
       << Errors();
-  ExpectTensorFlowsResults(Evaluate(imported), "after the passes");
+  ExpectRecordedResults(Evaluate(imported), "after the passes");
 }
 
-INSTANTIATE_TEST_SUITE_P(, EvaluatedOpTest, testing::ValuesIn(ReadOpCases()),
+INSTANTIATE_TEST_SUITE_P(, EvaluatedOpTest, testing::ValuesIn(ReadOwnCases()),
                          testing::PrintToStringParamName());
 
 }  // namespace

@@ -68,7 +68,7 @@ def split_fields(data: bytes) -> Iterator[bytes]:
 def op_cases(_: Path) -> Iterator[Case]:
     for path in sorted((ROOT / "tests/ops/data").glob("*.cases")):
         fields = list(split_fields(path.read_bytes()))
-        for first in range(0, len(fields), 7):  # As tests/ops/generate.py writes them.
+        for first in range(0, len(fields), 7):  # As tests/ops/case_file.py writes them.
             name, graph, config = fields[first : first + 3]
             files: dict[str, bytes | Path] = {"graph.pb": graph, "config.pb": config}
             flags = ["--graph=graph.pb", "--config=config.pb"]

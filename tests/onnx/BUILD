@@ -1,0 +1,9 @@
+load("//tests/ops:cases.bzl", "case_tests")
+
+filegroup(
+    name = "cases",
+    srcs = glob(["data/*.cases"]),
+    visibility = ["//tests:__subpackages__"],
+)
+
+case_tests(cases = ":cases")
