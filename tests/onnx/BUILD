@@ -2,7 +2,10 @@ load("//tests/ops:cases.bzl", "case_tests")
 
 filegroup(
     name = "cases",
-    srcs = glob(["data/*.cases"]),
+    srcs = glob(
+        ["data/*.cases"],
+        allow_empty = True,
+    ),
     visibility = ["//tests:__subpackages__"],
 )
 

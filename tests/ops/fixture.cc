@@ -146,8 +146,7 @@ Tensor MakeTensor(const HloShape &shape, const void *data) {
 }
 
 std::vector<OpCase> ReadOpCases(const char *directory) {
-  const std::set<std::filesystem::path> paths(std::filesystem::directory_iterator(directory),
-                                              {});
+  const std::set<std::filesystem::path> paths(std::filesystem::directory_iterator(directory), {});
   std::vector<OpCase> cases;
   for (const auto &path : paths) {
     std::ifstream file(path, std::ios::binary);
@@ -168,7 +167,8 @@ std::vector<OpCase> ReadOwnCases() {
 OpTest::OpTest()
     : arena_(arena_create()),
       diagnostics_{arena_, {}, {}},
-      graph_path_(TemporaryFile(GetParam().config.empty() ? "model.onnx" : "graph.pb", GetParam().graph)),
+      graph_path_(
+          TemporaryFile(GetParam().config.empty() ? "model.onnx" : "graph.pb", GetParam().graph)),
       config_path_(TemporaryFile("config.pb", GetParam().config)) {}
 
 OpTest::~OpTest() {

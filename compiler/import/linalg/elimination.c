@@ -57,6 +57,15 @@ LinalgLu linalg_lu(HloBuilder *b, Hlo *a) {
 }
 
 // Factoring a and rhs side by side does the forward substitution too.
+Hlo *linalg_determinant(HloBuilder *b, Hlo *a) {
+  LinalgLu lu = linalg_lu(b, a);
+  HloType wide = hlo_type_is(hlo_type(a), HLO_KIND_COMPLEX) ? HLO_C128 : HLO_F64;
+  Hlo *pivots = hlo_convert(b, hlo_diagonal_row(b, lu.factors), wide);
+  Hlo *parity = hlo_convert(b, lu.parity, wide);
+  Hlo *product = hlo_mul(b, hlo_reduce_to_column(b, HLO_MULTIPLY, pivots), parity);
+  return hlo_reshape(b, product, dims_slice(hlo_dims(a), 0, hlo_rank(a) - 2));
+}
+
 Hlo *linalg_solve(HloBuilder *b, Hlo *a, Hlo *rhs) {
   int64_t n = hlo_dim(a, -1);
   Hlo *factors = linalg_lu(b, hlo_concatenate(b, HLO_LIST(a, rhs), hlo_rank(a) - 1)).factors;

@@ -14,6 +14,8 @@ typedef struct LinalgLu {
 
 // With partial pivoting. A singular matrix gives a zero on the diagonal of U.
 LinalgLu linalg_lu(HloBuilder *b, Hlo *a);
+// In double precision, where the product of the pivots of f32 hardly overflows on the way.
+Hlo *linalg_determinant(HloBuilder *b, Hlo *a);
 // A singular matrix gives infinities or NaN.
 Hlo *linalg_solve(HloBuilder *b, Hlo *a, Hlo *rhs);
 

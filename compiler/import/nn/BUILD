@@ -10,6 +10,7 @@ c_library(
     visibility = ["//compiler/import:__subpackages__"],
     deps = [
         "//compiler/hlo",
+        "//compiler/import/math",
         "//compiler/support",
     ],
 )

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "compiler/hlo/formula.h"
+#include "compiler/import/math/division.h"
 #include "compiler/import/math/float_format.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
 
@@ -37,32 +38,12 @@ static void lower_x_function_y(TfOp *op) {
   tf_set_rounded_output(op, hlo_except(b, result, hlo_compare_to(b, HLO_EQ, x, 0), 0));
 }
 
-// Where division toward zero, which left this remainder, differs from division that rounds down.
-static Hlo *rounded_up(HloBuilder *b, Hlo *remainder, Hlo *y) {
-  Hlo *signs_differ = hlo_compare(b, HLO_NE, hlo_compare_to(b, HLO_LT, remainder, 0),
-                                  hlo_compare_to(b, HLO_LT, y, 0));
-  return hlo_and(b, hlo_compare_to(b, HLO_NE, remainder, 0), signs_differ);
-}
-
 static void lower_floor_div(TfOp *op) {
-  HloBuilder *b = op->builder;
-  Hlo *quotient = apply(op, HLO_DIVIDE);
-  HloType type = hlo_type(quotient);
-  if (hlo_type_is(type, HLO_KIND_SIGNED)) {
-    Hlo *excess = rounded_up(b, apply(op, HLO_REMAINDER), tf_input(op, 1));
-    quotient = hlo_sub(b, quotient, hlo_convert(b, excess, type));
-  } else if (!hlo_type_is(type, HLO_KIND_UNSIGNED)) {
-    quotient = hlo_unary(b, HLO_FLOOR, quotient);
-  }
-  tf_set_output(op, 0, quotient);
+  tf_set_output(op, 0, math_floor_div(op->builder, tf_input(op, 0), tf_input(op, 1)));
 }
 
 static void lower_floor_mod(TfOp *op) {
-  HloBuilder *b = op->builder;
-  Hlo *y = tf_input(op, 1);
-  Hlo *remainder = apply(op, HLO_REMAINDER);
-  Hlo *wrapped = hlo_add(b, remainder, y);
-  tf_set_output(op, 0, hlo_select(b, rounded_up(b, remainder, y), wrapped, remainder));
+  tf_set_output(op, 0, math_floor_mod(op->builder, tf_input(op, 0), tf_input(op, 1)));
 }
 
 static void lower_truncate_div(TfOp *op) {

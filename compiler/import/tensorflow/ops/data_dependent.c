@@ -4,16 +4,15 @@
 #include <math.h>
 
 #include "compiler/hlo/formula.h"
-#include "compiler/import/math/scan.h"
 #include "compiler/import/nn/indexing.h"
 #include "compiler/import/nn/ranking.h"
+#include "compiler/import/nn/selection.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
 #include "compiler/import/tensorflow/padded.h"
 
-// The places where a vector of flags is set.
+// An NnSelection, whose positions are followed by zeros only if the length is unknown.
 typedef struct Selection {
-  Hlo *ranks;      // For each place that is set, how many before it are.
-  Hlo *positions;  // The places, followed by zeros unless the length is known.
+  Hlo *ranks, *positions;
   Hlo *length;
   const char *advice;
 } Selection;
@@ -22,20 +21,10 @@ static Hlo *take_rows(TfOp *op, Hlo *x, Hlo *positions) {
   return nn_gather(op->builder, x, positions, 0, 0);
 }
 
-static Hlo *put_rows(TfOp *op, HloOpcode combine, Hlo *positions, Hlo *rows) {
-  return nn_scatter_rows(op->builder, combine, hlo_like(op->builder, rows, 0), positions, rows);
-}
-
 static Selection select_flagged(TfOp *op, Hlo *flags, const char *advice) {
   HloBuilder *b = op->builder;
-  tf_check(op, hlo_dim(flags, 0) <= INT32_MAX, "there are too many elements");
-  Hlo *ones = hlo_convert(b, flags, HLO_S32);
-  Selection selection = {.ranks = hlo_offset(b, math_cumulative_sum(b, ones, 0), -1),
-                         .length = hlo_reduce_with(b, HLO_ADD, ones, DIMS(0)),
-                         .advice = advice};
-  selection.positions =
-      put_rows(op, NN_REPLACE, hlo_except(b, selection.ranks, hlo_not(b, flags), -1),
-               hlo_iota(b, HLO_S32, hlo_dims(flags), 0));
+  NnSelection all = nn_select_flagged(b, flags);
+  Selection selection = {all.ranks, all.positions, all.length, advice};
   const HloLiteral *length = tf_try_constant(op, selection.length);
   if (length) {
     selection.positions =
@@ -68,41 +57,16 @@ static void lower_where(TfOp *op) {
   set_selected_output(op, 0, &selection, hlo_convert(b, coordinates, HLO_S64));
 }
 
-// For each row of a matrix, the number of the first row that equals it. A row with NaN equals none.
-static Hlo *first_occurrences(TfOp *op, Hlo *matrix) {
-  enum { MAX_COLUMNS = 256 };
-  HloBuilder *b = op->builder;
-  int64_t rows = hlo_dim(matrix, 0), columns = hlo_dim(matrix, 1);
-  Hlo *order = hlo_iota(b, HLO_S32, DIMS(rows), 0);
-  tf_check(op, columns <= MAX_COLUMNS, "slices of over %d elements are not supported", MAX_COLUMNS);
-  if (rows == 0 || hlo_failed(b)) return order;
-  for (int64_t c = 0; c < columns; c++) {
-    Hlo *column = flattened(b, hlo_slice_in_dim(b, matrix, 1, c, c + 1));
-    order = take_rows(op, order, nn_ascending_order(b, take_rows(op, column, order)));
-  }
-  Hlo *sorted = take_rows(op, matrix, order);
-  Hlo *differs = hlo_compare(b, HLO_NE, hlo_slice_in_dim(b, sorted, 0, 1, rows),
-                             hlo_slice_in_dim(b, sorted, 0, 0, rows - 1));
-  Hlo *changes = hlo_convert(b, hlo_reduce_with(b, HLO_OR, differs, DIMS(1)), HLO_S32);
-  Hlo *group = math_cumulative_sum(
-      b, hlo_pad_in_dim(b, changes, hlo_scalar_like(b, changes, 0), 0, 1, 0), 0);
-  Hlo *firsts = nn_scatter_rows(b, HLO_MINIMUM, hlo_like(b, order, (double)rows), group, order);
-  return put_rows(op, NN_REPLACE, order, take_rows(op, firsts, group));
-}
-
 static void lower_unique(TfOp *op) {
   HloBuilder *b = op->builder;
   bool has_axis = op->input_count > 1 && hlo_element_count(tf_input(op, 1)) > 0;
   Hlo *x = has_axis ? tf_input(op, 0) : tf_input_of_rank(op, 0, 1);
   int axis = has_axis ? tf_axis_input(op, 1, hlo_rank(x)) : 0;
-  Dims others = dims_complement(hlo_rank(x), DIMS(axis));
-  Dims matrix = DIMS(hlo_dim(x, axis), dims_product(dims_select(hlo_dims(x), others)));
-  Hlo *firsts = first_occurrences(
-      op, hlo_reshape(b, hlo_transpose(b, x, dims_insert(others, 0, axis)), matrix));
+  Hlo *firsts = nn_first_occurrences(b, x, axis);
   Hlo *is_first = hlo_compare(b, HLO_EQ, firsts, hlo_iota(b, HLO_S32, hlo_dims(firsts), 0));
   Selection selection =
       select_flagged(op, is_first, "count into a fixed number of bins with tf.math.bincount");
-  Hlo *counts = put_rows(op, HLO_ADD, firsts, hlo_like(b, firsts, 1));
+  Hlo *counts = nn_scatter_rows(b, HLO_ADD, hlo_like(b, firsts, 0), firsts, hlo_like(b, firsts, 1));
   Hlo *values = nn_gather(b, x, selection.positions, axis, 0);
   if (axis == 0) {
     set_selected_output(op, 0, &selection, values);
@@ -120,8 +84,8 @@ static void lower_list_diff(TfOp *op) {
   Hlo *x = tf_input_of_rank(op, 0, 1);
   Hlo *removed = tf_input_of_rank(op, 1, 1);
   int64_t start = hlo_dim(removed, 0), total = start + hlo_dim(x, 0);
-  Hlo *both = hlo_reshape(b, hlo_concatenate(b, HLO_LIST(removed, x), 0), DIMS(total, 1));
-  Hlo *firsts = hlo_slice_in_dim(b, first_occurrences(op, both), 0, start, total);
+  Hlo *both = hlo_concatenate(b, HLO_LIST(removed, x), 0);
+  Hlo *firsts = hlo_slice_in_dim(b, nn_first_occurrences(b, both, 0), 0, start, total);
   Selection selection = select_flagged(op, hlo_compare_to(b, HLO_GE, firsts, (double)start),
                                        "compare the lists with tf.equal and keep that as a mask");
   set_selected_output(op, 0, &selection, take_rows(op, x, selection.positions));

@@ -105,13 +105,8 @@ static Hlo *signed_product(HloBuilder *b, Hlo *row, Hlo *parity) {
   return hlo_reshape(b, product, batch_of(row));
 }
 
-// The product is taken in double precision, where the pivots of f32 hardly overflow on the way.
 static void lower_determinant(TfOp *op) {
-  HloBuilder *b = op->builder;
-  LinalgLu lu = linalg_lu(b, square_input(op, 0));
-  HloType wide = hlo_type_is(hlo_type(lu.parity), HLO_KIND_COMPLEX) ? HLO_C128 : HLO_F64;
-  Hlo *pivots = hlo_convert(b, hlo_diagonal_row(b, lu.factors), wide);
-  set_output(op, 0, signed_product(b, pivots, hlo_convert(b, lu.parity, wide)));
+  set_output(op, 0, linalg_determinant(op->builder, square_input(op, 0)));
 }
 
 static void lower_log_determinant(TfOp *op) {

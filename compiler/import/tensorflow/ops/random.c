@@ -6,11 +6,10 @@
 
 #include "compiler/hlo/formula.h"
 #include "compiler/import/math/philox.h"
-#include "compiler/import/math/scan.h"
 #include "compiler/import/math/special.h"
 #include "compiler/import/math/threefry.h"
+#include "compiler/import/nn/categorical.h"
 #include "compiler/import/nn/indexing.h"
-#include "compiler/import/nn/ranking.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
 #include "compiler/support/integer.h"
 
@@ -229,14 +228,7 @@ static void lower_multinomial(TfOp *op) {
   Philox generator = op->variant == STATELESS
                          ? generator_from_seed(op, 2)
                          : generator_from_attributes(op, reserved * PHILOX_BLOCKS_PER_ELEMENT);
-  logits = hlo_convert(b, logits, HLO_F64);
-  logits = hlo_except(b, logits, hlo_not(b, hlo_unary(b, HLO_IS_FINITE, logits)), -INFINITY);
-  Hlo *highest = hlo_reshape(b, hlo_reduce_with(b, HLO_MAXIMUM, logits, DIMS(1)), DIMS(rows, 1));
-  Hlo *cumulative = math_cumulative_sum(b, hlo_exp(b, hlo_sub(b, logits, highest)), 1);
-  Hlo *uniform =
-      hlo_reshape(b, philox_uniform(b, generator, HLO_F64, rows * samples), DIMS(rows, samples));
-  Hlo *targets = hlo_mul(b, uniform, hlo_slice_in_dim(b, cumulative, 1, classes - 1, classes));
-  Hlo *chosen = nn_search_sorted(b, cumulative, targets, HLO_LE);
+  Hlo *chosen = nn_draw_classes(b, generator, logits, samples);
   tf_set_output(op, 0, hlo_convert(b, chosen, tf_attr_type(op, "output_dtype", HLO_S64)));
 }
 

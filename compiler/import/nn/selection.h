@@ -1,0 +1,26 @@
+// The fixed-size parts of ops whose result's length depends on data. All numbers are s32.
+#ifndef KILN_COMPILER_IMPORT_NN_SELECTION_H_
+#define KILN_COMPILER_IMPORT_NN_SELECTION_H_
+
+#include "compiler/hlo/builder.h"
+
+// The places where a vector of flags is set.
+typedef struct NnSelection {
+  Hlo *ranks;      // For each place that is set, how many before it are.
+  Hlo *positions;  // The places, followed by zeros.
+  Hlo *length;
+} NnSelection;
+
+NnSelection nn_select_flagged(HloBuilder *b, Hlo *flags);
+
+// The slices of an array along an axis, grouped by equality. A slice with NaN equals none.
+typedef struct NnGroups {
+  Hlo *numbers;  // The group of each slice. The groups are in lexicographic order.
+  Hlo *firsts;   // The first slice of each group. After the last group, the number of slices.
+} NnGroups;
+
+NnGroups nn_group_equal_slices(HloBuilder *b, Hlo *x, int axis);
+// For each slice, the first that equals it.
+Hlo *nn_first_occurrences(HloBuilder *b, Hlo *x, int axis);
+
+#endif
