@@ -1,6 +1,7 @@
 #include "compiler/model.h"
 
 #include "compiler/import/hlo/import.h"
+#include "compiler/import/onnx/import.h"
 #include "compiler/import/saved_model/variables.h"
 #include "compiler/import/stablehlo/import.h"
 #include "compiler/import/tensorflow/import.h"
@@ -56,6 +57,14 @@ static bool import_hlo_text(const Import *i) {
   return ok;
 }
 
+static bool import_onnx(const Import *i) {
+  const ModelOptions *given = i->options;
+  const OnnxOptions options = {given->saved_model.batch_size, given->saved_model.input_shapes,
+                               given->dims, given->input_values, given->outputs};
+  return onnx_import_file(i->arena, given->graph, &options, i->imported, i->unsupported_ops,
+                          i->diagnostics);
+}
+
 typedef struct Importer {
   const char *suffix;
   bool (*import)(const Import *import);
@@ -66,6 +75,7 @@ typedef struct Importer {
 static const Importer IMPORTERS[] = {
     {".mlir", import_stablehlo_text, false},
     {".hlo", import_hlo_text, false},
+    {".onnx", import_onnx, false},
     {"", import_graph_def, true},
 };
 
@@ -81,6 +91,12 @@ bool model_is_graph_def(const ModelOptions *options) {
 
 bool model_check_options(const ModelOptions *options, Diagnostics *diagnostics) {
   const SavedModelOptions *saved = &options->saved_model;
+  const bool is_onnx = options->graph && importer_of(options->graph)->import == import_onnx;
+  if ((options->graph || saved->directory) && !is_onnx &&
+      (options->dims.count > 0 || options->input_values.count > 0 || options->outputs)) {
+    return report_error(diagnostics, "%s: --dim, --input_value and --outputs are for an ONNX model",
+                        options->graph ? options->graph : saved->directory);
+  }
   if (saved->directory) {
     return !(options->graph || options->config || options->freeze_saver) ||
            report_error(diagnostics,
@@ -91,11 +107,14 @@ bool model_check_options(const ModelOptions *options, Diagnostics *diagnostics) 
   if (!graph)
     return report_error(diagnostics, "no model was given: --graph or --saved_model is required");
   bool config_is_guessed = model_is_graph_def(options) && !options->config;
-  if (saved->tag_set || saved->signature_def_key || saved->variables_to_feed ||
-      saved->input_shapes.count > 0 || (saved->batch_size && !config_is_guessed)) {
+  if (saved->tag_set || saved->signature_def_key || saved->variables_to_feed) {
+    return report_error(
+        diagnostics,
+        "%s: --tag_set, --signature_def_key and --variables_to_feed are for a SavedModel", graph);
+  }
+  if (!is_onnx && (saved->input_shapes.count > 0 || (saved->batch_size && !config_is_guessed))) {
     return report_error(diagnostics,
-                        "%s: --tag_set, --signature_def_key, --variables_to_feed, --batch_size and "
-                        "--input_shape are for a SavedModel",
+                        "%s: --batch_size and --input_shape are for a SavedModel or an ONNX model",
                         graph);
   }
   if (saved->checkpoint_path && !model_is_graph_def(options)) {

@@ -11,7 +11,10 @@ typedef struct ModelOptions {
   const char *graph;
   const char *config;
   const char *freeze_saver;
-  SavedModelOptions saved_model;  // Its checkpoint_path serves a graph too.
+  // Its checkpoint_path serves a GraphDef too, and its batch_size and input_shapes serve ONNX.
+  SavedModelOptions saved_model;
+  StringVector dims, input_values;  // For ONNX, as `outputs` is.
+  const char *outputs;
 } ModelOptions;
 
 // Reports flags that do not go together. model_import does so too.

@@ -25,12 +25,18 @@ void declare_saved_model_flags(FlagSet *flags, SavedModelOptions *options) {
 
 void declare_model_flags(FlagSet *flags, ModelOptions *options) {
   flag_string(flags, "graph=FILE", &options->graph,
-              "GraphDef (.pb, .pbtxt), StableHLO text (.mlir) or HLO text (.hlo)");
+              "ONNX (.onnx), GraphDef (.pb, .pbtxt), StableHLO (.mlir) or HLO (.hlo)");
   flag_string(flags, "config=FILE", &options->config,
               "tf2xla Config (.pb, .pbtxt): the graph's feeds, fetches and variables");
   flag_string(flags, "saved_model=DIR", &options->saved_model.directory,
               "A SavedModel, instead of --graph and --config");
   declare_saved_model_flags(flags, &options->saved_model);
+  flag_repeated(flags, "dim=NAME:4", &options->dims,
+                "The size of a named dimension of ONNX inputs");
+  flag_repeated(flags, "input_value=NAME:VALUE", &options->input_values,
+                "Makes a scalar ONNX input a constant");
+  flag_string(flags, "outputs=A,B", &options->outputs,
+              "The ONNX tensors that are results. Default: the graph's outputs");
   flag_string(flags, "freeze_saver=FILE", &options->freeze_saver,
               "SaverDef that maps --checkpoint_path to --graph. Default: by node name");
 }

@@ -1,6 +1,8 @@
 #include "compiler/hlo/shape.h"
 
+#include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "compiler/hlo/saturating.h"
@@ -115,6 +117,27 @@ static void print_dims(Text *text, const Dims *dims) {
   for (int i = 0; i < dims->count; ++i)
     text_printf(text, "%s%" PRId64, i > 0 ? "," : "", dims->at[i]);
   text_append(text, dims->overflowed ? ",...]" : "]");
+}
+
+bool dims_are_valid_sizes(Dims dims) {
+  int64_t elements = 1;
+  for (int i = 0; i < dims.count; i++) {
+    if (dims.at[i] < 0 || dims.at[i] > HLO_MAX_ELEMENTS / elements) return false;
+    if (dims.at[i] > 0) elements *= dims.at[i];
+  }
+  return !dims.overflowed;
+}
+
+bool dims_parse_sizes(const char *text, Dims *dims) {
+  *dims = NO_DIMS;
+  while (*text) {
+    if (dims->count > 0 && *text++ != ',') return false;
+    if (!isdigit((unsigned char)*text)) return false;
+    char *end = NULL;
+    dims_push(dims, strtoll(text, &end, 10));
+    text = end;
+  }
+  return dims_are_valid_sizes(*dims);
 }
 
 const char *dims_string(Arena *arena, Dims dims) {

@@ -39,6 +39,8 @@ bool dims_equal(Dims a, Dims b);
 // Steps a row-major index through `sizes`. Returns false, with the index zeroed, after the last.
 bool dims_next_index(Dims *index, const Dims *sizes);
 const char *dims_string(Arena *arena, Dims dims);  // [2,3]
+bool dims_are_valid_sizes(Dims dims);  // None is negative, and an array of them is not too large.
+bool dims_parse_sizes(const char *text, Dims *dims);  // "2,3", or "" for a scalar's.
 
 typedef struct HloShape {
   HloType type;

@@ -12,3 +12,14 @@ c_library(
         "//compiler/support",
     ],
 )
+
+c_library(
+    name = "scope",
+    srcs = ["scope.c"],
+    hdrs = ["scope.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        ":constants",
+        "//compiler/hlo",
+    ],
+)

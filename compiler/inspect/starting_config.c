@@ -102,7 +102,7 @@ static void add_variable(Arena *arena, const Kiln__NodeDef *node, Map *names,
                          .mode = TF_FED,
                          .type = node_declared_type(node)};
   if (tf_shape_dims(node_declared_shape(node), &variable.dims) &&
-      tf_dims_are_valid(variable.dims)) {
+      dims_are_valid_sizes(variable.dims)) {
     VECTOR_PUSH(arena, &interface->variables, variable);
   }
 }

@@ -21,8 +21,8 @@ static const FileKind HDF5 = {
     "model.export(directory), and give that with --saved_model"};
 static const FileKind TFLITE = {
     "TFLite", "it is a TFLite model: give the SavedModel or GraphDef that it was converted from"};
-static const FileKind ONNX = {"ONNX",
-                              "it is an ONNX model: convert it to a SavedModel or to StableHLO"};
+static const FileKind ONNX = {"ModelProto",
+                              "it is an ONNX model, which needs a name that ends in .onnx"};
 static const FileKind GZIP = {"gzip", "it is compressed with gzip: unpack it"};
 static const FileKind HLO = {"HLO", "it is HLO text, which needs a name that ends in .hlo"};
 static const FileKind MLIR = {"MLIR", "it is MLIR text, which needs a name that ends in .mlir"};

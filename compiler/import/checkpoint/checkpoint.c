@@ -184,7 +184,7 @@ HloLiteral *checkpoint_read(const Checkpoint *checkpoint, const char *key, const
   }
   Dims dims;
   Region wanted;
-  if (!tf_shape_dims(tensor->shape, &dims) || !tf_dims_are_valid(dims)) {
+  if (!tf_shape_dims(tensor->shape, &dims) || !dims_are_valid_sizes(dims)) {
     return fail(checkpoint, key, "its shape is invalid");
   }
   if (!parse_region(slice, dims, &wanted)) {

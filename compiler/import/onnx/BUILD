@@ -8,6 +8,7 @@ package(default_visibility = [
 ])
 
 PUBLIC_HEADERS = [
+    "import.h",
     "lowering.h",
     "registry.h",
     "type.h",
@@ -32,6 +33,7 @@ c_library(
         "//compiler/hlo",
         "//compiler/hlo:evaluator",
         "//compiler/import:constants",
+        "//compiler/import:scope",
         "//compiler/import/linalg",
         "//compiler/import/math",
         "//compiler/import/nn",

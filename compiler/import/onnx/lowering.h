@@ -47,7 +47,7 @@ typedef struct OnnxLowering {
 } OnnxLowering;
 
 // A file in ops/ defines a family, and registry.c lists them:
-//   const OnnxFamily onnx_gather_family = {"Gathering", LOWERINGS, COUNT_OF(LOWERINGS)};
+//   const OnnxFamily onnx_gather_family = {"Gathering", LOWERINGS, COUNT_OF(LOWERINGS), NULL};
 typedef struct OnnxFamily {
   const char *name;
   const OnnxLowering *lowerings;

@@ -13,6 +13,58 @@ const OnnxValue *onnx_container_value(Arena *arena, OnnxValueKind kind,
   return value;
 }
 
+const OnnxValue *onnx_failed_value(Arena *arena, const char *failure) {
+  OnnxValue *value = ARENA_NEW(arena, OnnxValue);
+  *value = (OnnxValue){.kind = ONNX_OPTIONAL, .failure = failure};
+  return value;
+}
+
+bool onnx_values_are_alike(const OnnxValue *a, const OnnxValue *b) {
+  if (a->kind != b->kind || a->count != b->count) return false;
+  for (int i = 0; i < a->count; i++) {
+    if (!onnx_values_are_alike(a->elements[i], b->elements[i])) return false;
+  }
+  if (a->kind != ONNX_TENSOR) return true;
+  return a->type == b->type && hlo_shape_equal(&a->tensor->shape, &b->tensor->shape) &&
+         (a->padding ? a->padding->axis : -1) == (b->padding ? b->padding->axis : -1);
+}
+
+const OnnxValue *onnx_replace_parts(Arena *arena, const OnnxValue *value, OnnxReplacer *replace,
+                                    void *context) {
+  if (value->failure) return value;
+  if (value->kind != ONNX_TENSOR) {
+    const OnnxValue **elements = ARENA_ARRAY(arena, const OnnxValue *, value->count);
+    for (int i = 0; i < value->count; i++) {
+      elements[i] = onnx_replace_parts(arena, value->elements[i], replace, context);
+    }
+    return onnx_container_value(arena, value->kind, elements, value->count);
+  }
+  OnnxValue *copy = arena_copy(arena, value, sizeof *value);
+  copy->tensor = replace(value->tensor, context);
+  if (value->padding) {
+    OnnxPadding *padding = arena_copy(arena, value->padding, sizeof *padding);
+    padding->length = replace(padding->length, context);
+    copy->padding = padding;
+  }
+  return copy;
+}
+
+void onnx_list_parts(Arena *arena, const OnnxValue *value, HloVector *parts) {
+  for (int i = 0; i < value->count; i++) onnx_list_parts(arena, value->elements[i], parts);
+  if (value->tensor) VECTOR_PUSH(arena, parts, value->tensor);
+  if (value->padding) VECTOR_PUSH(arena, parts, value->padding->length);
+}
+
+static Hlo *take_next(Hlo *x, void *context) {
+  (void)x;
+  Hlo ***parts = context;
+  return *(*parts)++;
+}
+
+const OnnxValue *onnx_with_parts(Arena *arena, const OnnxValue *value, Hlo ***parts) {
+  return onnx_replace_parts(arena, value, take_next, (void *)parts);
+}
+
 const char *onnx_value_string(Arena *arena, const OnnxValue *value) {
   if (value->kind == ONNX_SEQUENCE) return arena_printf(arena, "a sequence of %d", value->count);
   if (value->kind == ONNX_OPTIONAL) return value->count ? "an optional" : "an empty optional";

@@ -42,18 +42,6 @@ void signature_sort(Kiln__SignatureDef *signature) {
   sort_entries(signature->outputs, signature->n_outputs);
 }
 
-static bool parse_sizes(const char *text, Dims *dims) {
-  *dims = NO_DIMS;
-  while (*text) {
-    if (dims->count > 0 && *text++ != ',') return false;
-    if (!isdigit((unsigned char)*text)) return false;
-    char *end = NULL;
-    dims_push(dims, strtoll(text, &end, 10));
-    text = end;
-  }
-  return tf_dims_are_valid(*dims);
-}
-
 static bool has_input(const Kiln__SignatureDef *signature, const char *key) {
   for (size_t i = 0; i < signature->n_inputs; i++) {
     if (strcmp(signature->inputs[i]->key, key) == 0) return true;
@@ -77,7 +65,7 @@ static bool parse_input_shapes(const Kiln__SignatureDef *signature, StringVector
   for (int i = 0; i < flags.count; i++) {
     const char *colon = strrchr(flags.at[i], ':');
     Dims *dims = ARENA_NEW(shapes->arena, Dims);
-    if (!colon || !parse_sizes(colon + 1, dims)) {
+    if (!colon || !dims_parse_sizes(colon + 1, dims)) {
       return report_error(diagnostics, "--input_shape=%s: expected a key and sizes, as in x:1,2,3",
                           flags.at[i]);
     }
@@ -101,7 +89,7 @@ static bool input_dims(const Entry *input, const Dims *given, int64_t batch_size
                         dims_string(arena, *given));
   }
   if (has_rank && dims->count > 0 && dims->at[0] < 0) dims->at[0] = batch_size ? batch_size : 1;
-  if (has_rank && tf_dims_are_valid(*dims)) return true;
+  if (has_rank && dims_are_valid_sizes(*dims)) return true;
   if (has_rank && dims_find(*dims, -1) < 0) {
     return report_error(diagnostics, "%s: input '%s' cannot have the shape %s", path, input->key,
                         dims_string(arena, *dims));

@@ -66,7 +66,7 @@ static bool read_shape(const Group *group, const Kiln__TensorShapeProto *shape, 
                        Dims *dims) {
   if (!tf_shape_dims(shape, dims)) return fail(group, "the rank of '%s' must be known", node);
   if (dims->overflowed) return fail(group, "'%s' has more than %d dimensions", node, HLO_MAX_RANK);
-  if (tf_dims_are_valid(*dims)) return true;
+  if (dims_are_valid_sizes(*dims)) return true;
   return fail(group, "the shape %s of '%s' is invalid: every size must be known, and fit in memory",
               dims_string(group->arena, *dims), node);
 }

@@ -50,7 +50,7 @@ static bool bind_feed(TfBoundInterface *bound, int index) {
     return fail(bound, "feed", name, "a tensor of %s cannot be fed%s", tf_type_name(type),
                 type == KILN__DATA_TYPE__DT_RESOURCE ? ": list a variable as `variable`" : "");
   }
-  if (!tf_dims_are_valid(feed->dims)) return fail(bound, "feed", name, "its shape is invalid");
+  if (!dims_are_valid_sizes(feed->dims)) return fail(bound, "feed", name, "its shape is invalid");
   bound->feed_types[index] = type;
   return tf_graph_add_feed(bound->graph, (TfEdge){node, feed->tensor.output}, index) ||
          fail(bound, "feed", name, "output %d is fed twice", feed->tensor.output);
@@ -82,7 +82,7 @@ static bool bind_variable(TfBoundInterface *bound, int index, Map *keys) {
   Kiln__DataType declared = is_declared ? dtype->type : variable->type;
   HloType type = tf_element_type(variable->type ? variable->type : declared);
   HloShape shape = variable->value ? variable->value->shape : hlo_array_shape(type, variable->dims);
-  if (shape.type == HLO_TYPE_COUNT || !tf_dims_are_valid(shape.dims) ||
+  if (shape.type == HLO_TYPE_COUNT || !dims_are_valid_sizes(shape.dims) ||
       (!variable->value && !is_argument(variable))) {
     return fail(bound, "variable", name, "it needs a numeric type and a valid shape");
   }

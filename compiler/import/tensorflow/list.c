@@ -64,7 +64,7 @@ static Hlo *allocate(TfOp *op, TfValue *list, Dims element_dims) {
 // Allocates it if need be, and fails if the elements' shape is not known.
 static Hlo *buffer_of(TfOp *op, TfValue *list) {
   const Dims *declared = list->list.element_dims;
-  tf_check(op, list->parts[TF_BUFFER] || (declared && tf_dims_are_valid(*declared)),
+  tf_check(op, list->parts[TF_BUFFER] || (declared && dims_are_valid_sizes(*declared)),
            "the list is read before anything shows the shape of its elements: give it a full "
            "element_shape");
   return allocate(op, list, declared ? *declared : NO_DIMS);

@@ -65,15 +65,6 @@ bool tf_shape_dims(const Kiln__TensorShapeProto *shape, Dims *dims) {
   return !shape->unknown_rank;
 }
 
-bool tf_dims_are_valid(Dims dims) {
-  int64_t elements = 1;
-  for (int i = 0; i < dims.count; i++) {
-    if (dims.at[i] < 0 || dims.at[i] > HLO_MAX_ELEMENTS / elements) return false;
-    if (dims.at[i] > 0) elements *= dims.at[i];
-  }
-  return !dims.overflowed;
-}
-
 bool tf_dims_match(Dims pattern, Dims dims) {
   if (pattern.count != dims.count) return false;
   for (int i = 0; i < dims.count; i++) {
@@ -144,7 +135,7 @@ HloLiteral *tf_tensor_literal(const Kiln__TensorProto *tensor, Dims *splat_dims,
   HloType type = tf_element_type(tensor->dtype);
   if (type == HLO_TYPE_COUNT) return refuse(cause, "the tensor's type is not supported");
   Dims dims;
-  if (!tf_shape_dims(tensor->tensor_shape, &dims) || !tf_dims_are_valid(dims)) {
+  if (!tf_shape_dims(tensor->tensor_shape, &dims) || !dims_are_valid_sizes(dims)) {
     return refuse(cause, "the tensor's shape is unknown, negative or too large");
   }
   if (splat_dims) *splat_dims = dims;

@@ -13,8 +13,6 @@ const char *tf_type_name(Kiln__DataType type);  // Such as "DT_FLOAT".
 
 // Returns false for an unknown rank. A null shape is a scalar's, and an unknown dimension is -1.
 bool tf_shape_dims(const Kiln__TensorShapeProto *shape, Dims *dims);
-// Whether no size is negative, and the rank and the number of elements are within kiln's limits.
-bool tf_dims_are_valid(Dims dims);
 // Whether `dims` is one of the shapes that `pattern`, which may hold -1, allows.
 bool tf_dims_match(Dims pattern, Dims dims);
 

@@ -1,0 +1,19 @@
+// Turns the tensors in a model's file into literals.
+#ifndef KILN_COMPILER_IMPORT_ONNX_TENSOR_H_
+#define KILN_COMPILER_IMPORT_ONNX_TENSOR_H_
+
+#include "compiler/import/onnx/external_data.h"
+#include "compiler/import/onnx/value.h"
+
+typedef struct OnnxTensor {
+  OnnxType type;
+  HloLiteral *literal;  // Null if there is a problem.
+  const char *problem;
+} OnnxTensor;
+
+// The arena of `external->files` owns what these return.
+OnnxTensor onnx_read_tensor(OnnxExternalData *external, const Onnx__TensorProto *tensor);
+OnnxTensor onnx_read_sparse_tensor(OnnxExternalData *external,
+                                   const Onnx__SparseTensorProto *sparse);
+
+#endif

@@ -1,0 +1,71 @@
+#include "compiler/import/scope.h"
+
+// A computed constant larger than this is captured like data, rather than evaluated.
+enum { MAX_EMBEDDED_ELEMENTS = 1 << 24 };
+
+ImportScope *import_outermost_scope(Arena *arena, ImportConstants *constants,
+                                    HloComputation *computation) {
+  ImportScope *scope = ARENA_NEW(arena, ImportScope);
+  *scope = (ImportScope){
+      .builder = hlo_builder(computation), .constants = constants, .locals.arena = arena};
+  return scope;
+}
+
+ImportScope *import_nested_scope(ImportScope *parent, const char *name) {
+  HloComputation *computation = hlo_computation_create(parent->builder.computation->module, name);
+  ImportScope *scope = import_outermost_scope(parent->locals.arena, parent->constants, computation);
+  scope->parent = parent;
+  scope->builder.source = parent->builder.source;
+  return scope;
+}
+
+void import_discard_scope(ImportScope *scope) {
+  hlo_computation_reorder(scope->builder.computation, (HloVector){0});
+}
+
+bool import_scope_holds(const ImportScope *scope, const Hlo *x) {
+  const HloVector *instructions = &scope->builder.computation->instructions;
+  return x->position >= 0 && x->position < instructions->count &&
+         instructions->at[x->position] == x;
+}
+
+Hlo *import_embed_literal(HloBuilder *b, HloLiteral *literal) {
+  if (literal->shape.dims.count == 0 || !hlo_literal_is_uniform(literal)) {
+    return hlo_constant(b, hlo_literal_retain(literal));
+  }
+  Hlo *scalar = hlo_constant(b, hlo_literal_from(literal->shape.type, NO_DIMS, literal->data));
+  return hlo_broadcast_to(b, scalar, literal->shape.dims);
+}
+
+static Hlo *copy_or_capture(ImportScope *scope, Hlo *x) {
+  HloBuilder *b = &scope->builder;
+  if (x->opcode == HLO_CONSTANT || x->opcode == HLO_IOTA) return hlo_clone(b, x, NULL);
+  if (x->opcode == HLO_BROADCAST) {
+    Hlo *operand = import_localize(scope, x->operands[0]);
+    return hlo_clone(b, x, &operand);
+  }
+  if (hlo_element_count(x) <= MAX_EMBEDDED_ELEMENTS) {
+    HloLiteral *literal = import_constant_value(scope->constants, x);
+    if (literal) return import_embed_literal(b, literal);
+  }
+  Hlo *outer = import_localize(scope->parent, x);
+  Hlo *parameter = hlo_parameter(b, x->shape);
+  import_constants_link(scope->constants, parameter, outer);
+  VECTOR_PUSH(scope->locals.arena, &scope->captures, outer);
+  return parameter;
+}
+
+Hlo *import_localize(ImportScope *scope, Hlo *x) {
+  if (hlo_failed(&scope->builder) || import_scope_holds(scope, x)) return x;
+  if (!scope->parent) {
+    return hlo_fail(&scope->builder, "it uses a tensor outside the loop or branch that made it");
+  }
+  Hlo *local = map_get_pointer(&scope->locals, x);
+  if (local) return local;
+  const HloSource *source = scope->builder.source;
+  scope->builder.source = x->source;
+  local = copy_or_capture(scope, x);
+  scope->builder.source = source;
+  map_put_pointer(&scope->locals, x, local);
+  return local;
+}
