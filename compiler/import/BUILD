@@ -23,3 +23,22 @@ c_library(
         "//compiler/hlo",
     ],
 )
+
+c_library(
+    name = "region",
+    srcs = [
+        "index_term.c",
+        "region.c",
+    ],
+    hdrs = [
+        "index_term.h",
+        "region.h",
+    ],
+    visibility = [":__subpackages__"],
+    deps = [
+        ":constants",
+        "//compiler/hlo",
+        "//compiler/import/nn",
+        "//compiler/support",
+    ],
+)

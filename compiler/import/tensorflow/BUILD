@@ -33,6 +33,7 @@ c_library(
         "//compiler/hlo",
         "//compiler/hlo:evaluator",
         "//compiler/import:constants",
+        "//compiler/import:region",
         "//compiler/import/linalg",
         "//compiler/import/math",
         "//compiler/import/nn",

@@ -116,6 +116,8 @@ const HloLiteral *tf_require_constant(TfOp *op, const Hlo *x, const char *what) 
   return harmless_literal(op);
 }
 
+ImportConstants *tf_constants(TfOp *op) { return tf_importer(op)->constants; }
+
 const HloLiteral *tf_try_constant(TfOp *op, Hlo *value) {
   return hlo_failed(op->builder) ? NULL : import_constant_value(tf_importer(op)->constants, value);
 }

@@ -7,6 +7,7 @@
 #define KILN_COMPILER_IMPORT_TENSORFLOW_LOWERING_H_
 
 #include "compiler/hlo/builder.h"
+#include "compiler/import/constants.h"
 
 typedef struct TfOp {
   HloBuilder *builder;
@@ -48,6 +49,7 @@ double tf_float_input(TfOp *op, int index);                    // Of one element
 Dims tf_dims_input(TfOp *op, int index);                       // All its integers, flattened.
 // The same for any value that the lowering can reach, such as an operand of an input.
 const HloLiteral *tf_try_constant(TfOp *op, Hlo *value);
+ImportConstants *tf_constants(TfOp *op);
 
 // A dimension number in [0, rank), from one that may count from the end.
 int tf_axis(TfOp *op, int64_t axis, int rank);

@@ -1,7 +1,7 @@
 // Ops that make an array from a description: fills, ranges and one-hot codes.
 #include "compiler/hlo/formula.h"
+#include "compiler/import/index_term.h"
 #include "compiler/import/nn/indexing.h"
-#include "compiler/import/tensorflow/ops/index_term.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
 
 static void lower_fill(TfOp *op) {
@@ -23,8 +23,9 @@ static void lower_fill_like(TfOp *op) {
 // The distance from start to limit, which may be known although neither of them is.
 static double range_span(TfOp *op, HloType type) {
   int64_t distance;
-  if (hlo_type_is(type, HLO_KIND_INTEGER) &&
-      index_term_distance(tf_index_term(op, 0, 0), tf_index_term(op, 1, 0), &distance)) {
+  if (hlo_type_is(type, HLO_KIND_INTEGER) && !hlo_failed(op->builder) &&
+      index_term_distance(index_term(tf_constants(op), tf_input(op, 0), 0),
+                          index_term(tf_constants(op), tf_input(op, 1), 0), &distance)) {
     return (double)distance;
   }
   return tf_float_input(op, 1) - tf_float_input(op, 0);

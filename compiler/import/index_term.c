@@ -1,7 +1,8 @@
-#include "compiler/import/tensorflow/ops/index_term.h"
+#include "compiler/import/index_term.h"
 
-static bool known_element(TfOp *op, Hlo *array, int64_t position, int64_t *value) {
-  const HloLiteral *literal = tf_try_constant(op, array);
+static bool known_element(ImportConstants *constants, Hlo *array, int64_t position,
+                          int64_t *value) {
+  const HloLiteral *literal = import_constant_value(constants, array);
   if (literal) *value = hlo_literal_get_int(literal, position);
   return literal != NULL;
 }
@@ -19,12 +20,12 @@ static bool step_into_concatenation(IndexTerm *term) {
   return true;
 }
 
-static bool step_into_sum(TfOp *op, IndexTerm *term) {
+static bool step_into_sum(ImportConstants *constants, IndexTerm *term) {
   Hlo *sum = term->array;
   bool subtracts = sum->opcode == HLO_SUBTRACT;
   for (int side = 1; side >= (subtracts ? 1 : 0); side--) {
     int64_t value;
-    if (!known_element(op, sum->operands[side], term->position, &value)) continue;
+    if (!known_element(constants, sum->operands[side], term->position, &value)) continue;
     term->offset = (subtracts ? wrapping_sub : wrapping_add)(term->offset, value);
     term->array = sum->operands[1 - side];
     return true;
@@ -33,14 +34,14 @@ static bool step_into_sum(TfOp *op, IndexTerm *term) {
 }
 
 // Restates the term over an operand of its array, if the operation allows it.
-static bool step_back(TfOp *op, IndexTerm *term) {
+static bool step_back(ImportConstants *constants, IndexTerm *term) {
   Hlo *x = term->array;
   switch (x->opcode) {
     case HLO_CONCATENATE:
       return step_into_concatenation(term);
     case HLO_ADD:
     case HLO_SUBTRACT:
-      return step_into_sum(op, term);
+      return step_into_sum(constants, term);
     case HLO_RESHAPE:
       break;
     case HLO_CONVERT:
@@ -62,17 +63,16 @@ static bool step_back(TfOp *op, IndexTerm *term) {
   return true;
 }
 
-IndexTerm tf_index_term(TfOp *op, int input, int64_t position) {
+IndexTerm index_term(ImportConstants *constants, Hlo *array, int64_t position) {
   // Bounds the walk, which would otherwise be quadratic in an unrolled chain of i + 1.
   enum { MAX_STEPS = 256 };
-  IndexTerm term = {.array = tf_input(op, input), .position = position};
-  if (hlo_failed(op->builder)) return (IndexTerm){0};
+  IndexTerm term = {.array = array, .position = position};
   for (int step = 0; step < MAX_STEPS; step++) {
     int64_t value;
-    if (known_element(op, term.array, term.position, &value)) {
+    if (known_element(constants, term.array, term.position, &value)) {
       return (IndexTerm){.offset = wrapping_add(term.offset, value)};
     }
-    if (!step_back(op, &term)) break;
+    if (!step_back(constants, &term)) break;
   }
   return term;
 }
