@@ -82,12 +82,18 @@ Hlo *nn_scatter_nd(HloBuilder *b, HloOpcode combine, Hlo *x, Hlo *indices, Hlo *
                           dims_slice(hlo_dims(x), depth, hlo_rank(x)));
   if (hlo_rank(updates) == 0) updates = hlo_broadcast_to(b, updates, dims);
   nn_check_dims(b, "the updates", updates, dims);
+  return nn_scatter_in_dims(b, combine, x, indices, updates, dims_range(0, depth),
+                            dims_range(outer_rank, dims.count));
+}
+
+Hlo *nn_scatter_in_dims(HloBuilder *b, HloOpcode combine, Hlo *x, Hlo *indices, Hlo *updates,
+                        Dims indexed, Dims window_dims) {
   if (hlo_element_count(x) == 0 || hlo_element_count(updates) == 0) return x;
   HloIndexing indexing = {
-      .window_dims = dims_range(outer_rank, dims.count),
-      .collapsed_dims = dims_range(0, depth),
-      .index_map = dims_range(0, depth),
-      .index_vector_dim = outer_rank,
+      .window_dims = window_dims,
+      .collapsed_dims = indexed,
+      .index_map = indexed,
+      .index_vector_dim = hlo_rank(indices) - 1,
   };
   return hlo_scatter(b, x, indices, updates, combiner(b, combine, hlo_type(x)), &indexing);
 }

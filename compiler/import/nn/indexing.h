@@ -17,7 +17,11 @@ Hlo *nn_gather_nd(HloBuilder *b, Hlo *x, Hlo *indices);
 // The indices are as for nn_gather_nd, but those out of range are skipped. A scalar update goes to
 // every place.
 Hlo *nn_scatter_nd(HloBuilder *b, HloOpcode combine, Hlo *x, Hlo *indices, Hlo *updates);
-// The same, with each index naming a position in the first dimension.
+// The coordinates are in the `indexed` dimensions of x, and the others are written whole. These are
+// the `window_dims` of the updates, whose remaining dimensions are those of the indices.
+Hlo *nn_scatter_in_dims(HloBuilder *b, HloOpcode combine, Hlo *x, Hlo *indices, Hlo *updates,
+                        Dims indexed, Dims window_dims);
+// As nn_scatter_nd, with each index naming a position in the first dimension.
 Hlo *nn_scatter_rows(HloBuilder *b, HloOpcode combine, Hlo *x, Hlo *indices, Hlo *updates);
 
 // The one-hot code of each index, as preds along a new axis.

@@ -8,14 +8,16 @@
 #define GRAPH_FAMILIES(X) X(basic)
 
 // Ops on tensors of any kind.
-#define TENSOR_FAMILIES(X)
+#define TENSOR_FAMILIES(X) \
+  X(unary) X(binary) X(cast) X(reduce) X(shape) X(slice) X(pad) X(fill) X(gather) X(scatter)
 
 // The layers of networks.
-#define NETWORK_FAMILIES(X)                                                          \
-  X(activation)                                                                      \
-  X(convolution)                                                                     \
-  X(pooling) X(matmul) X(normalisation) X(recurrent) X(resize) X(runtime_activation) \
-      X(runtime_convolution) X(runtime_matmul) X(runtime_normalisation)
+#define NETWORK_FAMILIES(X)                                                                      \
+  X(activation)                                                                                  \
+  X(convolution)                                                                                 \
+  X(pooling)                                                                                     \
+  X(matmul) X(normalisation) X(recurrent) X(resize) X(runtime_activation) X(runtime_convolution) \
+      X(runtime_matmul) X(runtime_normalisation)
 
 #define FAMILIES(X) GRAPH_FAMILIES(X) TENSOR_FAMILIES(X) NETWORK_FAMILIES(X)
 
