@@ -9,15 +9,27 @@ static Hlo *spread(HloBuilder *b, Hlo *values, const Hlo *x, int axis) {
   return hlo_broadcast(b, values, hlo_dims(x), dims_complement(hlo_rank(x), DIMS(axis)));
 }
 
-NnSoftmax nn_softmax(HloBuilder *b, Hlo *logits, int axis) {
+static Hlo *less_greatest(HloBuilder *b, Hlo *logits, int axis) {
   if (hlo_rank(logits) == 0) hlo_fail(b, "the logits must have at least one dimension");
   Hlo *x = hlo_widen(b, logits);
-  Hlo *shifted = hlo_sub(b, x, spread(b, hlo_reduce_with(b, HLO_MAXIMUM, x, DIMS(axis)), x, axis));
-  Hlo *exponentials = hlo_exp(b, shifted);
+  return hlo_sub(b, x, spread(b, hlo_reduce_with(b, HLO_MAXIMUM, x, DIMS(axis)), x, axis));
+}
+
+NnSoftmax nn_softmax(HloBuilder *b, Hlo *logits, int axis) {
+  Hlo *x = less_greatest(b, logits, axis), *exponentials = hlo_exp(b, x);
   Hlo *sums = hlo_reduce_with(b, HLO_ADD, exponentials, DIMS(axis));
   Hlo *scales = hlo_reciprocal(b, sums);
   Hlo *probabilities = hlo_mul(b, exponentials, spread(b, scales, x, axis));
-  return (NnSoftmax){probabilities, hlo_sub(b, shifted, spread(b, hlo_log(b, sums), x, axis))};
+  return (NnSoftmax){probabilities, hlo_sub(b, x, spread(b, hlo_log(b, sums), x, axis))};
+}
+
+// The greatest logit's term is exactly 1, and is left for log1p to add.
+Hlo *nn_precise_log_softmax(HloBuilder *b, Hlo *logits, int axis) {
+  Hlo *x = less_greatest(b, logits, axis), *is_greatest = hlo_compare_to(b, HLO_EQ, x, 0);
+  Hlo *ties = hlo_reduce_with(b, HLO_ADD, hlo_convert(b, is_greatest, hlo_type(x)), DIMS(axis));
+  Hlo *rest = hlo_reduce_with(b, HLO_ADD, hlo_except(b, hlo_exp(b, x), is_greatest, 0), DIMS(axis));
+  Hlo *logarithms = hlo_unary(b, HLO_LOG1P, hlo_add(b, rest, hlo_offset(b, ties, -1)));
+  return hlo_sub(b, x, spread(b, logarithms, x, axis));
 }
 
 NnLoss nn_cross_entropy(HloBuilder *b, Hlo *logits, Hlo *labels) {

@@ -10,6 +10,8 @@ typedef struct NnSoftmax {
 } NnSoftmax;
 
 NnSoftmax nn_softmax(HloBuilder *b, Hlo *logits, int axis);
+// The logarithms again, at the cost of another pass, so that one near zero keeps all its digits.
+Hlo *nn_precise_log_softmax(HloBuilder *b, Hlo *logits, int axis);
 
 // The logits are [examples, classes].
 typedef struct NnLoss {

@@ -15,11 +15,24 @@ static HloWindow with_ceil_mode(OnnxOp *op, HloWindow window, const Hlo *x) {
   return window;
 }
 
+// What ceil_mode lets a window hang over is never counted by PyTorch or ONNX Runtime, but is
+// counted as padding by ONNX's reference. PyTorch has no dilated average, so what one means is not
+// settled.
+static void check_overhang(OnnxOp *op, const HloWindow *given, const HloWindow *window) {
+  for (int d = 0; d < window->sizes.count; d++) {
+    nn_check(op->builder,
+             window->window_dilation.at[d] == 1 || window->pad_high.at[d] <= given->pad_high.at[d],
+             "count_include_pad with ceil_mode and dilations is not supported: runtimes disagree "
+             "on the last window's divisor");
+  }
+}
+
 Hlo *onnx_average_pool(OnnxOp *op, Hlo *x) {
   HloWindow given = onnx_window(op, x, NULL), window = with_ceil_mode(op, given, x);
   if (hlo_failed(op->builder)) return x;
   if (!onnx_attr_bool(op, "count_include_pad", false))
     return nn_average_pool(op->builder, x, &window);
+  check_overhang(op, &given, &window);
   return nn_average_pool_with_padding(op->builder, x, &window, given.pad_high);
 }
 

@@ -1,0 +1,267 @@
+// Layers on 8-bit tensors. Products are summed exactly, in s32. The rest is computed in f32.
+#include "compiler/hlo/formula.h"
+#include "compiler/import/nn/check.h"
+#include "compiler/import/nn/einsum.h"
+#include "compiler/import/nn/normalisation.h"
+#include "compiler/import/nn/packed_blocks.h"
+#include "compiler/import/onnx/ops/layer.h"
+#include "compiler/import/onnx/ops/quantised.h"
+#include "compiler/import/onnx/ops/sliding.h"
+#include "compiler/support/integer.h"
+
+// Where a scale or a zero point that is a vector lies: the number of dimensions after its own.
+enum { WHOLE_TENSOR = -1, BY_COLUMN = 0, BY_ROW = 1 };
+
+// Ready for broadcasting.
+static Hlo *parameter(OnnxOp *op, int index, HloType type, int later_dimensions) {
+  HloBuilder *b = op->builder;
+  Hlo *x = hlo_convert(b, onnx_input(op, index), type);
+  if (hlo_element_count(x) == 1) return hlo_reshape(b, x, NO_DIMS);
+  if (later_dimensions < 0) return hlo_fail(b, "input %d must have just one value", index);
+  return hlo_rank(x) == 1
+             ? hlo_reshape(b, x, dims_concat(hlo_dims(x), dims_filled(later_dimensions, 1)))
+             : x;
+}
+
+static Hlo *scale_at(OnnxOp *op, int index, int later_dimensions) {
+  onnx_real_input(op, index);
+  return parameter(op, index, HLO_F32, later_dimensions);
+}
+
+static void check_levels(OnnxOp *op, int index, HloType type) {
+  nn_check(op->builder, type == HLO_S8 || type == HLO_U8, "input %d must be int8 or uint8, not %s",
+           index, hlo_type_name(type));
+}
+
+// An input less its zero point, in s32.
+static Hlo *centred(OnnxOp *op, int index, int zero_point, int later_dimensions) {
+  HloBuilder *b = op->builder;
+  Hlo *levels = onnx_input(op, index), *x = hlo_convert(b, levels, HLO_S32);
+  check_levels(op, index, hlo_type(levels));
+  if (!onnx_has_input(op, zero_point)) return x;
+  nn_check(b, hlo_type(onnx_input(op, zero_point)) == hlo_type(levels),
+           "inputs %d and %d must have one type", index, zero_point);
+  return hlo_sub(
+      b, x, hlo_broadcast_to(b, parameter(op, zero_point, HLO_S32, later_dimensions), hlo_dims(x)));
+}
+
+static Hlo *scaled(HloBuilder *b, Hlo *x, Hlo *scale) {
+  return nn_scale_and_shift(b, hlo_convert(b, x, HLO_F32), scale, NULL);
+}
+
+// For an input that its scale and its zero point follow.
+static Hlo *dequantised(OnnxOp *op, int index) {
+  return scaled(op->builder, centred(op, index, index + 2, WHOLE_TENSOR),
+                scale_at(op, index + 1, WHOLE_TENSOR));
+}
+
+// y is in units of the output's scale. Without a zero point, the output has input 0's type.
+static void set_levels(OnnxOp *op, Hlo *y, int zero_point) {
+  bool is_given = onnx_has_input(op, zero_point);
+  HloType type = hlo_type(onnx_input(op, is_given ? zero_point : 0));
+  check_levels(op, is_given ? zero_point : 0, type);
+  Hlo *zero = is_given ? parameter(op, zero_point, HLO_F32, WHOLE_TENSOR) : NULL;
+  onnx_set_output(op, 0, onnx_round_to_levels(op->builder, y, zero, onnx_type_of(type)));
+}
+
+// The output's zero point follows its scale.
+static void set_quantised(OnnxOp *op, Hlo *y, int scale) {
+  set_levels(op, hlo_div(op->builder, y, scale_at(op, scale, WHOLE_TENSOR)), scale + 1);
+}
+
+static void set_requantised(OnnxOp *op, Hlo *sums, Hlo *their_scale, int scale) {
+  HloBuilder *b = op->builder;
+  set_levels(op, scaled(b, sums, hlo_div(b, their_scale, scale_at(op, scale, WHOLE_TENSOR))),
+             scale + 1);
+}
+
+static Hlo *with_integer_bias(OnnxOp *op, int index, Hlo *sums, int later_dimensions) {
+  if (!onnx_has_input(op, index)) return sums;
+  onnx_integer_input(op, index);
+  return nn_scale_and_shift(op->builder, sums, NULL,
+                            parameter(op, index, HLO_S32, later_dimensions));
+}
+
+static int rank_of(OnnxOp *op, int index) { return hlo_rank(onnx_input(op, index)); }
+
+static void lower_integer_convolution(OnnxOp *op) {
+  Hlo *x = centred(op, 0, 2, WHOLE_TENSOR);
+  onnx_set_output(op, 0, onnx_convolve(op, x, centred(op, 1, 3, rank_of(op, 1) - 1)));
+}
+
+static void lower_quantised_convolution(OnnxOp *op) {
+  Hlo *x = centred(op, 0, 2, WHOLE_TENSOR),
+      *sums = onnx_convolve(op, x, centred(op, 3, 5, rank_of(op, 3) - 1));
+  int sides = hlo_rank(x) - 2;
+  Hlo *scale = hlo_mul(op->builder, scale_at(op, 1, WHOLE_TENSOR), scale_at(op, 4, sides));
+  set_requantised(op, with_integer_bias(op, 8, sums, sides), scale, 6);
+}
+
+// A product with a vector loses a dimension, so its rows and columns cannot be told apart.
+static int in_product(OnnxOp *op, int right, int later_dimensions) {
+  return rank_of(op, 0) > 1 && rank_of(op, right) > 1 ? later_dimensions : WHOLE_TENSOR;
+}
+
+static Hlo *integer_product(OnnxOp *op, int left_zero, int right, int right_zero) {
+  Hlo *x = centred(op, 0, left_zero, BY_ROW);
+  return onnx_matmul(op->builder, x, centred(op, right, right_zero, BY_COLUMN));
+}
+
+static Hlo *product_scale(OnnxOp *op, int left_scale, int right, int right_scale) {
+  Hlo *rows = scale_at(op, left_scale, in_product(op, right, BY_ROW));
+  return hlo_mul(op->builder, rows, scale_at(op, right_scale, in_product(op, right, BY_COLUMN)));
+}
+
+static void lower_integer_matmul(OnnxOp *op) {
+  onnx_set_output(op, 0, integer_product(op, 2, 1, 3));
+}
+
+static void lower_quantised_matmul(OnnxOp *op) {
+  Hlo *sums = integer_product(op, 2, 3, 5);
+  set_requantised(op, sums, product_scale(op, 1, 3, 4), 6);
+}
+
+static void set_biased_output(OnnxOp *op, Hlo *y, int bias, HloType type) {
+  y = nn_scale_and_shift(op->builder, y, NULL,
+                         onnx_layer_parameter(op, bias, DIMS(hlo_dim(y, -1)), y));
+  onnx_set_output(op, 0, hlo_convert(op->builder, y, type));
+}
+
+static void lower_integer_matmul_to_float(OnnxOp *op) {
+  Hlo *sums = integer_product(op, 4, 1, 5);
+  set_biased_output(op, scaled(op->builder, sums, product_scale(op, 2, 1, 3)), 6,
+                    hlo_type(onnx_input(op, 2)));
+}
+
+static void lower_dynamically_quantised_matmul(OnnxOp *op) {
+  HloBuilder *b = op->builder;
+  OnnxQuantised x = onnx_quantise_dynamically(b, hlo_convert(b, onnx_real_input(op, 0), HLO_F32));
+  Hlo *left = hlo_sub(b, hlo_convert(b, x.levels, HLO_S32), hlo_convert(b, x.zero_point, HLO_S32));
+  Hlo *sums = onnx_matmul(b, left, centred(op, 1, 3, BY_COLUMN));
+  Hlo *scale = hlo_mul(b, x.scale, scale_at(op, 2, in_product(op, 1, BY_COLUMN)));
+  set_biased_output(op, scaled(b, sums, scale), 4, hlo_type(onnx_input(op, 0)));
+}
+
+static void lower_quantised_gemm(OnnxOp *op) {
+  HloBuilder *b = op->builder;
+  Hlo *x = centred(op, 0, 2, WHOLE_TENSOR),
+      *weights = centred(op, 3, 5, onnx_attr_bool(op, "transB", false) ? BY_ROW : BY_COLUMN);
+  Hlo *sums = with_integer_bias(op, 6, onnx_gemm_product(op, x, weights), BY_COLUMN);
+  Hlo *scale = hlo_scale(b, scale_at(op, 1, WHOLE_TENSOR), onnx_attr_float(op, "alpha", 1));
+  scale = hlo_mul(b, scale, scale_at(op, 4, BY_COLUMN));
+  if (onnx_has_input(op, 7)) {
+    set_requantised(op, sums, scale, 7);
+  } else {
+    onnx_set_output(op, 0, scaled(b, sums, scale));
+  }
+}
+
+// The variant is the opcode.
+static void lower_quantised_binary(OnnxOp *op) {
+  Hlo *x = dequantised(op, 0);
+  set_quantised(op, hlo_binary(op->builder, op->variant, x, dequantised(op, 3)), 6);
+}
+
+static void lower_quantised_activation(OnnxOp *op) {
+  NnActivation activation = {op->variant, .slope = onnx_attr_float(op, "alpha", 0.01F)};
+  set_quantised(op, nn_activate(op->builder, activation, dequantised(op, 0)), 3);
+}
+
+// The variant says that the pool is global.
+static void lower_quantised_average_pool(OnnxOp *op) {
+  Hlo *x = dequantised(op, 0);
+  nn_check(op->builder, !onnx_attr_bool(op, "channels_last", false),
+           "channels_last is not supported");
+  if (!onnx_check_image(op, x)) return;
+  set_quantised(op,
+                op->variant ? nn_mean_over(op->builder, x, dims_range(2, hlo_rank(x)))
+                            : onnx_average_pool(op, x),
+                3);
+}
+
+static void lower_quantised_concatenation(OnnxOp *op) {
+  HloBuilder *b = op->builder;
+  int count = (op->input_count - 2) / 3;
+  onnx_require_attr(op, "axis");
+  if (!nn_check(b, op->input_count % 3 == 2, "each tensor must come with a scale and a zero point"))
+    return;
+  Hlo **parts = ARENA_ARRAY(b->arena, Hlo *, count);
+  for (int i = 0; i < count; i++) parts[i] = dequantised(op, 2 + 3 * i);
+  set_quantised(
+      op,
+      hlo_concatenate(b, parts, count, onnx_axis(op, onnx_attr_int(op, "axis", 0), rank_of(op, 2))),
+      0);
+}
+
+// The zero point of each block of each row, as [rows, blocks]. Bytes hold them packed.
+static Hlo *block_zero_points(OnnxOp *op, Dims blocks, int bits) {
+  HloBuilder *b = op->builder;
+  if (!onnx_has_input(op, 3)) return hlo_full(b, HLO_F32, blocks, 1 << (bits - 1));
+  Hlo *given = onnx_input(op, 3);
+  if (hlo_type(given) != HLO_U8)
+    return hlo_convert(b, hlo_reshape(b, onnx_real_input(op, 3), blocks), HLO_F32);
+  given = hlo_reshape(b, given, DIMS(blocks.at[0], ceil_div(blocks.at[1] * bits, 8)));
+  return hlo_convert(b, hlo_slice_in_dim(b, nn_unpack_codes(b, given, bits, 1), 1, 0, blocks.at[1]),
+                     HLO_F32);
+}
+
+// The weights are [N, K], with a scale for each block of a row. The product is always in f32, which
+// every accuracy_level allows.
+static void lower_packed_matmul(OnnxOp *op) {
+  HloBuilder *b = op->builder;
+  int64_t rows = onnx_count_attr(op, "N"), depth = onnx_count_attr(op, "K");
+  int64_t block = onnx_count_attr(op, "block_size"), bits = onnx_attr_int(op, "bits", 4);
+  onnx_refuse_input(op, 4, "g_idx");
+  nn_check(b, onnx_attr_int(op, "weight_prepacked", 0) == 0, "weight_prepacked is not supported");
+  nn_check(b, hlo_type(onnx_input(op, 1)) == HLO_U8, "the weights must be bytes");
+  nn_check(b, block % 8 == 0, "block_size must be a multiple of 8");
+  if (!nn_check(b, bits == 2 || bits == 4 || bits == 8, "bits must be 2, 4 or 8")) return;
+  Dims blocks = DIMS(rows, ceil_div(depth, block)), dims = dims_concat(blocks, DIMS(block));
+  Hlo *bytes = hlo_reshape(b, onnx_input(op, 1), DIMS(rows, blocks.at[1] * block * bits / 8));
+  Hlo *weights =
+      hlo_convert(b, hlo_reshape(b, nn_unpack_codes(b, bytes, (int)bits, 1), dims), HLO_F32);
+  weights = hlo_sub(b, weights,
+                    hlo_broadcast(b, block_zero_points(op, blocks, (int)bits), dims, DIMS(0, 1)));
+  weights =
+      scaled(b, weights, hlo_reshape(b, onnx_real_input(op, 2), dims_concat(blocks, DIMS(1))));
+  weights =
+      hlo_slice_in_dim(b, hlo_reshape(b, weights, DIMS(rows, blocks.at[1] * block)), 1, 0, depth);
+  Hlo *x = onnx_real_input(op, 0);
+  set_biased_output(op, nn_einsum(b, "...k,nk->...n", hlo_convert(b, x, HLO_F32), weights), 5,
+                    hlo_type(x));
+}
+
+static const OnnxLowering LOWERINGS[] = {
+    {"ConvInteger", lower_integer_convolution, .since = 10, .inputs = {2, 4},
+     .attributes = ONNX_CONVOLUTION_ATTRIBUTES},
+    {"MatMulInteger", lower_integer_matmul, .since = 10, .inputs = {2, 4}},
+    {"QLinearConv", lower_quantised_convolution, .since = 10, .inputs = {8, 9},
+     .attributes = ONNX_CONVOLUTION_ATTRIBUTES},
+    {"QLinearMatMul", lower_quantised_matmul, .since = 10, .inputs = {8, 8}},
+};
+
+const OnnxFamily onnx_quantised_layer_family = {"Quantised layers", LOWERINGS, COUNT_OF(LOWERINGS),
+                                                NULL};
+
+static const OnnxLowering RUNTIME_LOWERINGS[] = {
+    {"DynamicQuantizeMatMul", lower_dynamically_quantised_matmul, .inputs = {3, 5}},
+    {"MatMulIntegerToFloat", lower_integer_matmul_to_float, .inputs = {4, 7}},
+    {"MatMulNBits", lower_packed_matmul, .inputs = {3, 6},
+     .attributes = "K N accuracy_level bits block_size weight_prepacked"},
+    {"QGemm", lower_quantised_gemm, .inputs = {2, 9}, .attributes = "alpha transA transB"},
+    {"QLinearAdd", lower_quantised_binary, HLO_ADD, .inputs = {2, 8}},
+    {"QLinearAveragePool", lower_quantised_average_pool, false, .inputs = {2, 5},
+     .attributes = "auto_pad ceil_mode channels_last count_include_pad kernel_shape pads strides"},
+    {"QLinearConcat", lower_quantised_concatenation, .inputs = {5, ONNX_MANY},
+     .attributes = "axis"},
+    {"QLinearGlobalAveragePool", lower_quantised_average_pool, true, .inputs = {5, 5},
+     .attributes = "channels_last"},
+    {"QLinearLeakyRelu", lower_quantised_activation, NN_LEAKY_RELU, .inputs = {2, 5},
+     .attributes = "alpha"},
+    {"QLinearMul", lower_quantised_binary, HLO_MULTIPLY, .inputs = {2, 8}},
+    {"QLinearSigmoid", lower_quantised_activation, NN_SIGMOID, .inputs = {2, 5}},
+};
+
+const OnnxFamily onnx_runtime_quantised_layer_family = {
+    "ONNX Runtime's quantised layers", RUNTIME_LOWERINGS, COUNT_OF(RUNTIME_LOWERINGS),
+    ONNX_RUNTIME_DOMAIN};
