@@ -213,6 +213,26 @@ Hlo *RandomGraph::Movement() {
   return hlo_tuple(b_, results, Between(1, 2));
 }
 
+Hlo *RandomGraph::Rearrangement() {
+  std::vector<Hlo *> values = {
+      hlo_parameter(b_, hlo_array_shape(type_, List(Between(3, 4), 2, 4)))};
+  for (int i = Between(2, 5); i > 0; --i) {
+    Hlo *x = Between(0, 2) ? values.back() : Reshape(values.back());
+    const int rank = hlo_rank(x);
+    const Dims order = Permutation(rank);
+    x = hlo_transpose(b_, x, order);
+    const int kind = rank > 0 && hlo_element_count(x) > 0 ? Between(0, 5) : 5;
+    if (kind == 0) x = hlo_take(b_, x, hlo_int_vector(b_, HLO_S32, List(3, 0, 3)), order.at[0]);
+    if (kind == 1) {
+      const HloDotDims dims = {{}, MakeDims({rank - 1}), {}, MakeDims({0})};
+      x = hlo_dot(b_, x, Leaf(MakeDims({hlo_dim(x, -1), Between(2, 3)})), &dims);
+    }
+    for (int steps = Between(0, 2); steps > 0; --steps) x = Step(x, Any(values));
+    values.push_back(hlo_rank(x) == rank ? hlo_transpose(b_, x, dims_inverse(order)) : x);
+  }
+  return values.back();
+}
+
 Hlo *RandomGraph::ControlFlow() {
   std::vector<Hlo *> values;
   const Dims sizes = MakeDims({Between(0, 1) ? 3 : Between(1, 70)});

@@ -11,6 +11,7 @@ class RandomGraph {
 
   // Each returns a graph's root.
   Hlo *Movement();
+  Hlo *Rearrangement();  // The same, between transposes that often cancel.
   Hlo *ControlFlow();
   Hlo *Dot(HloType type, int largest = 3);
   Hlo *Convolution(HloType type, int most_channels = 2);

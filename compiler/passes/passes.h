@@ -36,6 +36,7 @@ HloPass find_prefix_reductions;  // Needs folded constants.
 DevicePass expand_prefix_reductions;
 HloPass canonicalize_dots;
 HloPass canonicalize_convolutions;
+HloPass assign_layouts;  // Needs canonical dots and convolutions.
 HloPass canonicalize_padding;
 HloPass widen_long_sums;
 HloPass split_wide_concatenations;

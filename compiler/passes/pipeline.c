@@ -56,6 +56,8 @@ static const NamedPass passes[] = {
     {PASS(canonicalize_dots), ONLY_ON(DEVICE_GPU)},
     {PASS(canonicalize_convolutions)},
     {OPTIMISE},
+    {PASS(assign_layouts)},
+    {OPTIMISE},
     {PASS(canonicalize_padding)},
     {PASS(widen_long_sums)},
     {PASS(batch_sequence_products)},

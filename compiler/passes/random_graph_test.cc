@@ -25,6 +25,10 @@ TEST_F(RandomGraphTest, MovementAndArithmetic) {
   Check(2000, [](RandomGraph graph, HloType) { return graph.Movement(); });
 }
 
+TEST_F(RandomGraphTest, Layouts) {
+  Check(2000, [](RandomGraph graph, HloType) { return graph.Rearrangement(); });
+}
+
 TEST_F(RandomGraphTest, NestedControlFlow) {
   Check(500, [](RandomGraph graph, HloType) { return graph.ControlFlow(); });
 }

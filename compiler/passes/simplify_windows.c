@@ -6,15 +6,15 @@ static bool is_plain_pad(const Hlo *x) {
          dims_all_equal(x->attributes.padding->interior, 0);
 }
 
-static bool pads_dimension(const HloPadding *padding, int d) {
+static bool pads_dimension(const HloPadding *padding, int64_t d) {
   return padding->low.at[d] != 0 || padding->high.at[d] != 0;
 }
 
-// The window's dimension 0 is the pad's dimension `first`.
-static void add_padding(HloWindow *window, const HloPadding *padding, int first) {
+// `padded` lists the pad's dimension for each of the window's.
+static void add_padding(HloWindow *window, const HloPadding *padding, Dims padded) {
   for (int d = 0; d < window->sizes.count; d++) {
-    window->pad_low.at[d] += padding->low.at[first + d];
-    window->pad_high.at[d] += padding->high.at[first + d];
+    window->pad_low.at[d] += padding->low.at[padded.at[d]];
+    window->pad_high.at[d] += padding->high.at[padded.at[d]];
   }
 }
 
@@ -25,12 +25,12 @@ static Hlo *absorb_convolution_pad(HloBuilder *b, const Hlo *x) {
   HloWindow *window = &convolution.window;
   const HloPadding *padding = pad->attributes.padding;
   int last = window->sizes.count - 1;
-  if (last < 0 || !has_identity_layouts(&convolution) ||
-      !dims_all_equal(window->base_dilation, 1) || pads_dimension(padding, 0) ||
-      pads_dimension(padding, hlo_rank(pad) - 1)) {
+  const Dims roles = convolution.input_layout;
+  if (last < 0 || !dims_all_equal(window->base_dilation, 1) ||
+      pads_dimension(padding, roles.at[0]) || pads_dimension(padding, roles.at[last + 2])) {
     return NULL;
   }
-  add_padding(window, padding, 1);
+  add_padding(window, padding, dims_slice(roles, 1, last + 2));
   if (window->pad_low.at[last] > MAX_ROW_PADDING || window->pad_high.at[last] > MAX_ROW_PADDING) {
     return NULL;
   }
@@ -117,7 +117,7 @@ static Hlo *absorb_reduce_window_pad(HloBuilder *b, const Hlo *x) {
       (pad->operands[1] != x->operands[1] && !padding_never_wins(x, pad))) {
     return NULL;
   }
-  add_padding(&window, pad->attributes.padding, 0);
+  add_padding(&window, pad->attributes.padding, dims_range(0, hlo_rank(x)));
   return hlo_reduce_window(b, &pad->operands[0], &x->operands[1], 1, &window, x->callees[0]);
 }
 
