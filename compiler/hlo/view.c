@@ -24,6 +24,19 @@ bool hlo_is_contiguous_concatenation(const Hlo *instruction) {
              1;
 }
 
+int hlo_innermost_dimension(const Hlo *x) {
+  int dimension = hlo_rank(x) - 1;
+  while (dimension >= 0 && hlo_dim(x, dimension) == 1) --dimension;
+  return dimension;
+}
+
+bool hlo_is_scattering_transpose(const Hlo *x) {
+  enum { LEAST_ELEMENTS = 512, MOST_NEAR_PITCH = 4 };
+  if (x->opcode != HLO_TRANSPOSE || hlo_element_count(x) < LEAST_ELEMENTS) return false;
+  const int64_t source = x->dimensions.at[hlo_innermost_dimension(x)];
+  return dims_strides(hlo_dims(x->operands[0])).at[source] > MOST_NEAR_PITCH;
+}
+
 // The pitches of the same elements in other dimensions, unless one merges what is apart.
 static bool reshape_pitches(Dims from, Dims to, Dims *pitches) {
   Dims result = dims_filled(to.count, 1);

@@ -20,6 +20,13 @@ HloStridedView hlo_strided_view(const Hlo *x);
 // Whether the result is its operands' bytes, one after another.
 bool hlo_is_contiguous_concatenation(const Hlo *instruction);
 
+// The last dimension whose size is not 1, or -1.
+int hlo_innermost_dimension(const Hlo *x);
+
+// Whether it is a large transpose whose neighbouring elements come from far apart. A CPU turns
+// such a one in tiles, if only work that keeps positions follows it in its kernel.
+bool hlo_is_scattering_transpose(const Hlo *x);
+
 // Whether each element depends only on the operands' elements at the same row-major position.
 static inline bool hlo_keeps_positions(const Hlo *x) {
   return hlo_opcode_is(x->opcode, HLO_ELEMENTWISE) || x->opcode == HLO_RESHAPE;

@@ -27,6 +27,7 @@ typedef struct Access {
   int index;              // Names the index that it is read at: 0 for the root's own.
   double elements;        // How many it reads, repeats included.
   double repeated_flops;  // Already spent above it on computing values again.
+  bool is_moved;          // On the way to the root, by more than a reshape.
 } Access;
 
 typedef struct Node {
@@ -179,10 +180,25 @@ static bool reads_updated_array(const Hlo *x, const Hlo *root) {
   return false;
 }
 
+// A transpose in tiles, and a copy, are faster than gathering most of an array lane by lane.
+static bool is_better_in_tiles(const Fuser *f, const Hlo *x) {
+  if (f->device->kind != DEVICE_CPU || !hlo_is_scattering_transpose(x)) return false;
+  const Node *node = node_of(f, x);
+  double elements = 0;
+  bool is_moved = false;
+  for (int i = 0; i < node->accesses.count; ++i) {
+    const Access access = node->accesses.at[i];
+    elements += access.elements;
+    is_moved |= access.is_moved || node_of(f, access.root)->anchor != NULL;
+  }
+  return is_moved && 2 * elements >= (double)hlo_element_count(x);
+}
+
 static bool can_inline(const Fuser *f, const Hlo *x) {
   const Node *node = node_of(f, x);
   if (node->must_be_stored || !is_elemental(x) || hlo_element_count(x) == 0) return false;
   if (is_always_inlined(x)) return true;
+  if (is_better_in_tiles(f, x)) return false;
   for (int i = 0; i < node->accesses.count; ++i) {
     const Access access = node->accesses.at[i];
     const Node *kernel = node_of(f, access.root);
@@ -235,6 +251,7 @@ static void pass_accesses_on(Fuser *f, const Hlo *user, double flops) {
     for (int i = 0; i < node->accesses.count; ++i) {
       Access access = node->accesses.at[i];
       if (!hlo_opcode_is(user->opcode, HLO_ELEMENTWISE)) access.index = ++f->index_count;
+      access.is_moved |= !hlo_keeps_positions(user);
       access.elements *= reads_per_element(user, operand);
       access.repeated_flops = flops;
       add_access(f, operand, access);

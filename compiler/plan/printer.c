@@ -13,6 +13,7 @@ static const char *const KIND_NAMES[KERNEL_KIND_COUNT] = {
     [KERNEL_ORDERED_SCATTER] = "ordered scatter",
     [KERNEL_TILED_CONTRACTION] = "direct",
     [KERNEL_WINOGRAD] = "winograd",
+    [KERNEL_TILED_TRANSPOSE] = "tiled transpose",
     [KERNEL_MERGE_SORT] = "merge sort",
     [KERNEL_MEMSET] = "memset",
     [KERNEL_LIBRARY_CALL] = "library call",

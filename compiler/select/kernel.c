@@ -75,6 +75,38 @@ static void select_merge_sort(Kernel *kernel, const Hlo *sort) {
       2 * hlo_dim(sort->operands[0], sort->dimensions.at[0]) * kernel->index_bytes;
 }
 
+// For each of the body's instructions.
+static OperandUse *find_uses(const HloComputation *body, Arena *arena) {
+  OperandUse *uses = ARENA_ARRAY(arena, OperandUse, body->instructions.count);
+  uses[body->root->position] = OPERAND_READ_IN_PLACE;
+  for (int i = body->instructions.count - 1; i >= 0; --i) {
+    const Hlo *user = body->instructions.at[i];
+    const OperandUse use = hlo_keeps_positions(user) ? uses[i] : OPERAND_READ_FREELY;
+    for (int k = hlo_updates_in_place(user) ? 1 : 0; k < user->operand_count; ++k) {
+      OperandUse *operand = &uses[user->operands[k]->position];
+      if (use > *operand) *operand = use;
+    }
+  }
+  return uses;
+}
+
+// The body's code is repeated for each row of a tile, so it must be short.
+static void select_tiled_transpose(Kernel *kernel, Arena *arena) {
+  enum { MOST_INSTRUCTIONS = 24 };
+  const HloVector instructions = kernel->body->instructions;
+  if (instructions.count > MOST_INSTRUCTIONS) return;
+  const OperandUse *uses = find_uses(kernel->body, arena);
+  const Hlo *transpose = NULL;
+  for (int i = 0; i < instructions.count; ++i) {
+    const Hlo *x = instructions.at[i];
+    if (hlo_is_reduction(x) || hlo_opcode_is(x->opcode, HLO_TRANSCENDENTAL)) return;
+    if (hlo_is_scattering_transpose(x) && uses[i] == OPERAND_READ_IN_PLACE) transpose = x;
+  }
+  if (transpose == NULL) return;
+  kernel->kind = KERNEL_TILED_TRANSPOSE;
+  kernel->as.instruction = transpose;
+}
+
 const Kernel *select_kernel(const Hlo *instruction, bool is_unrolled, const KernelOptions *options,
                             Arena *arena) {
   Kernel *kernel = ARENA_NEW(arena, Kernel);
@@ -97,7 +129,12 @@ const Kernel *select_kernel(const Hlo *instruction, bool is_unrolled, const Kern
       select_merge_sort(kernel, x);
     }
   }
-  if (options->device->kind == DEVICE_GPU) select_gpu_kernel(kernel, options->device);
+  if (options->device->kind == DEVICE_GPU) {
+    select_gpu_kernel(kernel, options->device);
+  } else if (kernel->kind == KERNEL_ELEMENTS && !is_unrolled &&
+             device_lanes(options->device, 4) > 1) {
+    select_tiled_transpose(kernel, arena);
+  }
   return kernel;
 }
 
@@ -130,16 +167,7 @@ const Hlo *kernel_namesake(const Kernel *kernel) {
 
 const OperandUse *kernel_operand_uses(const Kernel *kernel, Arena *arena) {
   const HloComputation *body = kernel->body;
-  OperandUse *uses = ARENA_ARRAY(arena, OperandUse, body->instructions.count);
-  uses[body->root->position] = OPERAND_READ_IN_PLACE;
-  for (int i = body->instructions.count - 1; i >= 0; --i) {
-    const Hlo *user = body->instructions.at[i];
-    const OperandUse use = hlo_keeps_positions(user) ? uses[i] : OPERAND_READ_FREELY;
-    for (int k = hlo_updates_in_place(user) ? 1 : 0; k < user->operand_count; ++k) {
-      OperandUse *operand = &uses[user->operands[k]->position];
-      if (use > *operand) *operand = use;
-    }
-  }
+  const OperandUse *uses = find_uses(body, arena);
   OperandUse *by_operand = ARENA_ARRAY(arena, OperandUse, body->parameters.count);
   for (int i = 0; i < body->parameters.count; ++i) {
     by_operand[i] = uses[body->parameters.at[i]->position];

@@ -25,6 +25,7 @@ typedef enum KernelKind {
   // On a CPU:
   KERNEL_TILED_CONTRACTION,  // contraction
   KERNEL_WINOGRAD,           // winograd
+  KERNEL_TILED_TRANSPOSE,    // instruction: the transpose.
   KERNEL_MERGE_SORT,
   // On a GPU:
   KERNEL_MEMSET,             // fill_byte

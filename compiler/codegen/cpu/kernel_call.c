@@ -39,6 +39,7 @@ static int64_t emit_body(const KernelCall *call) {
       [KERNEL_ORDERED_SCATTER] = emit_scatter_kernel,
       [KERNEL_TILED_CONTRACTION] = emit_contraction_kernel,
       [KERNEL_WINOGRAD] = emit_winograd_kernel,
+      [KERNEL_TILED_TRANSPOSE] = emit_transpose_kernel,
       [KERNEL_MERGE_SORT] = emit_sort_kernel,
   };
   return EMITTERS[call->kernel->kind](call);

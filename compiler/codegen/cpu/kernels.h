@@ -17,6 +17,6 @@ typedef int64_t KernelEmitter(const KernelCall *call);
 
 KernelEmitter emit_loop_kernel, emit_prefix_kernel, emit_contraction_kernel, emit_winograd_kernel;
 KernelEmitter emit_concatenate_kernel, emit_pad_kernel, emit_update_slice_kernel;
-KernelEmitter emit_scatter_kernel, emit_sort_kernel;
+KernelEmitter emit_scatter_kernel, emit_sort_kernel, emit_transpose_kernel;
 
 #endif
