@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from libraries import build_timing_library, link_model, timing_library
 from report import Compilation, Result, draw_chart, print_tables
-from runtimes import KILN_PROFILED, RUNTIMES, Job
+from runtimes import KILN_PROFILED, KILN_TWIN, RUNTIMES, Job
 from turns import Contestant, lower_decile
 
 BUILDS = {
@@ -20,10 +20,13 @@ BUILDS = {
     "native": ["--target_cpu=native"],
     "profiled": ["--target_cpu=native", "--xla_hlo_profile"],
 }
+# Each kind of model's file, and its twin's.
+GRAPHS = {"graph.pb": "graph.onnx", "model.onnx": "torchscript.onnx"}
 
 
 def compile_model(prefix: Path, folder: Path, graph: str, flags: list[str]) -> Compilation:
-    command = [f"{prefix}/bin/kiln", "compile", f"--graph={graph}", "--config=config.pbtxt"]
+    command = [f"{prefix}/bin/kiln", "compile", f"--graph={graph}"]
+    command += ["--config=config.pbtxt"] * graph.endswith(".pb")
     command += ["--cpp_class=Model", "--out_function_object=kiln.o", "--out_header=kiln.h"]
     command += ["--out_metadata_object=kiln_metadata.o", "--out_compile_report=kiln.json"]
     start = time.perf_counter()
@@ -33,14 +36,19 @@ def compile_model(prefix: Path, folder: Path, graph: str, flags: list[str]) -> C
     if status != 0:
         raise SystemExit(f"kiln cannot compile {folder}")
     report = json.loads((folder / "kiln.json").read_text())
-    larger_file = max((folder / name).stat().st_size for name in (graph, "kiln.o"))
+    model_bytes = sum(path.stat().st_size for path in folder.glob(f"{graph}*"))
+    larger_file = max(model_bytes, (folder / "kiln.o").stat().st_size)
     return Compilation(seconds, 1024 * usage.ru_maxrss, larger_file, report)
 
 
 def build(prefix: Path, folder: Path) -> dict[str, Compilation]:
+    graph = next(name for name in GRAPHS if (folder / name).exists())
+    if (folder / GRAPHS[graph]).exists():
+        compile_model(prefix, folder, GRAPHS[graph], BUILDS["default"])
+        link_model(prefix, folder, "twin")
     compilations = {}
     for name, flags in BUILDS.items():
-        compilations[name] = compile_model(prefix, folder, "graph.pb", flags)
+        compilations[name] = compile_model(prefix, folder, graph, flags)
         link_model(prefix, folder, name)
     return compilations
 
@@ -57,12 +65,13 @@ def flops_of(prefix: Path, folder: Path, compilation: Compilation) -> float:
 def prepare(runtime: str, path: Path, threads: int, folder: Path) -> Callable[[int], float]:
     expected = np.load(folder / "expected_0.npy").ravel()
     timing = timing_library(folder.parent)
-    job = Job(path, threads, np.load(folder / "input_0.npy"), expected.size, timing)
+    values = [np.load(file) for file in sorted(folder.glob("input_*.npy"))]
+    job = Job(path, threads, values, expected.size, timing)
     loaded = RUNTIMES[runtime].load(job)
     loaded.seconds_for(2)
     limit = 1e-4 * (np.abs(expected) + np.abs(expected).max())
     if not np.all(np.abs(loaded.result() - expected) <= limit):
-        raise RuntimeError("its result is not TensorFlow's")
+        raise RuntimeError("its result is not the expected one")
     return loaded.seconds_for
 
 
@@ -75,7 +84,7 @@ def measure(
         for threads in (1, 2)
         for name, runtime in RUNTIMES.items()
         for path in sorted(folder.glob(runtime.files.format(threads=threads)))
-        if name != KILN_PROFILED or threads == 1
+        if name not in (KILN_PROFILED, KILN_TWIN) or threads == 1
     ]
     peaks = []
     try:
@@ -110,7 +119,10 @@ def main() -> None:
         seconds, peak = measure(folder, arguments.turns, timing_library(folder.parent))
         record = folder / "tfcompile_1/seconds"
         tfcompile_seconds = float(record.read_text()) if record.exists() else None
-        results.append(Result(folder.name, seconds, flops, peak, compilations, tfcompile_seconds))
+        origin = "PyTorch" if (folder / "model.onnx").exists() else "TensorFlow"
+        results.append(
+            Result(folder.name, origin, seconds, flops, peak, compilations, tfcompile_seconds)
+        )
     print_tables(results)
     if arguments.chart:
         arguments.chart.write_text(draw_chart(results))

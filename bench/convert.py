@@ -162,6 +162,10 @@ def attempt(converter: Callable[..., None], *arguments: Any) -> bool:
 
 
 def convert(folder: Path) -> None:
+    if (folder / "model.onnx").exists():
+        if all([attempt(to_openvino, folder, path) for path in folder.glob("*.onnx")]):
+            (folder / "converted").touch()
+        return
     graphs = [path for path in folder.glob("*.pb") if ".pruned" not in path.name]
     if (folder / "lstm_weights.npz").exists() and attempt(to_fused_lstm, folder):
         attempt(to_openvino, folder, folder / "fused.onnx")

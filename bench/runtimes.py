@@ -25,7 +25,7 @@ class Loaded:
 class Job:
     path: Path
     threads: int
-    value: Array
+    values: list[NDArray[Any]]
     result_size: int
     timing: ctypes.CDLL
 
@@ -45,6 +45,10 @@ def pointer_from(function: Any, *arguments: Any) -> c_void_p:
 
 def floats_at(address: c_void_p, count: int) -> Array:
     return np.ctypeslib.as_array(ctypes.cast(address, ctypes.POINTER(ctypes.c_float)), (count,))
+
+
+def store(address: c_void_p, value: NDArray[Any]) -> None:
+    ctypes.memmove(address, value.tobytes(), value.nbytes)
 
 
 def check(status: int | None) -> None:
@@ -71,7 +75,8 @@ def load_kiln(job: Job) -> Loaded:
     check(library.kiln_init(instance, byref(c_void_p.in_dll(library, "entry_model")), None))
     pool = pointer_from(library.kiln_thread_pool_create, job.threads)
     library.kiln_set_thread_pool(instance, pool)
-    floats_at(pointer_from(library.kiln_arg_data, instance, 0), job.value.size)[:] = job.value.flat
+    for number, value in enumerate(job.values):
+        store(pointer_from(library.kiln_arg_data, instance, number), value)
     result = floats_at(pointer_from(library.kiln_result_data, instance, 0), job.result_size)
     return Loaded(timed(job, library.kiln_run, instance), lambda: result)
 
@@ -79,7 +84,7 @@ def load_kiln(job: Job) -> Loaded:
 def load_tfcompile(job: Job) -> Loaded:
     library = ctypes.CDLL(str(job.path))
     model = pointer_from(library.model_create, job.threads)
-    floats_at(pointer_from(library.model_input, model), job.value.size)[:] = job.value.flat
+    store(pointer_from(library.model_input, model), job.values[0])
     return Loaded(
         timed(job, library.model_run, model),
         lambda: floats_at(pointer_from(library.model_output, model), job.result_size),
@@ -96,13 +101,15 @@ def load_openvino(job: Job) -> Loaded:
     check(api.ov_core_compile_model_from_file(core, path, b"CPU", count, byref(model), *options))
     request = created_by(api.ov_compiled_model_create_infer_request, model)
 
-    def data_of(getter: Any, size: int) -> Array:
-        return floats_at(created_by(api.ov_tensor_data, created_by(getter, request)), size)
+    def data_of(getter: Any, number: int) -> c_void_p:
+        return created_by(api.ov_tensor_data, created_by(getter, request, ctypes.c_size_t(number)))
 
-    data_of(api.ov_infer_request_get_input_tensor, job.value.size)[:] = job.value.flat
+    for number, value in enumerate(job.values):
+        store(data_of(api.ov_infer_request_get_input_tensor_by_index, number), value)
+    first_result = api.ov_infer_request_get_output_tensor_by_index
     return Loaded(
         timed(job, api.ov_infer_request_infer, request),
-        lambda: data_of(api.ov_infer_request_get_output_tensor, job.result_size),
+        lambda: floats_at(data_of(first_result, 0), job.result_size),
     )
 
 
@@ -113,12 +120,14 @@ ORT_FUNCTIONS = {
     "Run": 9,
     "CreateSessionOptions": 10,
     "SetIntraOpNumThreads": 24,
+    "SessionGetOutputCount": 31,
     "SessionGetInputName": 36,
     "SessionGetOutputName": 37,
     "CreateTensorAsOrtValue": 48,
     "GetTensorMutableData": 51,
     "GetAllocatorWithDefaultOptions": 78,
 }
+ORT_TYPES = {"float32": 1, "int32": 6, "int64": 7}
 
 
 def load_onnxruntime(job: Job) -> Loaded:
@@ -127,23 +136,36 @@ def load_onnxruntime(job: Job) -> Loaded:
     get_api = function_at(ctypes.cast(pointer_from(library.OrtGetApiBase), table_at)[0])
     table = ctypes.cast(get_api(17), table_at)
     api = {name: function_at(table[position]) for name, position in ORT_FUNCTIONS.items()}
-    errors_only, float32, first = 3, 1, ctypes.c_size_t(0)
+    errors_only = 3
     options = created_by(api["CreateSessionOptions"])
     check(api["SetIntraOpNumThreads"](options, job.threads))
     environment = created_by(api["CreateEnv"], errors_only, b"bench")
     session = created_by(api["CreateSession"], environment, bytes(job.path), options)
     allocator = created_by(api["GetAllocatorWithDefaultOptions"])
-    input_name = created_by(api["SessionGetInputName"], session, first, allocator)
-    output_name = created_by(api["SessionGetOutputName"], session, first, allocator)
-    dims = (ctypes.c_int64 * job.value.ndim)(*job.value.shape)
-    rank = ctypes.c_size_t(job.value.ndim)
-    value = created_by(api["CreateTensorAsOrtValue"], allocator, dims, rank, float32)
-    floats_at(created_by(api["GetTensorMutableData"], value), job.value.size)[:] = job.value.flat
-    result = c_void_p()
-    inputs = [byref(input_name), byref(value), 1]
+
+    def names(getter: str, count: int) -> Any:
+        numbers = map(ctypes.c_size_t, range(count))
+        return (c_void_p * count)(
+            *(created_by(api[getter], session, n, allocator) for n in numbers)
+        )
+
+    def tensor(value: NDArray[Any]) -> c_void_p:
+        dims, rank = (ctypes.c_int64 * value.ndim)(*value.shape), ctypes.c_size_t(value.ndim)
+        kind = ORT_TYPES[value.dtype.name]
+        created = created_by(api["CreateTensorAsOrtValue"], allocator, dims, rank, kind)
+        store(created_by(api["GetTensorMutableData"], created), value)
+        return created
+
+    feeds = len(job.values)
+    fetches = created_by(api["SessionGetOutputCount"], session).value or 0
+    results = (c_void_p * fetches)()
+    inputs = [names("SessionGetInputName", feeds), (c_void_p * feeds)(*map(tensor, job.values))]
+    outputs = [names("SessionGetOutputName", fetches), fetches, results]
     return Loaded(
-        timed(job, api["Run"], session, None, *inputs, byref(output_name), 1, byref(result)),
-        lambda: floats_at(created_by(api["GetTensorMutableData"], result), job.result_size),
+        timed(job, api["Run"], session, None, *inputs, feeds, *outputs),
+        lambda: floats_at(
+            created_by(api["GetTensorMutableData"], c_void_p(results[0])), job.result_size
+        ),
     )
 
 
@@ -153,7 +175,7 @@ def load_litert(job: Job) -> Loaded:
         model_path=str(job.path), num_threads=job.threads
     )
     interpreter.allocate_tensors()
-    interpreter.set_tensor(interpreter.get_input_details()[0]["index"], job.value)
+    interpreter.set_tensor(interpreter.get_input_details()[0]["index"], job.values[0])
     output = interpreter.get_output_details()[0]["index"]
 
     def seconds_calling(function: Callable[[int], object], count: int) -> float:
@@ -178,6 +200,8 @@ class Runtime:
 
 
 KILN, KILN_NATIVE, KILN_PROFILED = "kiln", "kiln, native", "kiln, profiled"
+# The same network by another road: TensorFlow's through ONNX, PyTorch's through the older exporter.
+KILN_TWIN = "kiln, twin"
 PEERS = {
     "tfcompile": Runtime(load_tfcompile, "tfcompile_{threads}/model.so"),
     "OpenVINO": Runtime(load_openvino, "*.xml"),
@@ -188,5 +212,6 @@ RUNTIMES = {
     KILN: Runtime(load_kiln, "kiln_default.so"),
     KILN_NATIVE: Runtime(load_kiln, "kiln_native.so"),
     KILN_PROFILED: Runtime(load_kiln, "kiln_profiled.so"),
+    KILN_TWIN: Runtime(load_kiln, "kiln_twin.so"),
     **PEERS,
 }
