@@ -15,9 +15,10 @@
 #define NETWORK_FAMILIES(X)                                                                      \
   X(activation)                                                                                  \
   X(convolution)                                                                                 \
-  X(pooling) X(matmul) X(normalisation) X(recurrent) X(resize) X(sampling) X(attention)          \
-      X(linear_attention) X(loss) X(quantisation) X(quantised_layer) X(runtime_activation)       \
-          X(runtime_convolution) X(runtime_matmul) X(runtime_normalisation) X(runtime_attention) \
+  X(pooling)                                                                                     \
+  X(matmul) X(normalisation) X(recurrent) X(resize) X(sampling) X(attention) X(linear_attention) \
+      X(loss) X(quantisation) X(quantised_layer) X(runtime_activation) X(runtime_convolution)    \
+          X(runtime_matmul) X(runtime_normalisation) X(runtime_attention) X(runtime_embedding)   \
               X(runtime_rotary) X(runtime_quantisation) X(runtime_quantised_layer)
 
 #define FAMILIES(X) GRAPH_FAMILIES(X) TENSOR_FAMILIES(X) NETWORK_FAMILIES(X)

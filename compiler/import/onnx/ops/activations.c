@@ -82,30 +82,30 @@ static void lower_shrink(OnnxOp *op) {
   onnx_set_narrowed_output(op, 0, hlo_select(b, is_below, hlo_offset(b, x, bias), above));
 }
 
-enum { SOFTMAX, LOG_SOFTMAX, HARDMAX };
-
-static Hlo *softmax_along(HloBuilder *b, int variant, Hlo *x, int axis) {
-  if (variant == HARDMAX) {
+static Hlo *softmax_along(HloBuilder *b, OnnxSoftmax kind, Hlo *x, int axis) {
+  if (kind == ONNX_HARDMAX) {
     return nn_is_hot(b, nn_arg_extreme(b, HLO_MAXIMUM, x, axis), axis, hlo_dim(x, axis));
   }
   NnSoftmax softmax = nn_softmax(b, x, axis);
-  return variant == SOFTMAX ? softmax.probabilities : softmax.logarithms;
+  return kind == ONNX_SOFTMAX ? softmax.probabilities : softmax.logarithms;
 }
 
-// Before opset 13, all the dimensions from the axis on count as one.
-static void lower_softmax(OnnxOp *op) {
+Hlo *onnx_softmax(OnnxOp *op, OnnxSoftmax kind, Hlo *x, int64_t opset) {
   HloBuilder *b = op->builder;
-  Hlo *x = onnx_real_input(op, 0);
   Dims dims = hlo_dims(x);
-  bool flattens = op->opset < 13;
+  bool flattens = opset < 13;
   int axis =
       onnx_axis(op, onnx_attr_int(op, "axis", flattens && dims.count > 1 ? 1 : -1), dims.count);
   if (flattens) {
     int64_t rest = dims_product(dims_slice(dims, axis, dims.count));
     x = hlo_reshape(b, x, dims_concat(dims_slice(dims, 0, axis), DIMS(rest)));
   }
-  if (!hlo_failed(b) && hlo_element_count(x) > 0) x = softmax_along(b, op->variant, x, axis);
-  onnx_set_narrowed_output(op, 0, hlo_reshape(b, x, dims));
+  if (!hlo_failed(b) && hlo_element_count(x) > 0) x = softmax_along(b, kind, x, axis);
+  return hlo_reshape(b, x, dims);
+}
+
+static void lower_softmax(OnnxOp *op) {
+  onnx_set_narrowed_output(op, 0, onnx_softmax(op, op->variant, onnx_real_input(op, 0), op->opset));
 }
 
 static const OnnxLowering LOWERINGS[] = {
@@ -116,16 +116,16 @@ static const OnnxLowering LOWERINGS[] = {
     {"Gelu", lower_gelu, .since = 20, .inputs = {1, 1}, .attributes = "approximate"},
     {"HardSigmoid", lower_named, .inputs = {1, 1}, .attributes = "alpha beta"},
     {"HardSwish", lower_plain, NN_HARD_SWISH, .since = 14, .inputs = {1, 1}},
-    {"Hardmax", lower_softmax, HARDMAX, .inputs = {1, 1}, .attributes = "axis"},
+    {"Hardmax", lower_softmax, ONNX_HARDMAX, .inputs = {1, 1}, .attributes = "axis"},
     {"LeakyRelu", lower_named, .inputs = {1, 1}, .attributes = "alpha"},
-    {"LogSoftmax", lower_softmax, LOG_SOFTMAX, .inputs = {1, 1}, .attributes = "axis"},
+    {"LogSoftmax", lower_softmax, ONNX_LOG_SOFTMAX, .inputs = {1, 1}, .attributes = "axis"},
     {"Mish", lower_plain, NN_MISH, .since = 18, .inputs = {1, 1}},
     {"PRelu", lower_prelu, .inputs = {2, 2}},
     {"Relu", lower_relu, .inputs = {1, 1}},
     {"Selu", lower_selu, .inputs = {1, 1}, .attributes = "alpha gamma"},
     {"Shrink", lower_shrink, .since = 9, .inputs = {1, 1}, .attributes = "bias lambd"},
     {"Sigmoid", lower_plain, NN_SIGMOID, .inputs = {1, 1}},
-    {"Softmax", lower_softmax, SOFTMAX, .inputs = {1, 1}, .attributes = "axis"},
+    {"Softmax", lower_softmax, ONNX_SOFTMAX, .inputs = {1, 1}, .attributes = "axis"},
     {"Softplus", lower_plain, NN_SOFTPLUS, .inputs = {1, 1}},
     {"Softsign", lower_plain, NN_SOFTSIGN, .inputs = {1, 1}},
     {"SwiGLU", lower_gated_unit, NN_SWISH, .since = 28, .inputs = {2, 2}, .attributes = "alpha"},

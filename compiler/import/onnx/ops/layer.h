@@ -35,6 +35,11 @@ typedef struct OnnxActivationParameters {
 NnActivation onnx_named_activation(OnnxOp *op, const char *name,
                                    OnnxActivationParameters *parameters);
 
+typedef enum OnnxSoftmax { ONNX_SOFTMAX, ONNX_LOG_SOFTMAX, ONNX_HARDMAX } OnnxSoftmax;
+
+// Along the op's axis. Before opset 13, all the dimensions from there on count as one.
+Hlo *onnx_softmax(OnnxOp *op, OnnxSoftmax kind, Hlo *x, int64_t opset);
+
 // NumPy's matmul.
 Hlo *onnx_matmul(HloBuilder *b, Hlo *x, Hlo *y);
 // With the transposes of a Gemm.

@@ -3,7 +3,6 @@
 
 #include "compiler/hlo/formula.h"
 #include "compiler/import/nn/check.h"
-#include "compiler/import/nn/indexing.h"
 #include "compiler/import/onnx/ops/layer.h"
 
 static float read_epsilon(OnnxOp *op) { return onnx_attr_float(op, "epsilon", 1e-5F); }
@@ -104,61 +103,21 @@ static void lower_layer_norm(OnnxOp *op) {
   onnx_set_output(op, is_centred ? 2 : 1, hlo_convert(b, s.inverse_deviation, stash));
 }
 
-// Over the last dimension, as ONNX Runtime's fused ops do it. `beta` is -1 if there is none.
-static NnStandardised normalise_tokens(OnnxOp *op, Hlo *x, int gamma, int beta) {
-  Dims width = DIMS(hlo_dim(x, -1));
-  NnStandardised s =
-      standardise(op, x, DIMS(hlo_rank(x) - 1), onnx_attr_float(op, "epsilon", 1e-12F));
-  s.values = nn_scale_and_shift(op->builder, s.values, onnx_layer_parameter(op, gamma, width, x),
-                                beta < 0 ? NULL : onnx_layer_parameter(op, beta, width, x));
-  return s;
-}
-
 static void lower_skip_layer_norm(OnnxOp *op) {
   HloBuilder *b = op->builder;
   bool is_centred = op->variant == CENTRED;
   Hlo *x = onnx_wide_input(op, 0);
-  x = nn_scale_and_shift(b, x, NULL,
-                         onnx_layer_parameter(op, is_centred ? 4 : 3, DIMS(hlo_dim(x, -1)), x));
+  Dims width = DIMS(hlo_dim(x, -1));
+  x = nn_scale_and_shift(b, x, NULL, onnx_layer_parameter(op, is_centred ? 4 : 3, width, x));
   x = nn_scale_and_shift(b, x, NULL, onnx_real_input(op, 1));
-  NnStandardised s = normalise_tokens(op, x, 2, is_centred ? 3 : -1);
-  onnx_set_narrowed_output(op, 0, s.values);
+  NnStandardised s =
+      standardise(op, x, DIMS(hlo_rank(x) - 1), onnx_attr_float(op, "epsilon", 1e-12F));
+  Hlo *gamma = onnx_layer_parameter(op, 2, width, x);
+  Hlo *beta = is_centred ? onnx_layer_parameter(op, 3, width, x) : NULL;
+  onnx_set_narrowed_output(op, 0, nn_scale_and_shift(b, s.values, gamma, beta));
   onnx_set_output(op, 1, hlo_convert(b, s.mean, HLO_F32));
   onnx_set_output(op, 2, hlo_convert(b, s.inverse_deviation, HLO_F32));
   onnx_set_narrowed_output(op, 3, x);
-}
-
-static Hlo *embed(OnnxOp *op, int table_index, Hlo *ids) {
-  Hlo *table = onnx_real_input(op, table_index);
-  onnx_check_rank(op, "an embedding", table, 2);
-  return hlo_widen(op->builder, nn_gather(op->builder, table, ids, 0, 0));
-}
-
-static void lower_embed_layer_norm(OnnxOp *op) {
-  enum { WORDS, SEGMENTS, WORD_TABLE, POSITION_TABLE, SEGMENT_TABLE, GAMMA, BETA, MASK, POSITIONS };
-  HloBuilder *b = op->builder;
-  Hlo *words = onnx_integer_input(op, WORDS);
-  onnx_check_rank(op, "input_ids", words, 2);
-  nn_check(b, onnx_has_input(op, GAMMA) && onnx_has_input(op, BETA), "gamma and beta are required");
-  Hlo *positions = hlo_iota(b, HLO_S32, DIMS(hlo_dim(words, 1)), 0);
-  if (onnx_has_input(op, POSITIONS)) {
-    positions = onnx_integer_input(op, POSITIONS);
-  } else {
-    nn_check(b, hlo_dim(words, 1) <= hlo_dim(onnx_input(op, POSITION_TABLE), 0),
-             "the sequence is longer than the table of positions");
-  }
-  Hlo *x = nn_scale_and_shift(b, embed(op, WORD_TABLE, words), NULL,
-                              embed(op, POSITION_TABLE, positions));
-  if (onnx_has_input(op, SEGMENTS) || onnx_has_input(op, SEGMENT_TABLE)) {
-    x = nn_scale_and_shift(b, x, NULL, embed(op, SEGMENT_TABLE, onnx_integer_input(op, SEGMENTS)));
-  }
-  HloType type = hlo_type(onnx_input(op, WORD_TABLE));
-  onnx_set_output(op, 0, hlo_convert(b, normalise_tokens(op, x, GAMMA, BETA).values, type));
-  Hlo *mask = onnx_has_input(op, MASK) ? onnx_integer_input(op, MASK) : hlo_like(b, words, 0);
-  nn_check_dims(b, "the mask", mask, hlo_dims(words));
-  Hlo *is_word = hlo_convert(b, hlo_compare_to(b, HLO_EQ, mask, 1), HLO_S32);
-  onnx_set_output(op, 1, hlo_reduce_with(b, HLO_ADD, is_word, DIMS(1)));
-  onnx_set_output(op, 2, hlo_convert(b, x, type));
 }
 
 static void lower_mean_variance_norm(OnnxOp *op) {
@@ -221,8 +180,6 @@ const OnnxFamily onnx_normalisation_family = {"Normalisation", LOWERINGS, COUNT_
                                               NULL};
 
 static const OnnxLowering RUNTIME_LOWERINGS[] = {
-    {"EmbedLayerNormalization", lower_embed_layer_norm, CENTRED, .inputs = {1, 9},
-     .attributes = "epsilon mask_index_type"},
     {"SkipLayerNormalization", lower_skip_layer_norm, CENTRED, .inputs = {3, 5},
      .attributes = "epsilon"},
     {"SkipSimplifiedLayerNormalization", lower_skip_layer_norm, UNCENTRED, .inputs = {3, 4},

@@ -8,6 +8,12 @@
 // broadcast, and may be null.
 Hlo *onnx_round_to_levels(HloBuilder *b, Hlo *x, Hlo *zero_point, OnnxType type);
 
+// From 8-bit levels to f32, with the scale and the optional zero point that those inputs give.
+Hlo *onnx_dequantise_levels(OnnxOp *op, Hlo *levels, int scale, int zero_point);
+// The product of inputs 0 and 1, which are quantised, in f32. The others are inputs' numbers too.
+Hlo *onnx_dequantised_matmul(OnnxOp *op, int left_scale, int right_scale, int left_zero_point,
+                             int right_zero_point);
+
 // Quantised to u8, over the least range that holds x and zero.
 typedef struct OnnxQuantised {
   Hlo *levels, *scale, *zero_point;

@@ -28,38 +28,46 @@ static Hlo *scale_at(OnnxOp *op, int index, int later_dimensions) {
   return parameter(op, index, HLO_F32, later_dimensions);
 }
 
-static void check_levels(OnnxOp *op, int index, HloType type) {
-  nn_check(op->builder, type == HLO_S8 || type == HLO_U8, "input %d must be int8 or uint8, not %s",
-           index, hlo_type_name(type));
+static void check_levels(OnnxOp *op, HloType type) {
+  nn_check(op->builder, type == HLO_S8 || type == HLO_U8,
+           "a quantised tensor must be int8 or uint8, not %s", hlo_type_name(type));
 }
 
-// An input less its zero point, in s32.
-static Hlo *centred(OnnxOp *op, int index, int zero_point, int later_dimensions) {
+// In s32.
+static Hlo *less_zero_point(OnnxOp *op, Hlo *levels, int zero_point, int later_dimensions) {
   HloBuilder *b = op->builder;
-  Hlo *levels = onnx_input(op, index), *x = hlo_convert(b, levels, HLO_S32);
-  check_levels(op, index, hlo_type(levels));
+  Hlo *x = hlo_convert(b, levels, HLO_S32);
+  check_levels(op, hlo_type(levels));
   if (!onnx_has_input(op, zero_point)) return x;
   nn_check(b, hlo_type(onnx_input(op, zero_point)) == hlo_type(levels),
-           "inputs %d and %d must have one type", index, zero_point);
+           "input %d, a zero point, must have its tensor's type", zero_point);
   return hlo_sub(
       b, x, hlo_broadcast_to(b, parameter(op, zero_point, HLO_S32, later_dimensions), hlo_dims(x)));
+}
+
+static Hlo *centred(OnnxOp *op, int index, int zero_point, int later_dimensions) {
+  return less_zero_point(op, onnx_input(op, index), zero_point, later_dimensions);
 }
 
 static Hlo *scaled(HloBuilder *b, Hlo *x, Hlo *scale) {
   return nn_scale_and_shift(b, hlo_convert(b, x, HLO_F32), scale, NULL);
 }
 
+Hlo *onnx_dequantise_levels(OnnxOp *op, Hlo *levels, int scale, int zero_point) {
+  Hlo *x = less_zero_point(op, levels, zero_point, WHOLE_TENSOR);
+  return scaled(op->builder, x, scale_at(op, scale, WHOLE_TENSOR));
+}
+
 // For an input that its scale and its zero point follow.
 static Hlo *dequantised(OnnxOp *op, int index) {
-  return scaled(op->builder, centred(op, index, index + 2, WHOLE_TENSOR),
-                scale_at(op, index + 1, WHOLE_TENSOR));
+  return onnx_dequantise_levels(op, onnx_input(op, index), index + 1, index + 2);
 }
 
 // y is in units of the output's scale. Without a zero point, the output has input 0's type.
 static void set_levels(OnnxOp *op, Hlo *y, int zero_point) {
   bool is_given = onnx_has_input(op, zero_point);
   HloType type = hlo_type(onnx_input(op, is_given ? zero_point : 0));
-  check_levels(op, is_given ? zero_point : 0, type);
+  check_levels(op, type);
   Hlo *zero = is_given ? parameter(op, zero_point, HLO_F32, WHOLE_TENSOR) : NULL;
   onnx_set_output(op, 0, onnx_round_to_levels(op->builder, y, zero, onnx_type_of(type)));
 }
@@ -127,10 +135,15 @@ static void set_biased_output(OnnxOp *op, Hlo *y, int bias, HloType type) {
   onnx_set_output(op, 0, hlo_convert(op->builder, y, type));
 }
 
+Hlo *onnx_dequantised_matmul(OnnxOp *op, int left_scale, int right_scale, int left_zero_point,
+                             int right_zero_point) {
+  Hlo *sums = integer_product(op, left_zero_point, 1, right_zero_point);
+  return scaled(op->builder, sums, product_scale(op, left_scale, 1, right_scale));
+}
+
 static void lower_integer_matmul_to_float(OnnxOp *op) {
-  Hlo *sums = integer_product(op, 4, 1, 5);
-  set_biased_output(op, scaled(op->builder, sums, product_scale(op, 2, 1, 3)), 6,
-                    hlo_type(onnx_input(op, 2)));
+  Hlo *y = onnx_dequantised_matmul(op, 2, 3, 4, 5);
+  set_biased_output(op, y, 6, hlo_type(onnx_input(op, 2)));
 }
 
 static void lower_dynamically_quantised_matmul(OnnxOp *op) {
@@ -165,6 +178,12 @@ static void lower_quantised_binary(OnnxOp *op) {
 static void lower_quantised_activation(OnnxOp *op) {
   NnActivation activation = {op->variant, .slope = onnx_attr_float(op, "alpha", 0.01F)};
   set_quantised(op, nn_activate(op->builder, activation, dequantised(op, 0)), 3);
+}
+
+static void lower_quantised_softmax(OnnxOp *op) {
+  onnx_require_attr(op, "opset");
+  set_quantised(
+      op, onnx_softmax(op, ONNX_SOFTMAX, dequantised(op, 0), onnx_attr_int(op, "opset", 0)), 3);
 }
 
 // The variant says that the pool is global.
@@ -260,6 +279,7 @@ static const OnnxLowering RUNTIME_LOWERINGS[] = {
      .attributes = "alpha"},
     {"QLinearMul", lower_quantised_binary, HLO_MULTIPLY, .inputs = {2, 8}},
     {"QLinearSigmoid", lower_quantised_activation, NN_SIGMOID, .inputs = {2, 5}},
+    {"QLinearSoftmax", lower_quantised_softmax, .inputs = {2, 5}, .attributes = "axis opset"},
 };
 
 const OnnxFamily onnx_runtime_quantised_layer_family = {

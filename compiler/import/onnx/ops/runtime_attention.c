@@ -7,6 +7,7 @@
 #include "compiler/import/nn/normalisation.h"
 #include "compiler/import/onnx/ops/heads.h"
 #include "compiler/import/onnx/ops/layer.h"
+#include "compiler/import/onnx/ops/quantised.h"
 #include "compiler/support/integer.h"
 
 // A vector holds each sequence's end, and then perhaps each one's start. A mask of a higher rank is
@@ -28,7 +29,8 @@ static Hlo *allowed_keys(OnnxOp *op, const NnAttention *a, Hlo *mask) {
   return hlo_compare_to(b, HLO_GT, hlo_reshape(b, mask, DIMS(batch, 1, rows, keys)), 0);
 }
 
-static void attend(OnnxOp *op, NnAttention *a, int64_t past, int mask, int bias) {
+// `mask` and `bias` are inputs' numbers. Returns the heads side by side.
+static Hlo *attend(OnnxOp *op, NnAttention *a, int64_t past, int mask, int bias) {
   HloBuilder *b = op->builder;
   a->scale = onnx_attr_float(op, "scale", 0);
   if (onnx_has_input(op, mask)) {
@@ -39,7 +41,7 @@ static void attend(OnnxOp *op, NnAttention *a, int64_t past, int mask, int bias)
   if (onnx_attr_bool(op, "unidirectional", false) && hlo_dim(a->query, 2) > 1) {
     nn_limit_attention(b, a, hlo_scalar_int(b, HLO_S64, past), -1, 0);
   }
-  onnx_set_narrowed_output(op, 0, nn_merge_heads(b, nn_attend(b, a).values));
+  return nn_merge_heads(b, nn_attend(b, a).values);
 }
 
 // Cuts the last dimension into the query's, the key's and the value's parts.
@@ -61,13 +63,29 @@ static Hlo *element(HloBuilder *b, Hlo *x, int axis, int index) {
   return hlo_failed(b) ? x : hlo_reshape(b, x, dims_erase(hlo_dims(x), axis));
 }
 
+// The rest of Attention and QAttention, once they have their query, key and value.
+static void attend_to_self(OnnxOp *op, Hlo **parts, int past_index, int mask, int bias) {
+  HloBuilder *b = op->builder;
+  nn_check(b, !onnx_attr_bool(op, "do_rotary", false), "do_rotary is not supported");
+  nn_check(b, !onnx_attr_bool(op, "past_present_share_buffer", false),
+           "past_present_share_buffer is not supported");
+  for (int i = 0; i < 3; i++)
+    parts[i] = nn_split_heads(b, parts[i], onnx_count_attr(op, "num_heads"));
+  NnAttention a = {.query = parts[0], .key = parts[1], .value = parts[2]};
+  Hlo *both = onnx_optional_input(op, past_index);
+  if (both) nn_check_leading_dims(b, "the past", both, DIMS(2));
+  int64_t past =
+      both ? onnx_prepend_past(op, &a, element(b, both, 0, 0), element(b, both, 0, 1)) : 0;
+  onnx_set_output(op, 0, hlo_convert(b, attend(op, &a, past, mask, bias), hlo_type(a.query)));
+  if (!onnx_output_is_used(op, 1)) return;
+  Hlo *present = hlo_concatenate(b, HLO_LIST(a.key, a.value), 0);
+  onnx_set_output(op, 1, hlo_reshape(b, present, dims_insert(hlo_dims(a.key), 0, 2)));
+}
+
 static void lower_attention(OnnxOp *op) {
   enum { X, WEIGHTS, BIAS, MASK, PAST, ATTENTION_BIAS, PAST_LENGTH };
   HloBuilder *b = op->builder;
   onnx_refuse_input(op, PAST_LENGTH, "past_sequence_length");
-  nn_check(b, !onnx_attr_bool(op, "do_rotary", false), "do_rotary is not supported");
-  nn_check(b, !onnx_attr_bool(op, "past_present_share_buffer", false),
-           "past_present_share_buffer is not supported");
   Hlo *x = onnx_real_input(op, X), *weights = onnx_real_input(op, WEIGHTS), *parts[3],
       *biases[3] = {0};
   onnx_check_rank(op, "the weights", weights, 2);
@@ -76,19 +94,20 @@ static void lower_attention(OnnxOp *op) {
   // Three products, as before the optimiser joined them, so that no activation has to be cut.
   split_in_three(b, weights, widths, parts);
   if (bias) split_in_three(b, bias, widths, biases);
-  for (int i = 0; i < 3; i++) {
-    Hlo *projection = nn_scale_and_shift(b, onnx_matmul(b, x, parts[i]), NULL, biases[i]);
-    parts[i] = nn_split_heads(b, projection, onnx_count_attr(op, "num_heads"));
-  }
-  NnAttention a = {.query = parts[0], .key = parts[1], .value = parts[2]};
-  Hlo *both = onnx_optional_input(op, PAST);
-  if (both) nn_check_leading_dims(b, "the past", both, DIMS(2));
-  int64_t past =
-      both ? onnx_prepend_past(op, &a, element(b, both, 0, 0), element(b, both, 0, 1)) : 0;
-  attend(op, &a, past, MASK, ATTENTION_BIAS);
-  if (!onnx_output_is_used(op, 1)) return;
-  Hlo *present = hlo_concatenate(b, HLO_LIST(a.key, a.value), 0);
-  onnx_set_output(op, 1, hlo_reshape(b, present, dims_insert(hlo_dims(a.key), 0, 2)));
+  for (int i = 0; i < 3; i++)
+    parts[i] = nn_scale_and_shift(b, onnx_matmul(b, x, parts[i]), NULL, biases[i]);
+  attend_to_self(op, parts, PAST, MASK, ATTENTION_BIAS);
+}
+
+static void lower_quantised_attention(OnnxOp *op) {
+  enum { BIAS = 2, X_SCALE, WEIGHT_SCALE, MASK, X_ZERO_POINT, WEIGHT_ZERO_POINT, PAST, ABSENT };
+  HloBuilder *b = op->builder;
+  Hlo *all = onnx_dequantised_matmul(op, X_SCALE, WEIGHT_SCALE, X_ZERO_POINT, WEIGHT_ZERO_POINT),
+      *parts[3];
+  Hlo *bias = onnx_real_input(op, BIAS);
+  all = hlo_convert(b, nn_scale_and_shift(b, all, NULL, bias), hlo_type(bias));
+  split_in_three(b, all, dims_filled(3, hlo_dim(all, -1) / 3), parts);
+  attend_to_self(op, parts, PAST, MASK, ABSENT);
 }
 
 // Input `index` as [batch, heads, time, width]. One that is left out is packed into an earlier one,
@@ -135,7 +154,7 @@ static void lower_multi_head_attention(OnnxOp *op) {
   NnAttention a = {.query = parts[QUERY], .key = parts[KEY], .value = parts[VALUE]};
   int64_t past = onnx_prepend_past(op, &a, onnx_optional_input(op, PAST_KEY),
                                    onnx_optional_input(op, PAST_VALUE));
-  attend(op, &a, past, MASK, ATTENTION_BIAS);
+  onnx_set_narrowed_output(op, 0, attend(op, &a, past, MASK, ATTENTION_BIAS));
   onnx_set_output(op, 1, a.key);
   onnx_set_output(op, 2, a.value);
 }
@@ -244,6 +263,8 @@ static const OnnxLowering LOWERINGS[] = {
      .attributes = "causal do_rotary kv_num_heads local_window_size num_heads qk_output "
                    "rotary_interleaved scale smooth_softmax softcap"},
     {"MultiHeadAttention", lower_multi_head_attention, .inputs = {1, 10}, .attributes = ATTRIBUTES},
+    {"QAttention", lower_quantised_attention, .inputs = {5, 9},
+     .attributes = ATTRIBUTES " do_rotary past_present_share_buffer"},
 };
 
 const OnnxFamily onnx_runtime_attention_family = {"ONNX Runtime's attention", LOWERINGS,
