@@ -69,3 +69,22 @@ Hlo *import_localize(ImportScope *scope, Hlo *x) {
   map_put_pointer(&scope->locals, x, local);
   return local;
 }
+
+HloBuilder import_wrap_scope(HloBuilder *outer, ImportScope *scope, HloShape tuple,
+                             const int *positions, HloVector *results) {
+  HloComputation *flat = scope->builder.computation;
+  hlo_finish(&scope->builder, hlo_tuple(&scope->builder, results->at, results->count));
+  HloBuilder b = hlo_nested_builder(outer, flat->name);
+  if (hlo_failed(&scope->builder)) hlo_fail(&b, "%s", scope->builder.error);
+  hlo_computation_sweep(flat);
+  Hlo *state = hlo_parameter(&b, tuple);
+  Hlo **arguments = ARENA_ARRAY(scope->locals.arena, Hlo *, flat->parameters.count);
+  for (int i = 0; i < flat->parameters.count; i++) {
+    arguments[i] = hlo_get_tuple_element(&b, state, positions ? positions[i] : i);
+  }
+  Hlo *root = hlo_inline(&b, flat, arguments);
+  for (int i = 0; i < results->count; i++)
+    results->at[i] = hlo_failed(&b) ? root : root->operands[i];
+  import_discard_scope(scope);
+  return b;
+}

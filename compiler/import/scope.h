@@ -24,6 +24,12 @@ bool import_scope_holds(const ImportScope *scope, const Hlo *x);
 // `x` as an instruction of the scope. Constants are copied in; anything else is captured.
 Hlo *import_localize(ImportScope *scope, Hlo *x);
 
+// Ends the scope, and returns a builder, nested in `outer`, for a computation that does the same
+// from one tuple parameter. The scope's parameter i is the tuple's element positions[i], or i if
+// that is null. `results` are replaced by their copies.
+HloBuilder import_wrap_scope(HloBuilder *outer, ImportScope *scope, HloShape tuple,
+                             const int *positions, HloVector *results);
+
 // A constant, or the broadcast of one if all its elements are alike. Takes its own reference.
 Hlo *import_embed_literal(HloBuilder *b, HloLiteral *literal);
 

@@ -34,6 +34,7 @@ c_library(
         "//compiler/hlo:evaluator",
         "//compiler/import:constants",
         "//compiler/import:region",
+        "//compiler/import:scope",
         "//compiler/import/linalg",
         "//compiler/import/math",
         "//compiler/import/nn",

@@ -56,7 +56,7 @@ const TfValue *tf_select_value(TfOp *op, const TfValue *predicate, const TfValue
 }
 
 typedef struct Arm {
-  TfScope *scope;
+  ImportScope *scope;
   TfValues values;
   Map written;        // From a resource to its new value.
   HloVector results;  // The parts in which the arms differ.
@@ -121,7 +121,7 @@ static const TfValue *merge_result(Conditional *conditional, int index) {
     if (!differs) continue;
     for (int i = 0; i < count; i++) {
       Arm *arm = &conditional->arms[i];
-      Hlo *result = tf_localize(importer, arm->scope, choices[i]->parts[p]);
+      Hlo *result = import_localize(arm->scope, choices[i]->parts[p]);
       VECTOR_PUSH(importer->arena, &arm->results, result);
     }
     VECTOR_PUSH(importer->arena, &conditional->pending, &merged->parts[p]);
@@ -136,8 +136,8 @@ static void emit_conditional(Conditional *conditional) {
   for (int i = 0; i < conditional->count; i++) {
     Arm *arm = &conditional->arms[i];
     arguments[i] = hlo_tuple(op->builder, arm->scope->captures.at, arm->scope->captures.count);
-    HloBuilder b =
-        tf_wrap_scope(tf_importer(op), arm->scope, arguments[i]->shape, NULL, &arm->results);
+    HloBuilder b = import_wrap_scope(&arm->scope->parent->builder, arm->scope, arguments[i]->shape,
+                                     NULL, &arm->results);
     branches[i] = hlo_finish(&b, hlo_tuple(&b, arm->results.at, arm->results.count));
     hlo_computation_sweep(branches[i]);
   }

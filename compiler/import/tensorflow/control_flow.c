@@ -95,7 +95,7 @@ static bool has_control_flow(const HloComputation *computation) {
 HloComputation *tf_scalar_function(TfOp *op, const char *attribute, Hlo *const *peers, int count) {
   if (hlo_failed(op->builder)) return NULL;
   TfImporter *importer = tf_importer(op);
-  TfScope *scope = tf_enter_scope(importer, attribute);
+  ImportScope *scope = tf_enter_scope(importer, attribute);
   TfOp inner = *op;
   inner.builder = &scope->builder;
   TfJournal journal;
@@ -111,7 +111,7 @@ HloComputation *tf_scalar_function(TfOp *op, const char *attribute, Hlo *const *
   }
   if (hlo_failed(inner.builder)) {
     hlo_fail(op->builder, "%s", inner.builder->error);
-    tf_discard_scope(scope);
+    import_discard_scope(scope);
     return NULL;
   }
   HloComputation *computation = hlo_finish(inner.builder, root);

@@ -5,7 +5,7 @@
 #ifndef KILN_COMPILER_IMPORT_TENSORFLOW_IMPORTER_H_
 #define KILN_COMPILER_IMPORT_TENSORFLOW_IMPORTER_H_
 
-#include "compiler/import/constants.h"
+#include "compiler/import/scope.h"
 #include "compiler/import/tensorflow/graph.h"
 #include "compiler/import/tensorflow/value.h"
 
@@ -29,7 +29,7 @@ typedef struct TfImporter {
   VECTOR(TfBinding) bindings;
   bool is_initializing;  // Running the initializers of tables.
 
-  struct TfScope *entry, *scope;
+  ImportScope *entry, *scope;
   struct TfJournal *journal;
   int journal_count;
   const struct TfGuard *guard;  // What must hold for the current node to run at all.

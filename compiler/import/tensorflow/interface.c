@@ -248,7 +248,7 @@ bool tf_add_outputs(const TfBoundInterface *bound, TfImporter *importer, TfValue
   for (int i = 0; i < results.count; i++) {
     const TfFetch *fetch = &interface->fetches.at[i];
     if (!check_fetch(bound, fetch, results.at[i])) return false;
-    Hlo *x = tf_localize(importer, importer->entry, results.at[i]->parts[TF_DATA]);
+    Hlo *x = import_localize(importer->entry, results.at[i]->parts[TF_DATA]);
     VECTOR_PUSH(importer->arena, &outputs, x);
     VECTOR_PUSH(imported->module->arena, &imported->results,
                 (HloResult){.name = fetch->name, .node = fetch->tensor.node, .shape = x->shape});
@@ -259,7 +259,7 @@ bool tf_add_outputs(const TfBoundInterface *bound, TfImporter *importer, TfValue
     if (!is_assigned(binding)) continue;
     imported->arguments.at[binding->argument].is_written = true;
     VECTOR_PUSH(importer->arena, &outputs,
-                tf_localize(importer, importer->entry, binding->resource->value->parts[TF_DATA]));
+                import_localize(importer->entry, binding->resource->value->parts[TF_DATA]));
   }
   HloBuilder *b = &importer->entry->builder;
   hlo_computation_sweep(hlo_finish(b, hlo_tuple(b, outputs.at, outputs.count)));

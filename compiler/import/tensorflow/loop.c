@@ -31,7 +31,7 @@ static bool carries(const Slot *slot, int part) {
 
 // A computation of the loop while it is imported.
 typedef struct Pass {
-  TfScope *scope;
+  ImportScope *scope;
   TfJournal journal;
   TfOp op;
   TfValues values;
@@ -66,7 +66,7 @@ static TfWrites end_pass(const LoopBuilder *builder, const Pass *pass) {
   return writes;
 }
 
-static TfScope *import_body(LoopBuilder *builder) {
+static ImportScope *import_body(LoopBuilder *builder) {
   TfImporter *importer = builder->importer;
   const TfGuard *guard = importer->guard;
   importer->guard = NULL;  // The condition has checked it.
@@ -91,7 +91,7 @@ static TfScope *import_body(LoopBuilder *builder) {
 }
 
 // Carries what the body changed. Returns whether there was anything new.
-static bool widen(const LoopBuilder *builder, const TfScope *body, Slot *slot) {
+static bool widen(const LoopBuilder *builder, const ImportScope *body, Slot *slot) {
   const TfValue *before = slot->initial;
   slot->initial =
       tf_allocate_like(builder->importer->arena, builder->op->builder, before, slot->result);
@@ -134,9 +134,9 @@ static bool drop_if_unfit(const LoopBuilder *builder, Slot *slot) {
 
 // Failures count only once all that changes is carried: a first value taken for a constant may
 // have caused them.
-static TfScope *settle_body(LoopBuilder *builder) {
+static ImportScope *settle_body(LoopBuilder *builder) {
   for (;;) {
-    TfScope *body = import_body(builder);
+    ImportScope *body = import_body(builder);
     if (hlo_failed(builder->op->builder)) return body;
     bool has_widened = false, has_dropped = false;
     for (int i = 0; i < builder->slots.count; i++) {
@@ -146,11 +146,11 @@ static TfScope *settle_body(LoopBuilder *builder) {
       has_dropped |= drop_if_unfit(builder, &builder->slots.at[i]);
     }
     if (!has_widened && !has_dropped) return body;
-    tf_discard_scope(body);
+    import_discard_scope(body);
   }
 }
 
-static const TfValue *import_condition(const LoopBuilder *builder, TfScope **scope) {
+static const TfValue *import_condition(const LoopBuilder *builder, ImportScope **scope) {
   Pass pass;
   begin_pass(builder, "condition", &pass);
   const TfValue *goes_on = builder->loop->test(&pass.op, pass.values, builder->loop->context);
@@ -174,7 +174,7 @@ typedef struct State {
   Map positions;  // Of captures.
 } State;
 
-static const int *add_captures(Arena *arena, State *state, const TfScope *scope) {
+static const int *add_captures(Arena *arena, State *state, const ImportScope *scope) {
   int *positions = ARENA_ARRAY(arena, int, state->carried_count + scope->captures.count);
   for (int i = 0; i < state->carried_count; i++) positions[i] = i;
   for (int i = 0; i < scope->captures.count; i++) {
@@ -195,8 +195,8 @@ static HloComputation *finish(HloBuilder *b, Hlo *root) {
   return computation;
 }
 
-static Hlo *emit_while(const LoopBuilder *builder, TfScope *condition, Hlo *goes_on,
-                       TfScope *body) {
+static Hlo *emit_while(const LoopBuilder *builder, ImportScope *condition, Hlo *goes_on,
+                       ImportScope *body) {
   TfImporter *importer = builder->importer;
   Arena *arena = importer->arena;
   State state = {.positions.arena = arena};
@@ -206,17 +206,19 @@ static Hlo *emit_while(const LoopBuilder *builder, TfScope *condition, Hlo *goes
     for (int p = 0; p < TF_PART_COUNT; p++) {
       if (!carries(slot, p)) continue;
       VECTOR_PUSH(arena, &state.elements, tf_use_part(builder->op, slot->initial, p));
-      VECTOR_PUSH(arena, &next, tf_localize(importer, body, slot->result->parts[p]));
+      VECTOR_PUSH(arena, &next, import_localize(body, slot->result->parts[p]));
     }
   }
   state.carried_count = next.count;
-  VECTOR_PUSH(arena, &test, tf_localize(importer, condition, goes_on));
+  VECTOR_PUSH(arena, &test, import_localize(condition, goes_on));
   const int *body_positions = add_captures(arena, &state, body);
   const int *condition_positions = add_captures(arena, &state, condition);
   Hlo *initial = hlo_tuple(builder->op->builder, state.elements.at, state.elements.count);
 
-  HloBuilder c = tf_wrap_scope(importer, condition, initial->shape, condition_positions, &test);
-  HloBuilder b = tf_wrap_scope(importer, body, initial->shape, body_positions, &next);
+  HloBuilder c = import_wrap_scope(&condition->parent->builder, condition, initial->shape,
+                                   condition_positions, &test);
+  HloBuilder b =
+      import_wrap_scope(&body->parent->builder, body, initial->shape, body_positions, &next);
   if (hlo_failed(&b)) return initial;
   for (int i = state.carried_count; i < state.elements.count; i++) {
     VECTOR_PUSH(arena, &next, hlo_get_tuple_element(&b, b.computation->parameters.at[0], i));
@@ -250,7 +252,7 @@ static TfValues build_while(TfOp *op, const TfLoop *loop, TfValues initial) {
   for (int i = 0; i < initial.count; i++) {
     VECTOR_PUSH(importer->arena, &builder.slots, (Slot){.initial = initial.at[i]});
   }
-  TfScope *body = settle_body(&builder), *condition;
+  ImportScope *body = settle_body(&builder), *condition;
   if (hlo_failed(op->builder)) return initial;
   const TfValue *outcome = import_condition(&builder, &condition);
   if (hlo_failed(op->builder)) return initial;

@@ -34,7 +34,7 @@ static Hlo *harmless(TfOp *op) { return hlo_scalar(op->builder, HLO_F32, 0); }
 
 Hlo *tf_use_part(TfOp *op, const TfValue *value, int part) {
   if (hlo_failed(op->builder)) return harmless(op);
-  return tf_localize(tf_importer(op), tf_importer(op)->scope, value->parts[part]);
+  return import_localize(tf_importer(op)->scope, value->parts[part]);
 }
 
 Hlo *tf_use_tensor(TfOp *op, const TfValue *value) {
@@ -70,7 +70,7 @@ void tf_set_output(TfOp *op, int index, Hlo *value) {
 }
 
 static bool is_run_time_input(const TfImporter *importer, const Hlo *x) {
-  return x->opcode == HLO_PARAMETER && tf_scope_holds(importer->entry, x);
+  return x->opcode == HLO_PARAMETER && import_scope_holds(importer->entry, x);
 }
 
 static const char *describe_obstacle(const TfImporter *importer, const Hlo *obstacle) {
