@@ -82,9 +82,12 @@ const OnnxValue *onnx_embed_tensor(OnnxImporter *importer, HloBuilder *b,
                                    const Onnx__TensorProto *dense,
                                    const Onnx__SparseTensorProto *sparse);
 
-// In lowering.c. Both fail for anything else, and then give a harmless value.
+// In lowering.c. These fail for anything else, and then give a harmless value.
 const OnnxValue *onnx_plain_tensor(OnnxOp *op, const OnnxValue *value, const char *what);
 const OnnxValue *onnx_sequence_input(OnnxOp *op, int index);
+Hlo *onnx_scalar_of(OnnxOp *op, const OnnxValue *value, HloKind kind, const char *what);
+// For a value that is not constant: "on the input 'x'", and what to do about it.
+const char *onnx_describe_dependence(OnnxOp *op, const Hlo *x);
 // The first `length` of a tensor along `axis`, as onnx_set_padded_output has it.
 const OnnxValue *onnx_leading_part(OnnxOp *op, const OnnxValue *whole, int axis, Hlo *length);
 

@@ -47,6 +47,16 @@ const OnnxValue *onnx_sequence_input(OnnxOp *op, int index) {
   return onnx_container_value(onnx_arena(op), ONNX_SEQUENCE, NULL, 0);
 }
 
+Hlo *onnx_scalar_of(OnnxOp *op, const OnnxValue *value, HloKind kind, const char *what) {
+  Hlo *x = onnx_plain_tensor(op, value, what)->tensor;
+  if (hlo_element_count(x) == 1 && hlo_type_is(hlo_type(x), kind)) {
+    return hlo_reshape(op->builder, x, NO_DIMS);
+  }
+  return hlo_fail(op->builder, "%s must be one %s, but is %s", what,
+                  kind == HLO_KIND_PRED ? "bool" : "integer",
+                  hlo_shape_string(onnx_arena(op), &x->shape));
+}
+
 Hlo *onnx_input(OnnxOp *op, int index) { return tensor_input(op, index)->tensor; }
 
 Hlo *onnx_optional_input(OnnxOp *op, int index) {
@@ -112,7 +122,10 @@ void onnx_set_padded_output(OnnxOp *op, int index, Hlo *value, int axis, Hlo *le
   onnx_set_output_value(op, index, onnx_leading_part(op, whole, axis, length));
 }
 
-static const char *describe_obstacle(const OnnxImporter *importer, const Hlo *obstacle) {
+const char *onnx_describe_dependence(OnnxOp *op, const Hlo *x) {
+  OnnxImporter *importer = onnx_importer(op);
+  importer->has_lacked_constant = true;
+  const Hlo *obstacle = import_constant_obstacle(importer->entry->constants, x);
   Arena *arena = importer->arena;
   const char *node = obstacle->source ? obstacle->source->node : "";
   if (obstacle == importer->run_count) return "on random numbers";
@@ -157,13 +170,10 @@ const HloLiteral *onnx_constant_input(OnnxOp *op, int index) {
   const HloLiteral *literal = onnx_try_constant(op, x);
   if (literal) return literal;
   if (hlo_failed(op->builder)) return harmless_literal(op);
-  OnnxImporter *importer = onnx_importer(op);
-  importer->has_lacked_constant = true;
   hlo_fail(
       op->builder,
       "shapes are static, so its input %d ('%s') must be known when compiling, but it depends %s",
-      index, op->node->node->def->input[index],
-      describe_obstacle(importer, import_constant_obstacle(importer->entry->constants, x)));
+      index, op->node->node->def->input[index], onnx_describe_dependence(op, x));
   return harmless_literal(op);
 }
 

@@ -3,23 +3,23 @@
 #include <string.h>
 
 // X(name) stands for the `const OnnxFamily onnx_name_family` that some file defines.
+// clang-format off
 
 // Ops about the graph itself.
-#define GRAPH_FAMILIES(X) X(basic)
+#define GRAPH_FAMILIES(X) \
+  X(basic) X(branch) X(loop) X(sequence)
 
 // Ops on tensors of any kind.
 #define TENSOR_FAMILIES(X) \
   X(unary) X(binary) X(cast) X(reduce) X(shape) X(slice) X(pad) X(fill) X(gather) X(scatter)
 
 // The layers of networks.
-#define NETWORK_FAMILIES(X)                                                                      \
-  X(activation)                                                                                  \
-  X(convolution)                                                                                 \
-  X(pooling)                                                                                     \
-  X(matmul) X(normalisation) X(recurrent) X(resize) X(sampling) X(attention) X(linear_attention) \
-      X(loss) X(quantisation) X(quantised_layer) X(runtime_activation) X(runtime_convolution)    \
-          X(runtime_matmul) X(runtime_normalisation) X(runtime_attention) X(runtime_embedding)   \
-              X(runtime_rotary) X(runtime_quantisation) X(runtime_quantised_layer)
+#define NETWORK_FAMILIES(X) \
+  X(activation) X(convolution) X(pooling) X(matmul) X(normalisation) X(recurrent) X(resize) \
+  X(sampling) X(attention) X(linear_attention) X(loss) X(quantisation) X(quantised_layer) \
+  X(runtime_activation) X(runtime_convolution) X(runtime_matmul) X(runtime_normalisation) \
+  X(runtime_attention) X(runtime_embedding) X(runtime_rotary) X(runtime_quantisation) \
+  X(runtime_quantised_layer)
 
 #define FAMILIES(X) GRAPH_FAMILIES(X) TENSOR_FAMILIES(X) NETWORK_FAMILIES(X)
 

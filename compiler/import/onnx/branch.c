@@ -1,0 +1,95 @@
+// If.
+#include "compiler/import/onnx/executor.h"
+
+static const char *const BRANCHES[] = {"then_branch", "else_branch"};
+
+typedef struct Branch {
+  ImportScope *scope;
+  OnnxValues results;
+} Branch;
+
+static Branch import_branch(OnnxOp *op, const char *name) {
+  OnnxImporter *importer = onnx_importer(op);
+  Branch branch = {.scope = import_nested_scope(importer->scope, "branch")};
+  branch.scope->builder.source = op->builder->source;
+  importer->scope = branch.scope;
+  branch.results = onnx_run_attribute(op, name, NULL);
+  importer->scope = branch.scope->parent;
+  return branch;
+}
+
+// Both results must be alike. Returns null, or the failure that the output then is.
+static const OnnxValue *reconcile(OnnxOp *op, int index, const OnnxValue *a, const OnnxValue *b) {
+  if (a->failure || b->failure) return a->failure ? a : b;
+  if (onnx_values_are_alike(a, b)) return NULL;
+  Arena *arena = onnx_arena(op);
+  return onnx_failed_value(
+      arena,
+      arena_printf(arena,
+                   "node '%s' (If): its branches give %s and %s as output %d, but shapes are "
+                   "static, and its condition depends %s",
+                   op->builder->source->node, onnx_value_string(arena, a),
+                   onnx_value_string(arena, b), index,
+                   onnx_describe_dependence(op, onnx_input(op, 0))));
+}
+
+// Ends the branch's scope. Its computation takes the tuple `argument`, and gives `parts`.
+static HloComputation *finish_branch(OnnxOp *op, ImportScope *scope, HloVector parts,
+                                     Hlo **argument) {
+  *argument = hlo_tuple(op->builder, scope->captures.at, scope->captures.count);
+  HloBuilder b = import_wrap_scope(op->builder, scope, (*argument)->shape, NULL, &parts);
+  HloComputation *computation = hlo_finish(&b, hlo_tuple(&b, parts.at, parts.count));
+  hlo_computation_sweep(computation);
+  return computation;
+}
+
+static void choose_at_run_time(OnnxOp *op, Hlo *condition) {
+  Arena *arena = onnx_arena(op);
+  const Branch branches[] = {import_branch(op, BRANCHES[0]), import_branch(op, BRANCHES[1])};
+  if (hlo_failed(op->builder)) return;
+  HloVector parts[2] = {0};
+  const OnnxValue **outputs = op->node->outputs;
+  for (int i = 0; i < op->output_count; i++) {
+    if (!onnx_output_is_used(op, i)) continue;
+    outputs[i] = reconcile(op, i, branches[0].results.at[i], branches[1].results.at[i]);
+    for (int k = 0; k < 2 && !outputs[i]; k++) {
+      onnx_list_parts(arena, branches[k].results.at[i], &parts[k]);
+    }
+  }
+  Hlo *arguments[2];
+  HloComputation *callees[2];
+  for (int k = 0; k < 2; k++) {
+    callees[k] = finish_branch(op, branches[k].scope, parts[k], &arguments[k]);
+  }
+  Hlo *tuple = hlo_conditional(op->builder, condition, callees, arguments, 2);
+  Hlo **chosen = ARENA_ARRAY(arena, Hlo *, parts[0].count);
+  for (int i = 0; i < parts[0].count; i++) chosen[i] = hlo_get_tuple_element(op->builder, tuple, i);
+  for (int i = 0; i < op->output_count; i++) {
+    if (!onnx_output_is_used(op, i) || outputs[i]) continue;
+    outputs[i] = onnx_with_parts(arena, branches[0].results.at[i], &chosen);
+  }
+}
+
+// A constant condition lowers only its branch, so the other may hold anything.
+static void lower_if(OnnxOp *op) {
+  Hlo *condition = onnx_scalar_of(op, onnx_input_value(op, 0), HLO_KIND_PRED, "its condition");
+  OnnxGraph *graphs[2];
+  for (int k = 0; k < 2; k++)
+    graphs[k] = onnx_graph_attribute(op, BRANCHES[k], 0, op->output_count);
+  if (hlo_failed(op->builder)) return;
+  const HloLiteral *known = onnx_try_constant(op, condition);
+  if (!known) {
+    choose_at_run_time(op, condition);
+    return;
+  }
+  const int chosen = hlo_literal_get_int(known, 0) ? 0 : 1;
+  graphs[1 - chosen]->was_passed_over = true;
+  const OnnxValues results = onnx_run_attribute(op, BRANCHES[chosen], NULL);
+  for (int i = 0; i < results.count; i++) onnx_set_output_value(op, i, results.at[i]);
+}
+
+static const OnnxLowering LOWERINGS[] = {
+    {"If", lower_if, .inputs = {1, 1}, .attributes = "then_branch else_branch"},
+};
+
+const OnnxFamily onnx_branch_family = {"Branches", LOWERINGS, COUNT_OF(LOWERINGS), NULL};
