@@ -60,6 +60,7 @@ class Case:
     error: str = ""
     authorities: tuple[str, ...] = ("runtime", "reference")
     formula: Callable[..., Any] | None = None
+    adjust: Callable[[list[np.ndarray]], list[np.ndarray]] = list  # Changes the recorded results.
 
     def within(self, tolerance: float) -> "Case":
         """Replaces the default tolerance of the results' types."""

@@ -93,6 +93,7 @@ def write_family(family: str) -> bool:
             print(f"{family}: {name} has no values: {error}", file=sys.stderr)
             continue
         sources.setdefault(source, []).append(name)
+        results = case.adjust(results)
         model = case.model.SerializeToString(deterministic=True)
         encoded.append(
             case_file.encode(name, model, b"", case.error, case.tolerance, case.arguments, results)

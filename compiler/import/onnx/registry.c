@@ -11,7 +11,7 @@
 
 // Ops on tensors of any kind.
 #define TENSOR_FAMILIES(X) \
-  X(unary) X(binary) X(cast) X(reduce) X(shape) X(slice) X(pad) X(fill) X(gather) X(scatter)
+  X(unary) X(binary) X(cast) X(reduce) X(shape) X(slice) X(pad) X(fill) X(gather) X(scatter) X(signal) X(random) X(data_dependent) X(packing) X(ngram) X(feature)
 
 // The layers of networks.
 #define NETWORK_FAMILIES(X) \
