@@ -68,7 +68,7 @@ CASES = [
         lambda _: array([np.nan] * 4)
     ),
     *(round_trip(np.arange(-9, 18), to).by_reference() for to in SMALL_INTEGERS),
-    round_trip(array([-8.0, -1.0, 0.0, 7.0]), T.INT4),
+    round_trip(array([-9.0, -8.0, -1.0, 0.0, 7.0, 8.0, 300.0]), T.INT4).by_reference(),
     graph(
         "moved",
         f"t = Cast<to={T.FLOAT8E4M3FN}>(x0) u = Transpose(t) v = CastLike(x1, u) "
@@ -99,6 +99,9 @@ CASES = [
     pack_and_unpack(codes(2, 9, 3, radix=32), 9, "bits=5, axis=1", f", output_type={T.UINT32}"),
     pack_and_unpack(codes(11, radix=3), 11, "radix=3, group_size=5"),
     pack_and_unpack(codes(45, radix=3), 45, "radix=3, group_size=39"),
+    op("Unpack", array([[255, 255]], np.uint8), array(4), bits=3, opset=29).like(
+        lambda *_: array([[7, 7, 7, 7, 0]], np.uint8)
+    ),
     op("Pack", codes(3, radix=2), radix=2, group_size=63, opset=29).refused("too large"),
     op("Pack", codes(3, radix=2), radix=2, bits=1, opset=29).refused("either 'bits'"),
     op("Unpack", codes(3, radix=2), 9, bits=3, opset=29).refused("take 4 words, not 3"),

@@ -1,7 +1,7 @@
 """Fourier transforms, windows and mel filters."""
 
 import numpy as np
-from cases import floats, op
+from cases import array, floats, op
 from onnx import TensorProto
 
 CASES = [
@@ -36,5 +36,5 @@ CASES = [
     op("HannWindow", -1).refused("cannot be -1"),
     op("MelWeightMatrix", 6, 64, 16000, 100.0, 7000.0),
     op("MelWeightMatrix", 8, 8, 8000, 0.0, 4000.0),
-    op("MelWeightMatrix", 2, 8, 0, 0.0, 1.0).refused("sample rate"),
+    op("MelWeightMatrix", 3, 32, array(8000), array(50.0), array(3000.0)),
 ]

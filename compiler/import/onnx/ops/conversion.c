@@ -43,11 +43,15 @@ static Hlo *encode_exponent(HloBuilder *b, Hlo *x, bool saturates, OnnxRounding 
 
 static Hlo *encode_narrow_integer(HloBuilder *b, Hlo *x, OnnxType type) {
   HloType storage = onnx_type_storage(type);
-  if (hlo_type_is(hlo_type(x), HLO_KIND_FLOAT)) x = hlo_convert(b, x, HLO_S32);
+  bool is_float = hlo_type_is(hlo_type(x), HLO_KIND_FLOAT);
+  if (is_float) x = hlo_convert(b, x, HLO_S32);
   int spare = 8 - onnx_type_bits(type);
-  x = hlo_binary_int(b, HLO_SHIFT_LEFT, hlo_convert(b, x, storage), spare);
-  return hlo_binary_int(b, storage == HLO_S8 ? HLO_SHIFT_RIGHT_ARITHMETIC : HLO_SHIFT_RIGHT_LOGICAL,
-                        x, spare);
+  HloOpcode back = storage == HLO_S8 ? HLO_SHIFT_RIGHT_ARITHMETIC : HLO_SHIFT_RIGHT_LOGICAL;
+  Hlo *high = hlo_binary_int(b, HLO_SHIFT_LEFT, hlo_convert(b, x, storage), spare);
+  Hlo *wrapped = hlo_binary_int(b, back, high, spare);
+  if (!is_float) return wrapped;
+  // The specification leaves a float that is out of range open, and ONNX's own tests make it 0.
+  return hlo_keep_where(b, hlo_compare(b, HLO_EQ, hlo_convert(b, wrapped, HLO_S32), x), wrapped);
 }
 
 Hlo *onnx_decode(HloBuilder *b, Hlo *x, OnnxType type) {

@@ -62,24 +62,24 @@ static Hlo *split_digits(HloBuilder *b, Hlo *x, Numeral numeral) {
 typedef struct Rows {
   Hlo *matrix;
   Dims order, batch;
+  int axis;
 } Rows;
 
 static Rows read_rows(OnnxOp *op) {
   HloBuilder *b = op->builder;
   Hlo *x = onnx_input(op, 0);
   int axis = onnx_axis(op, onnx_attr_int(op, "axis", -1), hlo_rank(x));
-  Rows rows = {.order = nn_channels_last_order(hlo_rank(x), axis)};
+  Rows rows = {.order = nn_channels_last_order(hlo_rank(x), axis), .axis = axis};
   x = hlo_convert(b, hlo_transpose(b, x, rows.order), HLO_S64);
   rows.batch = dims_slice(hlo_dims(x), 0, hlo_rank(x) - 1);
   rows.matrix = hlo_reshape(b, x, DIMS(dims_product(rows.batch), hlo_dim(x, -1)));
   return rows;
 }
 
-static void set_rows_output(OnnxOp *op, const Rows *rows, Hlo *matrix, HloType type) {
-  HloBuilder *b = op->builder;
-  Hlo *x = hlo_reshape(b, hlo_convert(b, matrix, type),
-                       dims_concat(rows->batch, DIMS(hlo_dim(matrix, 1))));
-  onnx_set_output(op, 0, hlo_transpose(b, x, dims_inverse(rows->order)));
+static Hlo *from_rows(HloBuilder *b, const Rows *rows, Hlo *matrix, HloType type) {
+  Dims dims = dims_concat(rows->batch, DIMS(hlo_dim(matrix, 1)));
+  return hlo_transpose(b, hlo_reshape(b, hlo_convert(b, matrix, type), dims),
+                       dims_inverse(rows->order));
 }
 
 static void lower_pack(OnnxOp *op) {
@@ -89,23 +89,32 @@ static void lower_pack(OnnxOp *op) {
   Rows rows = read_rows(op);
   if (!nn_check(b, onnx_input_type(op, 0) == ONNX_UINT8, "the codes must be uint8")) return;
   Hlo *bits = split_digits(b, join_digits(b, rows.matrix, packing.group), packing.group_bits);
-  set_rows_output(op, &rows, join_digits(b, bits, packing.word_bits), word);
+  onnx_set_output(op, 0, from_rows(b, &rows, join_digits(b, bits, packing.word_bits), word));
 }
 
+static void check_count(HloBuilder *b, const Packing *packing, int64_t count, int64_t words) {
+  int64_t bits = ceil_div(count, packing->group.digits) * packing->group_bits.digits;
+  int64_t needed = ceil_div(bits, packing->word_bits.digits);
+  nn_check(b, words == needed, "%" PRId64 " codes take %" PRId64 " words, not %" PRId64, count,
+           needed, words);
+}
+
+// A count that depends on data gives all the codes that the words have room for, padded.
 static void lower_unpack(OnnxOp *op) {
   HloBuilder *b = op->builder;
   Packing packing = read_packing(op, hlo_type(onnx_input(op, 0)));
   Rows rows = read_rows(op);
-  int64_t count = onnx_size_input(op, 1);
   if (hlo_failed(b)) return;
-  int64_t used_bits = ceil_div(count, packing.group.digits) * packing.group_bits.digits;
-  int64_t words = ceil_div(used_bits, packing.word_bits.digits);
-  nn_check(b, hlo_dim(rows.matrix, 1) == words,
-           "%" PRId64 " codes take %" PRId64 " words, not %" PRId64, count, words,
-           hlo_dim(rows.matrix, 1));
-  Hlo *bits = hlo_slice_in_dim(b, split_digits(b, rows.matrix, packing.word_bits), 1, 0, used_bits);
+  if (onnx_try_constant_input(op, 1)) {
+    check_count(b, &packing, onnx_size_input(op, 1), hlo_dim(rows.matrix, 1));
+  }
+  Hlo *bits = split_digits(b, rows.matrix, packing.word_bits);
+  bits = hlo_slice_in_dim(b, bits, 1, 0,
+                          hlo_dim(bits, 1) - hlo_dim(bits, 1) % packing.group_bits.digits);
   Hlo *codes = split_digits(b, join_digits(b, bits, packing.group_bits), packing.group);
-  set_rows_output(op, &rows, hlo_slice_in_dim(b, codes, 1, 0, count), HLO_U8);
+  Hlo *count = hlo_binary_int(b, HLO_MAXIMUM, onnx_scalar_input(op, 1), 0);
+  count = hlo_binary_int(b, HLO_MINIMUM, count, hlo_dim(codes, 1));
+  onnx_set_padded_output(op, 0, from_rows(b, &rows, codes, HLO_U8), rows.axis, count);
 }
 
 static const OnnxLowering LOWERINGS[] = {

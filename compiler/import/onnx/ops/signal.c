@@ -115,21 +115,28 @@ static void lower_hamming(OnnxOp *op) {
   set_cosine_window(op, onnx_attr_float(op, "alpha", 0.54f), onnx_attr_float(op, "beta", 0.46f), 0);
 }
 
+static Hlo *frequency_input(OnnxOp *op, int index) {
+  return hlo_convert(op->builder, onnx_scalar_input(op, index), HLO_F64);
+}
+
 // The triangles' corners are whole bins. They lie evenly on the mel scale, and stop a step short of
 // the upper edge, as in ONNX's reference and in ONNX Runtime.
-static void lower_mel_weights(OnnxOp *op) {
+static Hlo *mel_corners(OnnxOp *op, int64_t count, int64_t length) {
   const double knee_hertz = 700;
   HloBuilder *b = op->builder;
+  Hlo *low = hlo_unary(b, HLO_LOG1P, hlo_scale(b, frequency_input(op, 3), 1 / knee_hertz));
+  Hlo *high = hlo_unary(b, HLO_LOG1P, hlo_scale(b, frequency_input(op, 4), 1 / knee_hertz));
+  Hlo *step = hlo_scale(b, hlo_sub(b, high, low), 1 / (double)count);
+  Hlo *mels = hlo_add(b, hlo_mul(b, hlo_iota(b, HLO_F64, DIMS(count), 0), step), low);
+  Hlo *hertz = hlo_scale(b, hlo_unary(b, HLO_EXPM1, mels), knee_hertz);
+  hertz = hlo_scale(b, hertz, (double)(length + 1));
+  return hlo_unary(b, HLO_FLOOR, hlo_div(b, hertz, frequency_input(op, 2)));
+}
+
+static void lower_mel_weights(OnnxOp *op) {
+  HloBuilder *b = op->builder;
   int64_t bands = onnx_size_input(op, 0), length = onnx_size_input(op, 1);
-  double rate = (double)onnx_size_input(op, 2);
-  double low = log1p(onnx_float_input(op, 3) / knee_hertz);
-  double high = log1p(onnx_float_input(op, 4) / knee_hertz);
-  nn_check(b, rate > 0 && low >= 0 && high >= low,
-           "the sample rate must be positive, and the edges ascend from at least 0");
-  Hlo *mels =
-      hlo_scale(b, hlo_iota(b, HLO_F64, DIMS(bands + 2), 0), (high - low) / (double)(bands + 2));
-  Hlo *hertz = hlo_scale(b, hlo_unary(b, HLO_EXPM1, hlo_offset(b, mels, low)), knee_hertz);
-  Hlo *corners = hlo_unary(b, HLO_FLOOR, hlo_scale(b, hertz, (double)(length + 1) / rate));
+  Hlo *corners = mel_corners(op, bands + 2, length);
   Hlo *peaks = hlo_slice_in_dim(b, corners, 0, 1, bands + 1);
   Hlo *bins = hlo_iota(b, HLO_F64, DIMS(length / 2 + 1, bands), 0);
   Hlo *starts = hlo_slice_in_dim(b, corners, 0, 0, bands);
