@@ -17,6 +17,7 @@ c_library(
         "//compiler/import/saved_model",
         "//compiler/import/stablehlo",
         "//compiler/import/tensorflow",
+        "//compiler/import/tflite",
         "//compiler/support",
         "//compiler/support:text_file",
     ],

@@ -5,6 +5,7 @@
 #include "compiler/import/saved_model/variables.h"
 #include "compiler/import/stablehlo/import.h"
 #include "compiler/import/tensorflow/import.h"
+#include "compiler/import/tflite/import.h"
 #include "compiler/support/text_file.h"
 
 // One model on its way in. `unsupported_ops` may be null.
@@ -65,6 +66,13 @@ static bool import_onnx(const Import *i) {
                           i->diagnostics);
 }
 
+static bool import_tflite(const Import *i) {
+  const SavedModelOptions *given = &i->options->saved_model;
+  const TfliteOptions options = {given->signature_def_key, given->batch_size, given->input_shapes};
+  return tflite_import_file(i->arena, i->options->graph, &options, i->imported, i->unsupported_ops,
+                            i->diagnostics);
+}
+
 typedef struct Importer {
   const char *suffix;
   bool (*import)(const Import *import);
@@ -76,6 +84,7 @@ static const Importer IMPORTERS[] = {
     {".mlir", import_stablehlo_text, false},
     {".hlo", import_hlo_text, false},
     {".onnx", import_onnx, false},
+    {".tflite", import_tflite, false},
     {"", import_graph_def, true},
 };
 
@@ -87,6 +96,10 @@ static const Importer *importer_of(const char *graph) {
 
 bool model_is_graph_def(const ModelOptions *options) {
   return options->graph && importer_of(options->graph)->import == import_graph_def;
+}
+
+bool model_is_tflite(const ModelOptions *options) {
+  return options->graph && importer_of(options->graph)->import == import_tflite;
 }
 
 bool model_check_options(const ModelOptions *options, Diagnostics *diagnostics) {
@@ -107,15 +120,19 @@ bool model_check_options(const ModelOptions *options, Diagnostics *diagnostics) 
   if (!graph)
     return report_error(diagnostics, "no model was given: --graph or --saved_model is required");
   bool config_is_guessed = model_is_graph_def(options) && !options->config;
-  if (saved->tag_set || saved->signature_def_key || saved->variables_to_feed) {
+  const bool is_tflite = model_is_tflite(options);
+  if (saved->tag_set || (saved->signature_def_key && !is_tflite) || saved->variables_to_feed) {
+    return report_error(diagnostics,
+                        "%s: --tag_set, --signature_def_key and --variables_to_feed are for a "
+                        "SavedModel; a TFLite model takes only --signature_def_key",
+                        graph);
+  }
+  if (!is_onnx && !is_tflite &&
+      (saved->input_shapes.count > 0 || (saved->batch_size && !config_is_guessed))) {
     return report_error(
         diagnostics,
-        "%s: --tag_set, --signature_def_key and --variables_to_feed are for a SavedModel", graph);
-  }
-  if (!is_onnx && (saved->input_shapes.count > 0 || (saved->batch_size && !config_is_guessed))) {
-    return report_error(diagnostics,
-                        "%s: --batch_size and --input_shape are for a SavedModel or an ONNX model",
-                        graph);
+        "%s: --batch_size and --input_shape are for a SavedModel, or an ONNX or TFLite model",
+        graph);
   }
   if (saved->checkpoint_path && !model_is_graph_def(options)) {
     return report_error(diagnostics, "%s: it has no variables for --checkpoint_path", graph);

@@ -12,6 +12,7 @@ typedef struct ModelOptions {
   const char *config;
   const char *freeze_saver;
   // Its checkpoint_path serves a GraphDef too, and its batch_size and input_shapes serve ONNX.
+  // Those two and its signature_def_key serve TFLite.
   SavedModelOptions saved_model;
   StringVector dims, input_values;  // For ONNX, as `outputs` is.
   const char *outputs;
@@ -20,6 +21,7 @@ typedef struct ModelOptions {
 // Reports flags that do not go together. model_import does so too.
 bool model_check_options(const ModelOptions *options, Diagnostics *diagnostics);
 bool model_is_graph_def(const ModelOptions *options);
+bool model_is_tflite(const ModelOptions *options);
 
 // `unsupported_ops` may be null.
 bool model_import(Arena *arena, const ModelOptions *options, HloFunction *imported,

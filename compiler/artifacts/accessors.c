@@ -41,6 +41,7 @@ static void add_argument(Accessors *accessors, const HloArgument *argument, int 
   Accessor accessor = {.node = argument->node,
                        .index = index,
                        .shape = argument->shape,
+                       .quantisation = argument->quantisation,
                        .is_written = argument->is_written || argument->is_donated};
   if (argument->kind == HLO_FEED) {
     accessor.kind = ACCESSOR_FEED;
@@ -83,8 +84,11 @@ bool accessors_collect(const HloFunction *function, const char *path, Arena *are
   }
   for (int i = 0; i < function->results.count; i++) {
     const HloResult *result = &function->results.at[i];
-    Accessor accessor = {
-        .kind = ACCESSOR_RESULT, .node = result->node, .index = i, .shape = result->shape};
+    Accessor accessor = {.kind = ACCESSOR_RESULT,
+                         .node = result->node,
+                         .index = i,
+                         .shape = result->shape,
+                         .quantisation = result->quantisation};
     add_numbered_and_named(accessors, accessor, "result", result->name, arena);
   }
   for (int i = 0; i < accessors->list.count; i++) {

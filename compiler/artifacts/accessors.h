@@ -14,6 +14,7 @@ typedef struct Accessor {
   const char *node;
   int index;  // Among the arguments, or among the results.
   HloShape shape;
+  HloQuantisation quantisation;
   bool is_read_only;
   bool is_written;  // An argument that a run changes.
   bool is_alias;    // A second name for the previous accessor's tensor.

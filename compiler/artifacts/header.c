@@ -70,6 +70,18 @@ static void print_preamble(Text *out, const Header *header) {
   text_append(out, "//\n// clang-format off\n");
 }
 
+static void print_quantisation(Text *out, const char *prefix, const Accessors *accessors) {
+  const char *comment = "// An integer q of these tensors stands for scale * (q - zero_point).\n";
+  for (int i = 0; i < accessors->list.count; i++) {
+    const Accessor *accessor = &accessors->list.at[i];
+    if (accessor->quantisation.scale == 0) continue;
+    text_printf(out, "%s#define %s_%s_scale %#.9gF\n#define %s_%s_zero_point (%d)\n", comment,
+                prefix, accessor->stem, accessor->quantisation.scale, prefix, accessor->stem,
+                accessor->quantisation.zero_point);
+    comment = "";
+  }
+}
+
 // All that changes when a model is trained again is in this block, the guard included.
 static void print_marked_block(Text *out, const Header *header) {
   const char *prefix = header->class_name.c_prefix;
@@ -95,6 +107,7 @@ static void print_marked_block(Text *out, const Header *header) {
                 "#define %s_DEVICE_BYTES %" PRId64 "  // On the GPU, without the libraries' own.\n",
                 prefix, header->device_bytes);
   }
+  print_quantisation(out, prefix, &header->accessors);
   text_append(out, "// END MEMORY SIZES\n\n");
 }
 

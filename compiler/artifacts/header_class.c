@@ -114,8 +114,19 @@ static void print_number_method(Text *out, const Accessors *accessors, const Acc
               value <= INT32_MAX ? "int" : "int64_t", accessor->stem, suffix, value);
 }
 
-static void print_methods(Text *out, const Accessors *accessors, const Accessor *accessor,
+// The value is a macro's, so that the class stays the same when the model is trained again.
+static void print_quantisation_method(Text *out, const Header *header, const Accessor *accessor,
+                                      const char *type, const char *suffix) {
+  if (accessor->quantisation.scale == 0 ||
+      accessor_name_is_taken(&header->accessors, accessor, suffix))
+    return;
+  text_printf(out, OWN "  static constexpr %s %s_%s() {\n    return %s_%s_%s;\n  }\n", type,
+              accessor->stem, suffix, header->class_name.c_prefix, accessor->stem, suffix);
+}
+
+static void print_methods(Text *out, const Header *header, const Accessor *accessor,
                           const char *base) {
+  const Accessors *accessors = &header->accessors;
   const char *plain_type = cpp_element_type(accessor->shape.type);
   const char *const_type = arena_printf(out->arena, "const %s", plain_type);
   const char *type = accessor->is_read_only ? const_type : plain_type;
@@ -134,6 +145,8 @@ static void print_methods(Text *out, const Accessors *accessors, const Accessor 
   print_getters(out, accessor, base, const_type, " const");
   print_number_method(out, accessors, accessor, "size", hlo_array_bytes(&accessor->shape));
   print_number_method(out, accessors, accessor, "count", dims_product(accessor->shape.dims));
+  print_quantisation_method(out, header, accessor, "float", "scale");
+  print_quantisation_method(out, header, accessor, "int", "zero_point");
 }
 
 // In a part, a stem that is also a method of the base would be ambiguous, and not hide it.
@@ -143,14 +156,15 @@ static bool is_in_a_part(const Accessors *accessors, const Accessor *accessor) {
          strcmp(name, "_size") != 0;
 }
 
-static void print_part(Text *out, const Accessors *accessors, const char *name, int begin) {
+static void print_part(Text *out, const Header *header, const char *name, int begin) {
+  const Accessors *accessors = &header->accessors;
   text_printf(out,
               "template <class KilnModelClass>\n"
               "struct %s {\n",
               name);
   for (int i = begin; i < accessors->list.count && i < begin + MOST_ACCESSORS_IN_A_CLASS; i++) {
     const Accessor *accessor = &accessors->list.at[i];
-    if (is_in_a_part(accessors, accessor)) print_methods(out, accessors, accessor, FROM_PART);
+    if (is_in_a_part(accessors, accessor)) print_methods(out, header, accessor, FROM_PART);
   }
   text_append(out,
               "\n private:\n"
@@ -162,21 +176,21 @@ static void print_part(Text *out, const Accessors *accessors, const char *name, 
 }
 
 // Returns them as the rest of a list of bases.
-static const char *print_parts(Text *out, const Accessors *accessors, const char *class_name) {
+static const char *print_parts(Text *out, const Header *header, const char *class_name) {
   Text bases = {.arena = out->arena};
-  for (int begin = 0; begin < accessors->list.count; begin += MOST_ACCESSORS_IN_A_CLASS) {
+  for (int begin = 0; begin < header->accessors.list.count; begin += MOST_ACCESSORS_IN_A_CLASS) {
     const char *name =
         arena_printf(out->arena, "%s_Accessors%d", class_name, begin / MOST_ACCESSORS_IN_A_CLASS);
-    print_part(out, accessors, name, begin);
+    print_part(out, header, name, begin);
     text_printf(&bases, ", \\\n    public %s<%s>", name, class_name);
   }
   return text_string(&bases);
 }
 
-static void print_class_head(Text *out, const Accessors *accessors, const char *name) {
-  const bool has_parts = accessors->list.count > MOST_ACCESSORS_IN_A_CLASS;
+static void print_class_head(Text *out, const Header *header, const char *name) {
+  const bool has_parts = header->accessors.list.count > MOST_ACCESSORS_IN_A_CLASS;
   if (has_parts) {
-    const char *bases = print_parts(out, accessors, name);
+    const char *bases = print_parts(out, header, name);
     text_printf(out,
                 "// The macro adds those parts as bases, and leaves the line as tools expect it.\n"
                 "#define XlaCompiledCpuFunction XlaCompiledCpuFunction%s\n",
@@ -198,13 +212,13 @@ void header_print_class(Text *out, const Header *header) {
   for (int i = 0; i < name->namespaces.count; i++) {
     text_printf(out, "namespace %s {\n", name->namespaces.at[i]);
   }
-  print_class_head(out, accessors, name->name);
+  print_class_head(out, header, name->name);
   print_counts(out, accessors);
   print_static_data(out, header);
   print_constructors(out, name->name);
   for (int i = 0; i < accessors->list.count; i++) {
     const Accessor *accessor = &accessors->list.at[i];
-    if (!is_in_a_part(accessors, accessor)) print_methods(out, accessors, accessor, FROM_CLASS);
+    if (!is_in_a_part(accessors, accessor)) print_methods(out, header, accessor, FROM_CLASS);
   }
   text_append(out, "};\n");
   text_append(out, "#undef KILN_OWN\n");

@@ -24,8 +24,9 @@ void declare_saved_model_flags(FlagSet *flags, SavedModelOptions *options) {
 }
 
 void declare_model_flags(FlagSet *flags, ModelOptions *options) {
-  flag_string(flags, "graph=FILE", &options->graph,
-              "ONNX (.onnx), GraphDef (.pb, .pbtxt), StableHLO (.mlir) or HLO (.hlo)");
+  flag_string(
+      flags, "graph=FILE", &options->graph,
+      "ONNX (.onnx), TFLite (.tflite), GraphDef (.pb, .pbtxt), StableHLO (.mlir) or HLO (.hlo)");
   flag_string(flags, "config=FILE", &options->config,
               "tf2xla Config (.pb, .pbtxt): the graph's feeds, fetches and variables");
   flag_string(flags, "saved_model=DIR", &options->saved_model.directory,

@@ -10,6 +10,13 @@ typedef enum HloArgumentKind {
   HLO_STATE,     // Kept by the instance alone: a random generator, a recurrent layer's memory.
 } HloArgumentKind;
 
+// An integer q stands for scale * (q - zero_point). The scale is 0 for a tensor that is not
+// quantised.
+typedef struct HloQuantisation {
+  float scale;
+  int32_t zero_point;
+} HloQuantisation;
+
 typedef struct HloArgument {
   HloArgumentKind kind;
   const char *name;  // For accessors and look-up; "" if it has none.
@@ -19,6 +26,7 @@ typedef struct HloArgument {
   HloLiteral *initial;  // What init and reset put there; null for zeros. The arena releases it.
   bool is_donated;      // Of a feed: a result overwrites it.
   int slot;             // In the table that its code is given. hlo_program_link sets it.
+  HloQuantisation quantisation;
 } HloArgument;
 
 typedef struct HloResult {
@@ -26,6 +34,7 @@ typedef struct HloResult {
   const char *node;
   HloShape shape;
   int donor;  // One more than the feed whose buffer it takes over, or 0.
+  HloQuantisation quantisation;
 } HloResult;
 
 // The entry's parameter i is argument i: feeds, then variables, then state. Its root is a tuple of

@@ -17,6 +17,7 @@ c_library(
         "//compiler/hlo",
         "//compiler/import/saved_model",
         "//compiler/import/tensorflow",
+        "//compiler/import/tflite",
         "//compiler/passes",
         "//compiler/support",
         "//compiler/support:proto",

@@ -4,6 +4,7 @@
 
 #include "compiler/hlo/cost.h"
 #include "compiler/import/saved_model/variables.h"
+#include "compiler/import/tflite/import.h"
 #include "compiler/inspect/starting_config.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/support/proto.h"
@@ -17,9 +18,11 @@ typedef struct Inspection {
 } Inspection;
 
 static void describe_tensor(Text *report, int index, const char *name, const char *node,
-                            const HloShape *shape) {
+                            const HloShape *shape, HloQuantisation quantisation) {
   text_printf(report, "  %d %s: %s", index, *name ? name : node,
               hlo_shape_string(report->arena, shape));
+  if (quantisation.scale != 0)
+    text_printf(report, ", scale %.9g, zero point %d", quantisation.scale, quantisation.zero_point);
   if (*name && node && *node) text_printf(report, ", at %s", node);
 }
 
@@ -33,13 +36,14 @@ static void describe_interface(const HloFunction *imported, Text *report) {
   text_append(report, "\nArguments\n");
   for (int i = 0; i < imported->arguments.count; i++) {
     const HloArgument *argument = &imported->arguments.at[i];
-    describe_tensor(report, i, argument->name, argument->node, &argument->shape);
+    describe_tensor(report, i, argument->name, argument->node, &argument->shape,
+                    argument->quantisation);
     text_printf(report, "%s\n", role_of(argument));
   }
   text_append(report, "\nResults\n");
   for (int i = 0; i < imported->results.count; i++) {
     const HloResult *result = &imported->results.at[i];
-    describe_tensor(report, i, result->name, result->node, &result->shape);
+    describe_tensor(report, i, result->name, result->node, &result->shape, result->quantisation);
     text_append(report, "\n");
   }
 }
@@ -130,6 +134,8 @@ bool inspect_model(const ModelOptions *options, Text *report, Text *config,
       !saved_model_describe(&options->saved_model, report, diagnostics)) {
     return false;
   }
+  if (model_is_tflite(options) && !tflite_describe(options->graph, report, diagnostics))
+    return false;
   Inspection it = {.options = options, .report = report, .diagnostics = diagnostics};
   bool ok = model_is_graph_def(options) ? import_graph(&it, config) : import_as_given(&it);
   if (it.unsupported_ops.count > 0) text_append(report, "\nUnsupported ops\n");

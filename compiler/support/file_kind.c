@@ -19,8 +19,8 @@ static const FileKind HDF5 = {
     "HDF5",
     "it is HDF5, as Keras's .h5 files are: in Keras, write a SavedModel with "
     "model.export(directory), and give that with --saved_model"};
-static const FileKind TFLITE = {
-    "TFLite", "it is a TFLite model: give the SavedModel or GraphDef that it was converted from"};
+static const FileKind TFLITE = {"TFLite",
+                                "it is a TFLite model, which needs a name that ends in .tflite"};
 static const FileKind ONNX = {"ModelProto",
                               "it is an ONNX model, which needs a name that ends in .onnx"};
 static const FileKind GZIP = {"gzip", "it is compressed with gzip: unpack it"};

@@ -54,7 +54,9 @@ void CompiledOpTest::Check(CompileOptions options) {
       ASSERT_EQ(kiln_arg(&model->instance, i)->bytes, bytes.size());
       bytes.copy(static_cast<char *>(kiln_arg_data(&model->instance, i)), bytes.size());
     }
-    ASSERT_TRUE(loaded_model_run(model, &diagnostics_)) << Errors();
+    for (int run = 0; run < GetParam().Runs(); run++) {
+      ASSERT_TRUE(loaded_model_run(model, &diagnostics_)) << Errors();
+    }
     ExpectRecordedResults(Results(*model), when);
     if (HasFailure()) return;
   }

@@ -120,9 +120,13 @@ testing::AssertionResult Matches(const Tensor &got, const Tensor &want,
   for (long double value : theirs) {
     if (std::isfinite(value)) scale = std::max(scale, std::abs(value));
   }
+  // A tolerance of 1 or more is for quantised integers, and counts steps.
+  const double steps = !is_inexact && tolerance >= 1 ? *tolerance : 0;
   std::vector<size_t> wrong;
   for (size_t i = 0; i < theirs.size(); i++) {
-    if (!IsClose(ours[i], theirs[i], allowed, scale)) wrong.push_back(i);
+    if (steps > 0 ? std::abs(ours[i] - theirs[i]) > steps
+                  : !IsClose(ours[i], theirs[i], allowed, scale))
+      wrong.push_back(i);
   }
   if (wrong.empty()) return testing::AssertionSuccess();
   auto failure = testing::AssertionFailure()
@@ -130,6 +134,11 @@ testing::AssertionResult Matches(const Tensor &got, const Tensor &want,
   wrong.resize(std::min<size_t>(wrong.size(), 4));
   for (size_t i : wrong) failure << "; [" << i << "] is " << ours[i] << ", expected " << theirs[i];
   return failure;
+}
+
+const char *GraphName(const OpCase &op_case) {
+  if (op_case.IsTflite()) return "model.tflite";
+  return op_case.config.empty() ? "model.onnx" : "graph.pb";
 }
 
 std::string TemporaryFile(const char *name, const std::string &contents) {
@@ -167,8 +176,7 @@ std::vector<OpCase> ReadOwnCases() {
 OpTest::OpTest()
     : arena_(arena_create()),
       diagnostics_{arena_, {}, {}},
-      graph_path_(
-          TemporaryFile(GetParam().config.empty() ? "model.onnx" : "graph.pb", GetParam().graph)),
+      graph_path_(TemporaryFile(GraphName(GetParam()), GetParam().graph)),
       config_path_(TemporaryFile("config.pb", GetParam().config)) {}
 
 OpTest::~OpTest() {

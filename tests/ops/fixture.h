@@ -1,4 +1,4 @@
-// The cases that a generate.py recorded from TensorFlow or from ONNX's implementations.
+// The cases that a generate.py recorded from TensorFlow, LiteRT or ONNX's implementations.
 #ifndef KILN_TESTS_OPS_FIXTURE_H_
 #define KILN_TESTS_OPS_FIXTURE_H_
 
@@ -26,11 +26,15 @@ Tensor MakeTensor(const HloShape &shape, const void *data);
 
 struct OpCase {
   std::string name;
-  std::string graph, config;  // Binary protos. The graph is an ONNX model if there is no config.
+  std::string graph, config;  // As files hold them. An ONNX or TFLite model has no config.
   std::string error;          // If not empty, the graph must be refused with this text.
   std::optional<double> tolerance;
   std::vector<Tensor> arguments;  // Feeds, then variables.
   std::vector<Tensor> results;    // Fetches, then the new values of written variables.
+
+  bool IsTflite() const { return graph.size() >= 8 && graph.compare(4, 4, "TFL3") == 0; }
+  // TFLite's state is hidden, so the results are those of a second run on the same arguments.
+  int Runs() const { return IsTflite() ? 2 : 1; }
 };
 
 inline void PrintTo(const OpCase &op_case, std::ostream *out) { *out << op_case.name; }

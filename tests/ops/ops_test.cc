@@ -25,9 +25,14 @@ class EvaluatedOpTest : public OpTest {
                                 : Own(hlo_literal_new(argument.shape.type, argument.shape.dims)));
     }
     std::vector<Tensor> results;
-    HloLiteral *tuple = hlo_evaluate(imported.module->entry, arguments.data());
-    if (!tuple) return results;
-    Own(tuple);
+    HloLiteral *tuple = nullptr;
+    for (int run = 0; run < GetParam().Runs(); run++) {
+      tuple = Own(hlo_evaluate(imported.module->entry, arguments.data()));
+      if (!tuple) return results;
+      for (int i = 0, next = imported.results.count; i < imported.arguments.count; i++) {
+        if (imported.arguments.at[i].is_written) arguments[i] = tuple->elements[next++];
+      }
+    }
     for (int i = 0; i < tuple->shape.element_count; i++) {
       const HloLiteral *x = tuple->elements[i];
       results.push_back(MakeTensor(x->shape, x->data));
