@@ -78,6 +78,24 @@ static void choose_box(HloBuilder *b, Hlo *step, Hlo **state, const void *contex
   state[SCORES] = suppress(b, state, scores, best);
 }
 
+static void unpack(HloBuilder *b, Hlo *tuple, Hlo **state) {
+  for (int i = 0; i < STATE_COUNT; i++) state[i] = hlo_get_tuple_element(b, tuple, i);
+}
+
+static void choose_while_any_qualifies(HloBuilder *b, int64_t steps, Hlo **state) {
+  Hlo *initial = hlo_tuple(b, state, STATE_COUNT);
+  HloBuilder test = hlo_nested_builder(b, "condition");
+  unpack(&test, hlo_parameter(&test, initial->shape), state);
+  Hlo *qualifies = hlo_compare(&test, HLO_GT, state[SCORES], state[SCORE_LIMIT]);
+  Hlo *has_room = hlo_compare_to(&test, HLO_LT, state[CHOSEN_COUNT], (double)steps);
+  hlo_finish(&test, hlo_and(&test, has_room, hlo_reduce_with(&test, HLO_OR, qualifies, DIMS(0))));
+  HloBuilder body = hlo_nested_builder(b, "body");
+  unpack(&body, hlo_parameter(&body, initial->shape), state);
+  choose_box(&body, state[CHOSEN_COUNT], state, NULL);
+  hlo_finish(&body, hlo_tuple(&body, state, STATE_COUNT));
+  unpack(b, hlo_while(b, initial, test.computation, body.computation), state);
+}
+
 NnChosenBoxes nn_suppress_boxes(HloBuilder *b, Hlo *boxes, Hlo *scores,
                                 const NnSuppression *options) {
   int64_t box_count = hlo_dim(scores, 0), steps = min_int(box_count, options->most_chosen);
@@ -90,6 +108,10 @@ NnChosenBoxes nn_suppress_boxes(HloBuilder *b, Hlo *boxes, Hlo *scores,
   state[CHOSEN] = hlo_full(b, HLO_S32, DIMS(options->most_chosen), 0);
   state[CHOSEN_SCORES] = hlo_full(b, HLO_F32, hlo_dims(state[CHOSEN]), 0);
   state[CHOSEN_COUNT] = hlo_scalar(b, HLO_S32, 0);
-  if (steps > 0) hlo_for(b, steps, state, STATE_COUNT, choose_box, NULL);
+  if (steps > 0 && options->stops_early) {
+    choose_while_any_qualifies(b, steps, state);
+  } else {
+    hlo_for(b, steps, state, STATE_COUNT, choose_box, NULL);
+  }
   return (NnChosenBoxes){state[CHOSEN], state[CHOSEN_SCORES], state[CHOSEN_COUNT]};
 }

@@ -11,6 +11,8 @@ typedef struct NnSuppression {
   Hlo *overlap_limit;  // The greatest intersection over union that a box survives.
   Hlo *score_limit;    // Only a greater score is chosen.
   Hlo *sigma;          // If it is positive, an overlap lowers a score and removes nothing.
+  bool
+      stops_early;  // Far faster where few boxes qualify, but the result never folds to a constant.
 } NnSuppression;
 
 // Both lists have `most_chosen` entries, of which those after `count` are zero.

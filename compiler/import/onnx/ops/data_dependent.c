@@ -89,8 +89,11 @@ static void suppress_in_class(HloBuilder *b, Hlo *row, Hlo **state, const void *
   Hlo *boxes =
       hlo_reshape(b, hlo_dynamic_slice_in_dim(b, state[BOXES], 0, image, 1), DIMS(count, 4));
   Hlo *scores = onnx_flattened(b, hlo_matrix_row(b, state[SCORES], row));
-  const NnSuppression options = {hlo_dim(state[CHOSEN], 1), state[OVERLAP_LIMIT],
-                                 state[SCORE_LIMIT], hlo_scalar(b, HLO_F32, 0)};
+  const NnSuppression options = {.most_chosen = hlo_dim(state[CHOSEN], 1),
+                                 .overlap_limit = state[OVERLAP_LIMIT],
+                                 .score_limit = state[SCORE_LIMIT],
+                                 .sigma = hlo_scalar(b, HLO_F32, 0),
+                                 .stops_early = true};
   NnChosenBoxes chosen = nn_suppress_boxes(b, boxes, scores, &options);
   Hlo *is_spare =
       hlo_compare(b, HLO_GE, hlo_iota(b, HLO_S32, DIMS(1, options.most_chosen), 1), chosen.count);
