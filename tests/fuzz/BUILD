@@ -12,6 +12,8 @@ test_library(
     ],
     hdrs = ["targets.h"],
     data = [
+        "//tests/onnx:cases",
+        "//tests/onnx:models",
         "//tests/ops:cases",
         "//tests/profile:version_1.profile",
         "//tests/saved_model:data",
@@ -27,6 +29,7 @@ test_library(
         "//compiler/plan:schedule",
         "//compiler/profile",
         "//compiler/support:proto",
+        "//proto:onnx",
         "//proto:saved_model",
         "//tests/ops:fixture",
     ],

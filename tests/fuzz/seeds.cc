@@ -95,6 +95,14 @@ std::vector<std::string> HloSeeds() {
   return seeds;
 }
 
+std::vector<std::string> OnnxSeeds() {
+  std::vector<std::string> seeds = {Read("tests/onnx/models/external.onnx")};
+  for (const OpCase &op_case : ReadOpCases("tests/onnx/data")) {
+    if (op_case.error.empty()) seeds.push_back(op_case.graph);
+  }
+  return seeds;
+}
+
 std::vector<std::string> NpySeeds() {
   std::vector<std::string> seeds;
   Arena *arena = arena_create();

@@ -21,6 +21,7 @@ extern "C" {
 #include "compiler/profile/formats.h"
 #include "compiler/profile/saved.h"
 #include "compiler/support/proto.h"
+#include "proto/onnx.pb-c.h"
 #include "proto/saved_model.pb-c.h"
 #include "proto/tf2xla.pb-c.h"
 }
@@ -122,6 +123,12 @@ bool CompileStableHlo(const std::string &input) {
   return Compile(&attempt, {attempt.Write("model.mlir", input)});
 }
 
+bool CompileOnnx(const std::string &input) {
+  Attempt attempt;
+  attempt.Write("external.onnx.data", std::string(24, 'x'));
+  return Compile(&attempt, {attempt.Write("model.onnx", input)});
+}
+
 bool ParseNpy(const std::string &input) {
   Attempt attempt;
   return attempt.Verdict(npy_parse(attempt.arena, "input", {input.c_str(), input.size()},
@@ -179,6 +186,10 @@ std::string MutateTensorFlow(const std::string &input, std::mt19937 *random) {
                    graph);
 }
 
+std::string MutateOnnx(const std::string &input, std::mt19937 *random) {
+  return MutateProto(&onnx__model_proto__descriptor, input, random);
+}
+
 }  // namespace
 
 const std::vector<FuzzTarget> &FuzzTargets() {
@@ -188,6 +199,7 @@ const std::vector<FuzzTarget> &FuzzTargets() {
       {"checkpoint", ReadCheckpoint, CheckpointSeeds, nullptr},
       {"hlo", CompileHlo, HloSeeds, MutateNumber},
       {"stablehlo", CompileStableHlo, StableHloSeeds, MutateNumber},
+      {"onnx", CompileOnnx, OnnxSeeds, MutateOnnx},
       {"npy", ParseNpy, NpySeeds, nullptr},
       {"profile", FormatProfile, ProfileSeeds, nullptr},
       {"tensorflow", CompileTensorFlow, TensorFlowSeeds, MutateTensorFlow},

@@ -65,14 +65,24 @@ def split_fields(data: bytes) -> Iterator[bytes]:
         at = end
 
 
-def op_cases(_: Path) -> Iterator[Case]:
-    for path in sorted((ROOT / "tests/ops/data").glob("*.cases")):
+def recorded_cases(folder: str) -> Iterator[tuple[str, bytes, bytes]]:
+    """The name, the graph and the config of each."""
+    for path in sorted((ROOT / folder).glob("*.cases")):
         fields = list(split_fields(path.read_bytes()))
         for first in range(0, len(fields), 7):  # As tests/ops/case_file.py writes them.
             name, graph, config = fields[first : first + 3]
-            files: dict[str, bytes | Path] = {"graph.pb": graph, "config.pb": config}
-            flags = ["--graph=graph.pb", "--config=config.pb"]
-            yield Case(f"{path.stem}_{name.decode()}", flags, files)
+            yield f"{path.stem}_{name.decode()}", graph, config
+
+
+def op_cases(_: Path) -> Iterator[Case]:
+    for name, graph, config in recorded_cases("tests/ops/data"):
+        flags = ["--graph=graph.pb", "--config=config.pb"]
+        yield Case(name, flags, {"graph.pb": graph, "config.pb": config})
+
+
+def onnx_cases(_: Path) -> Iterator[Case]:
+    for name, graph, _config in recorded_cases("tests/onnx/data"):
+        yield Case(name, ["--graph=model.onnx"], {"model.onnx": graph})
 
 
 def random_programs(_: Path) -> Iterator[Case]:
@@ -88,7 +98,9 @@ def fixtures(_: Path) -> Iterator[Case]:
         name, config = str(path.relative_to(ROOT)), path.with_suffix(".config.pbtxt")
         checkpoint, saver = path.with_suffix(".ckpt"), path.with_suffix(".saver")
         if path.suffix in SELF_DESCRIBING:
-            yield case_of(name, graph=path)
+            case = case_of(name, graph=path)
+            case.files |= {data.name: data for data in path.parent.glob(f"{path.name}.data")}
+            yield case
         elif path.name in ("saved_model.pb", "saved_model.pbtxt"):
             yield case_of(name, saved_model=path.parent)
         elif path.suffix in (".pb", ".pbtxt") and config.exists():
@@ -125,6 +137,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Case]]] = {
     "fixtures": fixtures,
     "random": random_programs,
     "ops": op_cases,
+    "onnx": onnx_cases,
     "conformance": conformance_cases,
     "stablehlo": stablehlo_programs,
 }
