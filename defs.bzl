@@ -9,7 +9,7 @@
         cpp_class = "my::Model",
     )
 
-`:model` is a cc_library whose header, model.h, serves C and C++.
+`:model` is a cc_library whose header, model.h, serves C and C++. `kiln_library` is the same macro.
 """
 
 load("//compiler/rules:golden_header.bzl", _golden_header_test = "golden_header_test")
@@ -18,6 +18,7 @@ load("//compiler/rules:tf_library.bzl", _tf_library = "tf_library")
 load("//compiler/rules:triples.bzl", _target_llvm_triple = "target_llvm_triple")
 
 golden_header_test = _golden_header_test
+kiln_library = _tf_library
 saved_model_compile_aot = _saved_model_compile_aot
 target_llvm_triple = _target_llvm_triple
 tf_library = _tf_library

@@ -19,6 +19,7 @@ c_library(
         "//compiler/import/tensorflow",
         "//compiler/import/tflite",
         "//compiler/support",
+        "//compiler/support:proto",
         "//compiler/support:text_file",
     ],
 )

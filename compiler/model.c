@@ -6,6 +6,7 @@
 #include "compiler/import/stablehlo/import.h"
 #include "compiler/import/tensorflow/import.h"
 #include "compiler/import/tflite/import.h"
+#include "compiler/support/proto.h"
 #include "compiler/support/text_file.h"
 
 // One model on its way in. `unsupported_ops` may be null.
@@ -24,6 +25,13 @@ static bool import_saved_model(const Import *i) {
 
 static bool import_graph_def(const Import *i) {
   const ModelOptions *options = i->options;
+  if (!options->config && !path_has_suffix(options->graph, ".pb") &&
+      !path_has_suffix(options->graph, ".pbtxt")) {
+    // It may be no graph at all, which reading it will say.
+    Kiln__GraphDef *graph = tf_read_graph(options->graph, i->diagnostics);
+    if (!graph) return false;
+    proto_free(graph);
+  }
   if (!options->config) {
     return report_error(i->diagnostics,
                         "%s: a graph needs --config, which names its feeds and fetches; `kiln "
@@ -149,7 +157,7 @@ bool model_import(Arena *arena, const ModelOptions *options, HloFunction *import
   if (options->saved_model.directory) return import_saved_model(&import);
   const Importer *importer = importer_of(options->graph);
   if (options->config && !importer->takes_config) {
-    return report_error(diagnostics, "%s: this text has its own interface, and takes no --config",
+    return report_error(diagnostics, "%s: this file has its own interface, and takes no --config",
                         options->graph);
   }
   return importer->import(&import);

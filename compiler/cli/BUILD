@@ -78,6 +78,7 @@ c_library(
         "//compiler:compile",
         "//compiler:version",
         "//compiler/artifacts:metadata",
+        "//compiler/import/onnx",
         "//compiler/import/saved_model",
         "//compiler/import/tensorflow",
         "//compiler/inspect",

@@ -1,47 +1,99 @@
 // kiln ops
 #include "compiler/cli/command.h"
+#include "compiler/import/onnx/registry.h"
 #include "compiler/import/tensorflow/registry.h"
 #include "compiler/support/sort.h"
 
+typedef struct OpsSettings {
+  const char *format;
+  bool by_family;
+} OpsSettings;
+
+// Appends the ops of a format's family, and returns the family's name, or null past the last.
+typedef const char *FamilyLister(Arena *arena, int index, StringVector *types);
+
+static const char *list_tensorflow(Arena *arena, int index, StringVector *types) {
+  const TfFamily *family = tf_family(index);
+  for (int i = 0; family && i < family->count; i++) {
+    VECTOR_PUSH(arena, types, family->lowerings[i].type);
+  }
+  return family ? family->name : NULL;
+}
+
+static const char *list_onnx(Arena *arena, int index, StringVector *types) {
+  const OnnxFamily *family = onnx_family(index);
+  for (int i = 0; family && i < family->count; i++) {
+    VECTOR_PUSH(arena, types,
+                onnx_qualified_name(arena, family->domain, family->lowerings[i].type));
+  }
+  return family ? family->name : NULL;
+}
+
+typedef struct Format {
+  const char *flag, *title;
+  FamilyLister *list;
+} Format;
+
+static const Format FORMATS[] = {
+    {"onnx", "ONNX", list_onnx},
+    {"tensorflow", "TensorFlow", list_tensorflow},
+};
+
 static void *declare(FlagSet *flags) {
-  bool *by_family = ARENA_NEW(flags->arena, bool);
-  flag_bool(flags, "table", by_family, "Prints a Markdown table, with a row for each family");
-  return by_family;
+  OpsSettings *settings = ARENA_NEW(flags->arena, OpsSettings);
+  flag_string(flags, "format=NAME", &settings->format,
+              "Lists one format's ops, such as onnx or tensorflow. Default: all of them");
+  flag_bool(flags, "table", &settings->by_family,
+            "Prints a Markdown table for each format, with a row for each family");
+  return settings;
 }
 
-static void add_types(Arena *arena, const TfFamily *family, StringVector *types) {
-  for (int i = 0; i < family->count; i++) VECTOR_PUSH(arena, types, family->lowerings[i].type);
-}
-
-static void print_list(Arena *arena) {
-  StringVector types = {0};
-  for (int f = 0; tf_family(f); f++) add_types(arena, tf_family(f), &types);
+static void print_distinct(StringVector types, const char *separator) {
   strings_sort(&types);
-  for (int i = 0; i < types.count; i++) puts(types.at[i]);
+  for (int i = 0; i < types.count; i++) {
+    if (i > 0 && strcmp(types.at[i - 1], types.at[i]) == 0) continue;
+    printf("%s%s", i ? separator : "", types.at[i]);
+  }
 }
 
-static void print_table(Arena *arena) {
-  puts("| Family | Ops |\n|---|---|");
-  for (int f = 0; tf_family(f); f++) {
+static void print_table(Arena *arena, const Format *format) {
+  printf("## %s\n\n| Family | Ops |\n|---|---|\n", format->title);
+  for (int f = 0;; f++) {
     StringVector types = {0};
-    add_types(arena, tf_family(f), &types);
-    strings_sort(&types);
-    printf("| %s |", tf_family(f)->name);
-    for (int i = 0; i < types.count; i++) printf("%s %s", i ? "," : "", types.at[i]);
+    const char *family = format->list(arena, f, &types);
+    if (!family) return;
+    printf("| %s | ", family);
+    print_distinct(types, ", ");
     puts(" |");
   }
 }
 
 static bool run(void *declared, const StringVector *operands, Diagnostics *diagnostics) {
   (void)operands;
-  const bool *by_family = declared;
-  (*by_family ? print_table : print_list)(diagnostics->arena);
+  const OpsSettings *settings = declared;
+  Arena *arena = diagnostics->arena;
+  StringVector types = {0};
+  Text known = {.arena = arena};
+  for (int i = 0; i < COUNT_OF(FORMATS); i++) {
+    text_printf(&known, "%s%s", i ? ", " : "", FORMATS[i].flag);
+    if (settings->format && strcmp(settings->format, FORMATS[i].flag) != 0) continue;
+    if (settings->by_family && types.count > 0) puts("");
+    if (settings->by_family) print_table(arena, &FORMATS[i]);
+    for (int f = 0; FORMATS[i].list(arena, f, &types); f++) continue;
+  }
+  if (types.count == 0) {
+    return report_error(diagnostics, "--format=%s: it must be one of: %s", settings->format,
+                        text_string(&known));
+  }
+  if (settings->by_family) return true;
+  print_distinct(types, "\n");
+  puts("");
   return true;
 }
 
 const Command OPS_COMMAND = {
     .name = "ops",
-    .summary = "Lists the TensorFlow ops that kiln compiles",
+    .summary = "Lists the ops that kiln compiles",
     .declare = declare,
     .run = run,
 };

@@ -15,11 +15,20 @@ def _check(name, is_right, advice):
 
 def _check_inputs(name, graph, config, freeze_checkpoint, freeze_saver):
     _check(name, type(graph) in ["string", "Label"], "graph must be one label")
-    is_text = str(graph).lower().endswith((".mlir", ".hlo"))
+    is_text = str(graph).lower().endswith((".mlir", ".hlo", ".onnx"))
     _check(name, not (is_text and config), "this graph has its own interface: remove config")
     _check(name, config or not str(graph).lower().endswith((".pb", ".pbtxt")), "a GraphDef needs config, which names its feeds and fetches")
     _check(name, freeze_checkpoint or not freeze_saver, "freeze_saver needs freeze_checkpoint too")
     _check(name, config or not freeze_checkpoint, "freeze_checkpoint is for a GraphDef with a config")
+
+def _external_data(name, graph, files):
+    _check(name, type(files) in ["NoneType", "list", "tuple"], "external_data must be a list of labels")
+    if files != None:
+        return list(files)
+    path = str(graph).removeprefix(":")
+    if not path.lower().endswith(".onnx") or path.startswith(("//", "@")):
+        return []
+    return native.glob([path + ".data", path + "_data*"], allow_empty = True)
 
 def _user_flags(name, flags, common):
     """Returns the flags as a part of a command, and the step's toolchains."""
@@ -104,12 +113,13 @@ def tf_library(
         device = None,
         cuda_arch = None,
         cuda_tf32 = False,
-        jobs = None):
+        jobs = None,
+        external_data = None):
     """Compiles a graph into a cc_library with the header `<name>.h`.
 
     Args:
       name: The library's name. `gen_<name>` is the step that runs the compiler.
-      graph: A GraphDef (.pb or .pbtxt), StableHLO text (.mlir) or HLO text (.hlo).
+      graph: An ONNX model (.onnx), a GraphDef (.pb or .pbtxt), StableHLO text (.mlir) or HLO text (.hlo).
       config: A tf2xla Config (.pb or .pbtxt). Only a GraphDef has one.
       debug_info: Accepted, and not read.
       freeze_checkpoint: A checkpoint whose variables become constants: its one file, or a
@@ -141,6 +151,8 @@ def tf_library(
       cuda_arch: The oldest GPU that is to run it, such as "sm_90".
       cuda_tf32: Lets a GPU round the operands of f32 dots and convolutions to TF32.
       jobs: The CPUs that compiling uses and declares: 1, 2, 4, 8 or 16. The default is 2.
+      external_data: The files that hold an ONNX model's weights. The default is the source files
+        beside `graph` that are named as exporters name them: `<graph>.data` and `<graph>_data*`.
     """
     check_cpp_class("tf_library", name, cpp_class)
     _check_inputs(name, graph, config, freeze_checkpoint, freeze_saver)
@@ -169,7 +181,7 @@ def tf_library(
     step = common | {
         "before": "XLA_FLAGS=" + quote(xla_flags or ""),
         "cpus": cpus,
-        "srcs": inputs.values() + [debug_info],
+        "srcs": inputs.values() + [debug_info] + _external_data(name, graph, external_data),
         "tool": tfcompile_tool,
         "toolchains": toolchains,
     }

@@ -23,6 +23,20 @@ static const FileKind TFLITE = {"TFLite",
                                 "it is a TFLite model, which needs a name that ends in .tflite"};
 static const FileKind ONNX = {"ModelProto",
                               "it is an ONNX model, which needs a name that ends in .onnx"};
+static const FileKind ONNX_TEXT = {
+    "ONNX text",
+    "it is an ONNX model as text: read it with onnx.load, and write a .onnx file with onnx.save"};
+static const FileKind ORT = {
+    "ORT",
+    "it is in ONNX Runtime's own format, .ort: give the .onnx file that it was converted from"};
+#define FROM_PYTORCH \
+  "load it into its module in PyTorch, and write a .onnx file with torch.onnx.export"
+static const FileKind PYTORCH = {"PyTorch", "it is a PyTorch checkpoint: " FROM_PYTORCH};
+static const FileKind PICKLE = {"pickle",
+                                "it is a pickle, as an old PyTorch checkpoint is: " FROM_PYTORCH};
+static const FileKind SAFETENSORS = {
+    "safetensors", "it is a safetensors checkpoint, which has weights but no graph: " FROM_PYTORCH};
+static const FileKind HTML = {"HTML", "it is a web page: download the file that the page shows"};
 static const FileKind GZIP = {"gzip", "it is compressed with gzip: unpack it"};
 static const FileKind HLO = {"HLO", "it is HLO text, which needs a name that ends in .hlo"};
 static const FileKind MLIR = {"MLIR", "it is MLIR text, which needs a name that ends in .mlir"};
@@ -34,8 +48,20 @@ static const struct {
   const char *bytes;
   const FileKind *kind;
 } SIGNATURES[] = {
-    {0, "PK\3\4", &KERAS},  {0, "\x89HDF\r\n", &HDF5},      {4, "TFL3", &TFLITE},
-    {0, "\x1f\x8b", &GZIP}, {0, "ML\xefR", &MLIR_BYTECODE}, {0, "\x08\x01\x12", &SAVED_MODEL},
+    {0, "PK\3\4", &KERAS},
+    {0, "\x89HDF\r\n", &HDF5},
+    {4, "TFL3", &TFLITE},
+    {0, "\x1f\x8b", &GZIP},
+    {0, "ML\xefR", &MLIR_BYTECODE},
+    {0, "\x08\x01\x12", &SAVED_MODEL},
+    {4, "ORTM", &ORT},
+    {0, "\x80\2", &PICKLE},
+    {0, "\x80\4\x95", &PICKLE},
+    {0, "\x80\5\x95", &PICKLE},
+    {8, "{\"", &SAFETENSORS},
+    {0, "<!DOCTYPE", &HTML},
+    {0, "<!doctype", &HTML},
+    {0, "<html", &HTML},
 };
 
 static const struct {
@@ -49,7 +75,7 @@ static const struct {
     {"meta_graphs", &SAVED_MODEL},
     {"meta_info_def", &META_GRAPH},
     {"graph_def", &META_GRAPH},
-    {"ir_version", &ONNX},
+    {"ir_version", &ONNX_TEXT},
     {"HloModule", &HLO},
     {"module", &MLIR},
     {"func.func", &MLIR},
@@ -58,6 +84,17 @@ static const struct {
 static bool holds_at(Bytes contents, size_t offset, const char *bytes) {
   size_t length = strlen(bytes);
   return offset + length <= contents.size && memcmp(contents.data + offset, bytes, length) == 0;
+}
+
+// By the name of the archive's first member, which follows a header of 30 bytes.
+static bool is_pytorch_archive(Bytes contents) {
+  static const char *const NAMES[] = {"/data.pkl", "/data/", "/archive_format", "/version"};
+  for (size_t offset = 30; offset < 300 && holds_at(contents, 0, "PK\3\4"); offset++) {
+    for (int i = 0; i < COUNT_OF(NAMES); i++) {
+      if (holds_at(contents, offset, NAMES[i])) return true;
+    }
+  }
+  return false;
 }
 
 // Field 1 is ONNX's version, a small number, and one of its next seven fields follows.
@@ -92,6 +129,7 @@ static Bytes first_word(Bytes text) {
 
 const FileKind *file_kind_guess(Bytes contents) {
   if (contents.size == 0) return NULL;
+  if (is_pytorch_archive(contents)) return &PYTORCH;
   for (int i = 0; i < COUNT_OF(SIGNATURES); i++) {
     if (holds_at(contents, SIGNATURES[i].offset, SIGNATURES[i].bytes)) return SIGNATURES[i].kind;
   }

@@ -18,6 +18,7 @@ googletest(
         "files_test.cc",
         "mapped_graph_test.cc",
         "npy_file.h",
+        "onnx_test.cc",
         "run_test.cc",
         "shards_test.cc",
         "two_models_test.cc",
@@ -28,6 +29,7 @@ googletest(
         "//examples/digits:digits.pb",
         "//runtime:sources",
         "//runtime/compat:headers",
+        "//tests/onnx:models",
     ],
     deps = [
         ":scratch",
@@ -48,6 +50,7 @@ googletest(
         "//examples/digits:digits.pb",
         "//runtime:sources",
         "//runtime/compat:headers",
+        "//tests/onnx:models",
         "//tests/saved_model:data",
         "//tests/stablehlo:cache.mlir",
     ],

@@ -1,3 +1,4 @@
+load("//:defs.bzl", "kiln_library")
 load("//tests/ops:cases.bzl", "case_tests")
 
 filegroup(
@@ -10,3 +11,18 @@ filegroup(
 )
 
 case_tests(cases = ":cases")
+
+filegroup(
+    name = "models",
+    srcs = glob(["models/*"]),
+    visibility = ["//tests:__subpackages__"],
+)
+
+# In the sandbox, the model and the data that the macro finds beside it are both links.
+kiln_library(
+    name = "external",
+    testonly = True,
+    cpp_class = "External",
+    gen_benchmark = False,
+    graph = "models/external.onnx",
+)

@@ -137,8 +137,8 @@ TEST_F(CommandsTest, OpsAreListedOnceAndInOrder) {
 }
 
 TEST_F(CommandsTest, TheDocsListTheSameOps) {
-  EXPECT_EQ(Output("sed -n '/^| Family/,$p' $ROOT/docs/ops.md"), Output("kiln ops --table"))
-      << "Replace the table at the end of docs/ops.md by the output of `kiln ops --table`.";
+  EXPECT_EQ(Output("sed -n '/^## ONNX/,$p' $ROOT/docs/ops.md"), Output("kiln ops --table"))
+      << "Replace the tables at the end of docs/ops.md by the output of `kiln ops --table`.";
 }
 
 }  // namespace

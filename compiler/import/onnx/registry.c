@@ -20,6 +20,7 @@
   X(runtime_activation) X(runtime_convolution) X(runtime_matmul) X(runtime_normalisation) \
   X(runtime_attention) X(runtime_embedding) X(runtime_rotary) X(runtime_quantisation) \
   X(runtime_quantised_layer)
+// clang-format on
 
 #define FAMILIES(X) GRAPH_FAMILIES(X) TENSOR_FAMILIES(X) NETWORK_FAMILIES(X)
 

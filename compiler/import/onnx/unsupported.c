@@ -68,7 +68,8 @@ StringVector onnx_report_unsupported(Arena *arena, OnnxLibrary *library, OnnxGra
   }
   if (types.count == 0) return types;
   report_error(diagnostics,
-               "%s: the outputs need %d unsupported op%s (`kiln ops` lists the supported ones; "
+               "%s: the outputs need %d unsupported op%s (`kiln ops --format=onnx` lists the "
+               "supported ones; "
                "--outputs cuts the graph before a node):%s",
                path, types.count, types.count == 1 ? "" : "s", text_string(&text));
   return types;
