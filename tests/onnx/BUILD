@@ -5,7 +5,6 @@ filegroup(
     name = "cases",
     srcs = glob(
         ["data/*.cases"],
-        allow_empty = True,
     ),
     visibility = ["//tests:__subpackages__"],
 )

@@ -60,7 +60,7 @@ class Case:
     error: str = ""
     authorities: tuple[str, ...] = ("runtime", "reference")
     formula: Callable[..., Any] | None = None
-    adjust: Callable[[list[np.ndarray]], list[np.ndarray]] = list  # Changes the recorded results.
+    adjust: Callable[[list[np.ndarray]], list[np.ndarray]] = list
 
     def within(self, tolerance: float) -> "Case":
         """Replaces the default tolerance of the results' types."""
@@ -80,6 +80,10 @@ class Case:
     def like(self, formula: Callable[..., Any]) -> "Case":
         """Takes the values from formula(*fed arrays), which gives an array or a tuple of them."""
         return dataclasses.replace(self, formula=formula)
+
+    def then(self, adjust: Callable[[list[np.ndarray]], list[np.ndarray]]) -> "Case":
+        """Records adjust(results), where kiln's results are meant to differ."""
+        return dataclasses.replace(self, adjust=adjust)
 
     def refused(self, error: str) -> "Case":
         """Expects an error that contains this text."""

@@ -1,7 +1,5 @@
 """Results of which a size depends on data, and the ops that may follow them."""
 
-import dataclasses
-
 import numpy as np
 from cases import Case, array, bools, const, floats, graph, ints, op
 
@@ -21,7 +19,7 @@ def padded(case: Case, *shapes: tuple[int, ...]) -> Case:
             for x, shape in zip(results, shapes, strict=True)
         ]
 
-    return dataclasses.replace(case, adjust=pad)
+    return case.then(pad)
 
 
 def corners(*shape: int) -> np.ndarray:

@@ -42,6 +42,7 @@ CASES = [
     op("Flatten", floats(2), axis=2).refused("out of range"),
     op("Squeeze", floats(1, 2, 1), opset=7),
     op("Squeeze", floats(1, 2, 1), axes=[-1], opset=11),
+    graph("Squeeze", "y = Squeeze<axes: ints = []>(x0)", floats(1, 2), opset=11),
     op("Squeeze", floats(1, 2, 1), [0]),
     op("Squeeze", floats(1, 2), [1]).refused("has size 2, not 1"),
     op("Unsqueeze", floats(2, 3), axes=[0, 3], opset=7),
@@ -116,6 +117,6 @@ CASES = [
     op("Trilu", floats(2, 2), 2**40, upper=0),
     op("OneHot", array([[0, -1], [3, -4]]), 3, floats(2), axis=1),
     op("OneHot", array([0.0, 2.5]), [3.0], floats(2)).by_runtime(),
-    op("OneHot", array([1, -1]), 2, [0, 1], opset=9).like(lambda _: array([[0, 1], [0, 0]])),
+    op("OneHot", array([1, -1]), 2, [0, 1], opset=9),
     op("OneHot", ints(2), -1, [0, 1]).refused("depth cannot be -1"),
 ]

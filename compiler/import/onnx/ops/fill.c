@@ -77,10 +77,9 @@ static void lower_one_hot(OnnxOp *op) {
   double depth = trunc(onnx_float_input(op, 1));
   nn_check(b, depth >= 1 && depth <= HLO_MAX_ELEMENTS, "the depth cannot be %g", depth);
   if (!nn_check_dims(b, "the values", values, DIMS(2))) return;
-  if (op->opset >= 11) {
-    Hlo *from_end = hlo_offset(b, indices, depth);
-    indices = hlo_select(b, hlo_compare_to(b, HLO_LT, indices, 0), from_end, indices);
-  }
+  // Opset 9 does not promise this, but ONNX's reference and ONNX Runtime do it there too.
+  Hlo *from_end = hlo_offset(b, indices, depth);
+  indices = hlo_select(b, hlo_compare_to(b, HLO_LT, indices, 0), from_end, indices);
   Hlo *off = hlo_slice_in_dim(b, values, 0, 0, 1), *on = hlo_slice_in_dim(b, values, 0, 1, 2);
   onnx_set_output(op, 0, hlo_select(b, nn_is_hot(b, indices, axis, (int64_t)depth), on, off));
 }

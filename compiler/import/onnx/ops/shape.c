@@ -94,7 +94,8 @@ static void lower_squeeze(OnnxOp *op) {
   HloBuilder *b = op->builder;
   Hlo *x = onnx_input_with_padding(op, 0);
   Dims axes = NO_DIMS;
-  if (!onnx_moved_ints(op, "axes", 1, 13, &axes)) {
+  onnx_moved_ints(op, "axes", 1, 13, &axes);
+  if (axes.count == 0 && !onnx_has_input(op, 1)) {
     onnx_input(op, 0);  // A size that depends on data may or may not be 1.
     for (int d = 0; d < hlo_rank(x); d++) {
       if (hlo_dim(x, d) == 1) dims_push(&axes, d);

@@ -38,13 +38,13 @@ static Hlo *resized(HloBuilder *b, Hlo *x, int64_t length) {
 static Hlo *transform(HloBuilder *b, Hlo *x, int64_t length, bool is_inverse, bool is_one_sided) {
   if (!nn_check(b, length > 0, "the length cannot be %" PRId64, length)) return x;
   int64_t half = length / 2 + 1;
-  if (is_one_sided && !is_inverse) {
-    nn_check(b, !is_complex(x), "a one-sided transform needs a real signal");
+  if (is_one_sided && !is_inverse && !is_complex(x)) {
     return hlo_fft(b, resized(b, x, length), HLO_RFFT, DIMS(length));
   }
   if (!is_complex(x)) x = hlo_binary(b, HLO_COMPLEX, x, hlo_like(b, x, 0));
-  if (is_one_sided) return hlo_fft(b, resized(b, x, half), HLO_IRFFT, DIMS(length));
-  return hlo_fft(b, resized(b, x, length), is_inverse ? HLO_IFFT : HLO_FFT_FORWARD, DIMS(length));
+  if (is_one_sided && is_inverse) return hlo_fft(b, resized(b, x, half), HLO_IRFFT, DIMS(length));
+  x = hlo_fft(b, resized(b, x, length), is_inverse ? HLO_IFFT : HLO_FFT_FORWARD, DIMS(length));
+  return is_one_sided ? resized(b, x, half) : x;
 }
 
 static int transformed_axis(OnnxOp *op, int rank) {
