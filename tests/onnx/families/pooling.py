@@ -14,6 +14,10 @@ CASES = [
         auto_pad="SAME_LOWER",
         strides=[2],
     ).by_runtime(),
+    op(
+        "MaxPool", floats(1, 2, 8), kernel_shape=[1], strides=[4], auto_pad="SAME_UPPER", outputs=2
+    ).by_runtime(),
+    op("AveragePool", floats(1, 2, 8), kernel_shape=[1], strides=[4], auto_pad="SAME_LOWER"),
     op("MaxPool", floats(1, 1, 4), kernel_shape=[1], strides=[2], ceil_mode=1),
     op("MaxPool", floats(2, 2, 4, 5), outputs=2, **CEIL).by_runtime(),
     op(

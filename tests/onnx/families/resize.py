@@ -39,6 +39,7 @@ CASES = [
         coordinate_transformation_mode="asymmetric",
         nearest_mode="floor",
     ).by_runtime(),
+    op("Resize", floats(14), None, None, [19]),
     resize(sizes=[1, 2, 7, 3], mode="cubic"),
     resize(sizes=[1, 2, 7, 3], mode="cubic", exclude_outside=1, cubic_coeff_a=-0.5),
     resize(sizes=[1, 2, 3, 2], mode="linear", antialias=1),

@@ -9,8 +9,20 @@
 #include "compiler/import/onnx/ops/layer.h"
 #include "compiler/import/onnx/ops/sliding.h"
 
+// Unlike a convolution's, a pool's SAME padding is negative where the strides skip some pixels.
+static HloWindow pool_window(OnnxOp *op, const Hlo *x) {
+  HloWindow window = onnx_window(op, x, NULL);
+  OnnxAutoPad auto_pad = onnx_auto_pad(op);
+  for (int d = 2; auto_pad >= ONNX_SAME_UPPER && d < hlo_rank(x); d++) {
+    int64_t total = nn_window_extent(&window, d) - 1 - (hlo_dim(x, d) - 1) % window.strides.at[d];
+    if (total < 0) window.pad_low.at[d] = (total + (auto_pad == ONNX_SAME_LOWER)) / 2;
+  }
+  return window;
+}
+
 static HloWindow with_ceil_mode(OnnxOp *op, HloWindow window, const Hlo *x) {
-  if (onnx_attr_bool(op, "ceil_mode", false)) nn_pad_window_to_round_up(&window, hlo_dims(x));
+  if (onnx_attr_bool(op, "ceil_mode", false) && onnx_auto_pad(op) < ONNX_SAME_UPPER)
+    nn_pad_window_to_round_up(&window, hlo_dims(x));
   onnx_check_window_fits(op, &window, x);
   return window;
 }
@@ -28,7 +40,7 @@ static void check_overhang(OnnxOp *op, const HloWindow *given, const HloWindow *
 }
 
 Hlo *onnx_average_pool(OnnxOp *op, Hlo *x) {
-  HloWindow given = onnx_window(op, x, NULL), window = with_ceil_mode(op, given, x);
+  HloWindow given = pool_window(op, x), window = with_ceil_mode(op, given, x);
   if (hlo_failed(op->builder)) return x;
   if (!onnx_attr_bool(op, "count_include_pad", false))
     return nn_average_pool(op->builder, x, &window);
@@ -55,7 +67,7 @@ static Hlo *in_column_order(HloBuilder *b, Hlo *positions, const Hlo *x) {
 static void lower_max_pool(OnnxOp *op) {
   HloBuilder *b = op->builder;
   Hlo *x = onnx_input(op, 0);
-  HloWindow window = with_ceil_mode(op, onnx_window(op, x, NULL), x);
+  HloWindow window = with_ceil_mode(op, pool_window(op, x), x);
   if (hlo_failed(b)) return;
   onnx_set_output(op, 0, nn_max_pool(b, x, &window));
   if (!onnx_output_is_used(op, 1)) return;
@@ -101,7 +113,7 @@ static void lower_lp_pool(OnnxOp *op) {
   if (op->variant) {
     x = nn_sum_over(b, x, spatial_axes(op, x));
   } else {
-    HloWindow window = with_ceil_mode(op, onnx_window(op, x, NULL), x);
+    HloWindow window = with_ceil_mode(op, pool_window(op, x), x);
     x = hlo_reduce_window_with(b, HLO_ADD, x, &window);
   }
   onnx_set_narrowed_output(op, 0, to_power(b, x, 1 / p));

@@ -49,8 +49,10 @@ static double source_position(const Options *options, const Axis *axis, int64_t 
   centre =
       options->method == NN_NEAREST ? (float)centre / (float)axis->scale : centre / axis->scale;
   switch (options->mapping) {
-    case SYMMETRIC:
-      return ((double)axis->inputs - (double)axis->outputs / axis->scale) / 2 + centre - 0.5;
+    case SYMMETRIC: {
+      float whole_share = (float)axis->outputs / ((float)axis->scale * (float)axis->inputs);
+      return (float)axis->inputs / 2 * (1 - whole_share) + centre - 0.5;
+    }
     case PYTORCH_HALF_PIXEL:
       return steps > 0 ? centre - 0.5 : 0;
     case ALIGN_CORNERS:
@@ -67,8 +69,9 @@ static double source_position(const Options *options, const Axis *axis, int64_t 
 }
 
 static double nearest_pixel(Rounding rounding, const Axis *axis, double position) {
-  if (rounding == HALF_DOWN) return ceil(position - 0.5);
-  if (rounding == HALF_UP) return floor(position + 0.5);
+  const double nearly_tied = 1e-6;  // Rounding must not break a tie.
+  if (rounding == HALF_DOWN) return ceil(position - 0.5 - nearly_tied);
+  if (rounding == HALF_UP) return floor(position + 0.5 + nearly_tied);
   return rounding == UP || (rounding == BY_SCALE && axis->scale < 1) ? ceil(position)
                                                                      : floor(position);
 }
