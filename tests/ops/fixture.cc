@@ -121,7 +121,7 @@ testing::AssertionResult Matches(const Tensor &got, const Tensor &want,
     if (std::isfinite(value)) scale = std::max(scale, std::abs(value));
   }
   // A tolerance of 1 or more is for quantised integers, and counts steps.
-  const double steps = !is_inexact && tolerance >= 1 ? *tolerance : 0;
+  const double steps = !is_inexact && tolerance >= 1 ? tolerance.value_or(0) : 0;
   std::vector<size_t> wrong;
   for (size_t i = 0; i < theirs.size(); i++) {
     if (steps > 0 ? std::abs(ours[i] - theirs[i]) > steps
