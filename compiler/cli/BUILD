@@ -81,6 +81,7 @@ c_library(
         "//compiler/import/onnx",
         "//compiler/import/saved_model",
         "//compiler/import/tensorflow",
+        "//compiler/import/tflite",
         "//compiler/inspect",
         "//runtime",
         "@kiln_llvm//:llvm",

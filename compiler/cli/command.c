@@ -12,7 +12,7 @@ void declare_saved_model_flags(FlagSet *flags, SavedModelOptions *options) {
   flag_string(flags, "tag_set=TAGS", &options->tag_set,
               "The SavedModel's graph. Default: its only one, or serve");
   flag_string(flags, "signature_def_key=KEY", &options->signature_def_key,
-              "Default: serving_default");
+              "Default: serving_default, or a TFLite model's first subgraph");
   flag_string(flags, "variables_to_feed=LIST", &options->variables_to_feed,
               "Variables to keep as arguments: all, or names with commas");
   flag_positive(flags, "batch_size=N", &options->batch_size,

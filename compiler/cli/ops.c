@@ -2,6 +2,7 @@
 #include "compiler/cli/command.h"
 #include "compiler/import/onnx/registry.h"
 #include "compiler/import/tensorflow/registry.h"
+#include "compiler/import/tflite/registry.h"
 #include "compiler/support/sort.h"
 
 typedef struct OpsSettings {
@@ -29,6 +30,14 @@ static const char *list_onnx(Arena *arena, int index, StringVector *types) {
   return family ? family->name : NULL;
 }
 
+static const char *list_tflite(Arena *arena, int index, StringVector *types) {
+  const TfliteFamily *family = tflite_family(index);
+  for (int i = 0; family && i < family->count; i++) {
+    VECTOR_PUSH(arena, types, family->lowerings[i].name);
+  }
+  return family ? family->name : NULL;
+}
+
 typedef struct Format {
   const char *flag, *title;
   FamilyLister *list;
@@ -37,12 +46,13 @@ typedef struct Format {
 static const Format FORMATS[] = {
     {"onnx", "ONNX", list_onnx},
     {"tensorflow", "TensorFlow", list_tensorflow},
+    {"tflite", "TFLite", list_tflite},
 };
 
 static void *declare(FlagSet *flags) {
   OpsSettings *settings = ARENA_NEW(flags->arena, OpsSettings);
   flag_string(flags, "format=NAME", &settings->format,
-              "Lists one format's ops, such as onnx or tensorflow. Default: all of them");
+              "Lists one format's ops: onnx, tensorflow or tflite. Default: all of them");
   flag_bool(flags, "table", &settings->by_family,
             "Prints a Markdown table for each format, with a row for each family");
   return settings;

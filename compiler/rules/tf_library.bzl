@@ -15,7 +15,7 @@ def _check(name, is_right, advice):
 
 def _check_inputs(name, graph, config, freeze_checkpoint, freeze_saver):
     _check(name, type(graph) in ["string", "Label"], "graph must be one label")
-    is_text = str(graph).lower().endswith((".mlir", ".hlo", ".onnx"))
+    is_text = str(graph).lower().endswith((".mlir", ".hlo", ".onnx", ".tflite"))
     _check(name, not (is_text and config), "this graph has its own interface: remove config")
     _check(name, config or not str(graph).lower().endswith((".pb", ".pbtxt")), "a GraphDef needs config, which names its feeds and fetches")
     _check(name, freeze_checkpoint or not freeze_saver, "freeze_saver needs freeze_checkpoint too")
@@ -119,7 +119,7 @@ def tf_library(
 
     Args:
       name: The library's name. `gen_<name>` is the step that runs the compiler.
-      graph: An ONNX model (.onnx), a GraphDef (.pb or .pbtxt), StableHLO text (.mlir) or HLO text (.hlo).
+      graph: An ONNX model (.onnx), a TFLite model (.tflite), a GraphDef (.pb or .pbtxt), StableHLO text (.mlir) or HLO text (.hlo).
       config: A tf2xla Config (.pb or .pbtxt). Only a GraphDef has one.
       debug_info: Accepted, and not read.
       freeze_checkpoint: A checkpoint whose variables become constants: its one file, or a

@@ -21,6 +21,7 @@ googletest(
         "onnx_test.cc",
         "run_test.cc",
         "shards_test.cc",
+        "tflite_test.cc",
         "two_models_test.cc",
     ],
     data = [
@@ -30,6 +31,7 @@ googletest(
         "//runtime:sources",
         "//runtime/compat:headers",
         "//tests/onnx:models",
+        "//tests/tflite:models/model.tflite",
     ],
     deps = [
         ":scratch",
@@ -53,6 +55,7 @@ googletest(
         "//tests/onnx:models",
         "//tests/saved_model:data",
         "//tests/stablehlo:cache.mlir",
+        "//tests/tflite:models/model.tflite",
     ],
     deps = [":scratch"],
 )

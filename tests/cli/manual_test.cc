@@ -46,6 +46,7 @@ class ManualTest : public testing::Test {
       for part in index data-00000-of-00001; do cp $saved/data/checkpoints/v2.$part model.ckpt.$part; done
       cp $saved/data/checkpoints/graph.pb $ROOT/tests/stablehlo/cache.mlir . && mv cache.mlir f.mlir
       cp $ROOT/tests/onnx/models/external.onnx* $ROOT/tests/onnx/models/dynamic.onnx . && mv external.onnx model.onnx && mv dynamic.onnx text.onnx
+      cp $ROOT/tests/tflite/models/model.tflite .
       cp $saved/bias.config.pbtxt config.pbtxt && ln -s $ROOT/runtime kiln && ln -s $ROOT/examples .)");
     scratch_.Write("seven.npy", Npy("(1, 8, 8, 1)", std::vector<float>(64, 0.5)));
     scratch_.Write("input.npy", Npy("(1, 2)", {1, 2}));
@@ -63,18 +64,17 @@ class ManualTest : public testing::Test {
 
   // A program of the page's blocks in that language, after the lines that they take for granted.
   std::string RunCode(const std::string &page, const std::string &language,
-                      const std::string &model_flags, const std::string &prelude) {
+                      const std::string &model_flags, const std::string &prelude,
+                      const std::string &model = "--graph=digits.pb --config=digits.config.pbtxt") {
     const std::string code = Between(pages_.at(page), "```" + language + "\n", "```");
     std::string includes = "#include <stdio.h>\n#include <string.h>\n#include \"model.h\"\n";
     for (const std::string &line : Matches(prelude + code, "(#include.*\n)")) includes += line;
     scratch_.Write("main." + language, includes + "int main(void) {\n" +
                                            Replace(prelude + code, "#include.*\n", "") + "}\n");
-    return Output(
-        "kiln compile --graph=digits.pb --config=digits.config.pbtxt "
-        "--out_header=model.h " +
-        model_flags + " && cc -I$ROOT -r kiln/*.c kiln/cuda/*.c kiln/profile/*.c -o runtime.o && " +
-        (language == "c" ? "cc" : "c++") + " -I. -Ikiln/compat main." + language +
-        " out_model.o out_helper.o runtime.o -lm -ldl -pthread && ./a.out");
+    return Output("kiln compile " + model + " --out_header=model.h " + model_flags +
+                  " && cc -I$ROOT -r kiln/*.c kiln/cuda/*.c kiln/profile/*.c -o runtime.o && " +
+                  (language == "c" ? "cc" : "c++") + " -I. -Ikiln/compat main." + language +
+                  " out_model.o out_helper.o runtime.o -lm -ldl -pthread && ./a.out");
   }
 
   Scratch scratch_;
@@ -121,6 +121,10 @@ TEST_F(ManualTest, TheProfilingCodeRuns) {
   EXPECT_THAT(Output("kiln profile digits.profile"), HasSubstr("100 executions"));
   EXPECT_THAT(RunCode("profiling.md", "cpp", flags, "#include <iostream>\nDigits model;"),
               HasSubstr("[total]"));
+}
+
+TEST_F(ManualTest, TheTfliteCodeRuns) {
+  EXPECT_EQ(RunCode("tflite.md", "c", "--cpp_class=Model", "", "--graph=model.tflite"), "-2.5\n");
 }
 
 TEST_F(ManualTest, TheCudaCodeReportsItsError) {

@@ -103,6 +103,14 @@ std::vector<std::string> OnnxSeeds() {
   return seeds;
 }
 
+std::vector<std::string> TfliteSeeds() {
+  std::vector<std::string> seeds = {Read("tests/tflite/models/model.tflite")};
+  for (const OpCase &op_case : ReadOpCases("tests/tflite/data")) {
+    if (op_case.error.empty()) seeds.push_back(op_case.graph);
+  }
+  return seeds;
+}
+
 std::vector<std::string> NpySeeds() {
   std::vector<std::string> seeds;
   Arena *arena = arena_create();

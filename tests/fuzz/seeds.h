@@ -11,6 +11,7 @@ std::vector<std::string> CheckpointSeeds();
 std::vector<std::string> HloSeeds();
 std::vector<std::string> StableHloSeeds();
 std::vector<std::string> OnnxSeeds();
+std::vector<std::string> TfliteSeeds();
 std::vector<std::string> NpySeeds();
 std::vector<std::string> ProfileSeeds();
 std::vector<std::string> TensorFlowSeeds();

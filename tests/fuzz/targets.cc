@@ -129,6 +129,11 @@ bool CompileOnnx(const std::string &input) {
   return Compile(&attempt, {attempt.Write("model.onnx", input)});
 }
 
+bool CompileTflite(const std::string &input) {
+  Attempt attempt;
+  return Compile(&attempt, {attempt.Write("model.tflite", input)});
+}
+
 bool ParseNpy(const std::string &input) {
   Attempt attempt;
   return attempt.Verdict(npy_parse(attempt.arena, "input", {input.c_str(), input.size()},
@@ -190,6 +195,15 @@ std::string MutateOnnx(const std::string &input, std::mt19937 *random) {
   return MutateProto(&onnx__model_proto__descriptor, input, random);
 }
 
+// Most of a FlatBuffer is aligned words of 32 bits, and moving any byte would break its offsets.
+std::string MutateWord(const std::string &input, std::mt19937 *random) {
+  std::string changed = input;
+  const auto word = static_cast<int32_t>(AwkwardInteger(random));
+  const size_t count = input.size() / sizeof word;
+  if (count > 0) memcpy(&changed[(*random)() % count * sizeof word], &word, sizeof word);
+  return changed;
+}
+
 }  // namespace
 
 const std::vector<FuzzTarget> &FuzzTargets() {
@@ -203,6 +217,7 @@ const std::vector<FuzzTarget> &FuzzTargets() {
       {"npy", ParseNpy, NpySeeds, nullptr},
       {"profile", FormatProfile, ProfileSeeds, nullptr},
       {"tensorflow", CompileTensorFlow, TensorFlowSeeds, MutateTensorFlow},
+      {"tflite", CompileTflite, TfliteSeeds, MutateWord},
   };
   return targets;
 }

@@ -85,6 +85,11 @@ def onnx_cases(_: Path) -> Iterator[Case]:
         yield Case(name, ["--graph=model.onnx"], {"model.onnx": graph})
 
 
+def tflite_cases(_: Path) -> Iterator[Case]:
+    for name, graph, _config in recorded_cases("tests/tflite/data"):
+        yield Case(name, ["--graph=model.tflite"], {"model.tflite": graph})
+
+
 def random_programs(_: Path) -> Iterator[Case]:
     writer = build(ROOT, "//tests/replay:write_random_programs")
     with tempfile.TemporaryDirectory() as folder:
@@ -138,6 +143,7 @@ GROUPS: dict[str, Callable[[Path], Iterator[Case]]] = {
     "random": random_programs,
     "ops": op_cases,
     "onnx": onnx_cases,
+    "tflite": tflite_cases,
     "conformance": conformance_cases,
     "stablehlo": stablehlo_programs,
 }

@@ -60,9 +60,10 @@ static bool check_ops(const Import *import, StringVector *unsupported_ops) {
   Text text = {.arena = import->scratch};
   for (int i = 0; i < names.count; i++)
     text_printf(&text, "\n  %s%s", names.at[i], advice_for(map_get_string(&examples, names.at[i])));
-  return report_error(import->diagnostics,
-                      "%s: it needs %d unsupported op%s (`kiln ops` lists the supported ones):%s",
-                      import->path, names.count, names.count == 1 ? "" : "s", text_string(&text));
+  return report_error(
+      import->diagnostics,
+      "%s: it needs %d unsupported op%s (`kiln ops --format=tflite` lists the supported ones):%s",
+      import->path, names.count, names.count == 1 ? "" : "s", text_string(&text));
 }
 
 // A variable tensor starts as zeros. Of 8-bit levels, that is the zero point.

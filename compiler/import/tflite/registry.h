@@ -4,9 +4,7 @@
 
 #include "compiler/import/tflite/lowering.h"
 
-extern const TfliteFamily *const tflite_families[];
-extern const int tflite_family_count;
-
+const TfliteFamily *tflite_family(int index);                            // Null past the last.
 const TfliteLowering *tflite_find_lowering(const TfliteOperator *node);  // Null if there is none.
 
 #endif

@@ -218,7 +218,7 @@ CASES = [
     data_after_the_model(missing=1).refused("truncated or damaged"),
     truncated().refused("truncated or damaged"),
     unsupported().refused(
-        "3 unsupported ops (`kiln ops` lists the supported ones):\n"
+        "3 unsupported ops (`kiln ops --format=tflite` lists the supported ones):\n"
         "  FlexErf: a TensorFlow op; compile the SavedModel that the model was converted from\n"
         "  TFLite_Detection_PostProcess: a custom op, whose code is not in the file\n"
         "  UNIQUE"

@@ -80,7 +80,8 @@ static bool passes_on(const TfliteSubgraph *body, int i) {
          body->inputs.at[i] == body->outputs.at[i];
 }
 
-// `body` is a loop's, or null. An input that cannot change keeps what is known of its value.
+// `body` is a loop's, or null. An input that cannot change, and is small enough to decide a shape,
+// stays a constant if it is one.
 static Values enter(const Crossing *c, HloBuilder *b, int number, const TfliteSubgraph *body) {
   const Values inputs = unpack(c, b, hlo_parameter(b, c->tuple->shape), c->inputs);
   for (int i = 0; i < inputs.count && !hlo_failed(b); i++) {
