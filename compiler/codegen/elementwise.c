@@ -42,6 +42,8 @@ static Value emit_transcendental(const Ir *ir, HloOpcode opcode, HloType type, V
     Value e = emit_libm_call(ir, "exp", type, IR_LIST(LLVMBuildFNeg(ir->builder, x, "")));
     return ir_binary(ir, LLVMFDiv, one, ir_binary(ir, LLVMFAdd, one, e));
   }
+  if (opcode == HLO_ERF_PLUS_ONE)
+    return emit_libm_call(ir, "erfc", type, IR_LIST(LLVMBuildFNeg(ir->builder, x, "")));
   assert(LIBM_NAMES[opcode] != NULL);
   return emit_libm_call(ir, LIBM_NAMES[opcode], type, (Value[]){x, y}, y == NULL ? 1 : 2);
 }

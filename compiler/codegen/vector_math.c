@@ -135,9 +135,21 @@ static Value emit_tanh(const Ir *ir, Value x) {
   return with_sign_of(ir, divide(ir, t, plus(ir, t, 2)), x);
 }
 
+// 2^n, for `rounded` = n + BIAS + ROUNDER. It is 0 for n = -BIAS, and infinite for BIAS + 1.
+static Value power_from_rounded(const Ir *ir, Value rounded) {
+  return from_bits(ir, ir_with_int(ir, LLVMShl, bits_of(ir, rounded), MANTISSA_BITS));
+}
+
+// 1 / (1 + exp(-x)). The exponential overflows only where the result would be a denormal.
 static Value emit_logistic(const Ir *ir, Value x) {
-  Value e = emit_exp(ir, times(ir, magnitude(ir, x), -1));
-  return divide(ir, ir_select(ir, is(ir, x, LLVMRealOLT, 0), e, number(ir, x, 1)), plus(ir, e, 1));
+  x = at_least(ir, at_most(ir, x, -EXPM1_LOWEST), -EXP_HIGHEST);
+  Value one = number(ir, x, 1), rounder = number(ir, x, ROUNDER + BIAS);
+  Value rounded = multiply_add(ir, x, number(ir, x, -M_LOG2E), rounder);
+  Value n = subtract(ir, rounded, rounder);
+  Value r = multiply_add(ir, n, number(ir, x, -LN2_HIGH), LLVMBuildFNeg(ir->builder, x, ""));
+  r = multiply_add(ir, n, number(ir, x, -LN2_LOW), r);
+  Value e = multiply_add(ir, multiply_add(ir, POLYNOMIAL(ir, r, EXP_SERIES), r, one), r, one);
+  return divide(ir, one, multiply_add(ir, e, power_from_rounded(ir, rounded), one));
 }
 
 // x = 2^k * (1 + f), with 1 + f between the square roots of a half and of two.
@@ -193,6 +205,17 @@ static Value emit_erf(const Ir *ir, Value x) {
   return with_sign_of(ir, ir_select(ir, is(ir, size, LLVMRealOLT, 1), near, far), x);
 }
 
+// The series keeps falling past the range that it was fitted on, so the tail ends at exactly 0.
+static Value emit_erf_plus_one(const Ir *ir, Value x) {
+  Value size = magnitude(ir, x);
+  Value exponent = at_least(ir, multiply(ir, size, POLYNOMIAL(ir, size, LOG2_ERFC_SERIES)), -BIAS);
+  Value rounded = plus(ir, exponent, ROUNDER + BIAS);
+  Value r = subtract(ir, exponent, plus(ir, rounded, -(ROUNDER + BIAS)));
+  Value tail = multiply(ir, multiply_add(ir, POLYNOMIAL(ir, r, EXP2_SERIES), r, number(ir, x, 1)),
+                        power_from_rounded(ir, rounded));
+  return ir_select(ir, is(ir, x, LLVMRealOLT, 0), tail, subtract(ir, number(ir, x, 2), tail));
+}
+
 static Value emit_erfc(const Ir *ir, Value x) {
   Value size = at_most(ir, magnitude(ir, x), ERFC_HIGHEST);
   // exp magnifies any error in the square, so take the square of the upper 12 bits, which is exact.
@@ -207,10 +230,17 @@ static Value emit_erfc(const Ir *ir, Value x) {
 }
 
 static Value (*const EMITTERS[HLO_OPCODE_COUNT])(const Ir *, Value) = {
-    [HLO_EXP] = emit_exp,     [HLO_EXPM1] = emit_expm1, [HLO_LOG] = emit_log,
-    [HLO_LOG1P] = emit_log1p, [HLO_TANH] = emit_tanh,   [HLO_LOGISTIC] = emit_logistic,
-    [HLO_ERF] = emit_erf,     [HLO_ERFC] = emit_erfc,   [HLO_EXP2] = emit_exp2,
-    [HLO_LOG2] = emit_log2};
+    [HLO_EXP] = emit_exp,
+    [HLO_EXPM1] = emit_expm1,
+    [HLO_LOG] = emit_log,
+    [HLO_LOG1P] = emit_log1p,
+    [HLO_TANH] = emit_tanh,
+    [HLO_LOGISTIC] = emit_logistic,
+    [HLO_ERF] = emit_erf,
+    [HLO_ERFC] = emit_erfc,
+    [HLO_EXP2] = emit_exp2,
+    [HLO_LOG2] = emit_log2,
+    [HLO_ERF_PLUS_ONE] = emit_erf_plus_one};
 
 bool has_inline_math(const Hlo *x) { return hlo_type(x) == HLO_F32 && EMITTERS[x->opcode] != NULL; }
 

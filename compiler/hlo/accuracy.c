@@ -14,7 +14,7 @@ static double ordinary_ulps(HloOpcode opcode, HloType type) {
   static const double INLINE_ULPS[HLO_OPCODE_COUNT] = {
       [HLO_ERF] = 2,   [HLO_ERFC] = 6,  [HLO_EXP] = 1.5, [HLO_EXP2] = 1.5,   [HLO_EXPM1] = 2.5,
       [HLO_LOG] = 1.5, [HLO_LOG1P] = 2, [HLO_LOG2] = 2,  [HLO_LOGISTIC] = 3, [HLO_TANH] = 3};
-  if (opcode == HLO_OPCODE_COUNT) return INFINITY;
+  if (opcode == HLO_OPCODE_COUNT || opcode == HLO_ERF_PLUS_ONE) return INFINITY;
   if (opcode == HLO_SQRT) return 0.5;
   if (hlo_type_widened(type) != type) return ROUNDED_ULPS;
   if (opcode == HLO_RSQRT) return 1.5;

@@ -120,6 +120,7 @@ static uint64_t integer_unary(HloOpcode opcode, HloType type, uint64_t x) {
 }
 
 static double real_logistic(double x) { return x < 0 ? exp(x) / (1 + exp(x)) : 1 / (1 + exp(-x)); }
+static double real_erf_plus_one(double x) { return erfc(-x); }
 static double real_rsqrt(double x) { return 1 / sqrt(x); }
 static double real_negate(double x) { return -x; }
 static double real_sign(double x) { return x == 0 || isnan(x) ? x : copysign(1, x); }
@@ -131,6 +132,7 @@ static Scalar real_unary(HloOpcode opcode, double x) {
       [HLO_CEIL] = ceil,
       [HLO_COSINE] = cos,
       [HLO_ERF] = erf,
+      [HLO_ERF_PLUS_ONE] = real_erf_plus_one,
       [HLO_ERFC] = erfc,
       [HLO_EXP] = exp,
       [HLO_EXP2] = exp2,

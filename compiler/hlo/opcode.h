@@ -1,6 +1,7 @@
-// The opcodes: XLA's, with XLA's semantics, and a few of our own. erfc keeps the tail that GELU and
-// the normal distribution need, which 1 - erf(x) loses. reduce-prefix is a running reduction, which
-// XLA writes as a reduce-window that would take quadratic time.
+// The opcodes: XLA's, with XLA's semantics, and a few of our own. erfc keeps the tail that the
+// normal distribution needs, which 1 - erf(x) loses. erf-plus-one is GELU's, and is faster for not
+// keeping it. reduce-prefix is a running reduction, which XLA writes as a reduce-window that would
+// take quadratic time.
 #ifndef KILN_COMPILER_HLO_OPCODE_H_
 #define KILN_COMPILER_HLO_OPCODE_H_
 
@@ -46,6 +47,7 @@ typedef enum HloTrait {
   X(DYNAMIC_SLICE, "dynamic-slice", HLO_VARIADIC, PLAIN, ANY)                  \
   X(DYNAMIC_UPDATE_SLICE, "dynamic-update-slice", HLO_VARIADIC, PLAIN, ANY)    \
   X(ERF, "erf", 1, TRANSCENDENTAL, FLOAT)                                      \
+  X(ERF_PLUS_ONE, "erf-plus-one", 1, TRANSCENDENTAL, FLOAT)                    \
   X(ERFC, "erfc", 1, TRANSCENDENTAL, FLOAT)                                    \
   X(EXP, "exponential", 1, TRANSCENDENTAL, INEXACT)                            \
   X(EXP2, "exp2", 1, TRANSCENDENTAL, INEXACT)                                  \

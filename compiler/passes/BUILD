@@ -40,6 +40,7 @@ googletest(
     srcs = [
         "control_flow_test.cc",
         "fusion_test.cc",
+        "layers_test.cc",
         "layout_test.cc",
         "lowering_test.cc",
         "numerics_test.cc",

@@ -31,6 +31,8 @@ HloPass simplify_loops;
 HloPass hoist_loop_invariants;
 HloPass eliminate_dead_code;
 
+HloPass recognise_layers;  // Needs simplified arithmetic.
+
 // Canonical forms: the few shapes of each operation that a back end implements.
 HloPass find_prefix_reductions;  // Needs folded constants.
 DevicePass expand_prefix_reductions;

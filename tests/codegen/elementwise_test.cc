@@ -345,6 +345,33 @@ TEST_F(ElementwiseTest, InlineFunctionsKeepTheirErrorBounds) {
   }
 }
 
+TEST_F(ElementwiseTest, ErfPlusOneKeepsItsAbsoluteBoundAndEndsAtZero) {
+  const int count = Rounds(1 << 18);
+  HloLiteral *x = NewLiteral(HLO_F32, count);
+  auto *operands = static_cast<float *>(x->data);
+  for (int i = 0; i < count; ++i) {
+    static_cast<uint32_t *>(x->data)[i] = i / 2 * 2654435761U;
+    if (i % 2 == 1) operands[i] = 10.0 * i / count - 5;
+  }
+  operands[0] = -INFINITY;
+  operands[1] = INFINITY;
+  const std::string shape = Shape("f32", {count});
+  const std::string text =
+      Module(Cat("x = ", shape, " parameter(0)\ny = ", shape, " erf-plus-one(x)"));
+  for (const Machine &machine : {kMachines[0], kMachines[2]}) {
+    const auto *actual = static_cast<const float *>(Run(text, {x}, machine)->elements[0]->data);
+    for (int i = 0; i < count; ++i) {
+      if (std::isnan(operands[i])) {
+        ASSERT_TRUE(std::isnan(actual[i]));
+      } else if (operands[i] < -8) {
+        ASSERT_EQ(actual[i], 0) << operands[i];
+      } else {
+        ASSERT_NEAR(actual[i], std::erfc(-double{operands[i]}), 2.5e-7) << operands[i];
+      }
+    }
+  }
+}
+
 TEST_F(ElementwiseTest, FlushesDenormalsAndRestoresTheCallersMode) {
   // Large enough to go through the parallel-for too.
   const std::string text = Module("x = f32[512,512] parameter(0)\ny = f32[512,512] multiply(x, x)");

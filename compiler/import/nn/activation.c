@@ -14,7 +14,7 @@ static Hlo *leak(HloBuilder *b, float slope, Hlo *x, Hlo *value) {
 static Hlo *gelu(HloBuilder *b, Hlo *input, bool is_exact) {
   Hlo *x = hlo_widen(b, input), *twice_probability;
   if (is_exact) {
-    twice_probability = hlo_unary(b, HLO_ERFC, hlo_scale(b, x, -M_SQRT1_2));
+    twice_probability = hlo_offset(b, hlo_unary(b, HLO_ERF, hlo_scale(b, x, M_SQRT1_2)), 1);
   } else {
     Hlo *cubic = hlo_mul(b, x, hlo_offset(b, hlo_scale(b, hlo_square(b, x), 0.044715), 1));
     twice_probability = hlo_offset(b, hlo_unary(b, HLO_TANH, hlo_scale(b, cubic, sqrt(M_2_PI))), 1);
