@@ -81,6 +81,8 @@ c_library(
         "elementwise.c",
         "extremes.c",
         "extremes.h",
+        "requantise.c",
+        "requantise.h",
         "ir.c",
         "long_sum.c",
         "loop_nest.c",

@@ -5,6 +5,7 @@
 
 #include "compiler/codegen/convert.h"
 #include "compiler/codegen/extremes.h"
+#include "compiler/codegen/requantise.h"
 #include "compiler/codegen/vector_math.h"
 
 static Value emit_libm_call(const Ir *ir, const char *name, HloType type, const Value *operands,
@@ -337,6 +338,10 @@ Value emit_elementwise(const Ir *ir, const Hlo *instruction, const Value *operan
     case HLO_CLAMP:
     case HLO_FMA:
       return emit_ternary(ir, instruction->opcode, type, operands);
+    case HLO_RESCALE:
+    case HLO_RESCALE_ONCE:
+    case HLO_ROUND_INTO:
+      return emit_requantisation(ir, instruction->opcode, operands);
     case HLO_COMPARE:
       return emit_compare(ir, instruction->attributes.comparison, type, x, operands[1]);
     case HLO_CONVERT:

@@ -51,6 +51,8 @@ Hlo *hlo_iota(HloBuilder *b, HloType type, Dims dims, int64_t dimension);
 // Elementwise. Operands are broadcast against each other by NumPy's rules; types must agree.
 Hlo *hlo_unary(HloBuilder *b, HloOpcode opcode, Hlo *x);
 Hlo *hlo_binary(HloBuilder *b, HloOpcode opcode, Hlo *x, Hlo *y);
+Hlo *hlo_ternary(HloBuilder *b, HloOpcode opcode, Hlo *x, Hlo *y, Hlo *z);
+Hlo *hlo_quantise(HloBuilder *b, Hlo *x, Hlo *scale, Hlo *zero_point, HloType type);
 Hlo *hlo_compare(HloBuilder *b, HloDirection direction, Hlo *x, Hlo *y);
 Hlo *hlo_compare_total(HloBuilder *b, HloDirection direction, Hlo *x, Hlo *y);
 Hlo *hlo_select(HloBuilder *b, Hlo *predicate, Hlo *on_true, Hlo *on_false);
@@ -97,7 +99,7 @@ Hlo *hlo_take(HloBuilder *b, Hlo *x, Hlo *indices, int64_t dimension);  // NumPy
 Hlo *hlo_scatter(HloBuilder *b, Hlo *x, Hlo *indices, Hlo *updates, HloComputation *combiner,
                  const HloIndexing *indexing);
 
-// Contractions. The result has the operands' type.
+// Contractions. The result has the operands' type. Only the last passes make narrower operands.
 Hlo *hlo_dot(HloBuilder *b, Hlo *lhs, Hlo *rhs, const HloDotDims *dims);
 Hlo *hlo_matmul(HloBuilder *b, Hlo *lhs, Hlo *rhs);  // [..., m, k] by [..., k, n], equal batches.
 Hlo *hlo_convolution(HloBuilder *b, Hlo *input, Hlo *kernel, const HloConvolution *convolution);

@@ -36,6 +36,8 @@ static Scalar element_at(const Hlo *instruction, HloLiteral *const *operands, in
   Scalar x = scalar_load(operands[0], position);
   if (instruction->operand_count == 1) return scalar_unary(instruction->opcode, type, x);
   Scalar y = scalar_load(operands[1], position);
+  if (hlo_opcode_is(instruction->opcode, HLO_QUANTISED))
+    return scalar_quantised(instruction, x, y, scalar_load(operands[2], position));
   switch (instruction->opcode) {
     case HLO_COMPARE:
       return (Scalar){.as_signed = scalar_compare(instruction->attributes.comparison, type, x, y)};

@@ -21,6 +21,7 @@ Scalar scalar_convert(Scalar x, HloType from, HloType to);
 // `type` is that of the operands.
 Scalar scalar_unary(HloOpcode opcode, HloType type, Scalar x);
 Scalar scalar_binary(HloOpcode opcode, HloType type, Scalar x, Scalar y);
+Scalar scalar_quantised(const Hlo *instruction, Scalar x, Scalar y, Scalar z);
 Scalar scalar_multiply_add(HloType type, Scalar x, Scalar y, Scalar z);
 bool scalar_compare(HloComparison comparison, HloType type, Scalar x, Scalar y);
 

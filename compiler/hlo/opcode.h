@@ -1,19 +1,30 @@
 // The opcodes: XLA's, with XLA's semantics, and a few of our own. erfc keeps the tail that the
 // normal distribution needs, which 1 - erf(x) loses. erf-plus-one is GELU's, and is faster for not
 // keeping it. reduce-prefix is a running reduction, which XLA writes as a reduce-window that would
-// take quadratic time.
+// take quadratic time. These are for quantised models:
+//
+//   dequantise(q, scale, zero)  (q - zero) * scale, in f32. q has at most 32 bits.
+//   quantise(x, scale, zero)    round(x / scale) + zero, saturated to 8 or 16 bits. Ties go to
+//   even,
+//                               NaN gives the least, and zero is a whole f32 in the result's range.
+//   round-into(x, low, high)    The s32 nearest to x, once that is clamped. NaN gives low.
+//   rescale(x, m, e)            x * m * 2^(e - 31) in s32, rounded in two steps as TFLite does.
+//   rescale-once(x, m, e)       The same, rounded once with ties away from zero.
 #ifndef KILN_COMPILER_HLO_OPCODE_H_
 #define KILN_COMPILER_HLO_OPCODE_H_
 
 #include "compiler/hlo/type.h"
 
 enum { HLO_VARIADIC = -1 };
+// A rescale's exponent, and round-into's result, are clamped to these.
+enum { HLO_LEAST_RESCALE = -31, HLO_MOST_RESCALE = 30, HLO_MOST_ROUNDED = 1 << 22 };
 
 typedef enum HloTrait {
   HLO_PLAIN = 0,
   HLO_ELEMENTWISE = 1,  // Every operand has the result's dimensions: nothing broadcasts itself.
   HLO_COMMUTATIVE = HLO_ELEMENTWISE | 2,
   HLO_TRANSCENDENTAL = HLO_ELEMENTWISE | 4,
+  HLO_QUANTISED = HLO_ELEMENTWISE | 8,  // Its types are fixed, and may differ.
 } HloTrait;
 
 // X(enumerator, text, operand count, trait, kinds of element that the first operand may have)
@@ -42,6 +53,7 @@ typedef enum HloTrait {
   X(COPY, "copy", 1, PLAIN, NONE)                                              \
   X(COSINE, "cosine", 1, TRANSCENDENTAL, INEXACT)                              \
   X(COUNT_LEADING_ZEROS, "count-leading-zeros", 1, ELEMENTWISE, INTEGER)       \
+  X(DEQUANTISE, "dequantise", 3, QUANTISED, INTEGER)                           \
   X(DIVIDE, "divide", 2, ELEMENTWISE, NUMBER)                                  \
   X(DOT, "dot", 2, PLAIN, NUMBER)                                              \
   X(DYNAMIC_SLICE, "dynamic-slice", HLO_VARIADIC, PLAIN, ANY)                  \
@@ -76,13 +88,17 @@ typedef enum HloTrait {
   X(PARAMETER, "parameter", 0, PLAIN, NONE)                                    \
   X(POPCNT, "popcnt", 1, ELEMENTWISE, INTEGER)                                 \
   X(POWER, "power", 2, TRANSCENDENTAL, NUMBER)                                 \
+  X(QUANTISE, "quantise", 3, QUANTISED, FLOAT)                                 \
   X(REAL, "real", 1, ELEMENTWISE, INEXACT)                                     \
   X(REDUCE, "reduce", HLO_VARIADIC, PLAIN, ANY)                                \
   X(REDUCE_PREFIX, "reduce-prefix", HLO_VARIADIC, PLAIN, ANY)                  \
   X(REDUCE_WINDOW, "reduce-window", HLO_VARIADIC, PLAIN, ANY)                  \
   X(REMAINDER, "remainder", 2, ELEMENTWISE, ORDERED)                           \
+  X(RESCALE, "rescale", 3, QUANTISED, SIGNED)                                  \
+  X(RESCALE_ONCE, "rescale-once", 3, QUANTISED, SIGNED)                        \
   X(RESHAPE, "reshape", 1, PLAIN, ANY)                                         \
   X(REVERSE, "reverse", 1, PLAIN, ANY)                                         \
+  X(ROUND_INTO, "round-into", 3, QUANTISED, FLOAT)                             \
   X(ROUND_NEAREST_AFZ, "round-nearest-afz", 1, ELEMENTWISE, FLOAT)             \
   X(ROUND_NEAREST_EVEN, "round-nearest-even", 1, ELEMENTWISE, FLOAT)           \
   X(RSQRT, "rsqrt", 1, TRANSCENDENTAL, INEXACT)                                \

@@ -104,12 +104,20 @@ const char kOperations[] =
   %o40 = s64[] constant(-9223372036854775808)
   %o41 = f16[2] constant({65504, 5.96046e-08})
   %o42 = s8[3,0] constant({})
+  %o43 = u8[4,4] quantise(%x, %x, %x)
+  %o44 = f32[4,4] dequantise(%o43, %x, %x)
+  %o45 = s32[4,4] round-into(%x, %x, %x)
+  %o46 = s32[4,4] rescale(%i, %i, %i)
+  %o47 = s32[4,4] rescale-once(%i, %i, %i)
 )";
 
 std::string PlainElementwise(HloOpcode opcode) {
   const std::set<HloOpcode> special = {HLO_COMPARE,   HLO_COMPLEX, HLO_CONVERT,
                                        HLO_IS_FINITE, HLO_SELECT,  HLO_CLAMP};
-  if (!hlo_opcode_is(opcode, HLO_ELEMENTWISE) || special.count(opcode) > 0) return "";
+  if (!hlo_opcode_is(opcode, HLO_ELEMENTWISE) || special.count(opcode) > 0 ||
+      hlo_opcode_is(opcode, HLO_QUANTISED)) {
+    return "";
+  }
   const bool floats = hlo_type_is(HLO_F32, hlo_opcode_operand_kinds(opcode));
   const std::string name = hlo_opcode_name(opcode);
   const std::string operand = floats ? "%x" : "%i";

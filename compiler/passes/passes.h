@@ -7,6 +7,7 @@
 
 // Expansions: each removes opcodes that later passes need not know.
 HloPass inline_calls;  // And copies, and fusions that the input came with.
+HloPass expand_quantisation;
 HloPass expand_linear_algebra;
 HloPass expand_fft;
 HloPass expand_complex;  // Afterwards, complex values are only moved, made and taken apart.

@@ -37,6 +37,7 @@ static const NamedPass optimisations[] = {
 
 static const NamedPass passes[] = {
     {PASS(inline_calls)},
+    {PASS(expand_quantisation)},
     {PASS(expand_linear_algebra)},
     {PASS(expand_fft)},
     {PASS(expand_complex)},

@@ -74,8 +74,8 @@ class ElementwiseTest : public CodegenTest {
   void AddOpcodes(Operations &operations, HloType type, bool transcendental) {
     for (int i = 0; i < HLO_OPCODE_COUNT; ++i) {
       const auto opcode = static_cast<HloOpcode>(i);
-      const bool changes_type =
-          opcode == HLO_COMPARE || opcode == HLO_COMPLEX || opcode == HLO_CONVERT;
+      const bool changes_type = opcode == HLO_COMPARE || opcode == HLO_COMPLEX ||
+                                opcode == HLO_CONVERT || hlo_opcode_is(opcode, HLO_QUANTISED);
       if (!hlo_opcode_is(opcode, HLO_ELEMENTWISE) || changes_type ||
           hlo_opcode_is(opcode, HLO_TRANSCENDENTAL) != transcendental ||
           !hlo_type_is(type, hlo_opcode_operand_kinds(opcode)) ||
@@ -101,6 +101,10 @@ TEST_F(ElementwiseTest, ExactOperationsAtTheirEdges) {
     }
     if (hlo_type_is(type, HLO_KIND_INTEGER)) operations.Add(type, "power(x, y)");
     for (const HloType to : kRealTypes) operations.Add(to, "convert(x)");
+    if (type == HLO_F32) operations.Add(HLO_S32, "round-into(x, y, x)");
+    for (const char *rescale : {"rescale(x, y, y)", "rescale(x, x, y)", "rescale-once(x, x, y)"}) {
+      if (type == HLO_S32) operations.Add(type, rescale);
+    }
     CheckEdges(operations, type);
   }
 }

@@ -27,6 +27,16 @@ Hlo *hlo_binary(HloBuilder *b, HloOpcode opcode, Hlo *x, Hlo *y) {
   return build_broadcasting(b, opcode, NO_ATTRIBUTES, HLO_LIST(x, y));
 }
 
+Hlo *hlo_ternary(HloBuilder *b, HloOpcode opcode, Hlo *x, Hlo *y, Hlo *z) {
+  return build_broadcasting(b, opcode, NO_ATTRIBUTES, HLO_LIST(x, y, z));
+}
+
+Hlo *hlo_quantise(HloBuilder *b, Hlo *x, Hlo *scale, Hlo *zero_point, HloType type) {
+  scale = hlo_broadcast_to(b, scale, hlo_dims(x));
+  zero_point = hlo_broadcast_to(b, zero_point, hlo_dims(x));
+  return BUILD(b, HLO_QUANTISE, OPERANDS(x, scale, zero_point), .shape.type = type);
+}
+
 Hlo *hlo_compare(HloBuilder *b, HloDirection direction, Hlo *x, Hlo *y) {
   const HloAttributes attributes = {.comparison = {direction, false}};
   return build_broadcasting(b, HLO_COMPARE, attributes, HLO_LIST(x, y));

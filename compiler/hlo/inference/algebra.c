@@ -12,13 +12,32 @@ static Dims other_sizes(const Hlo *x, Dims dimensions) {
   return dims_select(hlo_dims(x), dims_complement(hlo_rank(x), dimensions));
 }
 
+// Integers may be summed in a wider type, to which both operands are then converted.
+static bool sums_wider(const Inference *in) {
+  const HloType sum = in->result.type;
+  bool is_wider = sum == HLO_S32 || sum == HLO_S64;
+  for (int i = 0; i < 2; ++i) {
+    const HloType type = hlo_type(in->operands[i]);
+    is_wider &= hlo_type_is(type, HLO_KIND_INTEGER) && hlo_type_bytes(type) <= hlo_type_bytes(sum);
+  }
+  return is_wider;
+}
+
+static bool check_factor_types(Inference *in) {
+  return sums_wider(in) || check_same_type(in, in->operands[0], in->operands[1]);
+}
+
+static HloType sum_type(const Inference *in) {
+  return sums_wider(in) ? in->result.type : hlo_type(in->operands[0]);
+}
+
 bool infer_dot(Inference *in) {
   const HloDotDims *dot = in->instruction->attributes.dot;
   const Hlo *lhs = in->operands[0];
   const Hlo *rhs = in->operands[1];
   const Dims lhs_paired = dims_concat(dot->lhs_batch, dot->lhs_contracting);
   const Dims rhs_paired = dims_concat(dot->rhs_batch, dot->rhs_contracting);
-  if (!check_same_type(in, lhs, rhs) ||
+  if (!check_factor_types(in) ||
       !check_dimensions(in, "left dimensions", lhs_paired, hlo_rank(lhs)) ||
       !check_dimensions(in, "right dimensions", rhs_paired, hlo_rank(rhs)) ||
       !check_paired_sizes(in, "batch", dot->lhs_batch, dot->rhs_batch) ||
@@ -26,7 +45,7 @@ bool infer_dot(Inference *in) {
     return false;
   }
   const Dims kept = dims_concat(other_sizes(lhs, lhs_paired), other_sizes(rhs, rhs_paired));
-  return inference_yield(in, hlo_type(lhs),
+  return inference_yield(in, sum_type(in),
                          dims_concat(dims_select(hlo_dims(lhs), dot->lhs_batch), kept));
 }
 
@@ -58,7 +77,7 @@ bool infer_convolution(Inference *in) {
   const int rank = hlo_rank(in->operands[0]);
   REQUIRE(in, rank >= 2 && hlo_rank(in->operands[1]) == rank,
           "the ranks must be equal, and at least 2");
-  if (!check_same_type(in, in->operands[0], in->operands[1]) ||
+  if (!check_factor_types(in) ||
       !check_permutation(in, "input layout", convolution->input_layout, rank) ||
       !check_permutation(in, "kernel layout", convolution->kernel_layout, rank) ||
       !check_permutation(in, "output layout", convolution->output_layout, rank)) {
@@ -74,7 +93,7 @@ bool infer_convolution(Inference *in) {
           dims_string(in->arena, convolution->window.sizes));
   output = dims_insert(output, 0, input.at[0] / convolution->batch_groups);
   dims_push(&output, kernel.at[rank - 1]);
-  return inference_yield(in, hlo_type(in->operands[0]),
+  return inference_yield(in, sum_type(in),
                          dims_select(output, dims_inverse(convolution->output_layout)));
 }
 

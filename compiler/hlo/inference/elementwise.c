@@ -8,7 +8,24 @@ static bool check_comparison(Inference *in, HloType type) {
   return true;
 }
 
+static bool infer_quantised(Inference *in) {
+  const HloOpcode opcode = in->instruction->opcode;
+  const HloType type = opcode == HLO_RESCALE || opcode == HLO_RESCALE_ONCE ? HLO_S32 : HLO_F32;
+  for (int i = opcode == HLO_DEQUANTISE ? 1 : 0; i < in->count; ++i) {
+    REQUIRE(in, hlo_type(in->operands[i]) == type, "operand %d must be %s", i, hlo_type_name(type));
+  }
+  REQUIRE(in, hlo_type_bytes(hlo_type(in->operands[0])) <= 4, "levels have at most 32 bits");
+  HloType result = opcode == HLO_DEQUANTISE ? HLO_F32 : HLO_S32;
+  if (opcode == HLO_QUANTISE) {
+    result = in->result.type;
+    REQUIRE(in, hlo_type_is(result, HLO_KIND_INTEGER) && hlo_type_bytes(result) <= 2,
+            "the result must be integers of 8 or 16 bits");
+  }
+  return check_same_dims(in, in->count) && inference_yield(in, result, hlo_dims(in->operands[0]));
+}
+
 bool infer_elementwise(Inference *in) {
+  if (hlo_opcode_is(in->instruction->opcode, HLO_QUANTISED)) return infer_quantised(in);
   const Hlo *last = in->operands[in->count - 1];
   const HloType type = hlo_type(last);
   const Dims dims = hlo_dims(last);

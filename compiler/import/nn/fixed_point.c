@@ -3,21 +3,18 @@
 #include <math.h>
 
 #include "compiler/hlo/formula.h"
-#include "compiler/support/integer.h"
-
-enum { LEAST_EXPONENT = -31, GREATEST_EXPONENT = 30 };
 
 NnMultiplier nn_multiplier(double real) {
   if (!(fabs(real) < 0x1p30 - 1))
-    return (NnMultiplier){real < 0 ? -INT32_MAX : INT32_MAX, GREATEST_EXPONENT};
+    return (NnMultiplier){real < 0 ? -INT32_MAX : INT32_MAX, HLO_MOST_RESCALE};
   int exponent;
   int64_t mantissa = llround(frexp(real, &exponent) * 0x1p31);
   if (mantissa > INT32_MAX) {
     mantissa /= 2;
     exponent++;
   }
-  return exponent < LEAST_EXPONENT ? (NnMultiplier){0}
-                                   : (NnMultiplier){(int32_t)mantissa, exponent};
+  return exponent < HLO_LEAST_RESCALE ? (NnMultiplier){0}
+                                      : (NnMultiplier){(int32_t)mantissa, exponent};
 }
 
 static Hlo *shift_right(HloBuilder *b, Hlo *x, Hlo *count) {
@@ -63,9 +60,7 @@ Hlo *nn_rounding_shift_by(HloBuilder *b, Hlo *x, int count) {
 static Hlo *positive_part(HloBuilder *b, Hlo *x) { return hlo_max(b, x, hlo_like(b, x, 0)); }
 
 Hlo *nn_rescale_by_arrays(HloBuilder *b, Hlo *x, Hlo *mantissas, Hlo *exponents) {
-  x = hlo_binary(b, HLO_SHIFT_LEFT, x, positive_part(b, exponents));
-  return nn_rounding_shift(b, nn_fraction_product(b, x, mantissas, 32),
-                           positive_part(b, hlo_neg(b, exponents)));
+  return hlo_ternary(b, HLO_RESCALE, x, mantissas, exponents);
 }
 
 static Hlo *subtract_from(HloBuilder *b, int64_t minuend, Hlo *x) {
@@ -79,9 +74,7 @@ static Hlo *rescale_rounding_once(HloBuilder *b, Hlo *x, Hlo *mantissas, Hlo *ex
     x = nn_saturate(b, shift_right(b, x, hlo_convert(b, dropped, HLO_S64)), HLO_S32);
     exponents = hlo_add(b, exponents, dropped);
   }
-  Hlo *product = wide_product(b, x, mantissas);
-  product = hlo_sub(b, product, one_if_negative(b, product));
-  return hlo_convert(b, shift_to_nearest(b, product, subtract_from(b, 31, exponents)), HLO_S32);
+  return hlo_ternary(b, HLO_RESCALE_ONCE, x, mantissas, exponents);
 }
 
 static Hlo *rescale_by_short_mantissas(HloBuilder *b, Hlo *x, Hlo *mantissas, Hlo *exponents) {
@@ -106,9 +99,8 @@ Hlo *nn_rescale_channels(HloBuilder *b, Hlo *x, const NnMultiplier *multipliers,
 }
 
 Hlo *nn_rescale_by(HloBuilder *b, Hlo *x, NnMultiplier multiplier) {
-  if (multiplier.exponent > 0) x = hlo_binary_int(b, HLO_SHIFT_LEFT, x, multiplier.exponent);
-  x = nn_fraction_product(b, x, hlo_scalar_int(b, HLO_S32, multiplier.mantissa), 32);
-  return nn_rounding_shift_by(b, x, (int)max_int(-multiplier.exponent, 0));
+  return nn_rescale_by_arrays(b, x, hlo_scalar_int(b, HLO_S32, multiplier.mantissa),
+                              hlo_scalar_int(b, HLO_S32, multiplier.exponent));
 }
 
 Hlo *nn_rescale(HloBuilder *b, Hlo *x, double factor) {
