@@ -310,10 +310,13 @@ static Kiln__HloComputationProto *computation_proto(Writer *writer,
 static bool check_opcodes(const HloComputation *computation, Diagnostics *diagnostics) {
   for (int i = 0; i < computation->instructions.count; i++) {
     const Hlo *x = computation->instructions.at[i];
-    if (x->opcode != HLO_ERFC && x->opcode != HLO_ERF_PLUS_ONE) continue;
-    return report_error(diagnostics,
-                        "--out_session_module: node '%s' needs erfc, which XLA's HLO does not have",
-                        x->source && x->source->node ? x->source->node : "");
+    if (x->opcode != HLO_ERFC && x->opcode != HLO_ERF_PLUS_ONE &&
+        !hlo_opcode_is(x->opcode, HLO_QUANTISED)) {
+      continue;
+    }
+    return report_error(
+        diagnostics, "--out_session_module: node '%s' needs %s, which XLA's HLO does not have",
+        x->source && x->source->node ? x->source->node : "", hlo_opcode_name(x->opcode));
   }
   return true;
 }
