@@ -58,7 +58,14 @@ void tflite_initialise_variable(TfliteImporter *importer, TfliteVariable *variab
   variable->is_written = false;
 }
 
-void tflite_assign_variable(HloBuilder *b, TfliteVariable *variable, Hlo *value) {
+Hlo **tflite_variable_values(const TfliteImporter *importer) {
+  Hlo **values = ARENA_ARRAY(importer->scratch, Hlo *, importer->variables.count);
+  for (int i = 0; i < importer->variables.count; i++) values[i] = importer->variables.at[i]->value;
+  return values;
+}
+
+void tflite_assign_variable(const TfliteScope *scope, TfliteVariable *variable, Hlo *value) {
+  HloBuilder *b = scope->builder;
   if (variable->value && !hlo_shape_equal(&variable->value->shape, &value->shape)) {
     hlo_fail(b, "the variable '%s' is %s, and cannot become %s", variable->name,
              hlo_shape_string(b->arena, &variable->value->shape),
@@ -66,6 +73,7 @@ void tflite_assign_variable(HloBuilder *b, TfliteVariable *variable, Hlo *value)
   }
   variable->value = value;
   variable->is_written = true;
+  scope->importer->assignments++;
 }
 
 static const char *node_name(const TfliteScope *scope, const TfliteOperator *node) {

@@ -43,7 +43,7 @@ typedef struct TfliteImporter {
   Map variables_by_name, variables_by_tensor;
   Map initialisers;  // The subgraphs that CALL_ONCE has run.
   int depth;
-  int64_t work;
+  int64_t work, assignments;
   const char *failed_op;  // Describes the innermost op that the builder's error came from.
 } TfliteImporter;
 
@@ -68,6 +68,7 @@ TfliteVariable *tflite_add_variable(TfliteImporter *importer, const char *name);
 // Makes it state that lasts between runs. The literal must last as long as the scratch arena.
 void tflite_initialise_variable(TfliteImporter *importer, TfliteVariable *variable,
                                 HloLiteral *initial);
-void tflite_assign_variable(HloBuilder *b, TfliteVariable *variable, Hlo *value);
+Hlo **tflite_variable_values(const TfliteImporter *importer);  // A copy of them.
+void tflite_assign_variable(const TfliteScope *scope, TfliteVariable *variable, Hlo *value);
 
 #endif

@@ -134,7 +134,7 @@ void tflite_set_output_value(TfliteOp *op, int index, TfliteValue value) {
   }
   if (hlo_failed(op->builder)) return;
   TfliteVariable *variable = map_get_pointer(&op->scope->importer->variables_by_tensor, tensor);
-  if (variable) tflite_assign_variable(op->builder, variable, tflite_array(op->builder, value));
+  if (variable) tflite_assign_variable(op->scope, variable, tflite_array(op->builder, value));
   op->scope->values[op->node->outputs.at[index]] = value;
 }
 
@@ -152,7 +152,7 @@ void tflite_update_input(TfliteOp *op, int index, Hlo *value) {
   TfliteVariable *variable =
       map_get_pointer(&op->scope->importer->variables_by_tensor, tflite_input_tensor(op, index));
   if (!variable) hlo_fail(op->builder, "input %d must be a variable tensor", index);
-  if (variable) tflite_assign_variable(op->builder, variable, value);
+  if (variable) tflite_assign_variable(op->scope, variable, value);
 }
 
 int tflite_byte_option(const TfliteOp *op, int field) {
@@ -163,8 +163,12 @@ int64_t tflite_int_option(const TfliteOp *op, int field) {
   return flat_int(op->options, field, 4, 0);
 }
 
-Dims tflite_dims_option(TfliteOp *op, int field) {
-  const FlatVector list = flat_vector(op->options, field, 4);
+bool tflite_check_callees(TfliteOp *op, int count) {
+  return tflite_check(op, op->options.start && op->node->callees.count == count,
+                      "its options are missing");
+}
+
+Dims tflite_dims_of(TfliteOp *op, FlatVector list) {
   Dims dims = NO_DIMS;
   if (tflite_check(op, list.count <= HLO_MAX_RANK, "an option lists too many dimensions")) {
     for (int i = 0; i < list.count; i++) dims_push(&dims, flat_int_at(list, i));

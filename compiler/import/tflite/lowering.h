@@ -74,6 +74,7 @@ void tflite_update_input(TfliteOp *op, int index, Hlo *value);
 // Fields of the options. An enumeration or a bool is a byte.
 int tflite_byte_option(const TfliteOp *op, int field);
 int64_t tflite_int_option(const TfliteOp *op, int field);
-Dims tflite_dims_option(TfliteOp *op, int field);
+Dims tflite_dims_of(TfliteOp *op, FlatVector list);
+bool tflite_check_callees(TfliteOp *op, int count);  // That the options name so many subgraphs.
 
 #endif

@@ -115,7 +115,9 @@ static void read_callees(Reader *r, TfliteOperator *node) {
   } CALLERS[] = {{TFLITE_IF_OPTIONS, 0, 2},
                  {TFLITE_WHILE_OPTIONS, 0, 2},
                  {TFLITE_CALL_ONCE_OPTIONS, 0, 1},
-                 {TFLITE_COMPOSITE_OPTIONS, 1, 1}};
+                 {TFLITE_COMPOSITE_OPTIONS, 1, 1},
+                 {TFLITE_STABLEHLO_SCATTER_OPTIONS, 6, 1},
+                 {TFLITE_STABLEHLO_REDUCE_WINDOW_OPTIONS, 5, 1}};
   for (int i = 0; i < COUNT_OF(CALLERS); i++) {
     for (int k = 0; CALLERS[i].kind == node->options_kind && k < CALLERS[i].count; k++) {
       const int64_t index = flat_int(node->options, CALLERS[i].first_field + k, 4, 0);

@@ -202,6 +202,14 @@ def wrongly_stored(**fields: object) -> Case:
     return model("stored", graph(node("MUL", floats(4), constant)))
 
 
+def assigning_condition() -> Case:
+    condition, total = below(3, vector()), variable("total")
+    condition.nodes += [total, assign(*total.outputs, condition.inputs[1])]
+    inputs = loop_inputs(vector())
+    main = graph(call_once(3), loop(0, floats(3), to=[out()]))
+    return model("variables", main, condition, Graph(inputs, [], inputs), initialiser())
+
+
 CASES = [
     *(branch(condition, function("NEG")) for condition in (True, False)),
     branch(True, longer()).refused("f32[3] and f32[6] at position 0, and shapes are static"),
@@ -211,6 +219,7 @@ CASES = [
     accumulator(),
     accumulator(initialised=False).refused("'gain' is read before it has a value"),
     accumulator_in_loop(),
+    assigning_condition().refused("a condition that assigns a variable"),
     composite(1),
     composite(0).refused("without end"),
     composite(2).refused("a subgraph that it does not have"),

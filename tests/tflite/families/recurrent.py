@@ -51,12 +51,12 @@ def lstm(
     """With 0 steps it is the op LSTM, which takes one."""
     layout = layout or {}
     leading = (steps, BATCH) if fields.get("timeMajor") else (BATCH, steps) if steps else (BATCH,)
-    x, hidden = levels(types[0], *leading, FEATURES), spanning(types[0], -0.9, 1)
+    x, hidden = levels(types[0], *leading, FEATURES), spanning(types[0], -0.6, 0.7)
     cell = out() if types[0] == F32 else out(S16, 2**-11)
     states = [variable(hidden, BATCH, layout.get("projected", UNITS)), variable(cell, BATCH, UNITS)]
-    gains = [const(floats(UNITS)) if normalised else None for _ in range(4)]
+    gains = [weights(cell.dtype, UNITS) if normalised else None for _ in range(4)]
     if types[0] != F32:
-        fields["intermediates"] = [out(S16, 2**-12) for _ in range(4)] + [like(hidden)]
+        fields["intermediates"] = [out(S16, (3 + i) * 1e-4) for i in range(4)] + [like(hidden)]
     name, options = (
         ("UNIDIRECTIONAL_SEQUENCE_LSTM", "UnidirectionalSequenceLSTM")
         if steps
@@ -131,10 +131,11 @@ CASES = [
     *(lstm(kind, 3, timeMajor=True, cellClip=0.8, layout={"peepholes": True}) for kind in KINDS),
     *(lstm(kind, 3, projClip=0.6, layout={"coupled": True, "projected": 4}) for kind in KINDS),
     *(lstm(kind, 0) for kind in KINDS),
-    *(lstm(kind, 3, normalised=True) for kind in (FLOAT, HYBRID)),
+    *(lstm(kind, 3, normalised=True) for kind in KINDS),
     lstm(HYBRID, 3, asymmetricQuantizeInputs=True),
     lstm(FLOAT, 1, fusedActivationFunction=RELU),
-    lstm(INTEGER, 2, normalised=True).refused("layer normalisation of levels"),
+    # The reference applies integer peepholes to only as many units as the projection has.
+    lstm(INTEGER, 0, normalised=True, layout={"peepholes": True, "projected": UNITS}),
     lstm(FLOAT, 2, diagonalRecurrentTensors=True).refused("diagonal"),
     both_ways_lstm(F32, merges=True, time_major=True),
     both_ways_lstm(S8, merges=False, time_major=False),

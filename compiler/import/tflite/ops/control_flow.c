@@ -50,11 +50,6 @@ static Values unpack(const Crossing *c, HloBuilder *b, Hlo *tuple, Values patter
   return values;
 }
 
-static bool check_callees(TfliteOp *op, int count) {
-  return tflite_check(op, op->options.start && op->node->callees.count == count,
-                      "its options are missing");
-}
-
 static Crossing start_crossing(TfliteOp *op, int first_input) {
   Crossing c = {op, op->scope->importer, inputs_from(op, first_input), {0}, NULL};
   for (int i = 0; i < c.importer->variables.count; i++) {
@@ -119,7 +114,7 @@ static void set_outputs(TfliteOp *op, Values values) {
 static void lower_if(TfliteOp *op) {
   HloBuilder *b = op->builder;
   Hlo *condition = hlo_convert(b, tflite_scalar_input(op, 0), HLO_PRED);
-  if (!check_callees(op, 2)) return;
+  if (!tflite_check_callees(op, 2)) return;
   const HloLiteral *known = import_constant_value(op->scope->importer->constants, condition);
   if (known) {
     set_outputs(op, call(op, b, hlo_literal_get_int(known, 0) ? 0 : 1, inputs_from(op, 1)));
@@ -140,21 +135,17 @@ static void lower_if(TfliteOp *op) {
 
 static HloComputation *loop_condition(const Crossing *c) {
   HloBuilder b = hlo_nested_builder(c->op->builder, "condition");
+  const int64_t assignments = c->importer->assignments;
   const Values outputs = enter(c, &b, 0, callee(c->op, 1));
+  nn_check(&b, c->importer->assignments == assignments,
+           "a condition that assigns a variable is not supported");
   if (!nn_check(&b, outputs.count == 1, "the condition must have one output")) return b.computation;
-  for (int i = 0; i < c->variables.count; i++) {
-    const Hlo *value = c->variables.at[i]->value;
-    nn_check(&b,
-             value->opcode == HLO_GET_TUPLE_ELEMENT && value->operands[0]->opcode == HLO_PARAMETER,
-             "the condition assigns the variable '%s', which is not supported",
-             c->variables.at[i]->name);
-  }
   return hlo_finish(&b, hlo_reshape(&b, tflite_array(&b, outputs.at[0]), NO_DIMS));
 }
 
 static void lower_while(TfliteOp *op) {
   HloBuilder *b = op->builder;
-  if (!check_callees(op, 2)) return;
+  if (!tflite_check_callees(op, 2)) return;
   const Crossing c = start_crossing(op, 0);
   HloComputation *condition = loop_condition(&c);
   HloBuilder body = hlo_nested_builder(b, "body");
@@ -170,7 +161,7 @@ static void lower_while(TfliteOp *op) {
 }
 
 static void lower_composite(TfliteOp *op) {
-  if (check_callees(op, 1)) set_outputs(op, call(op, op->builder, 0, inputs_from(op, 0)));
+  if (tflite_check_callees(op, 1)) set_outputs(op, call(op, op->builder, 0, inputs_from(op, 0)));
 }
 
 // The subgraph runs now, and what it assigns becomes the state that an instance starts with.
@@ -178,11 +169,11 @@ static void lower_call_once(TfliteOp *op) {
   HloBuilder *b = op->builder;
   TfliteImporter *importer = op->scope->importer;
   tflite_check(op, b == importer->entry, "it is not supported inside control flow");
-  if (!check_callees(op, 1) || map_get_pointer(&importer->initialisers, callee(op, 0))) return;
+  if (!tflite_check_callees(op, 1) || map_get_pointer(&importer->initialisers, callee(op, 0)))
+    return;
   map_put_pointer(&importer->initialisers, callee(op, 0), importer);
   const int earlier = importer->variables.count;
-  Hlo **before = ARENA_ARRAY(importer->scratch, Hlo *, earlier);
-  for (int i = 0; i < earlier; i++) before[i] = importer->variables.at[i]->value;
+  Hlo **before = tflite_variable_values(importer);
   call(op, b, 0, (Values){0});
   for (int i = 0; i < importer->variables.count && !hlo_failed(b); i++) {
     TfliteVariable *variable = importer->variables.at[i];
@@ -227,7 +218,7 @@ static void lower_read_variable(TfliteOp *op) {
 
 static void lower_assign_variable(TfliteOp *op) {
   TfliteVariable *variable = variable_input(op);
-  if (variable) tflite_assign_variable(op->builder, variable, tflite_input(op, 1));
+  if (variable) tflite_assign_variable(op->scope, variable, tflite_input(op, 1));
 }
 
 static const TfliteLowering LOWERINGS[] = {

@@ -24,7 +24,8 @@ static void lower_reshape(TfliteOp *op) {
   const Hlo *shape = tflite_optional_input(op, 1);
   const bool is_input =
       shape && hlo_rank(shape) == 1 && hlo_type_is(hlo_type(shape), HLO_KIND_SIGNED);
-  Dims dims = is_input ? tflite_dims_input(op, 1) : tflite_dims_option(op, NEW_SHAPE);
+  Dims dims = is_input ? tflite_dims_input(op, 1)
+                       : tflite_dims_of(op, flat_vector(op->options, NEW_SHAPE, 4));
   if (!is_input && dims_equal(dims, DIMS(0))) dims = NO_DIMS;
   tflite_set_output(op, 0,
                     hlo_reshape(op->builder, x, resolve_open_size(op, dims, hlo_element_count(x))));
@@ -33,7 +34,7 @@ static void lower_reshape(TfliteOp *op) {
 static void lower_squeeze(TfliteOp *op) {
   enum { SQUEEZE_DIMS };
   Hlo *x = tflite_input(op, 0);
-  Dims axes = tflite_dims_option(op, SQUEEZE_DIMS), kept = NO_DIMS;
+  Dims axes = tflite_dims_of(op, flat_vector(op->options, SQUEEZE_DIMS, 4)), kept = NO_DIMS;
   for (int i = 0; i < axes.count; i++) axes.at[i] = tflite_axis(op, axes.at[i], hlo_rank(x));
   for (int d = 0; d < hlo_rank(x); d++) {
     const bool goes = axes.count == 0 ? hlo_dim(x, d) == 1 : dims_find(axes, d) >= 0;
