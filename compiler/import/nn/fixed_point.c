@@ -72,6 +72,7 @@ static Hlo *rescale_rounding_once(HloBuilder *b, Hlo *x, Hlo *mantissas, Hlo *ex
     // Bits that are worth less than 2^-14 in the result make room for those that 16 bits need.
     Hlo *dropped = positive_part(b, subtract_from(b, -14, exponents));
     x = nn_saturate(b, shift_right(b, x, hlo_convert(b, dropped, HLO_S64)), HLO_S32);
+    x = hlo_convert(b, x, HLO_S32);
     exponents = hlo_add(b, exponents, dropped);
   }
   return hlo_ternary(b, HLO_RESCALE_ONCE, x, mantissas, exponents);
