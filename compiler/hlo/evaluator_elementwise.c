@@ -22,9 +22,27 @@ static bool f32_binary(HloOpcode opcode, float *restrict result, const float *x,
   }
 }
 
+// The same for quantised weights. Returns false for other types.
+static bool convert_bytes(HloLiteral *result, const HloLiteral *x) {
+  const int64_t size = literal_size(x);
+  const HloType from = x->shape.type, to = result->shape.type;
+  if (to == HLO_S32 && (from == HLO_S8 || from == HLO_U8)) {
+    const uint8_t *bytes = x->data, sign = from == HLO_S8 ? 0x80 : 0;
+    int32_t *words = result->data;
+    for (int64_t i = 0; i < size; i++) words[i] = (bytes[i] ^ sign) - sign;
+    return true;
+  }
+  if (from != HLO_S32 || (to != HLO_S8 && to != HLO_U8)) return false;
+  const int32_t *words = x->data;
+  uint8_t *bytes = result->data;
+  for (int64_t i = 0; i < size; i++) bytes[i] = (uint8_t)words[i];
+  return true;
+}
+
 HloLiteral *literal_convert(HloLiteral *x, HloType type) {
   if (x->shape.type == type) return hlo_literal_retain(x);
   HloLiteral *result = hlo_literal_new(type, x->shape.dims);
+  if (convert_bytes(result, x)) return result;
   for (int64_t i = 0, size = literal_size(x); i < size; i++) {
     scalar_store(result, i, scalar_convert(scalar_load(x, i), x->shape.type, type));
   }

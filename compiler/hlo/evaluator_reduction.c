@@ -97,7 +97,34 @@ static void reduce_positions(const Reduction *r, int64_t output) {
   }
 }
 
+// The totals of quantised weights, at memory speed. The order of the terms does not matter.
+static HloLiteral *sum_words(const Hlo *reduce, const HloLiteral *x, uint32_t initial) {
+  HloLiteral *result = literal_of_shape(&reduce->shape);
+  uint32_t *totals = result->data;
+  for (int64_t i = 0, size = literal_size(result); i < size; i++) totals[i] = initial;
+  Dims rows = x->shape.dims, index = dims_filled(rows.count, 0);
+  const Dims kept = dims_complement(rows.count, reduce->dimensions),
+             strides = dims_strides(hlo_dims(reduce));
+  StridedView to = {result, 0, index};
+  for (int i = 0; i < kept.count; i++) to.strides.at[kept.at[i]] = strides.at[i];
+  int last = rows.count - 1;
+  while (last > 0 && rows.at[last] == 1) last--;
+  const int64_t length = rows.at[last], step = to.strides.at[last];
+  rows.at[last] = 1;
+  const uint32_t *terms = x->data;
+  do {
+    uint32_t *row = totals + view_position(&to, &index);
+    for (int64_t i = 0; i < length; i++) row[i * step] += *terms++;
+  } while (dims_next_index(&index, &rows));
+  return result;
+}
+
 HloLiteral *evaluate_reduce(const Hlo *reduce, HloLiteral *const *operands) {
+  HloOpcode opcode;
+  if (hlo_type(reduce) == HLO_S32 && literal_size(operands[0]) > 1 &&
+      hlo_is_simple_reducer(reduce->callees[0], &opcode) && opcode == HLO_ADD) {
+    return sum_words(reduce, operands[0], (uint32_t)hlo_literal_get_int(operands[1], 0));
+  }
   Dims sizes = operands[0]->shape.dims, strides = dims_strides(sizes);
   Dims kept = dims_complement(sizes.count, reduce->dimensions);
   Dims reduced = dims_complement(sizes.count, kept);

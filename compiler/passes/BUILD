@@ -31,6 +31,7 @@ c_library(
         "//compiler/device",
         "//compiler/hlo",
         "//compiler/hlo:evaluator",
+        "//compiler/integer",
         "//compiler/support",
     ],
 )

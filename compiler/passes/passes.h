@@ -5,8 +5,15 @@
 
 #include "compiler/passes/pipeline.h"
 
-// Expansions: each removes opcodes that later passes need not know.
 HloPass inline_calls;  // And copies, and fusions that the input came with.
+
+// From floats between dequantise and quantise to integer layers. Folding would hide the weights'
+// levels, so these come first.
+HloPass sink_dequantisation;
+DevicePass requantise_in_integers;
+HloPass fold_zero_points;
+
+// Expansions: each removes opcodes that later passes need not know.
 HloPass expand_quantisation;
 HloPass expand_linear_algebra;
 HloPass expand_fft;

@@ -37,6 +37,9 @@ static const NamedPass optimisations[] = {
 
 static const NamedPass passes[] = {
     {PASS(inline_calls)},
+    {PASS(sink_dequantisation), ONLY_ON(DEVICE_CPU)},
+    {DEVICE_PASS(requantise_in_integers), ONLY_ON(DEVICE_CPU)},
+    {PASS(fold_zero_points), ONLY_ON(DEVICE_CPU)},
     {PASS(expand_quantisation)},
     {PASS(expand_linear_algebra)},
     {PASS(expand_fft)},

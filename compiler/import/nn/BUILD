@@ -11,6 +11,7 @@ c_library(
     deps = [
         "//compiler/hlo",
         "//compiler/import/math",
+        "//compiler/integer",
         "//compiler/support",
     ],
 )

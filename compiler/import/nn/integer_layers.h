@@ -9,26 +9,7 @@
 #define KILN_COMPILER_IMPORT_NN_INTEGER_LAYERS_H_
 
 #include "compiler/import/nn/convolution.h"
-#include "compiler/import/nn/fixed_point.h"
-
-// A level q of that type stands for scale * (q - zero_point).
-typedef struct NnAffine {
-  HloType type;
-  float scale;
-  int32_t zero_point;
-} NnAffine;
-
-// The levels that an activation such as ReLU leaves, both included.
-typedef struct NnLevelRange {
-  int32_t low, high;
-} NnLevelRange;
-
-NnLevelRange nn_level_range(NnAffine affine, float low, float high);  // They may be infinite.
-
-Hlo *nn_centre_levels(HloBuilder *b, Hlo *x, NnAffine affine);  // s32, without the zero point.
-// The reverse, which clamps to the range, or to the type's.
-Hlo *nn_store_levels_in(HloBuilder *b, Hlo *centred, NnAffine affine, NnLevelRange range);
-Hlo *nn_store_levels(HloBuilder *b, Hlo *centred, NnAffine affine);
+#include "compiler/integer/levels.h"
 
 // Integers of 8 or 16 bits. The zero point is s32, or null for zero.
 typedef struct NnIntegers {
@@ -45,11 +26,6 @@ Hlo *nn_integer_convolution(HloBuilder *b, NnIntegers x, NnIntegers filter, Hlo 
 // Each output has other taps, so this one takes the zero point off the activations instead.
 Hlo *nn_integer_transposed_convolution(HloBuilder *b, NnIntegers y, NnIntegers filter, Hlo *bias,
                                        Dims input, const NnConvolution *convolution);
-
-// Adds or subtracts centred levels. Both are first brought to a common scale, which has
-// `extra_bits` more bits than the coarser. Returns centred levels of the result's scale.
-Hlo *nn_integer_sum(HloBuilder *b, HloOpcode opcode, Hlo *x, float x_scale, Hlo *y, float y_scale,
-                    float result_scale, int extra_bits);
 
 // Keeps the type. Padding does not count, and ties go away from zero.
 Hlo *nn_integer_average_pool(HloBuilder *b, Hlo *x, const HloWindow *window);

@@ -36,6 +36,7 @@ c_library(
         "//compiler/import:region",
         "//compiler/import/math",
         "//compiler/import/nn",
+        "//compiler/integer",
         "//compiler/support",
     ],
 )

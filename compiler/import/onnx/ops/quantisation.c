@@ -12,7 +12,8 @@
 
 enum { X, SCALE, ZERO_POINT };
 
-Hlo *onnx_round_to_levels(HloBuilder *b, Hlo *x, Hlo *zero_point, OnnxType type) {
+// x is in units of the scale. The zero point may be null.
+static Hlo *round_to_levels(HloBuilder *b, Hlo *x, Hlo *zero_point, OnnxType type) {
   HloType storage = onnx_type_storage(type);
   double count = ldexp(1, onnx_type_bits(type)),
          lowest = hlo_type_is(storage, HLO_KIND_SIGNED) ? -count / 2 : 0;
@@ -29,9 +30,9 @@ OnnxQuantised onnx_quantise_dynamically(HloBuilder *b, Hlo *x) {
   Hlo *range = hlo_sub(b, hlo_max(b, hlo_reduce_with(b, HLO_MAXIMUM, x, all), zero), low);
   Hlo *scale = hlo_except(b, hlo_div(b, range, hlo_like(b, range, UINT8_MAX)),
                           hlo_compare_to(b, HLO_EQ, range, 0), 1);
-  Hlo *zero_point = onnx_round_to_levels(b, hlo_neg(b, hlo_div(b, low, scale)), NULL, ONNX_UINT8);
-  return (OnnxQuantised){onnx_round_to_levels(b, hlo_div(b, x, scale), zero_point, ONNX_UINT8),
-                         scale, zero_point};
+  Hlo *zero_point = hlo_quantise(b, hlo_neg(b, low), scale, zero, HLO_U8);
+  Hlo *levels = hlo_quantise(b, x, scale, hlo_convert(b, zero_point, HLO_F32), HLO_U8);
+  return (OnnxQuantised){levels, scale, zero_point};
 }
 
 static Hlo *decoded_input(OnnxOp *op, int index) {
@@ -88,6 +89,17 @@ static void check_quantised_type(OnnxOp *op, OnnxType type, int most_bits) {
            "the zero point must have the type %s", onnx_type_name(type));
 }
 
+// Whether HLO has the type, so that its own quantise and dequantise serve.
+static bool fills_its_storage(OnnxType type) {
+  return !onnx_type_is_narrow_float(type) &&
+         onnx_type_bits(type) == 8 * hlo_type_bytes(onnx_type_storage(type));
+}
+
+static Hlo *spread_zero_point(OnnxOp *op, const Hlo *x) {
+  return onnx_has_input(op, ZERO_POINT) ? spread(op, ZERO_POINT, x, HLO_F32)
+                                        : hlo_scalar(op->builder, HLO_F32, 0);
+}
+
 static void lower_quantise(OnnxOp *op) {
   HloBuilder *b = op->builder;
   bool has_zero_point = onnx_has_input(op, ZERO_POINT);
@@ -95,13 +107,19 @@ static void lower_quantise(OnnxOp *op) {
                                  has_zero_point ? onnx_input_type(op, ZERO_POINT) : ONNX_UINT8);
   check_quantised_type(op, type, 16);
   Hlo *x = hlo_convert(b, decoded_input(op, X), float_type_attr(op, "precision", scale_type(op)));
+  if (hlo_type(x) == HLO_F32 && fills_its_storage(type)) {
+    Hlo *scale = spread(op, SCALE, x, HLO_F32);
+    onnx_set_output(op, 0,
+                    hlo_quantise(b, x, scale, spread_zero_point(op, x), onnx_type_storage(type)));
+    return;
+  }
   x = hlo_widen(b, hlo_div(b, x, spread(op, SCALE, x, hlo_type(x))));
   Hlo *zero_point = has_zero_point ? spread(op, ZERO_POINT, x, hlo_type(x)) : NULL;
   if (onnx_type_is_narrow_float(type)) {
     if (zero_point) x = hlo_add(b, x, zero_point);
     x = onnx_encode(b, x, type, onnx_attr_bool(op, "saturate", true), ONNX_ROUND_NEAREST);
   } else {
-    x = onnx_round_to_levels(b, x, zero_point, type);
+    x = round_to_levels(b, x, zero_point, type);
   }
   onnx_set_typed_output(op, 0, x, type);
 }
@@ -110,13 +128,20 @@ static void lower_dequantise(OnnxOp *op) {
   HloBuilder *b = op->builder;
   check_quantised_type(op, onnx_input_type(op, X), 32);
   HloType type = float_type_attr(op, "output_dtype", scale_type(op)), wide = hlo_type_widened(type);
-  Hlo *x = hlo_convert(b, decoded_input(op, X), wide);
-  if (onnx_has_input(op, ZERO_POINT)) x = hlo_sub(b, x, spread(op, ZERO_POINT, x, wide));
-  onnx_set_output(op, 0, hlo_convert(b, hlo_mul(b, x, spread(op, SCALE, x, wide)), type));
+  Hlo *x = decoded_input(op, X), *scale = spread(op, SCALE, x, wide);
+  if (wide == HLO_F32 && hlo_type_is(hlo_type(x), HLO_KIND_INTEGER)) {
+    x = hlo_ternary(b, HLO_DEQUANTISE, x, scale, spread_zero_point(op, x));
+  } else {
+    x = hlo_convert(b, x, wide);
+    if (onnx_has_input(op, ZERO_POINT)) x = hlo_sub(b, x, spread(op, ZERO_POINT, x, wide));
+    x = hlo_mul(b, x, scale);
+  }
+  onnx_set_output(op, 0, hlo_convert(b, x, type));
 }
 
 static void lower_dynamic_quantise(OnnxOp *op) {
-  OnnxQuantised y = onnx_quantise_dynamically(op->builder, onnx_wide_input(op, 0));
+  OnnxQuantised y = onnx_quantise_dynamically(
+      op->builder, hlo_convert(op->builder, onnx_real_input(op, 0), HLO_F32));
   onnx_set_output(op, 0, y.levels);
   onnx_set_output(op, 1, y.scale);
   onnx_set_output(op, 2, y.zero_point);

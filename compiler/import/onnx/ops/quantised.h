@@ -4,10 +4,6 @@
 
 #include "compiler/import/onnx/lowering.h"
 
-// Rounds x, which is in units of the scale, and saturates it to an integer type. The zero point is
-// broadcast, and may be null.
-Hlo *onnx_round_to_levels(HloBuilder *b, Hlo *x, Hlo *zero_point, OnnxType type);
-
 // From 8-bit levels to f32, with the scale and the optional zero point that those inputs give.
 Hlo *onnx_dequantise_levels(OnnxOp *op, Hlo *levels, int scale, int zero_point);
 // The product of inputs 0 and 1, which are quantised, in f32. The others are inputs' numbers too.

@@ -1,4 +1,5 @@
-// Layers on 8-bit tensors. Products are summed exactly, in s32. The rest is computed in f32.
+// Layers on 8-bit tensors. Products are summed exactly, in s32. The rest is written as floats
+// between dequantise and quantise, which the passes turn into integer arithmetic.
 #include "compiler/hlo/formula.h"
 #include "compiler/import/nn/check.h"
 #include "compiler/import/nn/einsum.h"
@@ -33,29 +34,30 @@ static void check_levels(OnnxOp *op, HloType type) {
            "a quantised tensor must be int8 or uint8, not %s", hlo_type_name(type));
 }
 
-// In s32.
-static Hlo *less_zero_point(OnnxOp *op, Hlo *levels, int zero_point, int later_dimensions) {
+static Hlo *zero_point_of(OnnxOp *op, const Hlo *levels, int index, HloType type,
+                          int later_dimensions) {
   HloBuilder *b = op->builder;
-  Hlo *x = hlo_convert(b, levels, HLO_S32);
   check_levels(op, hlo_type(levels));
-  if (!onnx_has_input(op, zero_point)) return x;
-  nn_check(b, hlo_type(onnx_input(op, zero_point)) == hlo_type(levels),
-           "input %d, a zero point, must have its tensor's type", zero_point);
-  return hlo_sub(
-      b, x, hlo_broadcast_to(b, parameter(op, zero_point, HLO_S32, later_dimensions), hlo_dims(x)));
+  if (!onnx_has_input(op, index)) return hlo_scalar(b, type, 0);
+  nn_check(b, hlo_type(onnx_input(op, index)) == hlo_type(levels),
+           "input %d, a zero point, must have its tensor's type", index);
+  return hlo_broadcast_to(b, parameter(op, index, type, later_dimensions), hlo_dims(levels));
 }
 
+// In s32.
 static Hlo *centred(OnnxOp *op, int index, int zero_point, int later_dimensions) {
-  return less_zero_point(op, onnx_input(op, index), zero_point, later_dimensions);
+  Hlo *levels = onnx_input(op, index), *x = hlo_convert(op->builder, levels, HLO_S32);
+  return hlo_sub(op->builder, x, zero_point_of(op, levels, zero_point, HLO_S32, later_dimensions));
 }
 
-static Hlo *scaled(HloBuilder *b, Hlo *x, Hlo *scale) {
-  return nn_scale_and_shift(b, hlo_convert(b, x, HLO_F32), scale, NULL);
+static Hlo *scaled(HloBuilder *b, Hlo *sums, Hlo *scale) {
+  return hlo_ternary(b, HLO_DEQUANTISE, sums, hlo_broadcast_to(b, scale, hlo_dims(sums)),
+                     hlo_scalar(b, HLO_F32, 0));
 }
 
 Hlo *onnx_dequantise_levels(OnnxOp *op, Hlo *levels, int scale, int zero_point) {
-  Hlo *x = less_zero_point(op, levels, zero_point, WHOLE_TENSOR);
-  return scaled(op->builder, x, scale_at(op, scale, WHOLE_TENSOR));
+  Hlo *zero = zero_point_of(op, levels, zero_point, HLO_F32, WHOLE_TENSOR);
+  return hlo_ternary(op->builder, HLO_DEQUANTISE, levels, scale_at(op, scale, WHOLE_TENSOR), zero);
 }
 
 // For an input that its scale and its zero point follow.
@@ -63,24 +65,25 @@ static Hlo *dequantised(OnnxOp *op, int index) {
   return onnx_dequantise_levels(op, onnx_input(op, index), index + 1, index + 2);
 }
 
-// y is in units of the output's scale. Without a zero point, the output has input 0's type.
-static void set_levels(OnnxOp *op, Hlo *y, int zero_point) {
+// Without a zero point, the output has input 0's type.
+static void set_levels(OnnxOp *op, Hlo *y, Hlo *scale, int zero_point) {
   bool is_given = onnx_has_input(op, zero_point);
   HloType type = hlo_type(onnx_input(op, is_given ? zero_point : 0));
   check_levels(op, type);
-  Hlo *zero = is_given ? parameter(op, zero_point, HLO_F32, WHOLE_TENSOR) : NULL;
-  onnx_set_output(op, 0, onnx_round_to_levels(op->builder, y, zero, onnx_type_of(type)));
+  Hlo *zero = is_given ? parameter(op, zero_point, HLO_F32, WHOLE_TENSOR)
+                       : hlo_scalar(op->builder, HLO_F32, 0);
+  onnx_set_output(op, 0, hlo_quantise(op->builder, y, scale, zero, type));
 }
 
 // The output's zero point follows its scale.
 static void set_quantised(OnnxOp *op, Hlo *y, int scale) {
-  set_levels(op, hlo_div(op->builder, y, scale_at(op, scale, WHOLE_TENSOR)), scale + 1);
+  set_levels(op, y, scale_at(op, scale, WHOLE_TENSOR), scale + 1);
 }
 
 static void set_requantised(OnnxOp *op, Hlo *sums, Hlo *their_scale, int scale) {
   HloBuilder *b = op->builder;
   set_levels(op, scaled(b, sums, hlo_div(b, their_scale, scale_at(op, scale, WHOLE_TENSOR))),
-             scale + 1);
+             hlo_scalar(b, HLO_F32, 1), scale + 1);
 }
 
 static Hlo *with_integer_bias(OnnxOp *op, int index, Hlo *sums, int later_dimensions) {
@@ -241,8 +244,8 @@ static void lower_packed_matmul(OnnxOp *op) {
       hlo_convert(b, hlo_reshape(b, nn_unpack_codes(b, bytes, (int)bits, 1), dims), HLO_F32);
   weights = hlo_sub(b, weights,
                     hlo_broadcast(b, block_zero_points(op, blocks, (int)bits), dims, DIMS(0, 1)));
-  weights =
-      scaled(b, weights, hlo_reshape(b, onnx_real_input(op, 2), dims_concat(blocks, DIMS(1))));
+  weights = nn_scale_and_shift(
+      b, weights, hlo_reshape(b, onnx_real_input(op, 2), dims_concat(blocks, DIMS(1))), NULL);
   weights =
       hlo_slice_in_dim(b, hlo_reshape(b, weights, DIMS(rows, blocks.at[1] * block)), 1, 0, depth);
   Hlo *x = onnx_real_input(op, 0);

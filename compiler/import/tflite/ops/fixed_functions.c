@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "compiler/hlo/formula.h"
-#include "compiler/import/nn/fixed_point.h"
+#include "compiler/integer/fixed_point.h"
 
 static int fraction_bits(FixedFormat format) { return format.bits - 1 - format.integer_bits; }
 

@@ -1,4 +1,4 @@
-#include "compiler/import/nn/fixed_point.h"
+#include "compiler/integer/fixed_point.h"
 
 #include <math.h>
 

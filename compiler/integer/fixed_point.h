@@ -1,7 +1,7 @@
 // Multiplication of integers by real numbers, with no floating point at run time. Arrays are s32
 // unless a comment says otherwise, and are broadcast by NumPy's rules.
-#ifndef KILN_COMPILER_IMPORT_NN_FIXED_POINT_H_
-#define KILN_COMPILER_IMPORT_NN_FIXED_POINT_H_
+#ifndef KILN_COMPILER_INTEGER_FIXED_POINT_H_
+#define KILN_COMPILER_INTEGER_FIXED_POINT_H_
 
 #include "compiler/hlo/builder.h"
 
