@@ -160,6 +160,41 @@ def costly_shape() -> Iterator[bytes]:
     yield node("y", "Reshape", "x", "shape")
 
 
+def onnx_node(op: str, inputs: list[str], output: str) -> bytes:
+    return b"".join(field(1, name) for name in inputs) + field(2, output) + field(4, op)
+
+
+def onnx_model(folder: Path, parts: Iterator[bytes], width: int) -> list[str]:
+    """From x to y. The parts are fields of the graph."""
+    shape = field(1, field(1, 1)) + field(1, field(1, width))
+    x = field(1, "x") + field(2, field(1, field(1, DT_FLOAT) + field(2, shape)))
+    body = b"".join(parts) + field(11, x) + field(12, field(1, "y"))
+    (folder / "m.onnx").write_bytes(field(7, body) + field(8, field(2, 21)))
+    return ["--graph=m.onnx"]
+
+
+def onnx_chain(folder: Path, layers: int, width: int) -> list[str]:
+    """Each layer has four nodes, of which two are about shapes, and weights in external data."""
+
+    def parts() -> Iterator[bytes]:
+        with (folder / "m.data").open("wb") as data:
+            for i in range(layers):
+                place = {"location": "m.data", "offset": str(data.tell())}
+                data.write(struct.pack("2f", i + 1, 0.5) * (width * width // 2))
+                tensor = field(1, width) * 2 + field(2, DT_FLOAT) + field(8, f"w{i}") + field(14, 1)
+                entries = (
+                    field(13, field(1, key) + field(2, value)) for key, value in place.items()
+                )
+                yield field(5, tensor + b"".join(entries))
+                source, result = f"t{i - 1}" if i > 0 else "x", f"t{i}" if i < layers - 1 else "y"
+                yield field(1, onnx_node("Shape", [source], f"s{i}"))
+                yield field(1, onnx_node("MatMul", [source, f"w{i}"], f"m{i}"))
+                yield field(1, onnx_node("Reshape", [f"m{i}", f"s{i}"], f"r{i}"))
+                yield field(1, onnx_node("Tanh", [f"r{i}"], result))
+
+    return onnx_model(folder, parts(), width)
+
+
 def sparse_file(folder: Path) -> list[str]:
     flags = graph(folder, iter([]))
     os.truncate(folder / "graph.pb", 5 << 30)
@@ -177,10 +212,13 @@ MODELS: dict[str, Callable[[Path], list[str]]] = {
     "100,000 nodes side by side": lambda folder: graph(folder, wide(100_000)),
     "StableHLO chain of 10,000": lambda folder: text(folder, "f.mlir", stablehlo_chain(10_000)),
     "StableHLO chain of 100,000": lambda folder: text(folder, "f.mlir", stablehlo_chain(100_000)),
+    "ONNX chain of 10,000": lambda folder: onnx_chain(folder, 2_500, WIDTH),
+    "ONNX chain of 100,000": lambda folder: onnx_chain(folder, 25_000, WIDTH),
     "100 distinct kernels": lambda folder: text(folder, "f.hlo", distinct_kernels(100)),
     "1,000 distinct kernels": lambda folder: text(folder, "f.hlo", distinct_kernels(1000)),
     "100 MB of weights": lambda folder: graph(folder, weights(100), (1, 1000)),
     "1 GB of weights": lambda folder: graph(folder, weights(1000), (1, 1000)),
+    "1 GB of external data": lambda folder: onnx_chain(folder, 250, 1000),
     "past the file size": sparse_file,
     "past the nodes": lambda folder: graph(folder, too_many_nodes()),
     "past the nesting": lambda folder: text(folder, "f.hlo", ["f { a = " + "(" * 10**7]),

@@ -112,6 +112,9 @@ TEST_F(OnnxTest, ASequenceIsATensorForEachElement) {
                                  HasSubstr("3 nibbles: s8[2]"), HasSubstr("2 more_2: f32[1]"),
                                  HasSubstr("3 widened: f32[2]")));
   EXPECT_THAT(outcome.err, HasSubstr("output 'nothing' is always empty"));
+  const std::string without_parts = "kiln inspect containers.onnx --input_value=parts:none";
+  EXPECT_THAT(Output(without_parts), AllOf(HasSubstr("0 extra: "), HasSubstr("0 more_0: f32[1]")));
+  EXPECT_THAT(Refusal(without_parts + " --input_value=extra:none"), HasSubstr("optional is empty"));
 }
 
 TEST_F(OnnxTest, ProfileRowsNameTheModule) {

@@ -182,7 +182,7 @@ static const OnnxValue *describe_failure(const OnnxOp *op) {
   for (int i = 0; i < op->input_count && i < MAX_DESCRIBED_INPUTS; i++) {
     const OnnxValue *input = op->node->inputs[i];
     text_printf(&text, "%s%s", i == 0 ? " of " : ", ",
-                input && !input->failure ? onnx_value_string(text.arena, input) : "nothing");
+                input ? onnx_value_string(text.arena, input) : "nothing");
   }
   text_printf(&text, "%s): %s", op->input_count > MAX_DESCRIBED_INPUTS ? ", ..." : "",
               op->builder->error);

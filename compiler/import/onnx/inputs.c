@@ -329,8 +329,13 @@ static const OnnxValue *input_value(const Binder *binder, const Input *input) {
 
 static bool bind(const Binder *binder, const Input *input) {
   if (input->has_initialiser && !input->value) return true;
-  const OnnxValue *value = input_value(binder, input);
-  if (value && input->is_optional) {
+  const bool is_empty =
+      (input->is_optional || input->is_sequence) && strcmp(onnx_text(input->value), "none") == 0;
+  const OnnxValue *value =
+      is_empty ? onnx_container_value(binder->arena,
+                                      input->is_optional ? ONNX_OPTIONAL : ONNX_SEQUENCE, NULL, 0)
+               : input_value(binder, input);
+  if (value && input->is_optional && !is_empty) {
     const OnnxValue **element = ARENA_NEW(binder->arena, const OnnxValue *);
     *element = value;
     value = onnx_container_value(binder->arena, ONNX_OPTIONAL, element, 1);

@@ -66,6 +66,7 @@ const OnnxValue *onnx_with_parts(Arena *arena, const OnnxValue *value, Hlo ***pa
 }
 
 const char *onnx_value_string(Arena *arena, const OnnxValue *value) {
+  if (value->failure) return "?";
   if (value->kind == ONNX_SEQUENCE) return arena_printf(arena, "a sequence of %d", value->count);
   if (value->kind == ONNX_OPTIONAL) return value->count ? "an optional" : "an empty optional";
   if (!onnx_type_is_narrow(value->type)) return hlo_shape_string(arena, &value->tensor->shape);
