@@ -130,6 +130,10 @@ TEST_F(OnnxTest, ExternalDataIsFoundBesideTheModelOrItsLink) {
       "mkdir blobs snapshot && mv external.onnx blobs/1 && mv external.onnx.data blobs/2 && "
       "ln -s ../blobs/1 snapshot/m.onnx && ln -s ../blobs/2 snapshot/external.onnx.data");
   EXPECT_THAT(Output("kiln run --graph=snapshot/m.onnx x.npy"), EndsWith(kProduct));
+  Output("mkdir -p store/ab && mv blobs/2 store/ab && ln -s ../store/ab/2 blobs/2");
+  EXPECT_THAT(Refusal("kiln inspect snapshot/m.onnx"), HasSubstr("outside the model's folder"));
+  Output("touch store/.huggingface-shared-blobs");
+  EXPECT_THAT(Output("kiln run --graph=snapshot/m.onnx x.npy"), EndsWith(kProduct));
 }
 
 TEST_F(OnnxTest, ExternalDataMayLiePastFourGigabytes) {

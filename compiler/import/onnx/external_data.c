@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "compiler/support/mapped_file.h"
 
@@ -21,12 +22,12 @@ typedef struct DataFile {
 } DataFile;
 
 static const char *folder_of(Arena *arena, const char *path) {
-  return path ? dirname(arena_strdup(arena, path)) : NULL;
+  return dirname(arena_strdup(arena, path));
 }
 
 // Null if there is no such file.
 static const char *real_path(Arena *arena, const char *path) {
-  char *real = path ? realpath(path, NULL) : NULL;
+  char *real = realpath(path, NULL);
   if (real) arena_defer(arena, free, real);
   return real;
 }
@@ -35,6 +36,20 @@ static bool lies_under(const char *path, const char *folder) {
   if (!folder) return false;
   const size_t length = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
   return strncmp(path, folder, length) == 0 && path[length] == '/';
+}
+
+// Hugging Face's cache may link files on to CACHE/blobs/XX/, a store that all its models share.
+static bool is_in_same_hub_cache(Arena *arena, const char *real_data, const char *real_model) {
+  const char *store = folder_of(arena, folder_of(arena, real_data));
+  return access(arena_printf(arena, "%s/.huggingface-shared-blobs", store), F_OK) == 0 &&
+         lies_under(real_model, folder_of(arena, store));
+}
+
+static bool is_with_model(Arena *arena, const char *real_data, const char *model) {
+  const char *real_model = real_path(arena, model);
+  return lies_under(real_data, real_path(arena, folder_of(arena, model))) ||
+         (real_model && (lies_under(real_data, folder_of(arena, real_model)) ||
+                         is_in_same_hub_cache(arena, real_data, real_model)));
 }
 
 static void free_contents(void *file) { file_free(&((DataFile *)file)->contents); }
@@ -47,8 +62,7 @@ static const char *load(const OnnxExternalData *external, const char *location, 
                         "none from there. Save the model again with its data beside it",
                         location);
   }
-  const char *folder = folder_of(arena, external->model_path);
-  file->path = arena_printf(arena, "%s/%s", folder, location);
+  file->path = arena_printf(arena, "%s/%s", folder_of(arena, external->model_path), location);
   const char *real = real_path(arena, file->path);
   if (!real) {
     return arena_printf(arena,
@@ -56,8 +70,7 @@ static const char *load(const OnnxExternalData *external, const char *location, 
                         "with the model, beside it; in Bazel, list it in `external_data` too",
                         file->path, strerror(errno));
   }
-  if (!lies_under(real, real_path(arena, folder)) &&
-      !lies_under(real, folder_of(arena, real_path(arena, external->model_path)))) {
+  if (!is_with_model(arena, real, external->model_path)) {
     return arena_printf(arena,
                         "its external data, %s, is a link to a file outside the model's folder, "
                         "and kiln reads none from there. Replace the link by a copy",

@@ -57,11 +57,12 @@ static Onnx__ModelProto *parse_model(const char *path, Bytes contents, Diagnosti
 static bool check_opset(const Import *import) {
   const Onnx__OperatorSetIdProto *opset = map_get_string(&import->library->opsets, "");
   return !opset || opset->version <= ONNX_NEWEST_OPSET ||
-         report_error(import->diagnostics,
-                      "%s: it has opset %" PRId64
-                      ", and kiln reads %d to %d. Export it again with one of those, as with "
-                      "opset_version=%d in PyTorch",
-                      import->path, opset->version, ONNX_OLDEST_OPSET, ONNX_NEWEST_OPSET, 18);
+         report_error(
+             import->diagnostics,
+             "%s: it has opset %" PRId64
+             ", and kiln reads %d to %d. Export it again with one of those: in PyTorch, set "
+             "opset_version",
+             import->path, opset->version, ONNX_OLDEST_OPSET, ONNX_NEWEST_OPSET);
 }
 
 static OnnxFrame *start_attempt(Import *import, bool prefers_unrolling) {
@@ -179,7 +180,8 @@ bool onnx_import_file(Arena *arena, const char *path, const OnnxOptions *options
                       HloFunction *imported, StringVector *unsupported_ops,
                       Diagnostics *diagnostics) {
   Bytes contents;
-  const bool is_mapped = mapped_file_open(path, INT64_MAX, &contents, diagnostics);
+  const bool is_mapped =
+      mapped_file_open(path, (int64_t)MAX_FILE_MIB << 20, &contents, diagnostics);
   if (!is_mapped && !file_read(path, &contents, diagnostics)) return false;
   const bool ok =
       onnx_import(arena, path, contents, options, imported, unsupported_ops, diagnostics);
