@@ -218,7 +218,8 @@ Value emit_dot_factor(Emitter *e, const Hlo *dot, int side, const Index *index, 
   own->at[0] = index->at[0];
   own->at[contracted] = depth;
   own->at[contracted == rank - 1 ? rank - 2 : rank - 1] = index->at[rank - 2 + side];
-  return emit_element(e, dot->operands[side], own);
+  const Hlo *factor = dot->operands[side];
+  return emit_convert(e->ir, emit_element(e, factor, own), hlo_type(factor), hlo_type(dot));
 }
 
 // Only in unrolled code. Elsewhere a dot has a kernel of its own.

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "compiler/device/byte_multiply.h"
 #include "compiler/support/integer.h"
 #include "compiler/support/mapped_file.h"
 
@@ -51,6 +52,23 @@ static void pack_panels(const WeightLayout *weights, const char *values, char *p
       }
     }
     packed += weight_group_pitch(weights) * element;
+  }
+}
+
+static void pack_words(const WeightLayout *weights, const char *values, char *packed) {
+  for (int64_t group = 0; group < weights->groups; ++group) {
+    for (int64_t term = 0; term < weights->terms * BYTES_IN_A_WORD; ++term) {
+      const char *from =
+          values + group * weights->given.group_pitch + term * weights->given.term_pitch;
+      const int64_t word =
+          group * weight_group_pitch(weights) + term / BYTES_IN_A_WORD * weight_term_pitch(weights);
+      for (int64_t first = 0; first < weights->columns; first += weights->panel_width) {
+        char *to = packed + (word + weight_column_offset(weights, first)) * BYTES_IN_A_WORD +
+                   term % BYTES_IN_A_WORD;
+        for (int64_t i = 0; i < min_int(weights->panel_width, weights->columns - first); ++i)
+          to[i * BYTES_IN_A_WORD] = from[(first + i) * weights->given.column_pitch];
+      }
+    }
   }
 }
 
@@ -106,6 +124,8 @@ static void transform_weights(const WeightLayout *w, const UnalignedFloat *value
 void pack_weights(const WeightLayout *layout, const void *values, void *packed) {
   if (layout->form == WEIGHTS_TRANSFORMED) {
     transform_weights(layout, values, packed);
+  } else if (layout->has_words_of_bytes) {
+    pack_words(layout, values, packed);
   } else {
     pack_panels(layout, values, packed);
   }

@@ -46,6 +46,24 @@ static const VectorUnit VECTOR_UNITS[] = {
 static const char *const FMA_PATTERNS[] = {"*fmadd*", "*vfmacc*", "*fmla*",
                                            "*vfma.*", "*xvmadd*", "*relaxed_madd*"};
 
+// The same for the multiply of bytes.
+static const struct {
+  const char *triple, *assembly;
+  ByteMultiplyName name;
+} BYTE_MULTIPLIES[] = {
+    {"*86*", "*\n\tvpdpbusd*", BYTES_AVX512_VNNI},
+    {"*86*", "*vpdpbusd*", BYTES_AVX_VNNI},
+    {"*86*", "*vpmullw\t%zmm*", BYTES_AVX512},
+    {"*86*", "*vpmullw\t%ymm*", BYTES_AVX2},
+    {"*86*", "*pmullw*", BYTES_SSE2},
+    {"a*64*", "*\tusdot*", BYTES_I8MM},
+    {"a*64*", "*\tsdot*", BYTES_DOTPROD},
+    {"a*64*", "*.8h*", BYTES_NEON64},
+    {"*", "*\tvmull.s8*", BYTES_NEON32},
+    {"*", "*\tuxtb16*", BYTES_ARM_DSP},
+    {"wasm*", "*i16x8.mul*", BYTES_WASM},
+};
+
 // LLVM has back ends for these, but they do not run C's kind of function.
 static const char *const NOT_CPUS[] = {"amdgcn*", "bpf*", "dxil*", "r600*"};
 
@@ -107,6 +125,12 @@ static Cpu describe_cpu(const char *triple, const char *assembly) {
       .l2_bytes = unit->l2_bytes};
   for (int i = 0; i < COUNT_OF(FMA_PATTERNS); i++)
     cpu.has_fma |= fnmatch(FMA_PATTERNS[i], assembly, 0) == 0;
+  for (int i = 0; i < COUNT_OF(BYTE_MULTIPLIES) && cpu.byte_multiply == BYTES_PLAIN; i++) {
+    if (triple_matches(triple, BYTE_MULTIPLIES[i].triple) &&
+        fnmatch(BYTE_MULTIPLIES[i].assembly, assembly, 0) == 0) {
+      cpu.byte_multiply = BYTE_MULTIPLIES[i].name;
+    }
+  }
   return cpu;
 }
 

@@ -8,7 +8,8 @@ const Device TYPICAL_CPU = {.kind = DEVICE_CPU,
                                     .has_vector_rounding = true,
                                     .l1_bytes = 32 << 10,
                                     .l1_ways = 8,
-                                    .l2_bytes = 512 << 10}};
+                                    .l2_bytes = 512 << 10,
+                                    .byte_multiply = BYTES_AVX2}};
 
 // The limit on indices leaves room for idle threads, and for terms that cancel.
 const Device CUDA_GPU = {.kind = DEVICE_GPU, .pointer_bytes = 8, .gpu.most_narrow_index = 1 << 29};

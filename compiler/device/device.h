@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "compiler/device/byte_multiply.h"
+
 typedef struct Cpu {
   int vector_bytes;      // 4 where there is no vector unit.
   int vector_registers;  // Floating-point ones, where there is no vector unit.
@@ -14,6 +16,7 @@ typedef struct Cpu {
   int l1_ways;
   int64_t l2_bytes;
   bool has_ieee_extremes;  // Its maximum and minimum propagate NaN, and put -0 below 0.
+  ByteMultiplyName byte_multiply;
 } Cpu;
 
 typedef struct Gpu {

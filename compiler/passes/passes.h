@@ -53,6 +53,8 @@ HloPass split_wide_concatenations;
 DevicePass check_canonical;
 
 HloPass batch_sequence_products;  // Needs canonical dots.
+DevicePass rescale_in_floats;
+DevicePass narrow_integer_products;  // Needs canonical forms and folded constants.
 DevicePass fuse_instructions;
 
 // A GPU's own. hlo/library_call.h says what they leave to its libraries.

@@ -113,6 +113,16 @@ static Hlo *simplify_unary(HloBuilder *b, const Hlo *x) {
   }
 }
 
+// (x + c) + d is x + (c + d) for integers. A vector and a scalar make a vector, and no more.
+static Hlo *merge_integer_offsets(HloBuilder *b, const Hlo *sum, Hlo *d) {
+  if (!hlo_type_is(hlo_type(d), HLO_KIND_INTEGER) || sum->opcode != HLO_ADD) return NULL;
+  Hlo *c = sum->operands[1];
+  if (!is_broadcast_constant(c) || !is_broadcast_constant(d) || c->opcode != d->opcode) return NULL;
+  const bool are_alike = dims_equal(c->dimensions, d->dimensions) || splat_literal(c) != NULL ||
+                         splat_literal(d) != NULL;
+  return are_alike ? hlo_add(b, sum->operands[0], hlo_add(b, c, d)) : NULL;
+}
+
 static Hlo *simplify_binary(HloBuilder *b, const Hlo *x) {
   Hlo *lhs = x->operands[0], *rhs = x->operands[1];
   if (hlo_opcode_is(x->opcode, HLO_COMMUTATIVE) && is_broadcast_constant(lhs) &&
@@ -121,7 +131,7 @@ static Hlo *simplify_binary(HloBuilder *b, const Hlo *x) {
   }
   switch (x->opcode) {
     case HLO_ADD:
-      return is_splat_of(rhs, -0.0) ? lhs : NULL;  // -0 + 0 is 0.
+      return is_splat_of(rhs, -0.0) ? lhs : merge_integer_offsets(b, lhs, rhs);  // -0 + 0 is 0.
     case HLO_AND:
     case HLO_OR:
       return simplify_logic(x->opcode, lhs, rhs);

@@ -1,4 +1,5 @@
 // Simplifies reductions and contractions, mostly by absorbing the pad or transpose before them.
+#include "compiler/hlo/view.h"
 #include "compiler/passes/simplify.h"
 
 static bool is_plain_pad(const Hlo *x) {
@@ -128,6 +129,11 @@ static Hlo *simplify_reduce_window(HloBuilder *b, const Hlo *x) {
 }
 
 Hlo *simplify_windows(HloRewriter *rewriter, Hlo *x) {
+  // narrow_integer_products has given such a one its final form.
+  if (hlo_is_contraction(x) &&
+      (hlo_type(x->operands[0]) != hlo_type(x) || hlo_type(x->operands[1]) != hlo_type(x))) {
+    return NULL;
+  }
   switch (x->opcode) {
     case HLO_CONVOLUTION:
       return absorb_convolution_pad(rewriter->builder, x);

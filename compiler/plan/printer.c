@@ -31,7 +31,8 @@ static void print_tile(Text *text, const Contraction *c) {
 }
 
 static void print_layout(Text *text, const WeightLayout *layout) {
-  text_printf(text, ", %s weights ", hlo_type_name(layout->type));
+  text_printf(text, ", %s weights ",
+              layout->has_words_of_bytes ? "s8x4" : hlo_type_name(layout->type));
   if (layout->form == WEIGHTS_AS_GIVEN) {
     text_append(text, "as given");
     return;
@@ -48,6 +49,7 @@ static void print_choices(Text *text, const Kernel *kernel) {
     print_tile(text, c);
     text_printf(text, ", block %" PRId64 "x%" PRId64, c->tiling.block_tiles,
                 c->tiling.block_columns);
+    if (c->multiply != NULL) text_printf(text, ", bytes by %s", c->multiply->name);
     print_layout(text, &c->weights);
     if (c->packs_at_run_time) text_append(text, " packed at run time");
     if (c->tiling.prefetches) text_append(text, ", prefetched");

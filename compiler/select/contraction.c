@@ -1,5 +1,7 @@
 #include "compiler/select/contraction.h"
 
+#include <stdlib.h>
+
 #include "compiler/hlo/view.h"
 #include "compiler/select/tiling.h"
 #include "compiler/support/integer.h"
@@ -86,10 +88,64 @@ static void describe_convolution(const Hlo *convolution, Contraction *c) {
   c->weights.given.column_pitch = 1;
 }
 
+// A row of taps over one channel, with no padding, reads one run of the input.
+static bool has_taps_in_words(const Contraction *c) {
+  const Axis *row = &c->row;
+  return c->depth == 1 && row->input_pitch == 1 && row->taps % BYTES_IN_A_WORD == 0 &&
+         row->dilation == 1 && row->padding == 0 &&
+         (row->outputs - 1) * row->stride + row->taps <= row->inputs;
+}
+
+static bool suits(const ByteMultiply *multiply, const Contraction *c) {
+  return multiply != NULL && c->sum_type == HLO_S32 && c->weights.type == HLO_S8 &&
+         hlo_type_bytes(c->input_type) == 1 && !c->is_depthwise &&
+         multiply->inputs != (c->input_type == HLO_S8 ? UNSIGNED_INPUTS : SIGNED_INPUTS);
+}
+
+static bool pairs_fit_16_bits(const WeightLayout *layout, const int8_t *weights) {
+  const int64_t term_pitch = layout->given.term_pitch;
+  for (int64_t group = 0; group < layout->groups; ++group) {
+    for (int64_t term = 0; term < layout->terms; term += 2) {
+      const int8_t *row = weights + group * layout->given.group_pitch + term * term_pitch;
+      for (int64_t column = 0; column < layout->columns; ++column) {
+        const int8_t *pair = row + column * layout->given.column_pitch;
+        if (abs(pair[0] + pair[term_pitch]) * UINT8_MAX > INT16_MAX) return false;
+      }
+    }
+  }
+  return true;
+}
+
+static void take_bytes_in_words(Contraction *c, const HloLiteral *constant_weights,
+                                const Device *device) {
+  const ByteMultiply *multiply = byte_multiply(device->cpu.byte_multiply);
+  if (!suits(multiply, c)) return;
+  if (has_taps_in_words(c)) {
+    c->depth = c->row.taps;
+    c->row.taps = 1;
+  }
+  if (c->depth % BYTES_IN_A_WORD != 0 || c->depth_pitch != 1) return;
+  c->multiply = multiply;
+  c->weights.groups = c->groups;
+  c->weights.columns = c->columns;
+  c->pairs_fit_16_bits =
+      constant_weights != NULL && pairs_fit_16_bits(&c->weights, constant_weights->data);
+  c->depth /= BYTES_IN_A_WORD;
+  c->depth_pitch = BYTES_IN_A_WORD;
+  c->weights.terms /= BYTES_IN_A_WORD;
+  c->weights.type = HLO_S32;
+  c->weights.has_words_of_bytes = true;
+}
+
+int byte_factor_registers(const Contraction *c) {
+  if (c->multiply == NULL || c->multiply->operation == ADDS_FOUR_PRODUCTS) return 1;
+  return c->pairs_fit_16_bits && c->multiply->saturating_intrinsic != NULL ? 1 : 2;
+}
+
 static WeightForm choose_form(const Contraction *c, bool is_constant) {
   const WeightLayout *weights = &c->weights;
   if (c->is_depthwise) return WEIGHTS_AS_GIVEN;
-  if (is_constant) return WEIGHTS_IN_PANELS;
+  if (is_constant || weights->has_words_of_bytes) return WEIGHTS_IN_PANELS;
   const bool is_small = weight_layout_bytes(weights) / weights->groups <= IN_PLACE_WEIGHT_BYTES;
   const bool is_read_little = c->lines * c->row.outputs <= IN_PLACE_ROWS;
   return weights->given.column_pitch == 1 && (is_small || is_read_little) ? WEIGHTS_AS_GIVEN
@@ -118,7 +174,7 @@ static const Contraction *complete(Contraction *c, bool has_constant_weights, co
   return c;
 }
 
-const Contraction *select_contraction(const Hlo *instruction, bool has_constant_weights,
+const Contraction *select_contraction(const Hlo *instruction, const HloLiteral *constant_weights,
                                       const Device *device, Arena *arena) {
   Contraction *c = ARENA_NEW(arena, Contraction);
   *c = (Contraction){.instruction = instruction,
@@ -130,12 +186,14 @@ const Contraction *select_contraction(const Hlo *instruction, bool has_constant_
   } else {
     describe_convolution(instruction, c);
   }
-  return complete(c, has_constant_weights, device, arena);
+  take_bytes_in_words(c, constant_weights, device);
+  return complete(c, constant_weights != NULL, device, arena);
 }
 
 const Contraction *retile_contraction(const Contraction *contraction, const Device *device,
                                       Arena *arena) {
   Contraction *c = arena_copy(arena, contraction, sizeof *contraction);
+  if (c->multiply != NULL) c->multiply = byte_multiply(device->cpu.byte_multiply);
   c->tiling = select_tiling(c, device, arena);
   return c;
 }

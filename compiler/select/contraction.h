@@ -40,7 +40,10 @@ enum { MAX_LINE_AXES = 3, MAX_TILE_ROWS = 14, MAX_TILE_VECTORS = 12, MAX_ACCUMUL
 typedef struct Contraction {
   const Hlo *instruction;        // Null for a product within another kernel.
   HloType input_type, sum_type;  // Inputs and weights are widened to the sum's type.
-  bool is_depthwise;             // Each column reads its own input channel, and the depth is 1.
+  // If it is not null, a term is a word of four bytes, and `depth` counts those.
+  const ByteMultiply *multiply;
+  bool pairs_fit_16_bits;  // No two neighbouring products of a word can sum to more.
+  bool is_depthwise;       // Each column reads its own input channel, and the depth is 1.
   int64_t groups, group_input_pitch, group_output_pitch;
   Axis line_axes[MAX_LINE_AXES];
   int line_axis_count;
@@ -54,7 +57,8 @@ typedef struct Contraction {
   Tiling tiling;
 } Contraction;
 
-const Contraction *select_contraction(const Hlo *instruction, bool has_constant_weights,
+// `constant_weights` is null if they are no constant.
+const Contraction *select_contraction(const Hlo *instruction, const HloLiteral *constant_weights,
                                       const Device *device, Arena *arena);
 const Contraction *retile_contraction(const Contraction *contraction, const Device *device,
                                       Arena *arena);
@@ -63,6 +67,9 @@ const Contraction *retile_contraction(const Contraction *contraction, const Devi
 // It is a single block.
 const Contraction *select_inner_product(int64_t rows, int64_t depth, int64_t columns,
                                         const Device *device, Arena *arena);
+
+// How many registers a vector of weights, or a row's input, takes on its way to the multiply.
+int byte_factor_registers(const Contraction *c);
 
 // A tile of few sums deals its terms out to several sets of them, to hide the multiplier's latency.
 int accumulator_sets(const Contraction *c, const Device *device, int64_t sums);

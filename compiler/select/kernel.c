@@ -51,7 +51,8 @@ static void select_cpu_contraction(Kernel *kernel, const Hlo *x, Hlo *const *ope
   const Hlo *given =
       weights->opcode == HLO_PARAMETER ? operands[weights->attributes.number] : weights;
   const bool is_constant = given->opcode == HLO_CONSTANT && count_uses(kernel->body, weights) == 1;
-  const Contraction *contraction = select_contraction(x, is_constant, options->device, arena);
+  const Contraction *contraction =
+      select_contraction(x, is_constant ? given->attributes.literal : NULL, options->device, arena);
   kernel->kind = KERNEL_TILED_CONTRACTION;
   kernel->as.contraction = contraction;
   if (contraction->packs_at_run_time)

@@ -21,7 +21,16 @@ enum {
   LEAST_TERMS_IN_A_SET = 6
 };
 
+// Those of a CPU without vectors are the ones that its addresses leave.
+static int registers_for(const Contraction *c, const Device *device) {
+  enum { INTEGER_REGISTERS = 11 };
+  return device_is_microcontroller(device) && !hlo_type_is(c->sum_type, HLO_KIND_FLOAT)
+             ? INTEGER_REGISTERS
+             : device->cpu.vector_registers;
+}
+
 int accumulator_sets(const Contraction *c, const Device *device, int64_t sums) {
+  if (c->sum_type == HLO_S32 && device_is_microcontroller(device)) return 1;
   const CoreCosts *core = &device_costs(device)->core;
   const int64_t wanted =
       ceil_div((int64_t)(core->multiplies_per_cycle * core->multiply_latency), sums);
@@ -79,15 +88,20 @@ static double line_cycles(const Contraction *c, const Device *device, int lanes,
 
 static void choose_tile(const Contraction *c, const Device *device, Tiling *tiling) {
   const int64_t panel = c->weights.panel_width;
-  const int spare_registers = device->cpu.has_fma ? 1 : 2;  // The broadcast input, and a product.
+  const int factor = byte_factor_registers(c);
+  const bool adds_products = c->multiply != NULL ? c->multiply->operation == ADDS_FOUR_PRODUCTS ||
+                                                       c->multiply->operation == ADDS_HALVES
+                                                 : device->cpu.has_fma;
+  const int spare_registers = factor + !adds_products;  // The broadcast input, and a product.
   double least_cycles = INFINITY;
   for (int vectors = 1; vectors <= min_int(MAX_TILE_VECTORS, ceil_div(c->columns, tiling->lanes));
        ++vectors) {
     const int64_t width = (int64_t)vectors * tiling->lanes;
     // Only then is each vector at the same distance from the start of every tile.
     if (width < c->columns && width % panel != 0 && panel % width != 0) continue;
-    const int64_t most_rows = clamp_int(
-        (device->cpu.vector_registers - vectors - spare_registers) / vectors, 1, MAX_TILE_ROWS);
+    const int64_t most_rows =
+        clamp_int((registers_for(c, device) - factor * vectors - spare_registers) / vectors, 1,
+                  MAX_TILE_ROWS);
     for (int64_t rows = most_rows; rows > 0; --rows) {
       const int64_t tiles = ceil_div(c->row.outputs, rows);
       const double cycles = line_cycles(c, device, tiling->lanes, tiles, vectors);
@@ -101,7 +115,7 @@ static void choose_tile(const Contraction *c, const Device *device, Tiling *tili
 
 // Neighbouring rows share their inputs, which take as many registers as the accumulators.
 static void choose_depthwise_tile(const Contraction *c, const Device *device, Tiling *tiling) {
-  const int64_t rows = clamp_int((device->cpu.vector_registers - 4) / (1 + c->row.stride), 1, 8);
+  const int64_t rows = clamp_int((registers_for(c, device) - 4) / (1 + c->row.stride), 1, 8);
   tiling->vectors = 1;
   tiling->tiles_per_line = ceil_div(c->row.outputs, rows);
 }
@@ -144,7 +158,8 @@ static void choose_blocks(const Contraction *c, const Device *device, Tiling *ti
   }
   tiling->block_columns = width * max_int(1, device->cpu.l2_bytes / 8 / (width * column_bytes));
   const int64_t tile_input_bytes =
-      tiling->segments.at[0].rows * c->row.stride * c->depth * hlo_type_bytes(c->input_type);
+      tiling->segments.at[0].rows * c->row.stride * c->depth *
+      (c->multiply != NULL ? BYTES_IN_A_WORD : hlo_type_bytes(c->input_type));
   const int64_t blocks = ceil_div(tiles * tile_input_bytes, max_int(1, device->cpu.l2_bytes / 2));
   tiling->block_tiles = ceil_div(tiles, blocks);
   // With a single tile the weights are one stream, which the hardware follows by itself.
@@ -154,6 +169,7 @@ static void choose_blocks(const Contraction *c, const Device *device, Tiling *ti
 Tiling select_tiling(const Contraction *c, const Device *device, Arena *arena) {
   Tiling tiling = {.lanes = (int)min_int(device_lanes(device, hlo_type_bytes(c->sum_type)),
                                          c->weights.panel_width)};
+  if (c->multiply != NULL) tiling.lanes = (int)min_int(tiling.lanes, c->multiply->lanes);
   if (c->is_depthwise) {
     choose_depthwise_tile(c, device, &tiling);
   } else {

@@ -9,6 +9,9 @@
 //   terms b0 b1 b2 b3 b4 b5   ->  b0 b1 b2 b3    b4 b5 0 0
 //         c0 c1 c2 c3 c4 c5       c0 c1 c2 c3    c4 c5 0 0
 //
+// Bytes may be packed four terms together. An element is then such a word, and `terms` counts them.
+// Only `given` still speaks of single bytes.
+//
 // Nothing here depends on the CPU's vectors, so every level of an x86-64 object shares one copy.
 // Pitches and offsets are in elements.
 #ifndef KILN_COMPILER_SELECT_WEIGHT_LAYOUT_H_
@@ -33,7 +36,8 @@ typedef struct FilterTransform {
 
 typedef struct WeightLayout {
   WeightForm form;
-  HloType type;
+  HloType type;  // Of an element.
+  bool has_words_of_bytes;
   int64_t groups, terms, columns;
   struct {
     int64_t group_pitch, term_pitch, column_pitch;
@@ -58,7 +62,7 @@ int64_t weight_column_offset(const WeightLayout *layout, int64_t column);
 
 // Equal for two layouts that make the same bytes from the same array. Null is "as given".
 typedef struct WeightLayoutKey {
-  int64_t at[12];
+  int64_t at[13];
 } WeightLayoutKey;
 
 WeightLayoutKey weight_layout_key(const WeightLayout *layout);

@@ -77,7 +77,7 @@ Target TargetFor(const Machine &machine) {
 
 Machine DefaultMachineAt(int turn) {
   Machine machine = kDefaultMachine;
-  machine.forced_level = turn % HostLevelCount();
+  machine.forced_level = HostLevels()[turn % HostLevels().size()];
   return machine;
 }
 
@@ -141,17 +141,17 @@ const HloProgram *CodegenTest::Prepare(const std::string &text,
 
 const Plan *CodegenTest::PlanOf(const std::string &text,
                                 const std::vector<HloLiteral *> &arguments) {
-  const HloProgram *program = Prepare(text, arguments, TYPICAL_CPU);
   const Target target = TargetFor(kMachines[0]);
+  const HloProgram *program = Prepare(text, arguments, target.device);
   const KernelOptions kernels = {&target.device};
   return plan_program(program, &kernels, arena_);
 }
 
 HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiteral *> &arguments,
                              const Machine &machine) {
-  const HloProgram *program = Prepare(text, arguments, TYPICAL_CPU);
-  const HloFunction &function = *program->functions.at[0];
   const Target target = TargetFor(machine);
+  const HloProgram *program = Prepare(text, arguments, target.device);
+  const HloFunction &function = *program->functions.at[0];
   const KernelOptions kernels = {&target.device};
   Plan *plan = plan_program(program, &kernels, arena_);
   LLVMModuleRef module = target_create_module(&target, "test");

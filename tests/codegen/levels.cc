@@ -10,15 +10,19 @@ extern "C" {
 #include "compiler/codegen/cpu/levels.h"
 }
 
-int HostLevelCount() {
+std::vector<int> HostLevels() {
+  std::vector<int> levels = {0};
 #ifdef __x86_64__
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return 1;
-  const bool has_avx512 = __builtin_cpu_supports("avx512dq") &&
-                          __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
-  return has_avx512 ? 3 : 2;
-#else
-  return 1;
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return levels;
+  levels.push_back(1);
+  if (__builtin_cpu_supports("avxvnni")) levels.push_back(2);
+  if (__builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512vl")) {
+    levels.push_back(3);
+    if (__builtin_cpu_supports("avx512vnni")) levels.push_back(4);
+  }
 #endif
+  return levels;
 }
 
 Bytes WithLevel(Arena *arena, Bytes object, int level) {

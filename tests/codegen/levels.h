@@ -3,12 +3,14 @@
 #ifndef KILN_TESTS_CODEGEN_LEVELS_H_
 #define KILN_TESTS_CODEGEN_LEVELS_H_
 
+#include <vector>
+
 extern "C" {
 #include "compiler/support/file.h"
 }
 
-// How many of the baseline, AVX2 and AVX-512 this CPU runs. On another architecture it is 1.
-int HostLevelCount();
+// Those that this CPU runs, in rising order. On another architecture there is only 0.
+std::vector<int> HostLevels();
 
 // A copy in the arena. An object with only tiny kernels has no levels, and stays as it is.
 Bytes WithLevel(Arena *arena, Bytes object, int level);

@@ -20,10 +20,14 @@ TEST_F(LevelsTest, EachRunsItsOwnCodeAndTheHighestIsTheDefault) {
     return hlo_literal_get_double(Run(text, arguments, machine)->elements[0], 0);
   };
   std::set<double> sums;
-  for (int level = 0; level < HostLevelCount(); ++level)
-    sums.insert(sum_on(DefaultMachineAt(level)));
-  EXPECT_EQ(sums.size(), HostLevelCount());
-  EXPECT_EQ(sum_on(kDefaultMachine), sum_on(DefaultMachineAt(HostLevelCount() - 1)));
+  std::set<int> widths;  // VNNI changes nothing for floats.
+  const int count = HostLevels().size();
+  for (int turn = 0; turn < count; ++turn) {
+    sums.insert(sum_on(DefaultMachineAt(turn)));
+    widths.insert((HostLevels()[turn] + 1) / 2);
+  }
+  EXPECT_EQ(sums.size(), widths.size());
+  EXPECT_EQ(sum_on(kDefaultMachine), sum_on(DefaultMachineAt(count - 1)));
 }
 
 // The baseline has no instructions for FMA or rounding, and the others have.
@@ -40,8 +44,8 @@ TEST_F(LevelsTest, AllComputeTheSameFunctions) {
     all = (f32[5,37], f32[4,202]) tuple(product, pooled))");
   first_constant_ = 1;
   const std::vector<HloLiteral *> arguments = RandomArguments(Parse(text)->entry, -2, 2);
-  for (int level = 0; level < HostLevelCount(); ++level)
-    CheckWith(text, arguments, DefaultMachineAt(level), 1e-4);
+  for (int turn = HostLevels().size(); turn-- > 0;)
+    CheckWith(text, arguments, DefaultMachineAt(turn), 1e-4);
 }
 
 }  // namespace

@@ -157,6 +157,27 @@ static int64_t column_blocks(const Contraction *c) {
   return ceil_div(c->columns, c->tiling.block_columns);
 }
 
+static HloType given_type(const WeightLayout *weights) {
+  return weights->has_words_of_bytes ? HLO_S8 : weights->type;
+}
+
+// One term of some columns, whose first terms are at `first`.
+static Value load_given_term(const Walk *w, Value from_group, Affine first, Affine term) {
+  const Ir *ir = w->ir;
+  const WeightLayout *weights = &w->c->weights;
+  const int count = weights->has_words_of_bytes ? BYTES_IN_A_WORD : 1;
+  Affine from = affine_add(ir, first, count * weights->given.term_pitch, term);
+  Value word = NULL;
+  for (int i = 0; i < count; ++i, from.constant += weights->given.term_pitch) {
+    Value part = load_elements(w->epilogue.call->emitter, given_type(weights), from_group, &from);
+    if (count == 1) return part;
+    part =
+        ir_with_int(ir, LLVMShl, ir_cast(ir, LLVMZExt, part, ir_int_type(ir, 32)), (int64_t)8 * i);
+    word = i == 0 ? part : ir_binary(ir, LLVMOr, word, part);
+  }
+  return word;
+}
+
 // Panels [first, end) of one group, each with that many columns.
 static void pack_panels(const Walk *w, Value from_group, Value first, Value end, int columns) {
   if (columns == 0) return;
@@ -167,13 +188,13 @@ static void pack_panels(const Walk *w, Value from_group, Value first, Value end,
   const Affine panel =
       affine_variable(panels.counter, ceil_div(weights->columns, weights->panel_width));
   const Affine term = affine_variable(terms.counter, weights->terms);
-  const Affine from = affine_add(
-      ir, affine_scale(ir, term, weights->given.term_pitch, 0), weights->given.column_pitch,
-      affine_add(ir, affine_lanes(columns), weights->panel_width, panel));
+  const Affine from =
+      affine_scale(ir, affine_add(ir, affine_lanes(columns), weights->panel_width, panel),
+                   weights->given.column_pitch, 0);
   const Affine to = affine_add(ir, term, weights->terms, panel);
   Value zeros =
       LLVMConstNull(ir_vector_type(ir_register_type(ir, weights->type), (int)weights->panel_width));
-  Value values = load_elements(w->epilogue.call->emitter, weights->type, from_group, &from);
+  Value values = load_given_term(w, from_group, from, term);
   ir_store(ir, weights->type, ir_overlay(ir, zeros, values),
            moved(w, weights->type, w->tile.weights,
                  affine_scale(ir, to, weight_term_pitch(weights), 0)));
@@ -200,7 +221,7 @@ static void enter_group(Walk *w, Affine group) {
   move_input(w, affine_scale(ir, group, c->group_input_pitch, 0));
   w->output = affine_scale(ir, group, c->group_output_pitch, 0);
   const WeightLayout *weights = &c->weights;
-  Value given = moved(w, weights->type, w->tile.weights,
+  Value given = moved(w, given_type(weights), w->tile.weights,
                       affine_scale(ir, group, weights->given.group_pitch, 0));
   if (weights->form == WEIGHTS_AS_GIVEN) {
     w->tile.weights = given;

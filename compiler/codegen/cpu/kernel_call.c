@@ -158,8 +158,14 @@ static Value define(const KernelLibrary *library, const KernelForm *form) {
   f->work = cost.flops + f->costs->transcendental * cost.transcendentals +
             f->costs->byte * cost.bytes_accessed;
   const int levels = library->has_levels && f->work >= f->costs->wider_vectors ? LEVEL_COUNT : 1;
-  Variant variants[LEVEL_COUNT];
-  for (int level = 0; level < levels; ++level) variants[level] = define_variant(ir, f, level);
+  const Kernel *kernel = form->step->kernel;
+  const bool multiplies_bytes =
+      kernel->kind == KERNEL_TILED_CONTRACTION && kernel->as.contraction->multiply != NULL;
+  Variant variants[LEVEL_COUNT] = {0};
+  for (int level = 0; level < levels; ++level) {
+    if (multiplies_bytes || !level_only_adds_vnni(level))
+      variants[level] = define_variant(ir, f, level);
+  }
 
   f->function = begin_over_buffers(&ir, f, "kernel.run.", ir.pointer_type, 1);
   if (levels == 1 && variants[0].task == NULL) {
@@ -167,8 +173,9 @@ static Value define(const KernelLibrary *library, const KernelForm *form) {
   }
   Value current = levels > 1 ? emit_current_level(&ir) : NULL;
   for (int level = levels - 1; level > 0; --level) {
-    LLVMBasicBlockRef otherwise =
-        ir_begin_if(&ir, ir_compare_int(&ir, LLVMIntEQ, current, ir_int_like(&ir, current, level)));
+    if (variants[level].function == NULL) continue;
+    LLVMBasicBlockRef otherwise = ir_begin_if(
+        &ir, ir_compare_int(&ir, LLVMIntUGE, current, ir_int_like(&ir, current, level)));
     run_and_return(&ir, f, variants[level]);
     LLVMPositionBuilderAtEnd(ir.builder, otherwise);
   }

@@ -10,6 +10,7 @@ typedef struct Level {
   Device device;
   uint32_t leaf1_ecx, leaf7_ebx;
   uint32_t saved_registers;  // In XCR0.
+  uint32_t leaf7_ecx, leaf7_1_eax;
 } Level;
 
 enum {
@@ -19,39 +20,56 @@ enum {
   F16C = 1 << 29,
   AVX2 = 1 << 5,
   AVX512_FDQ_BW = 1 << 16 | 1 << 17 | 1 << 30,
+  AVX512_VNNI = 1 << 11,
+  AVX_VNNI = 1 << 4,
 };
 static const uint32_t AVX512_VL = (uint32_t)1 << 31;
 
-#define VECTOR_CPU(bytes, registers, l2_kib) \
-  {.kind = DEVICE_CPU,                       \
-   .pointer_bytes = 8,                       \
-   .cpu = {.vector_bytes = (bytes),          \
-           .vector_registers = (registers),  \
-           .has_fma = true,                  \
-           .has_vector_rounding = true,      \
-           .l1_bytes = 32 << 10,             \
-           .l1_ways = 8,                     \
-           .l2_bytes = (l2_kib) << 10}}
+#define VECTOR_CPU(bytes, registers, l2_kib, multiply) \
+  {                                                    \
+    .kind = DEVICE_CPU, .pointer_bytes = 8, .cpu = {   \
+      .vector_bytes = (bytes),                         \
+      .vector_registers = (registers),                 \
+      .has_fma = true,                                 \
+      .has_vector_rounding = true,                     \
+      .l1_bytes = 32 << 10,                            \
+      .l1_ways = 8,                                    \
+      .l2_bytes = (l2_kib) << 10,                      \
+      .byte_multiply = (multiply)                      \
+    }                                                  \
+  }
 
 static const Level LEVELS[LEVEL_COUNT] = {
-    [1] = {"+avx2,+fma", VECTOR_CPU(32, 16, 512), SSE3_TO_AVX | FMA, AVX2, 0x06},
-    [2] = {"+avx512f,+avx512dq,+avx512bw,+avx512vl", VECTOR_CPU(64, 32, 1024),
-           SSE3_TO_AVX | FMA | F16C, AVX2 | AVX512_FDQ_BW | AVX512_VL, 0xe6},
+    [1] = {"+avx2,+fma", VECTOR_CPU(32, 16, 512, BYTES_AVX2), SSE3_TO_AVX | FMA, AVX2, 0x06, 0, 0},
+    [2] = {"+avx2,+fma,+avxvnni", VECTOR_CPU(32, 16, 512, BYTES_AVX_VNNI), SSE3_TO_AVX | FMA, AVX2,
+           0x06, 0, AVX_VNNI},
+    [3] = {"+avx512f,+avx512dq,+avx512bw,+avx512vl", VECTOR_CPU(64, 32, 1024, BYTES_AVX512),
+           SSE3_TO_AVX | FMA | F16C, AVX2 | AVX512_FDQ_BW | AVX512_VL, 0xe6, 0, 0},
+    [4] = {"+avx512f,+avx512dq,+avx512bw,+avx512vl,+avx512vnni",
+           VECTOR_CPU(64, 32, 1024, BYTES_AVX512_VNNI), SSE3_TO_AVX | FMA | F16C,
+           AVX2 | AVX512_FDQ_BW | AVX512_VL, 0xe6, AVX512_VNNI, 0},
 };
+
+bool level_only_adds_vnni(int level) {
+  return LEVELS[level].leaf7_ecx != 0 || LEVELS[level].leaf7_1_eax != 0;
+}
 
 const Device *level_device(int level) { return &LEVELS[level].device; }
 
 void level_apply(int level, Value function) {
   LLVMAddTargetDependentFunctionAttr(function, "target-features", LEVELS[level].features);
-  LLVMAddTargetDependentFunctionAttr(function, "tune-cpu", level == 1 ? "x86-64-v3" : "x86-64-v4");
+  LLVMAddTargetDependentFunctionAttr(
+      function, "tune-cpu",
+      level_device(level)->cpu.vector_bytes == 32 ? "x86-64-v3" : "x86-64-v4");
 }
 
 static Value word(const Ir *ir, uint32_t value) {
   return LLVMConstInt(ir_int_type(ir, 32), value, false);
 }
 
-// Runs an instruction with that value in eax and 0 in ecx, and returns one register.
-static Value ask_cpu(const Ir *ir, const char *instruction, uint32_t eax, unsigned answer) {
+// Runs an instruction with those values in eax and ecx, and returns one register.
+static Value ask_cpu(const Ir *ir, const char *instruction, uint32_t eax, uint32_t ecx,
+                     unsigned answer) {
   static const char CONSTRAINTS[] = "={ax},={bx},={cx},={dx},{ax},{cx}";
   LLVMTypeRef i32 = ir_int_type(ir, 32);
   LLVMTypeRef words[] = {i32, i32, i32, i32};
@@ -60,7 +78,7 @@ static Value ask_cpu(const Ir *ir, const char *instruction, uint32_t eax, unsign
   Value code = LLVMGetInlineAsm(type, instruction, strlen(instruction), CONSTRAINTS,
                                 strlen(CONSTRAINTS), true, false, LLVMInlineAsmDialectATT, false);
   Value registers =
-      LLVMBuildCall2(ir->builder, type, code, (Value[]){word(ir, eax), word(ir, 0)}, 2, "");
+      LLVMBuildCall2(ir->builder, type, code, (Value[]){word(ir, eax), word(ir, ecx)}, 2, "");
   return LLVMBuildExtractValue(ir->builder, registers, answer, "");
 }
 
@@ -71,16 +89,20 @@ static Value has_all(const Ir *ir, Value bits, uint32_t wanted) {
 
 static Value detect_level(const Ir *ir) {
   Value level = ir_variable(ir, word(ir, 0));
-  Value leaf1 = ask_cpu(ir, "cpuid", 1, ECX);
-  Value has_leaf7 = ir_compare_int(ir, LLVMIntUGE, ask_cpu(ir, "cpuid", 0, EAX), word(ir, 7));
+  Value leaf1 = ask_cpu(ir, "cpuid", 1, 0, ECX);
+  Value has_leaf7 = ir_compare_int(ir, LLVMIntUGE, ask_cpu(ir, "cpuid", 0, 0, EAX), word(ir, 7));
   LLVMBasicBlockRef after =
       ir_begin_if(ir, ir_binary(ir, LLVMAnd, has_leaf7, has_all(ir, leaf1, XGETBV)));
-  Value leaf7 = ask_cpu(ir, "cpuid", 7, EBX);
-  Value saved = ask_cpu(ir, "xgetbv", 0, EAX);
+  Value leaf7 = ask_cpu(ir, "cpuid", 7, 0, EBX);
+  Value leaf7_ecx = ask_cpu(ir, "cpuid", 7, 0, ECX);
+  Value leaf7_1 = ask_cpu(ir, "cpuid", 7, 1, EAX);  // A CPU without this subleaf gives 0.
+  Value saved = ask_cpu(ir, "xgetbv", 0, 0, EAX);
   for (uint32_t i = 1; i < LEVEL_COUNT; ++i) {
     Value fits = ir_binary(ir, LLVMAnd, has_all(ir, leaf1, LEVELS[i].leaf1_ecx),
                            has_all(ir, leaf7, LEVELS[i].leaf7_ebx));
     fits = ir_binary(ir, LLVMAnd, fits, has_all(ir, saved, LEVELS[i].saved_registers));
+    fits = ir_binary(ir, LLVMAnd, fits, has_all(ir, leaf7_ecx, LEVELS[i].leaf7_ecx));
+    fits = ir_binary(ir, LLVMAnd, fits, has_all(ir, leaf7_1, LEVELS[i].leaf7_1_eax));
     ir_set(ir, level, ir_select(ir, fits, word(ir, i), ir_get(ir, level)));
   }
   ir_end_if(ir, after);

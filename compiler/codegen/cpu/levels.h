@@ -6,10 +6,12 @@
 #include "compiler/codegen/ir.h"
 
 // Level 0 is the target's own CPU.
-enum { LEVEL_COUNT = 3 };
+enum { LEVEL_COUNT = 5 };
 
 // For the levels above 0.
 const Device *level_device(int level);
+// Such a level is the one before it with VNNI, so only a product of bytes needs code for it.
+bool level_only_adds_vnni(int level);
 void level_apply(int level, Value function);
 
 // The local symbol of the i32 in which an object keeps its level. Tests fill it in to force one.

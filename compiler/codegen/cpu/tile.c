@@ -1,6 +1,7 @@
 #include "compiler/codegen/cpu/tile.h"
 
 #include "compiler/codegen/convert.h"
+#include "compiler/codegen/cpu/byte_products.h"
 #include "compiler/codegen/elementwise.h"
 #include "compiler/codegen/long_sum.h"
 #include "compiler/support/integer.h"
@@ -78,20 +79,44 @@ static Value load_weights(const TileEmitter *t, Value base, int vector) {
                  lanes);
 }
 
+// A word of bytes may start anywhere.
+static Value load_word(const TileEmitter *t, Value base, int64_t offset) {
+  Value word = ir_load(t->ir, HLO_S32, 1, ir_offset(t->ir, base, HLO_U8, ir_index(t->ir, offset)));
+  LLVMSetAlignment(word, 1);
+  return word;
+}
+
+static Factor as_factor(const TileEmitter *t, Value x, HloType type) {
+  return t->c->multiply != NULL ? prepare_words(t->ir, t->c, x, type) : (Factor){{x}};
+}
+
+static Factor load_input(const TileEmitter *t, Value base, int64_t offset, int vector) {
+  const Contraction *c = t->c;
+  if (c->is_depthwise) return (Factor){{load_columns(t, c->input_type, base, offset, vector)}};
+  Value input =
+      c->multiply != NULL ? load_word(t, base, offset) : load_at(t, c->input_type, base, offset, 1);
+  return as_factor(t, ir_splat(t->ir, input, c->tiling.lanes), c->input_type);
+}
+
+static Value multiply_add(const TileEmitter *t, Factor input, Factor weights, Value sum) {
+  return t->c->multiply != NULL
+             ? add_byte_products(t->ir, t->c, input, weights, sum)
+             : emit_multiply_add(t->ir, t->c->sum_type, input.parts[0], weights.parts[0], sum);
+}
+
 static void emit_term(const TileEmitter *t, Cursor cursor, int set) {
   const Ir *ir = t->ir;
   const Contraction *c = t->c;
-  Value weights[MAX_TILE_VECTORS];
-  for (int v = 0; v < t->vectors; ++v) weights[v] = load_weights(t, cursor.weights, v);
+  Factor weights[MAX_TILE_VECTORS];
+  for (int v = 0; v < t->vectors; ++v)
+    weights[v] = as_factor(t, load_weights(t, cursor.weights, v), HLO_S8);
   for (int row = cursor.first_row; row < cursor.end_row; ++row) {
     const int64_t offset = row * c->row.stride * c->row.input_pitch;
-    Value input = c->is_depthwise ? NULL
-                                  : ir_splat(ir, load_at(t, c->input_type, cursor.input, offset, 1),
-                                             c->tiling.lanes);
+    Factor input = {0};
     for (int v = 0; v < t->vectors; ++v) {
-      if (c->is_depthwise) input = load_columns(t, c->input_type, cursor.input, offset, v);
+      if (v == 0 || c->is_depthwise) input = load_input(t, cursor.input, offset, v);
       Value sum = t->accumulators[set].at[row][v];
-      ir_set(ir, sum, emit_multiply_add(ir, c->sum_type, input, weights[v], ir_get(ir, sum)));
+      ir_set(ir, sum, multiply_add(t, input, weights[v], ir_get(ir, sum)));
     }
   }
 }

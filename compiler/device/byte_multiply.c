@@ -1,0 +1,30 @@
+#include "compiler/device/byte_multiply.h"
+
+#include <stddef.h>
+
+// All of x86 asks for unsigned inputs, so that the levels of one object share a graph.
+static const ByteMultiply ROWS[BYTE_MULTIPLY_COUNT] = {
+    [BYTES_SSE2] = {"SSE2", 4, UNSIGNED_INPUTS, SUMS_HALVES, "llvm.x86.sse2.pmadd.wd", NULL},
+    [BYTES_AVX2] = {"AVX2", 8, UNSIGNED_INPUTS, SUMS_HALVES, "llvm.x86.avx2.pmadd.wd",
+                    "llvm.x86.avx2.pmadd.ub.sw"},
+    [BYTES_AVX512] = {"AVX-512", 16, UNSIGNED_INPUTS, SUMS_HALVES, "llvm.x86.avx512.pmaddw.d.512",
+                      "llvm.x86.avx512.pmaddubs.w.512"},
+    [BYTES_AVX_VNNI] = {"AVX-VNNI", 8, UNSIGNED_INPUTS, ADDS_FOUR_PRODUCTS,
+                        "llvm.x86.avx512.vpdpbusd.256", NULL},
+    [BYTES_AVX512_VNNI] = {"AVX-512 VNNI", 16, UNSIGNED_INPUTS, ADDS_FOUR_PRODUCTS,
+                           "llvm.x86.avx512.vpdpbusd.512", NULL},
+    [BYTES_NEON32] = {"NEON", 4, EITHER_SIGN, WIDENS_PAIRS, "llvm.arm.neon.vpaddls.v4i32.v8i16",
+                      NULL},
+    [BYTES_NEON64] = {"NEON", 4, EITHER_SIGN, WIDENS_PAIRS, "llvm.aarch64.neon.saddlp.v4i32.v8i16",
+                      NULL},
+    [BYTES_DOTPROD] = {"dotprod", 4, SIGNED_INPUTS, ADDS_FOUR_PRODUCTS,
+                       "llvm.aarch64.neon.sdot.v4i32.v16i8", NULL},
+    [BYTES_I8MM] = {"i8mm", 4, UNSIGNED_INPUTS, ADDS_FOUR_PRODUCTS,
+                    "llvm.aarch64.neon.usdot.v4i32.v16i8", NULL},
+    [BYTES_ARM_DSP] = {"DSP", 1, EITHER_SIGN, ADDS_HALVES, "llvm.arm.smlad", NULL},
+    [BYTES_WASM] = {"SIMD128", 4, EITHER_SIGN, SUMS_HALVES, "llvm.wasm.dot", NULL},
+};
+
+const ByteMultiply *byte_multiply(ByteMultiplyName name) {
+  return name == BYTES_PLAIN ? NULL : &ROWS[name];
+}
