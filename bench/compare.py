@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from libraries import build_timing_library, link_model, timing_library
 from report import Compilation, Result, draw_chart, print_tables
-from runtimes import KILN_PROFILED, KILN_TWIN, RUNTIMES, Job
+from runtimes import KILN_PROFILED, KILN_TWIN, RUNTIMES, Array, Job
 from turns import Contestant, lower_decile
 
 BUILDS = {
@@ -20,8 +20,10 @@ BUILDS = {
     "native": ["--target_cpu=native"],
     "profiled": ["--target_cpu=native", "--xla_hlo_profile"],
 }
-# Each kind of model's file, and its twin's.
-GRAPHS = {"graph.pb": "graph.onnx", "model.onnx": "torchscript.onnx"}
+# A model's file, and then its twin's, are the first two of these that its folder has.
+GRAPHS = ["graph.pb", "graph.onnx", "model.onnx", "torchscript.onnx", "model.tflite"]
+# Of the result's norm. It is wide, because it covers the quantisation's own error.
+INT8_TOLERANCE = 0.25
 
 
 def compile_model(prefix: Path, folder: Path, graph: str, flags: list[str]) -> Compilation:
@@ -42,9 +44,9 @@ def compile_model(prefix: Path, folder: Path, graph: str, flags: list[str]) -> C
 
 
 def build(prefix: Path, folder: Path) -> dict[str, Compilation]:
-    graph = next(name for name in GRAPHS if (folder / name).exists())
-    if (folder / GRAPHS[graph]).exists():
-        compile_model(prefix, folder, GRAPHS[graph], BUILDS["default"])
+    graph, *twins = [name for name in GRAPHS if (folder / name).exists()]
+    if twins:
+        compile_model(prefix, folder, twins[0], BUILDS["default"])
         link_model(prefix, folder, "twin")
     compilations = {}
     for name, flags in BUILDS.items():
@@ -62,15 +64,27 @@ def flops_of(prefix: Path, folder: Path, compilation: Compilation) -> float:
     return float(compilation.report["flops"])
 
 
+def origin_of(folder: Path) -> str:
+    if folder.name.endswith("_int8"):
+        return "MLPerf Tiny" if folder.name.startswith("tiny_") else "int8"
+    return "PyTorch" if (folder / "model.onnx").exists() else "TensorFlow"
+
+
+def is_close(actual: Array, expected: Array, origin: str) -> bool:
+    if origin in ("int8", "MLPerf Tiny"):
+        return bool(np.linalg.norm(actual - expected) <= INT8_TOLERANCE * np.linalg.norm(expected))
+    limit = 1e-4 * (np.abs(expected) + np.abs(expected).max())
+    return bool(np.all(np.abs(actual - expected) <= limit))
+
+
 def prepare(runtime: str, path: Path, threads: int, folder: Path) -> Callable[[int], float]:
     expected = np.load(folder / "expected_0.npy").ravel()
     timing = timing_library(folder.parent)
     values = [np.load(file) for file in sorted(folder.glob("input_*.npy"))]
-    job = Job(path, threads, values, expected.size, timing)
+    job = Job(path, threads, values, expected, timing)
     loaded = RUNTIMES[runtime].load(job)
     loaded.seconds_for(2)
-    limit = 1e-4 * (np.abs(expected) + np.abs(expected).max())
-    if not np.all(np.abs(loaded.result() - expected) <= limit):
+    if not is_close(loaded.result().astype(float), expected.astype(float), origin_of(folder)):
         raise RuntimeError("its result is not the expected one")
     return loaded.seconds_for
 
@@ -119,7 +133,7 @@ def main() -> None:
         seconds, peak = measure(folder, arguments.turns, timing_library(folder.parent))
         record = folder / "tfcompile_1/seconds"
         tfcompile_seconds = float(record.read_text()) if record.exists() else None
-        origin = "PyTorch" if (folder / "model.onnx").exists() else "TensorFlow"
+        origin = origin_of(folder)
         results.append(
             Result(folder.name, origin, seconds, flops, peak, compilations, tfcompile_seconds)
         )

@@ -12,7 +12,12 @@ REFERENCE_PRODUCT = "product_512"
 COLOURS = dict(
     zip([KILN, *PEERS], ["#d9480f", "#868e96", "#1c7ed6", "#37b24d", "#ae3ec9"], strict=True)
 )
-RUNTIMES_OF = {"TensorFlow": [KILN, *PEERS], "PyTorch": [KILN, "OpenVINO", "ONNX Runtime"]}
+RUNTIMES_OF = {
+    "TensorFlow": [KILN, *PEERS],
+    "PyTorch": [KILN, "OpenVINO", "ONNX Runtime"],
+    "int8": [KILN, "OpenVINO", "ONNX Runtime", "LiteRT"],
+    "MLPerf Tiny": [KILN, "OpenVINO", "ONNX Runtime", "LiteRT"],
+}
 
 
 @dataclass
@@ -26,7 +31,7 @@ class Compilation:
 @dataclass
 class Result:
     model: str
-    origin: str  # The framework that it comes from.
+    origin: str  # The table that it is in.
     seconds: dict[tuple[str, int], float]  # By runtime and threads.
     flops: float  # 0 if unknown.
     peak: float
@@ -58,7 +63,7 @@ def print_times(results: list[Result], origin: str, threads: int) -> None:
     results = [result for result in results if result.origin == origin]
     if not results:
         return
-    print(f"{origin}'s models, in microseconds on {threads} thread{'s' * (threads > 1)}:\n")
+    print(f"{origin} models, in microseconds on {threads} thread{'s' * (threads > 1)}:\n")
     runtimes = RUNTIMES_OF[origin]
     rows = [
         [r.model, *(r.microseconds(name, threads) for name in runtimes), f"{r.lead(threads):.2f}"]
@@ -111,7 +116,7 @@ def print_tables(results: list[Result]) -> None:
 def draw_chart(results: list[Result]) -> str:
     """Each runtime's speed on one thread, as a share of the fastest on that model."""
     results = models_among(results)
-    left, width, top, bar, gap = 120, 470, 56, 10, 12
+    left, width, top, bar, gap = 140, 450, 56, 10, 12
     height = top + sum(bar * len(RUNTIMES_OF[result.origin]) + gap for result in results)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 680 {height}" width="680" '

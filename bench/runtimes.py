@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[np.float32]
+Array: TypeAlias = NDArray[Any]
 
 
 @dataclass
@@ -25,8 +25,8 @@ class Loaded:
 class Job:
     path: Path
     threads: int
-    values: list[NDArray[Any]]
-    result_size: int
+    values: list[Array]
+    expected: Array  # The first result.
     timing: ctypes.CDLL
 
 
@@ -43,11 +43,11 @@ def pointer_from(function: Any, *arguments: Any) -> c_void_p:
     return c_void_p(function(*arguments))
 
 
-def floats_at(address: c_void_p, count: int) -> Array:
-    return np.ctypeslib.as_array(ctypes.cast(address, ctypes.POINTER(ctypes.c_float)), (count,))
+def array_at(address: c_void_p, like: Array) -> Array:
+    return np.frombuffer(ctypes.string_at(address, like.nbytes), like.dtype)
 
 
-def store(address: c_void_p, value: NDArray[Any]) -> None:
+def store(address: c_void_p, value: Array) -> None:
     ctypes.memmove(address, value.tobytes(), value.nbytes)
 
 
@@ -77,8 +77,8 @@ def load_kiln(job: Job) -> Loaded:
     library.kiln_set_thread_pool(instance, pool)
     for number, value in enumerate(job.values):
         store(pointer_from(library.kiln_arg_data, instance, number), value)
-    result = floats_at(pointer_from(library.kiln_result_data, instance, 0), job.result_size)
-    return Loaded(timed(job, library.kiln_run, instance), lambda: result)
+    result = pointer_from(library.kiln_result_data, instance, 0)
+    return Loaded(timed(job, library.kiln_run, instance), lambda: array_at(result, job.expected))
 
 
 def load_tfcompile(job: Job) -> Loaded:
@@ -87,7 +87,7 @@ def load_tfcompile(job: Job) -> Loaded:
     store(pointer_from(library.model_input, model), job.values[0])
     return Loaded(
         timed(job, library.model_run, model),
-        lambda: floats_at(pointer_from(library.model_output, model), job.result_size),
+        lambda: array_at(pointer_from(library.model_output, model), job.expected),
     )
 
 
@@ -109,7 +109,7 @@ def load_openvino(job: Job) -> Loaded:
     first_result = api.ov_infer_request_get_output_tensor_by_index
     return Loaded(
         timed(job, api.ov_infer_request_infer, request),
-        lambda: floats_at(data_of(first_result, 0), job.result_size),
+        lambda: array_at(data_of(first_result, 0), job.expected),
     )
 
 
@@ -127,7 +127,7 @@ ORT_FUNCTIONS = {
     "GetTensorMutableData": 51,
     "GetAllocatorWithDefaultOptions": 78,
 }
-ORT_TYPES = {"float32": 1, "int32": 6, "int64": 7}
+ORT_TYPES = {"float32": 1, "int8": 3, "int32": 6, "int64": 7}
 
 
 def load_onnxruntime(job: Job) -> Loaded:
@@ -149,7 +149,7 @@ def load_onnxruntime(job: Job) -> Loaded:
             *(created_by(api[getter], session, n, allocator) for n in numbers)
         )
 
-    def tensor(value: NDArray[Any]) -> c_void_p:
+    def tensor(value: Array) -> c_void_p:
         dims, rank = (ctypes.c_int64 * value.ndim)(*value.shape), ctypes.c_size_t(value.ndim)
         kind = ORT_TYPES[value.dtype.name]
         created = created_by(api["CreateTensorAsOrtValue"], allocator, dims, rank, kind)
@@ -163,8 +163,8 @@ def load_onnxruntime(job: Job) -> Loaded:
     outputs = [names("SessionGetOutputName", fetches), fetches, results]
     return Loaded(
         timed(job, api["Run"], session, None, *inputs, feeds, *outputs),
-        lambda: floats_at(
-            created_by(api["GetTensorMutableData"], c_void_p(results[0])), job.result_size
+        lambda: array_at(
+            created_by(api["GetTensorMutableData"], c_void_p(results[0])), job.expected
         ),
     )
 
@@ -200,7 +200,8 @@ class Runtime:
 
 
 KILN, KILN_NATIVE, KILN_PROFILED = "kiln", "kiln, native", "kiln, profiled"
-# The same network by another road: TensorFlow's through ONNX, PyTorch's through the older exporter.
+# The same network by another road: TensorFlow's through ONNX, PyTorch's through the older exporter,
+# and an int8 one through TFLite.
 KILN_TWIN = "kiln, twin"
 PEERS = {
     "tfcompile": Runtime(load_tfcompile, "tfcompile_{threads}/model.so"),

@@ -1,0 +1,95 @@
+"""usage: quantise.py FOLDER NAME
+
+Writes FOLDER/NAME, an int8 model, as model.onnx and model.tflite and in OpenVINO's form, with an
+input and a result. A model that is made from FOLDER's f32 one of the same name is quantised by ONNX
+Runtime's tools and by TensorFlow's converter, and its result is the f32 one.
+"""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import openvino
+import tensorflow as tf
+import tf2onnx
+from convert import attempt, load_function
+from onnxruntime import quantization
+
+PUBLISHED = Path(__file__).resolve().parents[2] / "shared/conformance/cases/tflite"
+
+
+class Reader(quantization.CalibrationDataReader):
+    def __init__(self, feeds: dict[str, Any]) -> None:
+        self.samples: Iterator[dict[str, Any]] = iter([feeds])
+
+    def get_next(self) -> dict[str, Any] | None:
+        return next(self.samples, None)
+
+
+def quantise_statically(source: Path, folder: Path) -> None:
+    """Per channel, with the unsigned activations that x86's instructions take."""
+    value = np.load(source / "input_0.npy")
+    prepared = folder / "prepared"
+    quantization.quant_pre_process(source / "graph.onnx", prepared, skip_symbolic_shape=True)
+    quantization.quantize_static(
+        prepared,
+        folder / "model.onnx",
+        Reader({onnx.load(prepared).graph.input[0].name: value}),
+        per_channel=True,
+        activation_type=quantization.QuantType.QUInt8,
+    )
+    prepared.unlink()
+    function = load_function(source, source / "graph.pb")
+    converter = tf.lite.TFLiteConverter.from_concrete_functions([function])
+    converter.optimizations = [tf.lite.Optimize.DEFAULT]
+    converter.representative_dataset = lambda: [[value]]
+    (folder / "model.tflite").write_bytes(converter.convert())
+
+
+def quantise_dynamically(source: Path, folder: Path) -> None:
+    model = source / "torchscript.onnx"
+    quantization.quantize_dynamic(model, folder / "model.onnx", op_types_to_quantize=["MatMul"])
+
+
+def to_onnx(folder: Path) -> None:
+    """Under another name than model.onnx, so that kiln reads the published file."""
+    tf2onnx.convert.from_tflite(
+        str(folder / "model.tflite"), opset=18, output_path=str(folder / "converted.onnx")
+    )
+
+
+def copy_published(folder: Path) -> None:
+    source = PUBLISHED / folder.name
+    shutil.copyfile(source / "model.tflite", folder / "model.tflite")
+    for key, value in np.load(source / "values.npz").items():
+        np.save(folder / key.replace("arg", "input_").replace("result", "expected_"), value)
+    attempt(to_onnx, folder)
+
+
+def to_openvino(path: Path) -> None:
+    name = path.with_name(f"from_{path.suffix[1:]}.xml")
+    openvino.save_model(openvino.convert_model(path), name, compress_to_fp16=False)
+
+
+def main() -> None:
+    folder = Path(sys.argv[1]) / sys.argv[2]
+    folder.mkdir(exist_ok=True)
+    source = folder.with_name(folder.name.removesuffix("_int8"))
+    if folder.name.startswith("tiny_"):
+        copy_published(folder)
+    else:
+        is_tensorflow = (source / "graph.pb").exists()
+        (quantise_statically if is_tensorflow else quantise_dynamically)(source, folder)
+        for path in source.glob("*.npy"):
+            shutil.copyfile(path, folder / path.name)
+    for path in [*folder.glob("*.onnx"), *folder.glob("*.tflite")]:
+        attempt(to_openvino, path)
+    (folder / "converted").touch()
+
+
+if __name__ == "__main__":
+    main()
