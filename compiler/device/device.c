@@ -11,6 +11,15 @@ const Device TYPICAL_CPU = {.kind = DEVICE_CPU,
                                     .l2_bytes = 512 << 10,
                                     .byte_multiply = BYTES_AVX2}};
 
+const Device TYPICAL_MICROCONTROLLER = {.kind = DEVICE_CPU,
+                                        .pointer_bytes = 4,
+                                        .cpu = {.vector_bytes = 4,
+                                                .vector_registers = 32,
+                                                .l1_bytes = 32 << 10,
+                                                .l1_ways = 8,
+                                                .l2_bytes = 256 << 10,
+                                                .byte_multiply = BYTES_ARM_DSP}};
+
 // The limit on indices leaves room for idle threads, and for terms that cancel.
 const Device CUDA_GPU = {.kind = DEVICE_GPU, .pointer_bytes = 8, .gpu.most_narrow_index = 1 << 29};
 

@@ -35,6 +35,7 @@ typedef struct Device {
 } Device;
 
 extern const Device TYPICAL_CPU;  // For estimates that have no target.
+extern const Device TYPICAL_MICROCONTROLLER;
 extern const Device CUDA_GPU;
 
 // How many elements of that size one instruction works on. A GPU's thread takes one.

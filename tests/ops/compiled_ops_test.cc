@@ -57,7 +57,7 @@ void CompiledOpTest::Check(CompileOptions options) {
     for (int run = 0; run < GetParam().Runs(); run++) {
       ASSERT_TRUE(loaded_model_run(model, &diagnostics_)) << Errors();
     }
-    ExpectRecordedResults(Results(*model), when);
+    ExpectRecordedResults(Results(*model), when, options.device == nullptr);
     if (HasFailure()) return;
   }
 }

@@ -198,11 +198,16 @@ std::string OpTest::Errors() const {
   return text;
 }
 
-void OpTest::ExpectRecordedResults(const std::vector<Tensor> &results, const char *when) {
+void OpTest::ExpectRecordedResults(const std::vector<Tensor> &results, const char *when,
+                                   bool has_vectors) {
   const OpCase &op_case = GetParam();
   ASSERT_GE(results.size(), op_case.results.size()) << when;
   for (size_t i = 0; i < op_case.results.size(); i++) {
-    EXPECT_TRUE(Matches(results[i], op_case.results[i], op_case.tolerance))
+    const bool may_move = has_vectors && op_case.IsTflite() &&
+                          (results[i].type == HLO_S8 || results[i].type == HLO_U8);
+    EXPECT_TRUE(
+        Matches(results[i], op_case.results[i],
+                may_move ? std::max(op_case.tolerance.value_or(1), 1.0) : op_case.tolerance))
         << "result " << i << ", " << when;
   }
 }

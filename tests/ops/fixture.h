@@ -53,7 +53,9 @@ class OpTest : public testing::TestWithParam<OpCase> {
   ModelOptions Model() const;
   std::string Errors() const;
   // Any results after the case's, such as a random generator's state, are not compared.
-  static void ExpectRecordedResults(const std::vector<Tensor> &results, const char *when);
+  // A CPU with vectors rescales TFLite's 8-bit results in floats, which may move them one step.
+  static void ExpectRecordedResults(const std::vector<Tensor> &results, const char *when,
+                                    bool has_vectors = false);
 
   Arena *const arena_;
   Diagnostics diagnostics_;

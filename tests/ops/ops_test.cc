@@ -64,7 +64,14 @@ TEST_P(EvaluatedOpTest, MatchesTheRecord) {
   if (HasFailure()) return;
   ASSERT_TRUE(run_passes(imported.module, &TYPICAL_CPU, nullptr, nullptr, &diagnostics_))
       << Errors();
-  ExpectRecordedResults(Evaluate(imported), "after the passes");
+  ExpectRecordedResults(Evaluate(imported), "after the passes", true);
+  if (!GetParam().IsTflite()) return;
+  imported = {};
+  ASSERT_TRUE(
+      model_import(arena_, &model, &imported, nullptr, &diagnostics_) &&
+      run_passes(imported.module, &TYPICAL_MICROCONTROLLER, nullptr, nullptr, &diagnostics_))
+      << Errors();
+  ExpectRecordedResults(Evaluate(imported), "after a microcontroller's passes");
 }
 
 INSTANTIATE_TEST_SUITE_P(, EvaluatedOpTest, testing::ValuesIn(ReadOwnCases()),

@@ -72,7 +72,8 @@ TEST_P(FullyQuantisedTest, MultipliesLevelsAndUsesNoFloats) {
     if (x->opcode != HLO_DOT && x->opcode != HLO_CONVOLUTION) continue;
     EXPECT_TRUE(WidensLevels(x->operands[0]) && WidensLevels(x->operands[1]));
   }
-  ASSERT_TRUE(run_passes(imported.module, &TYPICAL_CPU, nullptr, nullptr, &diagnostics_))
+  ASSERT_TRUE(
+      run_passes(imported.module, &TYPICAL_MICROCONTROLLER, nullptr, nullptr, &diagnostics_))
       << Errors();
   for (const Hlo *x : Instructions(imported.module)) {
     EXPECT_FALSE(hlo_type_is(hlo_type(x), HLO_KIND_INEXACT)) << hlo_opcode_name(x->opcode);
