@@ -247,6 +247,14 @@ LOOPS = [
         outputs="y z",
     ).by_runtime(),
     graph(
+        "loop_draws_afresh",
+        loop("y", 'x0, "", x1', "v", "d, w", f"{GOES_ON} r = RandomUniformLike(v) w = Sub(r, v)")
+        + " z = Cast <to = 9> (y)",
+        2,
+        np.zeros(4, np.float32),
+        outputs="z",
+    ).like(lambda _: np.ones(4, bool)),
+    graph(
         "loop_never_ends", loop("y", '"", "", x0', "v", "d, w", f"{GOES_ON} w = Neg(v)"), floats(2)
     ).refused("it never ends"),
     graph(
