@@ -85,7 +85,8 @@ def prepare(runtime: str, path: Path, threads: int, folder: Path) -> Callable[[i
     loaded = RUNTIMES[runtime].load(job)
     loaded.seconds_for(2)
     if not is_close(loaded.result().astype(float), expected.astype(float), origin_of(folder)):
-        raise RuntimeError("its result is not the expected one")
+        error = np.linalg.norm(loaded.result().astype(float) - expected) / np.linalg.norm(expected)
+        raise RuntimeError(f"its result is off by {error:.2g} of the expected one's norm")
     return loaded.seconds_for
 
 

@@ -73,12 +73,15 @@ def lstm(folder: Path) -> None:
     np.savez(folder / "lstm_weights.npz", *rolled.get_weights())
 
 
-def image_classifier(application: Callable[..., keras.Model], folder: Path) -> None:
+def image_classifier(
+    application: Callable[..., keras.Model], folder: Path, shift: float = 0
+) -> None:
     """Random weights, with batch norm calibrated so that activations neither die nor explode."""
     model = perturb_vectors(application(weights=None))
     for layer in model.layers:
         if isinstance(layer, layers.BatchNormalization):
             layer.momentum = 0.0
+            layer.beta.assign(layer.beta + shift)
     model(tf.random.normal((4, 224, 224, 3)), training=True)
     export(folder, lambda x: model(x, training=False), (1, 224, 224, 3))
 

@@ -112,22 +112,35 @@ static void insert_by_position(HloVector *list, Hlo *x, Arena *arena) {
   }
 }
 
+static bool is_computed_by_its_users(const HloVector *users) {
+  for (int k = 0; k < users->count; ++k) {
+    if (!hlo_opcode_is(users->at[k]->opcode, HLO_ELEMENTWISE) && !hlo_is_reduction(users->at[k]))
+      return false;
+  }
+  return users->count > 0;
+}
+
+static bool holds_levels(const Hlo *x) { return hlo_type(x) == HLO_S8 || hlo_type(x) == HLO_U8; }
+
 // Claims users up to the last one through which all of the contraction's result flows. A library
-// call takes none.
+// call takes none. A quantised result is stored as its bytes, and whoever reads it widens them.
 static void claim_epilogue(Fuser *f, Hlo *anchor, const HloVector *users) {
   HloVector reached = {0};
   VECTOR_PUSH(f->arena, &reached, anchor);
   const int most =
       f->device->kind == DEVICE_GPU && hlo_is_library_call(anchor) ? 0 : MOST_EPILOGUE_INSTRUCTIONS;
-  int last = 0;
+  int last = 0, last_levels = 0;
   for (int i = 0; i < reached.count && reached.count <= most; ++i) {
     const Hlo *x = reached.at[i];
     if (i > 0 && (!hlo_keeps_positions(x) || node_of(f, x)->epilogue_root != NULL)) break;
     if (i == reached.count - 1 && x->opcode != HLO_RESHAPE) last = i;
+    if (last == i && holds_levels(x)) last_levels = i;
     const HloVector readers = users[x->position];
     if (x == f->computation->root || readers.count > MOST_EPILOGUE_INSTRUCTIONS) break;
     for (int k = 0; k < readers.count; ++k) insert_by_position(&reached, readers.at[k], f->arena);
   }
+  if (last_levels > 0 && is_computed_by_its_users(&users[reached.at[last]->position]))
+    last = last_levels;
   Hlo *root = reached.at[last];
   for (int i = 0; i <= last; ++i) node_of(f, reached.at[i])->epilogue_root = root;
   node_of(f, root)->anchor = anchor;

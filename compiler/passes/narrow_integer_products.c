@@ -67,16 +67,22 @@ static Hlo *flip_top_bit(HloBuilder *b, Hlo *x) {
   return hlo_convert(b, hlo_binary_int(b, HLO_XOR, x, TOP_BIT), other_sign(x));
 }
 
+// What x is flip_top_bit of, or null.
+static Hlo *before_flip(const Hlo *x) {
+  double value;
+  const Hlo *inner = x->opcode == HLO_CONVERT && is_byte(x) ? x->operands[0] : NULL;
+  const bool is_flip =
+      inner != NULL && inner->opcode == HLO_XOR && hlo_type(inner) == other_sign(x) &&
+      splat_value(inner->operands[1], &value) && ((int64_t)value & UINT8_MAX) == TOP_BIT;
+  return is_flip ? inner->operands[0] : NULL;
+}
+
 // Signed bytes plus 128 as unsigned ones, or the reverse. It is done as early as it can be.
 static Hlo *flipped(HloBuilder *b, Hlo *x, int moves) {
   double value;
   if (hlo_rank(x) == 0 && splat_value(x, &value))
     return hlo_scalar_int(b, other_sign(x), (int64_t)value ^ TOP_BIT);
-  const Hlo *inner = x->opcode == HLO_CONVERT ? x->operands[0] : x;
-  if (inner != x && inner->opcode == HLO_XOR && hlo_type(inner) == other_sign(x) &&
-      splat_value(inner->operands[1], &value) && ((int64_t)value & UINT8_MAX) == TOP_BIT) {
-    return inner->operands[0];
-  }
+  if (before_flip(x) != NULL) return before_flip(x);
   if (moves == 0 || (x->opcode != HLO_PAD && x->opcode != HLO_RESHAPE)) return flip_top_bit(b, x);
   Hlo **operands = copy_operands(b, x);
   for (int k = 0; k < x->operand_count; k++) operands[k] = flipped(b, operands[k], moves - 1);
@@ -235,15 +241,28 @@ static bool is_integer_product(const Hlo *x) {
          hlo_type(x->operands[0]) == hlo_type(x) && hlo_type(x->operands[1]) == hlo_type(x);
 }
 
+// Bytes less their zero point, without the flip that would bring them back to their own sign.
+static Hlo *centre_unflipped(HloBuilder *b, const Hlo *x) {
+  const Hlo *wide = x->operands[0];
+  Hlo *stored = wide->opcode == HLO_CONVERT ? before_flip(wide->operands[0]) : NULL;
+  double zero_point;
+  if (stored == NULL || !splat_value(x->operands[1], &zero_point)) return NULL;
+  return hlo_binary_int(b, HLO_SUBTRACT, hlo_convert(b, stored, HLO_S32),
+                        (int64_t)zero_point + (hlo_type(stored) == HLO_U8 ? TOP_BIT : -TOP_BIT));
+}
+
 static Hlo *narrow(HloRewriter *rewriter, Hlo *x) {
   HloBuilder *b = rewriter->builder;
   const ByteMultiply *multiply = byte_multiply(((const Cpu *)rewriter->context)->byte_multiply);
   if (is_integer_product(x)) return narrow_product(b, multiply, x);
-  // A layer's result that has several users is stored once, with the sign that products take.
-  const bool is_shared_result = x->opcode == HLO_CONVERT && hlo_type(x->operands[0]) == HLO_S32 &&
-                                is_byte(x) && hlo_rank(x) > 1 && hlo_use_count(rewriter, x) > 1;
-  return is_shared_result && has_wrong_sign(multiply, x) ? flip_top_bit(b, flip_top_bit(b, x))
-                                                         : NULL;
+  if (x->opcode == HLO_SUBTRACT && hlo_type(x) == HLO_S32) return centre_unflipped(b, x);
+  // A layer's result is made with the sign that products take. Its other users flip it back.
+  if (x->opcode != HLO_CONVERT || hlo_type(x->operands[0]) != HLO_S32 || !is_byte(x) ||
+      hlo_rank(x) < 2 || !has_wrong_sign(multiply, x)) {
+    return NULL;
+  }
+  Hlo *moved = hlo_binary_int(b, HLO_ADD, x->operands[0], TOP_BIT);
+  return flip_top_bit(b, hlo_convert(b, moved, other_sign(x)));
 }
 
 bool narrow_integer_products(HloModule *module, const Device *device, Diagnostics *diagnostics) {

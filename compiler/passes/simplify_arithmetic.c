@@ -113,14 +113,18 @@ static Hlo *simplify_unary(HloBuilder *b, const Hlo *x) {
   }
 }
 
-// (x + c) + d is x + (c + d) for integers. A vector and a scalar make a vector, and no more.
-static Hlo *merge_integer_offsets(HloBuilder *b, const Hlo *sum, Hlo *d) {
+// (x + c) + d is x + (c + d) for integers, where both repeat a scalar or along the same dimensions.
+static Hlo *merge_integer_offsets(HloBuilder *b, const Hlo *sum, const Hlo *d) {
   if (!hlo_type_is(hlo_type(d), HLO_KIND_INTEGER) || sum->opcode != HLO_ADD) return NULL;
-  Hlo *c = sum->operands[1];
-  if (!is_broadcast_constant(c) || !is_broadcast_constant(d) || c->opcode != d->opcode) return NULL;
-  const bool are_alike = dims_equal(c->dimensions, d->dimensions) || splat_literal(c) != NULL ||
-                         splat_literal(d) != NULL;
-  return are_alike ? hlo_add(b, sum->operands[0], hlo_add(b, c, d)) : NULL;
+  const Hlo *c = sum->operands[1];
+  if (!is_broadcast_constant(c) || !is_broadcast_constant(d) || c->opcode != HLO_BROADCAST ||
+      d->opcode != HLO_BROADCAST) {
+    return NULL;
+  }
+  const Dims dimensions = c->dimensions.count > 0 ? c->dimensions : d->dimensions;
+  if (d->dimensions.count > 0 && !dims_equal(d->dimensions, dimensions)) return NULL;
+  Hlo *both = hlo_add(b, c->operands[0], d->operands[0]);
+  return hlo_add(b, sum->operands[0], hlo_broadcast(b, both, hlo_dims(d), dimensions));
 }
 
 static Hlo *simplify_binary(HloBuilder *b, const Hlo *x) {
