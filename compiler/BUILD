@@ -36,6 +36,7 @@ c_library(
         "//compiler/artifacts:printer_data",
         "//compiler/artifacts:report",
         "//compiler/artifacts:snapshot",
+        "//compiler/calibrate",
         "//compiler/codegen:descriptor",
         "//compiler/codegen:weights",
         "//compiler/codegen/cpu",

@@ -9,6 +9,7 @@
 #include "compiler/artifacts/printer_data.h"
 #include "compiler/artifacts/reserved_names.h"
 #include "compiler/artifacts/snapshot.h"
+#include "compiler/calibrate/calibrate.h"
 #include "compiler/codegen/cpu/emit.h"
 #include "compiler/codegen/cuda/emit.h"
 #include "compiler/codegen/descriptor.h"
@@ -65,6 +66,24 @@ static bool choose_device(Compilation *c) {
          report_error(c->diagnostics, "--cuda_arch and --cuda_tf32 need --device=cuda");
 }
 
+static bool check_compute_type(const Compilation *c) {
+  const CompileOptions *options = c->options;
+  if (!options->compute_type || strcmp(options->compute_type, "f32") == 0) {
+    return !options->calibration ||
+           report_error(c->diagnostics, "--calibration needs --compute_type=int8");
+  }
+  if (strcmp(options->compute_type, "int8") != 0) {
+    return report_error(c->diagnostics, "--compute_type=%s: it must be f32 or int8",
+                        options->compute_type);
+  }
+  if (compiles_for_cuda(options))
+    return report_error(c->diagnostics, "--compute_type=int8 is only for --device=cpu");
+  return options->calibration ||
+         report_error(c->diagnostics,
+                      "--compute_type=int8 needs --calibration=SAMPLES.npz, a set of typical "
+                      "inputs from which it takes the ranges of values");
+}
+
 // Everything that can be refused before the model is read.
 static bool check_options(Compilation *c) {
   const CompileOptions *options = c->options;
@@ -78,6 +97,7 @@ static bool check_options(Compilation *c) {
                         "--entry_point=%s: the program needs that name for another function",
                         c->entry_point);
   }
+  if (!check_compute_type(c)) return false;
   if (options->cpp_class &&
       !class_name_parse(options->cpp_class, c->arena, &c->header.class_name, c->diagnostics)) {
     return false;
@@ -91,14 +111,21 @@ static bool check_options(Compilation *c) {
          (!options->xla_dump_to || directory_create(options->xla_dump_to, c->diagnostics));
 }
 
-static bool import(Compilation *c) {
-  const ModelOptions *model = &c->options->model;
-  HloFunction *function = c->artifacts->function = ARENA_NEW(c->arena, HloFunction);
-  if (!model_import(c->arena, model, function, &c->metadata.unsupported_ops, c->diagnostics))
-    return false;
+static bool link_function(Compilation *c, HloFunction *function) {
+  c->artifacts->function = function;
   function->symbol = c->entry_point;
   const char *fault = hlo_program_link(c->arena, &function, 1, &c->artifacts->program);
-  if (fault) return report_error(c->diagnostics, "%s: %s", model_interface_path(model), fault);
+  return !fault ||
+         report_error(c->diagnostics, "%s: %s", model_interface_path(&c->options->model), fault);
+}
+
+static bool import(Compilation *c) {
+  const ModelOptions *model = &c->options->model;
+  HloFunction *function = ARENA_NEW(c->arena, HloFunction);
+  if (!model_import(c->arena, model, function, &c->metadata.unsupported_ops, c->diagnostics) ||
+      !link_function(c, function)) {
+    return false;
+  }
   c->metadata.imported_instructions = hlo_instruction_count(function->module);
   if (c->options->gen_session_module &&
       !snapshot_serialise(function->module, c->arena, &c->artifacts->session_module,
@@ -123,12 +150,15 @@ static bool name_file_in_errors(const Compilation *c) {
 
 static bool is_for_gpu(const Compilation *c) { return c->gpu != NULL; }
 
+static bool is_short_of_memory(const Compilation *c) {
+  return c->options->memory_limit > 0 || device_is_microcontroller(&c->target->device);
+}
+
 static bool optimise(Compilation *c) {
   const HloProgram *program = &c->artifacts->program;
   for (int i = 0; i < program->functions.count; i++) {
     HloModule *module = program->functions.at[i]->module;
-    module->is_short_of_memory =
-        c->options->memory_limit > 0 || device_is_microcontroller(&c->target->device);
+    module->is_short_of_memory = is_short_of_memory(c);
     if (!run_passes(module, c->kernels.device, c->options->xla_dump_to, &c->metadata.passes,
                     c->diagnostics))
       return name_file_in_errors(c);
@@ -277,10 +307,42 @@ static bool emit(Compilation *c) {
   return true;
 }
 
+// The oldest CPU of this architecture, so that no machine rounds otherwise than another.
+static bool compile_for_host(const void *context, Arena *arena, HloFunction *function,
+                             HostCode *code) {
+  const Compilation *outer = context;
+  CompileOptions options = {.model = outer->options->model, .jobs = outer->options->jobs};
+#ifdef __x86_64__
+  options.target_cpu = "x86-64";
+#endif
+  Artifacts artifacts = {0};
+  Compilation c = {.arena = arena,
+                   .options = &options,
+                   .artifacts = &artifacts,
+                   .diagnostics = outer->diagnostics};
+  if (!check_options(&c) || !link_function(&c, function) || !optimise(&c) || !plan(&c) || !emit(&c))
+    return false;
+  *code = (HostCode){object_bytes(artifacts.function_object), artifacts.model_symbol};
+  return true;
+}
+
+static bool quantise_and_optimise(Compilation *c) {
+  if (c->options->calibration) {
+    c->artifacts->function->module->is_short_of_memory = is_short_of_memory(c);
+    c->metadata.calibration = c->artifacts->calibration =
+        calibrate(c->artifacts->function, c->options->calibration, c->kernels.device,
+                  &(HostCompiler){compile_for_host, c}, c->diagnostics);
+    if (!c->artifacts->calibration) return false;
+  }
+  return optimise(c);
+}
+
 static bool run_stages(Compilation *c) {
   static bool (*const STAGES[STAGE_DONE])(Compilation *) = {
-      [STAGE_OPTIONS] = check_options, [STAGE_IMPORT] = import,
-      [STAGE_OPTIMISE] = optimise,     [STAGE_PLAN] = plan,
+      [STAGE_OPTIONS] = check_options,
+      [STAGE_IMPORT] = import,
+      [STAGE_OPTIMISE] = quantise_and_optimise,
+      [STAGE_PLAN] = plan,
       [STAGE_CODEGEN] = emit,
   };
   for (CompileMetadata *metadata = &c->metadata; metadata->stage < STAGE_DONE; metadata->stage++) {

@@ -18,6 +18,8 @@ typedef struct CompileOptions {
   const char *target_features;
   const char *device;  // "cpu", the default, or "cuda".
   CudaOptions cuda;
+  const char *compute_type;  // "f32", the default, or "int8".
+  const char *calibration;
   const char *xla_dump_to;
   int64_t memory_limit;  // On the arena, in bytes; 0 for none.
   int64_t jobs;          // The most threads to use; 0 for one for each CPU.
@@ -37,11 +39,12 @@ typedef struct Artifacts {
   Bytes header;
   ObjectFile function_object;
   ObjectFile metadata_object;
-  Bytes session_module;      // With gen_session_module: an HloSnapshot of the imported module.
-  const char *model_symbol;  // Of the function object's KilnModel.
-  Bytes printer_data;        // With xla_hlo_profile: what the metadata object holds.
-  HloProgram program;        // As compiled.
-  HloFunction *function;     // Its first, which the header, the profile and the report describe.
+  Bytes session_module;         // With gen_session_module: an HloSnapshot of the imported module.
+  const char *model_symbol;     // Of the function object's KilnModel.
+  Bytes printer_data;           // With xla_hlo_profile: what the metadata object holds.
+  HloProgram program;           // As compiled.
+  HloFunction *function;        // Its first, which the header, the profile and the report describe.
+  const Findings *calibration;  // Null without one.
 } Artifacts;
 
 bool compiles_for_cuda(const CompileOptions *options);

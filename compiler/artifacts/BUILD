@@ -95,6 +95,7 @@ c_library(
     hdrs = ["report.h"],
     deps = [
         ":summary",
+        "//compiler/calibrate:findings",
         "//compiler/passes",
         "//compiler/support",
         "//compiler/support:json",

@@ -67,6 +67,8 @@ Bytes report_json(const CompileMetadata *metadata, Arena *arena) {
   json_put(json, "unsupported_ops", json_from_texts(&metadata->unsupported_ops));
   if (metadata->stage > STAGE_IMPORT)
     json_put(json, "imported_instructions", json_integer(metadata->imported_instructions));
+  if (metadata->calibration)
+    findings_write_json(json_put(json, "calibration", json_object()), metadata->calibration);
   write_times(json, metadata);
   if (metadata->stage > STAGE_CODEGEN) {
     json_put(json, "code_bytes", json_integer(metadata->code_bytes));

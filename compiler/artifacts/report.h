@@ -3,6 +3,7 @@
 #define KILN_COMPILER_ARTIFACTS_REPORT_H_
 
 #include "compiler/artifacts/summary.h"
+#include "compiler/calibrate/findings.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/support/file.h"
 
@@ -23,6 +24,7 @@ typedef struct CompileMetadata {
 
   StringVector unsupported_ops;
   int64_t imported_instructions;
+  const Findings *calibration;  // Null without one.
   PassLog passes;
 
   ComputationSummaries computations;

@@ -11,19 +11,6 @@ c_library(
 )
 
 c_library(
-    name = "npy",
-    srcs = ["npy.c"],
-    hdrs = ["npy.h"],
-    visibility = [
-        "//tests:__subpackages__",
-    ],
-    deps = [
-        "//compiler/hlo",
-        "//compiler/support",
-    ],
-)
-
-c_library(
     name = "progress",
     srcs = ["progress.c"],
     hdrs = ["progress.h"],
@@ -39,11 +26,11 @@ c_library(
         "//tests:__subpackages__",
     ],
     deps = [
-        ":npy",
         ":progress",
         "//compiler:compile",
         "//compiler/codegen:loader",
         "//compiler/codegen/cuda",
+        "//compiler/import/numpy:npy",
         "//compiler/profile",
         "//runtime",
         "//runtime:cuda",
@@ -73,11 +60,11 @@ c_library(
     deps = [
         ":flags",
         ":loaded_model",
-        ":npy",
         ":progress",
         "//compiler:compile",
         "//compiler:version",
         "//compiler/artifacts:metadata",
+        "//compiler/import/numpy:npy",
         "//compiler/import/onnx",
         "//compiler/import/saved_model",
         "//compiler/import/tensorflow",

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "compiler/cli/npy.h"
 #include "compiler/cli/progress.h"
 #include "compiler/codegen/cuda/emit.h"
+#include "compiler/import/numpy/npy.h"
 #include "runtime/cuda/program.h"
 
 static bool check_status(const LoadedModel *model, KilnStatus status, Diagnostics *diagnostics) {

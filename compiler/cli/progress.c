@@ -47,8 +47,8 @@ static bool has_terminal(void) {
   return isatty(STDERR_FILENO) && kind != NULL && strcmp(kind, "dumb") != 0;
 }
 
-bool compile_showing_progress(Arena *arena, CompileOptions options, Artifacts *artifacts,
-                              Diagnostics *diagnostics) {
+static bool compile_with_clock(Arena *arena, CompileOptions options, Artifacts *artifacts,
+                               Diagnostics *diagnostics) {
   Progress progress = {.stage = STAGE_OPTIONS, .options = options};
   if (!has_terminal() || pipe(progress.stop) != 0) {
     return compile(arena, &options, artifacts, diagnostics);
@@ -62,4 +62,11 @@ bool compile_showing_progress(Arena *arena, CompileOptions options, Artifacts *a
   if (has_thread) pthread_join(thread, NULL);
   close(progress.stop[0]);
   return ok;
+}
+
+bool compile_showing_progress(Arena *arena, CompileOptions options, Artifacts *artifacts,
+                              Diagnostics *diagnostics) {
+  if (!compile_with_clock(arena, options, artifacts, diagnostics)) return false;
+  if (artifacts->calibration) fputs(findings_summary(arena, artifacts->calibration), stderr);
+  return true;
 }

@@ -3,7 +3,7 @@
 
 #include "compiler/cli/command.h"
 #include "compiler/cli/loaded_model.h"
-#include "compiler/cli/npy.h"
+#include "compiler/import/numpy/npy.h"
 
 enum { PRINTED_ELEMENTS = 16 };
 

@@ -3,6 +3,7 @@ load("//tools:cc.bzl", "c_library", "googletest")
 package(default_visibility = [
     "//compiler:__pkg__",
     "//compiler/artifacts:__pkg__",
+    "//compiler/calibrate:__pkg__",
     "//compiler/cli:__pkg__",
     "//compiler/codegen:__subpackages__",
     "//tests:__subpackages__",

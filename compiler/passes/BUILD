@@ -20,6 +20,7 @@ c_library(
     visibility = [
         "//compiler:__pkg__",
         "//compiler/artifacts:__subpackages__",
+        "//compiler/calibrate:__pkg__",
         "//compiler/cli:__pkg__",
         "//compiler/codegen:__subpackages__",
         "//compiler/inspect:__pkg__",

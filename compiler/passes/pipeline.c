@@ -137,6 +137,27 @@ static void optimise(Pipeline *p) {
   }
 }
 
+// Stops before `end`, which may be null.
+static bool run_until(Pipeline *p, HloPass *end) {
+  for (int i = 0; i < COUNT_OF(passes) && (end == NULL || passes[i].run != end); i++) {
+    if (passes[i].skipped_kinds & 1 << p->device->kind) continue;
+    if (passes[i].name == NULL) {
+      optimise(p);
+    } else {
+      run_pass(p, &passes[i]);
+    }
+  }
+  return !has_failed(p);
+}
+
+bool run_passes_through_layouts(HloModule *module, const Device *device, Diagnostics *diagnostics) {
+  Pipeline p = {.module = module,
+                .device = device,
+                .diagnostics = diagnostics,
+                .earlier_errors = diagnostics->errors.count};
+  return run_until(&p, canonicalize_padding);
+}
+
 bool run_passes(HloModule *module, const Device *device, const char *dump_directory, PassLog *log,
                 Diagnostics *diagnostics) {
   Pipeline p = {.module = module,
@@ -146,13 +167,5 @@ bool run_passes(HloModule *module, const Device *device, const char *dump_direct
                 .diagnostics = diagnostics,
                 .earlier_errors = diagnostics->errors.count};
   dump(&p, "input");
-  for (int i = 0; i < COUNT_OF(passes); i++) {
-    if (passes[i].skipped_kinds & 1 << device->kind) continue;
-    if (passes[i].name == NULL) {
-      optimise(&p);
-    } else {
-      run_pass(&p, &passes[i]);
-    }
-  }
-  return !has_failed(&p);
+  return run_until(&p, NULL);
 }

@@ -24,4 +24,8 @@ typedef VECTOR(PassRecord) PassLog;
 bool run_passes(HloModule *module, const Device *device, const char *dump_directory, PassLog *log,
                 Diagnostics *diagnostics);
 
+// The first part of that, after which dots and convolutions are canonical and batch norms are in
+// their weights. run_passes can start again from there.
+bool run_passes_through_layouts(HloModule *module, const Device *device, Diagnostics *diagnostics);
+
 #endif

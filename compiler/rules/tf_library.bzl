@@ -114,7 +114,9 @@ def tf_library(
         cuda_arch = None,
         cuda_tf32 = False,
         jobs = None,
-        external_data = None):
+        external_data = None,
+        compute_type = None,
+        calibration = None):
     """Compiles a graph into a cc_library with the header `<name>.h`.
 
     Args:
@@ -153,12 +155,16 @@ def tf_library(
       jobs: The CPUs that compiling uses and declares: 1, 2, 4, 8 or 16. The default is 2.
       external_data: The files that hold an ONNX model's weights. The default is the source files
         beside `graph` that are named as exporters name them: `<graph>.data` and `<graph>_data*`.
+      compute_type: "f32", the default, or "int8", which quantises the model.
+      calibration: For int8, a .npz file of sample inputs.
     """
     check_cpp_class("tf_library", name, cpp_class)
     _check_inputs(name, graph, config, freeze_checkpoint, freeze_saver)
     _check(name, mlir_components in [None, "None", "Bridge"], 'mlir_components must be "None" or "Bridge"')
     _check(name, type(xla_flags) in ["NoneType", "string"], "xla_flags must be one string")
     _check(name, type(target_triple) in ["NoneType", "string", "select"], "target_triple must be a string or a select()")
+    _check(name, compute_type in [None, "f32", "int8"], 'compute_type must be "f32" or "int8"')
+    _check(name, compute_type != "int8" or calibration, 'compute_type = "int8" needs calibration, a .npz file of sample inputs')
     profiling = enable_xla_hlo_profiling or enable_profiling
     _check(name, "select" not in [type(flag) for flag in [profiling, cuda_tf32, gen_test, gen_benchmark, gen_compiler_log]], "a switch cannot be a select(): put --xla_hlo_profile in tfcompile_flags")
 
@@ -174,14 +180,16 @@ def tf_library(
         "--cpp_class=" + cpp_class,
         "--entry_point=" + as_identifier("__xla_{}__{}".format(native.package_name(), name)),
     ] + (["--xla_hlo_profile"] if profiling else []) + _device_flags(name, device, cuda_arch, cuda_tf32)
+    if compute_type:
+        own_flags.append("--compute_type=" + compute_type)
     user_flags, toolchains = _user_flags(name, tfcompile_flags, common)
-    flags = " ".join([file_flags(inputs | {"debug_info": debug_info})] + [quote(flag) for flag in own_flags]) + " "
+    flags = " ".join([file_flags(inputs | {"calibration": calibration, "debug_info": debug_info})] + [quote(flag) for flag in own_flags]) + " "
     cpus, jobs_flag = parallelism(name, tfcompile_tool, jobs)
     flags += jobs_flag + _triple_flag(target_triple, tfcompile_flags)
     step = common | {
         "before": "XLA_FLAGS=" + quote(xla_flags or ""),
         "cpus": cpus,
-        "srcs": inputs.values() + [debug_info] + _external_data(name, graph, external_data),
+        "srcs": inputs.values() + [calibration, debug_info] + _external_data(name, graph, external_data),
         "tool": tfcompile_tool,
         "toolchains": toolchains,
     }

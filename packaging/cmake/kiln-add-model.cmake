@@ -1,13 +1,15 @@
 # kiln_add_model(NAME CPP_CLASS class
 #                GRAPH file [CONFIG file] | SAVED_MODEL directory
+#                [COMPUTE_TYPE int8 CALIBRATION file]
 #                [PROFILE] [FLAGS flag...] [DEPENDS file...])
 #
 # Adds the static library NAME, whose header is NAME.h. docs/install.md has the details.
 function(kiln_add_model name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "PROFILE" "CPP_CLASS;GRAPH;CONFIG;SAVED_MODEL" "FLAGS;DEPENDS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "PROFILE"
+    "CPP_CLASS;GRAPH;CONFIG;SAVED_MODEL;COMPUTE_TYPE;CALIBRATION" "FLAGS;DEPENDS")
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "kiln_add_model(${name}): unknown argument ${arg_UNPARSED_ARGUMENTS}. "
-      "The keywords are CPP_CLASS, GRAPH, CONFIG, SAVED_MODEL, PROFILE, FLAGS and DEPENDS")
+      "The keywords are CPP_CLASS, GRAPH, CONFIG, SAVED_MODEL, COMPUTE_TYPE, CALIBRATION, PROFILE, FLAGS and DEPENDS")
   elseif(NOT DEFINED arg_CPP_CLASS)
     message(FATAL_ERROR "kiln_add_model(${name}): CPP_CLASS is required")
   elseif((DEFINED arg_GRAPH AND DEFINED arg_SAVED_MODEL) OR NOT (DEFINED arg_GRAPH OR DEFINED arg_SAVED_MODEL))
@@ -26,6 +28,9 @@ function(kiln_add_model name)
   list(APPEND flags ${input_flags} "--cpp_class=${arg_CPP_CLASS}" "--entry_point=${entry_point}"
     "--out_header=${header}" "--out_function_object=${directory}/function.o"
     "--out_metadata_object=${directory}/metadata.o")
+  if(DEFINED arg_COMPUTE_TYPE)
+    list(APPEND flags "--compute_type=${arg_COMPUTE_TYPE}")
+  endif()
   if(arg_PROFILE)
     list(APPEND flags --xla_hlo_profile)
   endif()
@@ -48,11 +53,11 @@ function(kiln_add_model name)
   target_link_libraries(${name} PUBLIC kiln::runtime)
 endfunction()
 
-# Turns the caller's arg_GRAPH, arg_CONFIG and arg_SAVED_MODEL into flags and the files behind them.
+# Turns the caller's arg_GRAPH, arg_CONFIG, arg_SAVED_MODEL and arg_CALIBRATION into flags and their files.
 function(_kiln_model_inputs flags_out files_out)
   set(flags "")
   set(files "")
-  foreach(keyword IN ITEMS GRAPH CONFIG SAVED_MODEL)
+  foreach(keyword IN ITEMS GRAPH CONFIG SAVED_MODEL CALIBRATION)
     if(NOT DEFINED arg_${keyword})
       continue()
     endif()

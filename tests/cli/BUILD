@@ -14,6 +14,7 @@ test_library(
 googletest(
     name = "cli_test",
     srcs = [
+        "calibration_test.cc",
         "compile_test.cc",
         "files_test.cc",
         "mapped_graph_test.cc",
@@ -32,7 +33,7 @@ googletest(
         "//runtime/compat:headers",
         "//tests/onnx:models",
         "//tests/tflite:models/model.tflite",
-    ],
+    ] + glob(["calibration/*"]),
     deps = [
         ":scratch",
         "//proto:hlo",
@@ -58,4 +59,9 @@ googletest(
         "//tests/tflite:models/model.tflite",
     ],
     deps = [":scratch"],
+)
+
+exports_files(
+    glob(["calibration/*"]),
+    visibility = ["//tests/rules:__pkg__"],
 )

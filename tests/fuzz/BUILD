@@ -23,8 +23,8 @@ test_library(
     ],
     deps = [
         "//compiler:model",
-        "//compiler/cli:npy",
         "//compiler/import/checkpoint",
+        "//compiler/import/numpy:npy",
         "//compiler/import/tensorflow",
         "//compiler/passes",
         "//compiler/plan",

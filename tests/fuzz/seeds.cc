@@ -10,8 +10,8 @@
 #include "tests/ops/fixture.h"
 
 extern "C" {
-#include "compiler/cli/npy.h"
 #include "compiler/hlo/printer.h"
+#include "compiler/import/numpy/npy.h"
 #include "compiler/import/tensorflow/import.h"
 #include "compiler/support/proto.h"
 }

@@ -11,9 +11,9 @@
 #include "tests/fuzz/seeds.h"
 
 extern "C" {
-#include "compiler/cli/npy.h"
 #include "compiler/hlo/verifier.h"
 #include "compiler/import/checkpoint/checkpoint.h"
+#include "compiler/import/numpy/npy.h"
 #include "compiler/model.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/plan/plan.h"

@@ -21,6 +21,15 @@ package(default_testonly = True)
     ("profiled_with_shape", True, True),
 ]]
 
+tf_library(
+    name = "calibrated",
+    calibration = "//tests/cli:calibration/named.npz",
+    compute_type = "int8",
+    cpp_class = "Calibrated",
+    gen_benchmark = False,
+    graph = "//tests/cli:calibration/network.hlo",
+)
+
 googletest(
     name = "golden_header_test",
     data = ["//compiler/rules:golden_header.sh"],

@@ -1,6 +1,6 @@
 // NumPy's .npy files.
-#ifndef KILN_COMPILER_CLI_NPY_H_
-#define KILN_COMPILER_CLI_NPY_H_
+#ifndef KILN_COMPILER_IMPORT_NUMPY_NPY_H_
+#define KILN_COMPILER_IMPORT_NUMPY_NPY_H_
 
 #include "compiler/hlo/literal.h"
 #include "compiler/support/file.h"

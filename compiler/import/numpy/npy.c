@@ -1,4 +1,4 @@
-#include "compiler/cli/npy.h"
+#include "compiler/import/numpy/npy.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,0 +1,39 @@
+load("//tools:cc.bzl", "c_library")
+
+c_library(
+    name = "findings",
+    srcs = ["findings.c"],
+    hdrs = ["findings.h"],
+    visibility = ["//compiler/artifacts:__pkg__"],
+    deps = [
+        "//compiler/support",
+        "//compiler/support:json",
+    ],
+)
+
+c_library(
+    name = "calibrate",
+    srcs = [
+        "calibrate.c",
+        "histogram.c",
+        "histogram.h",
+        "layers.c",
+        "layers.h",
+        "samples.c",
+        "samples.h",
+        "trial.c",
+    ],
+    hdrs = [
+        "calibrate.h",
+        "trial.h",
+    ],
+    visibility = ["//compiler:__pkg__"],
+    deps = [
+        ":findings",
+        "//compiler/codegen:loader",
+        "//compiler/hlo",
+        "//compiler/import/numpy:npz",
+        "//compiler/passes",
+        "//runtime",
+    ],
+)

@@ -1,0 +1,220 @@
+// The model is compiled and run three times. The first shows the range of each layer's input. The
+// second has a quantised twin beside each layer, and shows what that layer alone would lose. The
+// third is the quantised model, whose results are compared with those of the first.
+#include "compiler/calibrate/calibrate.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "compiler/calibrate/histogram.h"
+#include "compiler/calibrate/layers.h"
+#include "compiler/calibrate/samples.h"
+#include "compiler/passes/pipeline.h"
+
+static const double MOST_LAYER_ERROR = 0.1, MOST_QUIET_RESULT_ERROR = 0.2;
+
+typedef struct Calibration {
+  Arena *arena;  // Lasts until the calibration ends.
+  HloFunction *function;
+  const HostCompiler *compiler;
+  Diagnostics *diagnostics;
+  Samples samples;
+  Layers layers;
+  HloLiteral **references;  // The f32 model's results, for one sample after another.
+  Findings *findings;
+} Calibration;
+
+static HloLiteral *copy_result(const Calibration *c, const Trial *trial, int result) {
+  const HloShape *shape = &c->function->results.at[result].shape;
+  return hlo_literal_from(shape->type, shape->dims, trial_result(trial, result));
+}
+
+// A tensor that layers read.
+typedef struct Origin {
+  Histogram *histogram;
+  int result;
+  int64_t size;
+} Origin;
+
+static bool find_ranges(Calibration *c, Trial *trial, Arena *arena) {
+  const HloVector instructions = trial_builder(trial)->computation->instructions;
+  Origin *origins = ARENA_ARRAY(arena, Origin, instructions.count);
+  for (int i = 0; i < c->layers.count; i++) {
+    const int position = c->layers.at[i].origin;
+    if (!is_quantised(&c->layers.at[i]) || origins[position].histogram) continue;
+    Hlo *x = instructions.at[position];
+    origins[position] =
+        (Origin){histogram_create(arena), trial_observe(trial, x), hlo_element_count(x)};
+  }
+  if (!trial_compile(trial, c->compiler, c->diagnostics)) return false;
+  const int results = c->function->results.count;
+  c->references = ARENA_ARRAY(c->arena, HloLiteral *, c->samples.count * results);
+  for (int64_t sample = 0; sample < c->samples.count; sample++) {
+    if (!trial_run(trial, &c->samples, sample, c->diagnostics)) return false;
+    for (const Origin *origin = origins; origin < origins + instructions.count; origin++) {
+      if (origin->histogram)
+        histogram_add(origin->histogram, trial_result(trial, origin->result), origin->size);
+    }
+    for (int i = 0; i < results; i++) {
+      c->references[sample * results + i] =
+          hlo_literal_release_with(c->arena, copy_result(c, trial, i));
+    }
+  }
+  for (int i = 0; i < c->layers.count; i++) {
+    Layer *layer = &c->layers.at[i];
+    if (!is_quantised(layer)) continue;
+    layer->finding.why_not_quantised =
+        histogram_choose_levels(origins[layer->origin].histogram, &layer->input);
+  }
+  return true;
+}
+
+// Sums of squares.
+typedef struct Energy {
+  double change, original;
+} Energy;
+
+static double error_of(Energy energy) {
+  return energy.change == 0 ? 0 : sqrt(energy.change / energy.original);
+}
+
+// In steps of the layer's sums, so that the squares stay in range.
+static int observe_energy(Trial *trial, const Layer *layer, Hlo *x) {
+  HloBuilder *b = trial_builder(trial);
+  x = hlo_div(b, x, hlo_like(b, x, (double)layer->input.scale * layer->greatest_weight_scale));
+  return trial_observe(trial,
+                       hlo_reduce_with(b, HLO_ADD, hlo_mul(b, x, x), dims_range(0, hlo_rank(x))));
+}
+
+static bool judge_layers(Calibration *c, Trial *trial, Arena *arena) {
+  HloBuilder *b = trial_builder(trial);
+  int *results = ARENA_ARRAY(arena, int, c->layers.count);
+  for (int i = 0; i < c->layers.count; i++) {
+    const Layer *layer = &c->layers.at[i];
+    if (!is_quantised(layer)) continue;
+    Hlo *twin = layer_build_quantised(b, layer);
+    Hlo *output = b->computation->instructions.at[layer->output];
+    if (layer->output != layer->product) twin = hlo_add(b, twin, output->operands[1]);
+    results[i] = observe_energy(trial, layer, hlo_sub(b, twin, output));
+    observe_energy(trial, layer, output);
+  }
+  if (!trial_compile(trial, c->compiler, c->diagnostics)) return false;
+  Energy *energies = ARENA_ARRAY(arena, Energy, c->layers.count);
+  for (int64_t sample = 0; sample < c->samples.count; sample++) {
+    if (!trial_run(trial, &c->samples, sample, c->diagnostics)) return false;
+    for (int i = 0; i < c->layers.count; i++) {
+      if (!is_quantised(&c->layers.at[i])) continue;
+      energies[i].change += *(const float *)trial_result(trial, results[i]);
+      energies[i].original += *(const float *)trial_result(trial, results[i] + 1);
+    }
+  }
+  for (int i = 0; i < c->layers.count; i++) {
+    if (!is_quantised(&c->layers.at[i])) continue;
+    LayerFinding *finding = &c->layers.at[i].finding;
+    finding->error = error_of(energies[i]);
+    if (finding->error <= MOST_LAYER_ERROR) continue;
+    finding->why_not_quantised =
+        arena_printf(c->function->module->arena, "its output would have an error of %.3g%%",
+                     100 * finding->error);
+  }
+  return true;
+}
+
+typedef struct Tally {
+  Energy energy;
+  double greatest_difference;
+  double compared, agreed;
+} Tally;
+
+static int64_t argmax(const HloLiteral *values, int64_t start, int64_t count) {
+  int64_t best = start;
+  for (int64_t i = start; i < start + count; i++) {
+    if (hlo_literal_get_double(values, i) > hlo_literal_get_double(values, best)) best = i;
+  }
+  return best;
+}
+
+static void compare(const HloLiteral *reference, const HloLiteral *values, Tally *tally) {
+  const Dims dims = reference->shape.dims;
+  const int64_t size = dims_product(dims), row = dims.count > 0 ? dims.at[dims.count - 1] : 1;
+  const bool is_integer = hlo_type_is(reference->shape.type, HLO_KIND_BITS);
+  for (int64_t i = 0; i < size; i++) {
+    const double was = hlo_literal_get_double(reference, i), is = hlo_literal_get_double(values, i);
+    const bool is_same = was == is || (isnan(was) && isnan(is));
+    const double difference = is_same ? 0 : isnan(is - was) ? INFINITY : fabs(is - was);
+    tally->energy.change += difference * difference;
+    if (isfinite(was)) tally->energy.original += was * was;
+    tally->greatest_difference = fmax(tally->greatest_difference, difference);
+    if (!is_integer && (row == 1 || i % row != 0)) continue;
+    tally->compared++;
+    tally->agreed += is_integer ? is_same : argmax(reference, i, row) == argmax(values, i, row);
+  }
+}
+
+static void note_result(Calibration *c, const HloResult *result, Tally tally) {
+  const ResultFinding finding = {.name = *result->name ? result->name : result->node,
+                                 .error = error_of(tally.energy),
+                                 .greatest_difference = tally.greatest_difference,
+                                 .agreement = tally.compared ? tally.agreed / tally.compared : NAN,
+                                 .is_integer = hlo_type_is(result->shape.type, HLO_KIND_BITS)};
+  VECTOR_PUSH(c->function->module->arena, &c->findings->results, finding);
+  if (finding.is_integer || finding.error <= MOST_QUIET_RESULT_ERROR) return;
+  report_warning(c->diagnostics,
+                 "--compute_type=int8 gives the result \"%s\" an error of %.3g%% on the samples; "
+                 "check that the model is still accurate enough",
+                 finding.name, 100 * finding.error);
+}
+
+static bool measure_results(Calibration *c, Trial *trial, Arena *arena) {
+  if (!trial_compile(trial, c->compiler, c->diagnostics)) return false;
+  const int results = c->function->results.count;
+  Tally *tallies = ARENA_ARRAY(arena, Tally, results);
+  for (int64_t sample = 0; sample < c->samples.count; sample++) {
+    if (!trial_run(trial, &c->samples, sample, c->diagnostics)) return false;
+    for (int i = 0; i < results; i++) {
+      HloLiteral *values = copy_result(c, trial, i);
+      compare(c->references[sample * results + i], values, &tallies[i]);
+      hlo_literal_release(values);
+    }
+  }
+  for (int i = 0; i < results; i++) note_result(c, &c->function->results.at[i], tallies[i]);
+  return true;
+}
+
+static bool with_trial(Calibration *c, bool (*use)(Calibration *, Trial *, Arena *)) {
+  Arena *arena = arena_create();
+  const bool ok = use(c, trial_create(arena, c->function), arena);
+  arena_destroy(arena);
+  return ok;
+}
+
+static bool quantise_model(Calibration *c) {
+  HloModule *module = c->function->module;
+  c->layers = layers_find(c->arena, module);
+  if (!with_trial(c, find_ranges) || !with_trial(c, judge_layers) ||
+      !layers_quantise(module->entry, c->layers, c->diagnostics)) {
+    return false;
+  }
+  c->findings->samples = c->samples.count;
+  bool has_quantised = false;
+  for (int i = 0; i < c->layers.count; i++) {
+    VECTOR_PUSH(module->arena, &c->findings->layers, c->layers.at[i].finding);
+    has_quantised |= is_quantised(&c->layers.at[i]);
+  }
+  if (!has_quantised) report_warning(c->diagnostics, "--compute_type=int8 quantised no layer");
+  return with_trial(c, measure_results);
+}
+
+const Findings *calibrate(HloFunction *function, const char *samples_path, const Device *device,
+                          const HostCompiler *compiler, Diagnostics *diagnostics) {
+  Calibration c = {.arena = arena_create(),
+                   .function = function,
+                   .compiler = compiler,
+                   .diagnostics = diagnostics,
+                   .findings = ARENA_NEW(function->module->arena, Findings)};
+  const bool ok = samples_read(c.arena, samples_path, function, &c.samples, diagnostics) &&
+                  run_passes_through_layouts(function->module, device, diagnostics) &&
+                  quantise_model(&c);
+  arena_destroy(c.arena);
+  return ok ? c.findings : NULL;
+}

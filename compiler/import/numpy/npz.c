@@ -1,0 +1,64 @@
+#include "compiler/import/numpy/npz.h"
+
+#include <errno.h>
+#include <minizip/unzip.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "compiler/import/numpy/npy.h"
+
+enum { LEAST_READ_BYTES = 1 << 16, MOST_READ_BYTES = 1 << 28 };
+
+// The buffer grows with what is really there, since a damaged archive may state any size.
+static bool expand_member(unzFile archive, uint64_t stated_size, Bytes *contents) {
+  if (unzOpenCurrentFile(archive) != UNZ_OK) return false;
+  int count = 0;
+  do {
+    const size_t room =
+        contents->size < MOST_READ_BYTES ? contents->size + LEAST_READ_BYTES : MOST_READ_BYTES;
+    char *data = checked_allocation(realloc((void *)contents->data, contents->size + room));
+    count = unzReadCurrentFile(archive, data + contents->size, (unsigned)room);
+    *contents = (Bytes){data, contents->size + (count > 0 ? (size_t)count : 0)};
+  } while (count > 0);
+  return unzCloseCurrentFile(archive) == UNZ_OK && count == 0 && contents->size == stated_size;
+}
+
+static bool read_member(Arena *arena, const char *path, unzFile archive, NpzArray *array) {
+  unz_file_info64 info;
+  if (unzGetCurrentFileInfo64(archive, &info, NULL, 0, NULL, 0, NULL, 0) != UNZ_OK) return false;
+  char *key = arena_alloc(arena, info.size_filename + 1);
+  Bytes contents = {0};
+  const bool ok =
+      unzGetCurrentFileInfo64(archive, NULL, key, info.size_filename, NULL, 0, NULL, 0) == UNZ_OK &&
+      expand_member(archive, info.uncompressed_size, &contents);
+  if (ok) {
+    if (path_has_suffix(key, ".npy")) key[strlen(key) - strlen(".npy")] = '\0';
+    Diagnostics own = {.arena = arena};
+    const char *place = arena_printf(arena, "%s: array \"%s\"", path, key);
+    *array = (NpzArray){.key = key, .value = npy_parse(arena, place, contents, &own)};
+    if (!array->value) array->problem = own.errors.at[0];
+  }
+  free((void *)contents.data);
+  return ok;
+}
+
+bool npz_read(Arena *arena, const char *path, NpzArrays *arrays, Diagnostics *diagnostics) {
+  if (access(path, R_OK) != 0) return report_error(diagnostics, "%s: %s", path, strerror(errno));
+  unzFile archive = unzOpen64(path);
+  if (!archive) {
+    return report_error(diagnostics,
+                        "%s: it is not a .npz file, or it is empty or truncated; numpy.savez "
+                        "writes one",
+                        path);
+  }
+  int status = unzGoToFirstFile(archive);
+  NpzArray array;
+  while (status == UNZ_OK && read_member(arena, path, archive, &array)) {
+    VECTOR_PUSH(arena, arrays, array);
+    status = unzGoToNextFile(archive);
+  }
+  unzClose(archive);
+  return status == UNZ_END_OF_LIST_OF_FILE ||
+         report_error(diagnostics, "%s: the archive is damaged", path);
+}

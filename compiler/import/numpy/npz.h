@@ -1,0 +1,19 @@
+// NumPy's .npz files, which are zip archives of .npy files.
+#ifndef KILN_COMPILER_IMPORT_NUMPY_NPZ_H_
+#define KILN_COMPILER_IMPORT_NUMPY_NPZ_H_
+
+#include "compiler/hlo/literal.h"
+#include "compiler/support/diagnostics.h"
+
+typedef struct NpzArray {
+  const char *key;
+  HloLiteral *value;    // Null if it is not an array of numbers.
+  const char *problem;  // The message for that case.
+} NpzArray;
+
+typedef VECTOR(NpzArray) NpzArrays;
+
+// The arena releases the arrays.
+bool npz_read(Arena *arena, const char *path, NpzArrays *arrays, Diagnostics *diagnostics);
+
+#endif
