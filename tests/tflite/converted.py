@@ -2,7 +2,7 @@
 
 usage: converted.py KILN [MODEL...]
 
-Each model runs twice, and the second results are compared. Integers must match.
+Each model runs twice, and the second results are compared.
 """
 
 import contextlib
@@ -25,7 +25,8 @@ rng = np.random.default_rng(0)
 Model = tuple[Any, Any]  # A concrete function, and the object that owns its variables.
 
 # Relative to a result's norm. In a dynamic-range model a last bit can move a value by a whole step.
-TOLERANCES = {"float": 1e-5, "float16": 1e-5, "dynamic": 2e-3, "int8": 0, "16x8": 0}
+# So can the f32 in which a CPU with vectors rescales int8. ops_test holds other CPUs to the bits.
+TOLERANCES = {"float": 1e-5, "float16": 1e-5, "dynamic": 2e-3, "int8": 0.03, "16x8": 0}
 
 
 def frozen(shape: list[int], build: Callable[[Any], Any], dtype: str = "float32") -> Model:
