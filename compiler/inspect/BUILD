@@ -4,6 +4,8 @@ c_library(
     name = "inspect",
     srcs = [
         "inspect.c",
+        "quantised_layers.c",
+        "quantised_layers.h",
         "starting_config.c",
         "starting_config.h",
     ],

@@ -5,6 +5,7 @@
 #include "compiler/hlo/cost.h"
 #include "compiler/import/saved_model/variables.h"
 #include "compiler/import/tflite/import.h"
+#include "compiler/inspect/quantised_layers.h"
 #include "compiler/inspect/starting_config.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/support/proto.h"
@@ -144,5 +145,6 @@ bool inspect_model(const ModelOptions *options, Text *report, Text *config,
   }
   if (!ok) return false;
   describe_interface(&it.imported, report);
-  return describe_costs(it.imported.module, report, diagnostics);
+  return describe_float_layers(it.imported.module, report, diagnostics) &&
+         describe_costs(it.imported.module, report, diagnostics);
 }

@@ -8,12 +8,14 @@ c_library(
             "*.h",
         ],
         exclude = [
+            "float_layers.h",
             "passes.h",
             "pipeline.h",
             "testing.h",
         ],
     ),
     hdrs = [
+        "float_layers.h",
         "passes.h",
         "pipeline.h",
     ],
@@ -47,6 +49,7 @@ googletest(
         "lowering_test.cc",
         "numerics_test.cc",
         "optimisation_test.cc",
+        "quantisation_test.cc",
         "random_graph_test.cc",
         "testing.h",
     ],

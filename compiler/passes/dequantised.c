@@ -39,6 +39,15 @@ bool affine_of(Dequantised x, NnAffine *affine) {
   return true;
 }
 
+bool is_same_affine(NnAffine x, NnAffine y) {
+  return x.type == y.type && x.scale == y.scale && x.zero_point == y.zero_point;
+}
+
+bool match_bytes(HloBuilder *b, Hlo *x, Dequantised *found, NnAffine *affine) {
+  return match_dequantised(b, x, found) && is_byte_array(found->levels) &&
+         affine_of(*found, affine);
+}
+
 static bool always_meets_input(const HloWindow *window) {
   for (int d = 0; d < window->sizes.count; d++) {
     const int64_t reach = window->window_dilation.at[d] == 1 ? window->sizes.at[d] : 1;

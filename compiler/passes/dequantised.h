@@ -21,6 +21,9 @@ bool is_byte_array(const Hlo *x);  // s8 or u8
 bool keeps_order(Dequantised x);
 // True if it also has one scale and one constant zero point.
 bool affine_of(Dequantised x, NnAffine *affine);
+bool is_same_affine(NnAffine x, NnAffine y);
+// Matches a dequantise of 8 bits that has such parameters.
+bool match_bytes(HloBuilder *b, Hlo *x, Dequantised *found, NnAffine *affine);
 
 // Whether x is a reduce or reduce-window of one array by that opcode, from the opcode's identity.
 // A maximum or minimum must also never be of nothing.

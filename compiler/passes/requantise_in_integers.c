@@ -4,11 +4,13 @@
 // narrows its range of levels. It is carried back through those to a dequantise, a dequantise plus
 // a bias, or a sum of two, which become fixed-point products. Each is within one step of the
 // floats'.
+// A microcontroller also gets tables for what is left: see level_tables.h.
 #include <float.h>
 #include <math.h>
 
 #include "compiler/hlo/formula.h"
 #include "compiler/passes/dequantised.h"
+#include "compiler/passes/level_tables.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/patterns.h"
 #include "compiler/support/integer.h"
@@ -24,6 +26,7 @@ enum {
 typedef struct Target {
   NnAffine affine;
   NnLevelRange range;
+  bool avoids_floats;  // Even where they would be faster.
   int *visits;
 } Target;
 
@@ -99,8 +102,7 @@ static Hlo *levels_of_dequantised(HloBuilder *b, Dequantised x, Spread bias, Tar
   if (!keeps_order(x) ||
       (hlo_type_bytes(type) > 2 && (type != HLO_S32 || !spread_is_within(x.zero, 0, 0))))
     return NULL;
-  if (!has_bias && affine_of(x, &affine) && affine.type == target.affine.type &&
-      affine.scale == target.affine.scale && affine.zero_point == target.affine.zero_point) {
+  if (!has_bias && affine_of(x, &affine) && is_same_affine(affine, target.affine)) {
     return clamped_to_range(b, x.levels, target);
   }
   Hlo *centred = centred_levels(b, x);
@@ -111,11 +113,6 @@ static Hlo *levels_of_dequantised(HloBuilder *b, Dequantised x, Spread bias, Tar
     gain = spread_binary(b, HLO_DIVIDE, gain, scalar_spread(b, HLO_F64, 1 << BITS));
   }
   return linear_levels(b, centred, gain, in_steps(b, bias, target), target);
-}
-
-static bool match_bytes(HloBuilder *b, Hlo *x, Dequantised *found, NnAffine *affine) {
-  return match_dequantised(b, x, found) && is_byte_array(found->levels) &&
-         affine_of(*found, affine);
 }
 
 static Hlo *levels_of_sum(HloBuilder *b, const Hlo *x, Target target) {
@@ -184,9 +181,21 @@ static Hlo *quantised(HloBuilder *b, Hlo *x, Target target) {
   return clamped_to_range(b, hlo_quantise(b, x, scale, zero, affine.type), target);
 }
 
-// Then the floats are there anyway, and one quantise of the choice is the least work.
-static bool compares_floats(const Hlo *x) {
-  return x->opcode == HLO_COMPARE && hlo_type(x->operands[0]) == HLO_F32;
+// A choice by the sign of a dequantised array, as in PReLU, can be made by its levels.
+static Hlo *levels_of_choice(HloBuilder *b, const Hlo *x, Target target) {
+  const Hlo *test = x->operands[0];
+  if (test->opcode != HLO_COMPARE || hlo_type(test->operands[0]) != HLO_F32)
+    return over_levels(b, x, 1, 3, target);
+  Dequantised tested;
+  if (!target.avoids_floats || test->attributes.comparison.total_order ||
+      !match_dequantised(b, test->operands[0], &tested) || !keeps_order(tested) ||
+      !spread_is_within(spread_of(b, test->operands[1]), 0, 0)) {
+    return NULL;
+  }
+  Hlo *choice = over_levels(b, x, 1, 3, target), *zero = spread_over(b, tested.zero, hlo_dims(x));
+  if (!choice) return NULL;
+  Hlo *predicate = hlo_compare(b, test->attributes.comparison.direction, tested.levels, zero);
+  return hlo_select(b, predicate, choice->operands[1], choice->operands[2]);
 }
 
 static Hlo *levels_by_arithmetic(HloBuilder *b, Hlo *x, Target target) {
@@ -213,7 +222,7 @@ static Hlo *levels_by_arithmetic(HloBuilder *b, Hlo *x, Target target) {
     case HLO_DYNAMIC_UPDATE_SLICE:
       return over_levels(b, x, 0, 2, target);
     case HLO_SELECT:
-      return compares_floats(x->operands[0]) ? NULL : over_levels(b, x, 1, 3, target);
+      return levels_of_choice(b, x, target);
     case HLO_REDUCE:
     case HLO_REDUCE_WINDOW:
       return levels_of_reduction(b, x, target);
@@ -224,9 +233,12 @@ static Hlo *levels_by_arithmetic(HloBuilder *b, Hlo *x, Target target) {
 
 // Null if they would take floats.
 static Hlo *levels_of(HloBuilder *b, Hlo *x, Target target) {
-  if (++*target.visits > MOST_VISITS) return NULL;
+  if (++*target.visits > MOST_VISITS || hlo_element_count(x) == 0) return NULL;
   if (is_constant_expression(x)) return quantised(b, x, target);
-  return levels_by_arithmetic(b, x, target);
+  Hlo *levels = levels_by_arithmetic(b, x, target);
+  if (levels || !target.avoids_floats) return levels;
+  levels = levels_by_table(b, x, target.affine, target.range);
+  return levels ? levels : levels_of_softmax(b, x, target.affine, target.range);
 }
 
 static Hlo *requantise(HloRewriter *rewriter, Hlo *x) {
@@ -236,7 +248,8 @@ static Hlo *requantise(HloRewriter *rewriter, Hlo *x) {
     return NULL;
   const Dequantised result = {x, spread_of(b, x->operands[1]), spread_of(b, x->operands[2])};
   int visits = 0;
-  Target target = {.visits = &visits};
+  Target target = {.avoids_floats = device_is_microcontroller(rewriter->context),
+                   .visits = &visits};
   if (!affine_of(result, &target.affine)) return NULL;
   target.range = nn_level_range(target.affine, -INFINITY, INFINITY);
   return levels_of(b, x->operands[0], target);

@@ -44,8 +44,7 @@ static Hlo *sink_past_concatenation(HloBuilder *b, const Hlo *x, Dequantised in)
   Hlo **parts = copy_operands(b, x);
   for (int k = 0; k < x->operand_count; k++) {
     if (!match_dequantised(b, parts[k], &in) || !affine_of(in, &affine) ||
-        affine.type != first.type || affine.scale != first.scale ||
-        affine.zero_point != first.zero_point) {
+        !is_same_affine(affine, first)) {
       return NULL;
     }
     parts[k] = in.levels;

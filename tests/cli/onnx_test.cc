@@ -117,6 +117,18 @@ TEST_F(OnnxTest, ASequenceIsATensorForEachElement) {
   EXPECT_THAT(Refusal(without_parts + " --input_value=extra:none"), HasSubstr("optional is empty"));
 }
 
+TEST_F(OnnxTest, InspectSaysWhatStaysInIntegers) {
+  EXPECT_THAT(Output("kiln inspect quantised.onnx"),
+              AllOf(HasSubstr("pixels: u8[2,1], scale 0.5, zero point 3"),
+                    HasSubstr("scores: s8[1,2], scale 0.25, zero point -100"),
+                    HasSubstr("in integers: 1 of 2\n  layers that compute in floats: 2\n"
+                              "    squash (Tanh): it has no integer form on this kind of CPU\n"
+                              "    second (MatMul): its weights are not quantised\n")));
+  EXPECT_THAT(Output("kiln inspect external.onnx"), Not(HasSubstr("Quantisation")));
+  EXPECT_THAT(Output("kiln compile --graph=quantised.onnx --cpp_class=M && cat out.h"),
+              HasSubstr("#define M_result_scores_zero_point (-100)"));
+}
+
 TEST_F(OnnxTest, ProfileRowsNameTheModule) {
   EXPECT_THAT(Output("kiln profile --graph=external.onnx"), HasSubstr("head.fc/node_linear"));
 }

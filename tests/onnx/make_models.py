@@ -37,6 +37,24 @@ g (seq(float[?]) parts, optional(float[1]) extra, int4[2] nibbles)
   widened = Cast <to = 1> (nibbles)
 }"""
 
+# Levels go in and come out. Only the first product has quantised weights.
+QUANTISED = """
+g (uint8[2, 1] pixels) => (int8[1, 2] scores)
+    <float half = {0.5}, float quarter = {0.25}, uint8 three = {3}, int8 low = {-100},
+     int8[2, 2] levels = {1, 2, 3, 4}, float[2, 2] reals = {1, 0, 0, 1}> {
+  row = Transpose(pixels)
+  x = DequantizeLinear(row, half, three)
+  w = DequantizeLinear(levels, quarter)
+  [first] h = MatMul(x, w)
+  hq = QuantizeLinear(h, half, three)
+  hd = DequantizeLinear(hq, half, three)
+  [squash] t = Tanh(hd)
+  tq = QuantizeLinear(t, quarter)
+  td = DequantizeLinear(tq, quarter)
+  [second] y = MatMul(td, reals)
+  scores = QuantizeLinear(y, quarter, low)
+}"""
+
 EXTERNAL = """
 g (float[1, 2] x) => (float[1, 2] y) {
   [node_linear] product = MatMul(x, weight)
@@ -68,7 +86,12 @@ def save_external() -> None:
 
 
 def main() -> None:
-    for name, graph in {"dynamic": DYNAMIC, "names": NAMES, "containers": CONTAINERS}.items():
+    for name, graph in {
+        "dynamic": DYNAMIC,
+        "names": NAMES,
+        "quantised": QUANTISED,
+        "containers": CONTAINERS,
+    }.items():
         onnx.save(parse(graph), FOLDER / f"{name}.onnx")
     save_external()
 

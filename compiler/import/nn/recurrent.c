@@ -32,7 +32,9 @@ static Hlo *open_gate(HloBuilder *b, const NnLstm *lstm, Hlo *sum, Hlo *cell, Hl
 void nn_lstm_step(HloBuilder *b, const NnLstm *lstm, Hlo *projection, Hlo *const *operands,
                   Hlo **outputs) {
   Hlo *cell = operands[NN_PREVIOUS_CELL];
-  Hlo *product = hlo_matmul(b, operands[NN_PREVIOUS_HIDDEN], operands[NN_RECURRENT_WEIGHTS]);
+  Hlo *hidden = operands[NN_PREVIOUS_HIDDEN];
+  Hlo *product = lstm->weigh ? lstm->weigh(b, hidden, lstm->weights)
+                             : hlo_matmul(b, hidden, operands[NN_RECURRENT_WEIGHTS]);
   Hlo *sums = hlo_add(b, product, projection);
   Hlo *forget_sum =
       hlo_offset(b, gate_columns(b, sums, lstm->quarter.forget, cell), lstm->forget_bias);

@@ -41,6 +41,9 @@ typedef struct NnLstm {
   float cell_clip;     // The cell's greatest magnitude, if it is positive.
   float sum_clip;      // Likewise, that of what the gates and the candidate are given.
   bool couples_gates;  // The forget gate is one minus the input gate.
+  // If it is set, it gives the hidden state's product in place of NN_RECURRENT_WEIGHTS.
+  Hlo *(*weigh)(HloBuilder *b, Hlo *hidden, const void *weights);
+  const void *weights;
 } NnLstm;
 
 // `projection` is [batch, 4 * units]. Sets every output.

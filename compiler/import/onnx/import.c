@@ -80,6 +80,7 @@ static OnnxFrame *start_attempt(Import *import, bool prefers_unrolling) {
                              .entry = entry,
                              .scope = entry,
                              .tensors.arena = scratch,
+                             .quantisations.arena = scratch,
                              .prefers_unrolling = prefers_unrolling};
   OnnxFrame *frame = ARENA_NEW(scratch, OnnxFrame);
   *frame = (OnnxFrame){.importer = importer,

@@ -17,9 +17,10 @@ typedef struct OnnxImporter {
   OnnxExternalData *external;
   HloFunction *imported;
   ImportScope *entry, *scope;
-  Map tensors;      // From a dense or sparse tensor's proto to its OnnxTensor.
-  HloVector trips;  // The trip numbers of the loops around the current node.
-  Hlo *run_count;   // Null until a random op needs it.
+  Map tensors;        // From a dense or sparse tensor's proto to its OnnxTensor.
+  Map quantisations;  // From an instruction to its HloQuantisation.
+  HloVector trips;    // The trip numbers of the loops around the current node.
+  Hlo *run_count;     // Null until a random op needs it.
   StringVector warnings;
   int64_t work;  // Nodes, trips and instructions so far.
   bool prefers_unrolling;
@@ -81,6 +82,11 @@ const OnnxAttribute *onnx_find_attribute(OnnxOp *op, const char *name, OnnxAttri
 const OnnxValue *onnx_embed_tensor(OnnxImporter *importer, HloBuilder *b,
                                    const Onnx__TensorProto *dense,
                                    const Onnx__SparseTensorProto *sparse);
+
+// In scales.c. A scale of 0 says that the levels have no one scale, as two that differ do.
+void onnx_record_quantisation(OnnxImporter *importer, const Hlo *levels,
+                              HloQuantisation quantisation);
+HloQuantisation onnx_quantisation_of(const OnnxImporter *importer, const Hlo *levels);
 
 // In lowering.c. These fail for anything else, and then give a harmless value.
 const OnnxValue *onnx_plain_tensor(OnnxOp *op, const OnnxValue *value, const char *what);

@@ -91,6 +91,12 @@ bool onnx_add_results(const OnnxFrame *frame, OnnxValues values, const char *pat
     report_warning(diagnostics, "%s: output '%s' is always empty, so it has no result", path,
                    frame->graph->outputs.at[i]);
   }
+  HloFunction *imported = importer->imported;
+  for (int i = 0; i < roots.count; i++)
+    imported->results.at[i].quantisation = onnx_quantisation_of(importer, roots.at[i]);
+  for (int i = 0; i < imported->arguments.count; i++)
+    imported->arguments.at[i].quantisation =
+        onnx_quantisation_of(importer, b->computation->parameters.at[i]);
   if (importer->run_count) {
     VECTOR_PUSH(b->arena, &roots, hlo_add(b, importer->run_count, hlo_scalar_int(b, HLO_U64, 1)));
   }

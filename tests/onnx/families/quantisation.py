@@ -1,5 +1,5 @@
 import numpy as np
-from cases import array, const, floats, graph, ints, op
+from cases import array, bools, const, floats, graph, ints, op
 from onnx import TensorProto
 
 RUNTIME = "com.microsoft"
@@ -82,6 +82,38 @@ def packed(*rest, bits=4, **attributes):
     )
 
 
+def quantised_lstm(weights, *channels, direction="forward"):
+    count = 2 if direction == "bidirectional" else 1
+    parameters = [
+        const(make(count, *channels))
+        for _ in range(2)
+        for make in (small_scales, zero_points(weights))
+    ]
+    return op(
+        "DynamicQuantizeLSTM",
+        floats(3, 2, 5),
+        const(weights(count, 5, 16)),
+        const(weights(count, 4, 16)),
+        floats(count, 32),
+        *[None] * 4,
+        *parameters,
+        hidden_size=4,
+        direction=direction,
+        outputs=3,
+        domain=RUNTIME,
+    )
+
+
+def small_scales(*shape):
+    return scales(*shape) / 4
+
+
+def zero_points(weights):
+    """ONNX Runtime takes one zero point for all channels, which is 0 if it is signed."""
+    level = np.int8(0) if weights is signed else np.uint8(120)
+    return lambda *shape: np.full(shape, level)
+
+
 CASES = [
     op("QuantizeLinear", TIES, 1.0, opset=10).by_runtime(),
     op("QuantizeLinear", TIES, 1.0, const(3, np.int8)),
@@ -134,6 +166,16 @@ CASES = [
         domain=RUNTIME,
     ),
     op("QLinearConcat", *output(0.05), *quantised(2, 2), *quantised(2, 3), axis=-1, domain=RUNTIME),
+    op(
+        "QLinearWhere",
+        bools(2, 3),
+        *quantised(2, 3),
+        *quantised(3),
+        *output(0.05),
+        domain=RUNTIME,
+    ),
+    quantised_lstm(signed, 16, direction="bidirectional"),
+    quantised_lstm(unsigned),
     op(
         "QGemm",
         *quantised(2, 4),

@@ -1,10 +1,12 @@
 // Converting to and from quantised tensors.
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
 #include "compiler/hlo/formula.h"
 #include "compiler/import/nn/check.h"
 #include "compiler/import/nn/packed_blocks.h"
+#include "compiler/import/onnx/importer.h"
 #include "compiler/import/onnx/ops/conversion.h"
 #include "compiler/import/onnx/ops/layer.h"
 #include "compiler/import/onnx/ops/quantised.h"
@@ -33,6 +35,26 @@ OnnxQuantised onnx_quantise_dynamically(HloBuilder *b, Hlo *x) {
   Hlo *zero_point = hlo_quantise(b, hlo_neg(b, low), scale, zero, HLO_U8);
   Hlo *levels = hlo_quantise(b, x, scale, hlo_convert(b, zero_point, HLO_F32), HLO_U8);
   return (OnnxQuantised){levels, scale, zero_point};
+}
+
+// The one value of an input, if it is a constant.
+static bool read_scalar(OnnxOp *op, int index, double *value) {
+  if (hlo_element_count(onnx_input(op, index)) != 1) return false;
+  const HloLiteral *literal = onnx_try_constant_input(op, index);
+  if (literal) *value = hlo_literal_get_double(literal, 0);
+  return literal != NULL;
+}
+
+void onnx_note_quantisation(OnnxOp *op, Hlo *levels, int scale, int zero_point) {
+  if (!hlo_type_is(hlo_type(levels), HLO_KIND_INTEGER)) return;
+  double step, zero = 0;
+  const bool is_known = hlo_type_is(hlo_type(onnx_input(op, scale)), HLO_KIND_FLOAT) &&
+                        read_scalar(op, scale, &step) && step >= FLT_MIN && step <= FLT_MAX &&
+                        (!onnx_has_input(op, zero_point) ||
+                         (read_scalar(op, zero_point, &zero) && fabs(zero) <= INT32_MAX));
+  onnx_record_quantisation(
+      onnx_importer(op), levels,
+      is_known ? (HloQuantisation){(float)step, (int32_t)zero} : (HloQuantisation){0});
 }
 
 static Hlo *decoded_input(OnnxOp *op, int index) {
@@ -100,6 +122,15 @@ static Hlo *spread_zero_point(OnnxOp *op, const Hlo *x) {
                                         : hlo_scalar(op->builder, HLO_F32, 0);
 }
 
+static Hlo *quantise_by_formula(OnnxOp *op, Hlo *x, OnnxType type) {
+  HloBuilder *b = op->builder;
+  x = hlo_widen(b, hlo_div(b, x, spread(op, SCALE, x, hlo_type(x))));
+  Hlo *zero_point = onnx_has_input(op, ZERO_POINT) ? spread(op, ZERO_POINT, x, hlo_type(x)) : NULL;
+  if (!onnx_type_is_narrow_float(type)) return round_to_levels(b, x, zero_point, type);
+  if (zero_point) x = hlo_add(b, x, zero_point);
+  return onnx_encode(b, x, type, onnx_attr_bool(op, "saturate", true), ONNX_ROUND_NEAREST);
+}
+
 static void lower_quantise(OnnxOp *op) {
   HloBuilder *b = op->builder;
   bool has_zero_point = onnx_has_input(op, ZERO_POINT);
@@ -109,18 +140,11 @@ static void lower_quantise(OnnxOp *op) {
   Hlo *x = hlo_convert(b, decoded_input(op, X), float_type_attr(op, "precision", scale_type(op)));
   if (hlo_type(x) == HLO_F32 && fills_its_storage(type)) {
     Hlo *scale = spread(op, SCALE, x, HLO_F32);
-    onnx_set_output(op, 0,
-                    hlo_quantise(b, x, scale, spread_zero_point(op, x), onnx_type_storage(type)));
-    return;
-  }
-  x = hlo_widen(b, hlo_div(b, x, spread(op, SCALE, x, hlo_type(x))));
-  Hlo *zero_point = has_zero_point ? spread(op, ZERO_POINT, x, hlo_type(x)) : NULL;
-  if (onnx_type_is_narrow_float(type)) {
-    if (zero_point) x = hlo_add(b, x, zero_point);
-    x = onnx_encode(b, x, type, onnx_attr_bool(op, "saturate", true), ONNX_ROUND_NEAREST);
+    x = hlo_quantise(b, x, scale, spread_zero_point(op, x), onnx_type_storage(type));
   } else {
-    x = round_to_levels(b, x, zero_point, type);
+    x = quantise_by_formula(op, x, type);
   }
+  if (!onnx_type_is_narrow_float(type)) onnx_note_quantisation(op, x, SCALE, ZERO_POINT);
   onnx_set_typed_output(op, 0, x, type);
 }
 
@@ -129,6 +153,7 @@ static void lower_dequantise(OnnxOp *op) {
   check_quantised_type(op, onnx_input_type(op, X), 32);
   HloType type = float_type_attr(op, "output_dtype", scale_type(op)), wide = hlo_type_widened(type);
   Hlo *x = decoded_input(op, X), *scale = spread(op, SCALE, x, wide);
+  onnx_note_quantisation(op, x, SCALE, ZERO_POINT);
   if (wide == HLO_F32 && hlo_type_is(hlo_type(x), HLO_KIND_INTEGER)) {
     x = hlo_ternary(b, HLO_DEQUANTISE, x, scale, spread_zero_point(op, x));
   } else {

@@ -16,5 +16,10 @@ typedef struct OnnxQuantised {
 } OnnxQuantised;
 
 OnnxQuantised onnx_quantise_dynamically(HloBuilder *b, Hlo *x);
+// x, quantised in that way, by centred weights in s32 that have that scale. The result is f32.
+Hlo *onnx_dynamic_product(HloBuilder *b, Hlo *x, Hlo *weights, Hlo *scale);
+
+// Tells the interface that `levels` has the scale and the optional zero point of those inputs.
+void onnx_note_quantisation(OnnxOp *op, Hlo *levels, int scale, int zero_point);
 
 #endif

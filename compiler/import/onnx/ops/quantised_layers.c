@@ -56,6 +56,7 @@ static Hlo *scaled(HloBuilder *b, Hlo *sums, Hlo *scale) {
 }
 
 Hlo *onnx_dequantise_levels(OnnxOp *op, Hlo *levels, int scale, int zero_point) {
+  onnx_note_quantisation(op, levels, scale, zero_point);
   Hlo *zero = zero_point_of(op, levels, zero_point, HLO_F32, WHOLE_TENSOR);
   return hlo_ternary(op->builder, HLO_DEQUANTISE, levels, scale_at(op, scale, WHOLE_TENSOR), zero);
 }
@@ -65,25 +66,27 @@ static Hlo *dequantised(OnnxOp *op, int index) {
   return onnx_dequantise_levels(op, onnx_input(op, index), index + 1, index + 2);
 }
 
-// Without a zero point, the output has input 0's type.
-static void set_levels(OnnxOp *op, Hlo *y, Hlo *scale, int zero_point) {
+// The output's zero point follows its scale. Without one, the output has input 0's type.
+static void set_levels(OnnxOp *op, Hlo *y, Hlo *divisor, int scale) {
+  const int zero_point = scale + 1;
   bool is_given = onnx_has_input(op, zero_point);
   HloType type = hlo_type(onnx_input(op, is_given ? zero_point : 0));
   check_levels(op, type);
   Hlo *zero = is_given ? parameter(op, zero_point, HLO_F32, WHOLE_TENSOR)
                        : hlo_scalar(op->builder, HLO_F32, 0);
-  onnx_set_output(op, 0, hlo_quantise(op->builder, y, scale, zero, type));
+  Hlo *levels = hlo_quantise(op->builder, y, divisor, zero, type);
+  onnx_note_quantisation(op, levels, scale, zero_point);
+  onnx_set_output(op, 0, levels);
 }
 
-// The output's zero point follows its scale.
 static void set_quantised(OnnxOp *op, Hlo *y, int scale) {
-  set_levels(op, y, scale_at(op, scale, WHOLE_TENSOR), scale + 1);
+  set_levels(op, y, scale_at(op, scale, WHOLE_TENSOR), scale);
 }
 
 static void set_requantised(OnnxOp *op, Hlo *sums, Hlo *their_scale, int scale) {
   HloBuilder *b = op->builder;
   set_levels(op, scaled(b, sums, hlo_div(b, their_scale, scale_at(op, scale, WHOLE_TENSOR))),
-             hlo_scalar(b, HLO_F32, 1), scale + 1);
+             hlo_scalar(b, HLO_F32, 1), scale);
 }
 
 static Hlo *with_integer_bias(OnnxOp *op, int index, Hlo *sums, int later_dimensions) {
@@ -91,6 +94,11 @@ static Hlo *with_integer_bias(OnnxOp *op, int index, Hlo *sums, int later_dimens
   onnx_integer_input(op, index);
   return nn_scale_and_shift(op->builder, sums, NULL,
                             parameter(op, index, HLO_S32, later_dimensions));
+}
+
+// For a layer whose two operands are each followed by a scale and a zero point.
+static void note_operands(OnnxOp *op) {
+  for (int i = 0; i <= 3; i += 3) onnx_note_quantisation(op, onnx_input(op, i), i + 1, i + 2);
 }
 
 static int rank_of(OnnxOp *op, int index) { return hlo_rank(onnx_input(op, index)); }
@@ -101,6 +109,7 @@ static void lower_integer_convolution(OnnxOp *op) {
 }
 
 static void lower_quantised_convolution(OnnxOp *op) {
+  note_operands(op);
   Hlo *x = centred(op, 0, 2, WHOLE_TENSOR),
       *sums = onnx_convolve(op, x, centred(op, 3, 5, rank_of(op, 3) - 1));
   int sides = hlo_rank(x) - 2;
@@ -128,6 +137,7 @@ static void lower_integer_matmul(OnnxOp *op) {
 }
 
 static void lower_quantised_matmul(OnnxOp *op) {
+  note_operands(op);
   Hlo *sums = integer_product(op, 2, 3, 5);
   set_requantised(op, sums, product_scale(op, 1, 3, 4), 6);
 }
@@ -149,16 +159,22 @@ static void lower_integer_matmul_to_float(OnnxOp *op) {
   set_biased_output(op, y, 6, hlo_type(onnx_input(op, 2)));
 }
 
+Hlo *onnx_dynamic_product(HloBuilder *b, Hlo *x, Hlo *weights, Hlo *scale) {
+  const OnnxQuantised q = onnx_quantise_dynamically(b, hlo_convert(b, x, HLO_F32));
+  Hlo *levels = hlo_convert(b, q.levels, HLO_S32);
+  Hlo *sums = onnx_matmul(b, hlo_sub(b, levels, hlo_convert(b, q.zero_point, HLO_S32)), weights);
+  return scaled(b, sums, hlo_mul(b, q.scale, scale));
+}
+
 static void lower_dynamically_quantised_matmul(OnnxOp *op) {
-  HloBuilder *b = op->builder;
-  OnnxQuantised x = onnx_quantise_dynamically(b, hlo_convert(b, onnx_real_input(op, 0), HLO_F32));
-  Hlo *left = hlo_sub(b, hlo_convert(b, x.levels, HLO_S32), hlo_convert(b, x.zero_point, HLO_S32));
-  Hlo *sums = onnx_matmul(b, left, centred(op, 1, 3, BY_COLUMN));
-  Hlo *scale = hlo_mul(b, x.scale, scale_at(op, 2, in_product(op, 1, BY_COLUMN)));
-  set_biased_output(op, scaled(b, sums, scale), 4, hlo_type(onnx_input(op, 0)));
+  Hlo *x = onnx_real_input(op, 0), *weights = centred(op, 1, 3, BY_COLUMN);
+  Hlo *y =
+      onnx_dynamic_product(op->builder, x, weights, scale_at(op, 2, in_product(op, 1, BY_COLUMN)));
+  set_biased_output(op, y, 4, hlo_type(x));
 }
 
 static void lower_quantised_gemm(OnnxOp *op) {
+  note_operands(op);
   HloBuilder *b = op->builder;
   Hlo *x = centred(op, 0, 2, WHOLE_TENSOR),
       *weights = centred(op, 3, 5, onnx_attr_bool(op, "transB", false) ? BY_ROW : BY_COLUMN);
@@ -176,6 +192,11 @@ static void lower_quantised_gemm(OnnxOp *op) {
 static void lower_quantised_binary(OnnxOp *op) {
   Hlo *x = dequantised(op, 0);
   set_quantised(op, hlo_binary(op->builder, op->variant, x, dequantised(op, 3)), 6);
+}
+
+static void lower_quantised_choice(OnnxOp *op) {
+  Hlo *on_true = dequantised(op, 1), *on_false = dequantised(op, 4);
+  set_quantised(op, hlo_select(op->builder, onnx_input(op, 0), on_true, on_false), 7);
 }
 
 static void lower_quantised_activation(OnnxOp *op) {
@@ -283,6 +304,7 @@ static const OnnxLowering RUNTIME_LOWERINGS[] = {
     {"QLinearMul", lower_quantised_binary, HLO_MULTIPLY, .inputs = {2, 8}},
     {"QLinearSigmoid", lower_quantised_activation, NN_SIGMOID, .inputs = {2, 5}},
     {"QLinearSoftmax", lower_quantised_softmax, .inputs = {2, 5}, .attributes = "axis opset"},
+    {"QLinearWhere", lower_quantised_choice, .inputs = {9, 9}},
 };
 
 const OnnxFamily onnx_runtime_quantised_layer_family = {

@@ -8,9 +8,11 @@
 #include "compiler/import/nn/check.h"
 #include "compiler/import/nn/indexing.h"
 #include "compiler/import/onnx/ops/layer.h"
+#include "compiler/import/onnx/ops/quantised.h"
 
 enum { RNN = 1, GRU = 3, LSTM = 4 };  // The variants, which are the numbers of gates.
 enum { X, WEIGHTS, RECURRENT_WEIGHTS, BIAS, LENGTHS, INITIAL_HIDDEN, INITIAL_CELL, PEEPHOLES };
+enum { WEIGHT_SCALE = PEEPHOLES + 1, RECURRENT_SCALE = WEIGHT_SCALE + 2 };  // Zero points follow.
 enum { FORWARD, REVERSE, BIDIRECTIONAL };
 enum { HIDDEN, CELL, STATE_COUNT };
 
@@ -20,6 +22,7 @@ typedef struct Layer {
   Hlo *lengths;  // s32[batch], or null if every sequence is whole.
   int64_t directions, units;
   bool is_batch_first;
+  bool is_quantised;  // The weights have 8 bits, and a column for each output.
   float clip;
 } Layer;
 
@@ -45,6 +48,60 @@ static Hlo *own_input(const Layer *layer, const Pass *pass, int index, int axis,
   return hlo_reshape(b, hlo_slice_in_dim(b, all, axis, pass->index, pass->index + 1), dims);
 }
 
+// As literals, so that they can be constants inside the loop.
+typedef struct QuantisedWeights {
+  HloLiteral *levels, *scale, *zero_point;
+  int direction;
+} QuantisedWeights;
+
+static HloLiteral *constant_parameter(OnnxOp *op, int index, Dims dims) {
+  nn_check_dims(op->builder, arena_printf(op->builder->arena, "input %d", index),
+                onnx_input(op, index), dims);
+  return (HloLiteral *)onnx_constant_input(op, index);
+}
+
+static QuantisedWeights quantised_weights(const Layer *layer, const Pass *pass, int index,
+                                          int scale, int64_t depth) {
+  OnnxOp *op = layer->op;
+  const int64_t width = LSTM * layer->units;
+  const HloType type = hlo_type(onnx_input(op, index));
+  nn_check(op->builder,
+           (type == HLO_S8 || type == HLO_U8) && hlo_type(onnx_input(op, scale + 1)) == type,
+           "input %d and its zero point must both be int8 or both be uint8", index);
+  const Dims channels = dims_slice(DIMS(layer->directions, width), 0,
+                                   hlo_rank(onnx_real_input(op, scale)) > 1 ? 2 : 1);
+  QuantisedWeights weights = {.direction = pass->index};
+  weights.levels = constant_parameter(op, index, DIMS(layer->directions, depth, width));
+  weights.scale = constant_parameter(op, scale, channels);
+  weights.zero_point = constant_parameter(op, scale + 1, channels);
+  return weights;
+}
+
+static Hlo *direction_of(HloBuilder *b, HloLiteral *all, int direction, HloType type) {
+  Hlo *own =
+      hlo_slice_in_dim(b, hlo_constant(b, hlo_literal_retain(all)), 0, direction, direction + 1);
+  return hlo_convert(b, hlo_reshape(b, own, dims_erase(hlo_dims(own), 0)), type);
+}
+
+static Hlo *weigh_in_integers(HloBuilder *b, Hlo *x, const void *context) {
+  const QuantisedWeights *w = context;
+  Hlo *levels = direction_of(b, w->levels, w->direction, HLO_S32);
+  levels = hlo_sub(b, levels, direction_of(b, w->zero_point, w->direction, HLO_S32));
+  return onnx_dynamic_product(b, x, levels, direction_of(b, w->scale, w->direction, HLO_F32));
+}
+
+static Hlo *project(const Layer *layer, const Pass *pass, Hlo *x) {
+  HloBuilder *b = layer->op->builder;
+  if (layer->is_quantised) {
+    const QuantisedWeights weights =
+        quantised_weights(layer, pass, WEIGHTS, WEIGHT_SCALE, hlo_dim(x, 2));
+    return hlo_failed(b) ? x : weigh_in_integers(b, x, &weights);
+  }
+  const Dims dims = DIMS(layer->op->variant * layer->units, hlo_dim(x, 2));
+  return hlo_dot(b, x, own_input(layer, pass, WEIGHTS, 0, dims),
+                 &(HloDotDims){.lhs_contracting = DIMS(2), .rhs_contracting = DIMS(1)});
+}
+
 static Hlo *in_own_order(const Layer *layer, const Pass *pass, Hlo *sequence) {
   HloBuilder *b = layer->op->builder;
   if (!pass->is_reversed || hlo_failed(b)) return sequence;
@@ -62,6 +119,13 @@ static void run_lstm(const Layer *layer, Pass *pass, Hlo *projections, Hlo *weig
                  .has_peepholes = onnx_has_input(op, PEEPHOLES),
                  .sum_clip = layer->clip,
                  .couples_gates = onnx_attr_bool(op, "input_forget", false)};
+  QuantisedWeights levels;
+  if (layer->is_quantised) {
+    levels = quantised_weights(layer, pass, RECURRENT_WEIGHTS, RECURRENT_SCALE, layer->units);
+    if (hlo_failed(b)) return;
+    lstm.weigh = weigh_in_integers;
+    lstm.weights = &levels;
+  }
   Hlo *operands[NN_LSTM_OPERAND_COUNT] = {pass->states[CELL], pass->states[HIDDEN], weights};
   if (lstm.has_peepholes) {
     Hlo *peepholes = own_input(layer, pass, PEEPHOLES, 0, DIMS(3 * layer->units));
@@ -98,9 +162,12 @@ static void run(const Layer *layer, Pass *pass) {
     pass->states[i] = own_input(layer, pass, INITIAL_HIDDEN + i, layer->is_batch_first,
                                 DIMS(hlo_dim(layer->x, 1), units));
   }
-  Hlo *weights = own_input(layer, pass, WEIGHTS, 0, DIMS(width, hlo_dim(layer->x, 2)));
-  Hlo *recurrent = hlo_transpose(
-      b, own_input(layer, pass, RECURRENT_WEIGHTS, 0, DIMS(width, units)), DIMS(1, 0));
+  Hlo *products = project(layer, pass, in_own_order(layer, pass, layer->x));
+  Hlo *recurrent =
+      layer->is_quantised
+          ? NULL
+          : hlo_transpose(b, own_input(layer, pass, RECURRENT_WEIGHTS, 0, DIMS(width, units)),
+                          DIMS(1, 0));
   Hlo *biases = own_input(layer, pass, BIAS, 0, DIMS(2 * width));
   Hlo *recurrent_bias = part_of(b, biases, 1, width), *candidate_bias = NULL;
   if (op->variant == GRU) {  // The reset gate may scale the candidate's bias.
@@ -108,9 +175,7 @@ static void run(const Layer *layer, Pass *pass) {
     recurrent_bias = hlo_pad_in_dim(b, part_of(b, recurrent_bias, 0, 2 * units),
                                     hlo_scalar_like(b, biases, 0), 0, 0, units);
   }
-  HloDotDims dims = {.lhs_contracting = DIMS(2), .rhs_contracting = DIMS(1)};
-  Hlo *projections = hlo_add(b, hlo_dot(b, in_own_order(layer, pass, layer->x), weights, &dims),
-                             hlo_add(b, part_of(b, biases, 0, width), recurrent_bias));
+  Hlo *projections = hlo_add(b, products, hlo_add(b, part_of(b, biases, 0, width), recurrent_bias));
   if (op->variant == LSTM) {
     run_lstm(layer, pass, projections, recurrent);
   } else if (op->variant == GRU) {
@@ -122,6 +187,7 @@ static void run(const Layer *layer, Pass *pass) {
     pass->histories[HIDDEN] = nn_rnn_sequence(b, pass->activations[0], layer->clip, projections,
                                               &pass->states[HIDDEN], recurrent);
   }
+  if (hlo_failed(b)) return;
   if (layer->lengths) stop_at_lengths(layer, pass);
   pass->histories[HIDDEN] = in_own_order(layer, pass, pass->histories[HIDDEN]);
 }
@@ -169,13 +235,14 @@ static Hlo *stack(const Layer *layer, Hlo *first, Hlo *second, int axis) {
              : hlo_concatenate(b, HLO_LIST(first, hlo_reshape(b, second, dims)), axis);
 }
 
-static void lower_recurrent_layer(OnnxOp *op) {
+static void lower_layer(OnnxOp *op, bool is_quantised) {
   HloBuilder *b = op->builder;
   int direction = onnx_attr_choice(op, "direction", "forward reverse bidirectional");
   Layer layer = {.op = op,
                  .x = onnx_wide_input(op, X),
                  .directions = direction == BIDIRECTIONAL ? 2 : 1,
-                 .units = hlo_dim(onnx_input(op, RECURRENT_WEIGHTS), 2),
+                 .units = hlo_dim(onnx_input(op, RECURRENT_WEIGHTS), is_quantised ? 1 : 2),
+                 .is_quantised = is_quantised,
                  .is_batch_first = onnx_attr_bool(op, "layout", false),
                  .clip = onnx_attr_float(op, "clip", 0)};
   nn_check(b, onnx_attr_int(op, "hidden_size", layer.units) == layer.units,
@@ -198,6 +265,9 @@ static void lower_recurrent_layer(OnnxOp *op) {
   }
 }
 
+static void lower_recurrent_layer(OnnxOp *op) { lower_layer(op, false); }
+static void lower_quantised_lstm(OnnxOp *op) { lower_layer(op, true); }
+
 #define ATTRIBUTES "activation_alpha activation_beta activations clip direction hidden_size layout"
 
 static const OnnxLowering LOWERINGS[] = {
@@ -209,3 +279,13 @@ static const OnnxLowering LOWERINGS[] = {
 };
 
 const OnnxFamily onnx_recurrent_family = {"Recurrent layers", LOWERINGS, COUNT_OF(LOWERINGS), NULL};
+
+static const OnnxLowering RUNTIME_LOWERINGS[] = {
+    {"DynamicQuantizeLSTM", lower_quantised_lstm, LSTM, .inputs = {3, 12},
+     .attributes =
+         "activation_alpha activation_beta activations clip direction hidden_size input_forget"},
+};
+
+const OnnxFamily onnx_runtime_recurrent_family = {"ONNX Runtime's recurrent layers",
+                                                  RUNTIME_LOWERINGS, COUNT_OF(RUNTIME_LOWERINGS),
+                                                  ONNX_RUNTIME_DOMAIN};
