@@ -112,13 +112,14 @@ const char *why_not_of_integers(HloBuilder *b, const Hlo *contraction, Dequantis
   for (int k = 0; k < 2; k++) {
     if (contraction->operands[k]->opcode != HLO_DEQUANTISE)
       return k == 0 ? "its input is not quantised" : "its weights are not quantised";
-    if (!match_dequantised(b, contraction->operands[k], &operands[k]))
-      return "a zero point is not one of its tensor's levels";
-    if (!is_byte_array(operands[k].levels)) return "an operand has more than 8 bits";
+    Hlo *operand = contraction->operands[k];
+    if (!is_byte_array(operand->operands[0])) return "an operand has more than 8 bits";
     const Dims to = dimensions_in_result(contraction, k);
-    if (!spread_renumbered(operands[k].scale, to).values ||
-        !spread_renumbered(operands[k].zero, to).values)
+    if (!spread_renumbered(spread_of(b, operand->operands[1]), to).values ||
+        !spread_renumbered(spread_of(b, operand->operands[2]), to).values)
       return "a scale or zero point varies along a dimension that it sums over";
+    if (!match_dequantised(b, operand, &operands[k]))
+      return "a zero point is not one of its tensor's levels";
   }
   const int64_t most_product = most_centred_level(operands[0]) * most_centred_level(operands[1]);
   return contraction_depth(contraction) > INT32_MAX / most_product

@@ -109,6 +109,15 @@ TEST_F(QuantisationTest, ARescaleThatEnlargesSaturates) {
   ExpectByteProduct(Lower({Dense("{1, 2}", "{0, 0}"), Output("[20,2]", 1e-5, 9, "s16")}), HLO_DOT);
 }
 
+TEST_F(QuantisationTest, TheExtremesOfThirtyTwoBitsSaturate) {
+  HloModule *module = Lower({Input("x", "s32", "[3]", 1, 0), Affine("e", "[3]", 1, 0), R"(
+      extremes = s32[3] constant({2147483000, -2147483000, 0})
+      q = s32[3] add(x_q, extremes)
+      r = f32[3] dequantise(q, e_s, e_z))",
+                             Output("[3]", 1, 30000, "s16")});
+  EXPECT_FALSE(HasFloats(module));
+}
+
 TEST_F(QuantisationTest, ABiasBetweenCoarseSumsStaysInFloats) {
   HloModule *module = Lower({Dense("{50, 50}", "{0.5, 0.5}"), Output("[20,2]", 0.3, 0, "s16")});
   EXPECT_EQ(hlo_type(Find(module, HLO_DOT).at(0)), HLO_S32);

@@ -63,8 +63,9 @@ static Hlo *plus(HloBuilder *b, Hlo *x, Spread term) {
   return hlo_add(b, x, spread_over(b, spread_convert(b, term, HLO_S32), hlo_dims(x)));
 }
 
-// The levels of x * gain + bias. Both are f64, and count the result's steps.
-static Hlo *linear_levels(HloBuilder *b, Hlo *x, Spread gain, Spread bias, Target target) {
+// The levels of x * gain + bias. Both are f64, and count the result's steps. x has that many bits.
+static Hlo *linear_levels(HloBuilder *b, Hlo *x, int bits, Spread gain, Spread bias,
+                          Target target) {
   if (!spread_is_within(gain, DBL_MIN, MOST_GAIN) || !spread_is_within(bias, -MOST_BIAS, MOST_BIAS))
     return NULL;
   // Where the weights are all but zero the bias is too many of x's units, so most is added later.
@@ -78,8 +79,8 @@ static Hlo *linear_levels(HloBuilder *b, Hlo *x, Spread gain, Spread bias, Targe
       spread_binary(b, HLO_SUBTRACT, spread_binary(b, HLO_MULTIPLY, early, gain), bias);
   if (!spread_is_within(error, -0.5, 0.5)) return NULL;
   x = plus(b, x, early);
-  if (!spread_is_within(gain, 0, 1)) {
-    // A rescale that enlarges must not overflow.
+  if (!spread_is_within(gain, 0, ldexp(1, 30 - bits))) {
+    // The result must saturate, and not wrap.
     if (!spread_is_within(late, 0, 0)) return NULL;
     const Spread limits = spread_binary(b, HLO_DIVIDE, scalar_spread(b, HLO_F64, SATURATING), gain);
     Hlo *limit = spread_over(b, spread_convert(b, limits, HLO_S32), hlo_dims(x));
@@ -107,12 +108,14 @@ static Hlo *levels_of_dequantised(HloBuilder *b, Dequantised x, Spread bias, Tar
   }
   Hlo *centred = centred_levels(b, x);
   Spread gain = in_steps(b, x.scale, target);
+  int bits = type == HLO_S32 ? 32 : 8 * hlo_type_bytes(type) + 1;
   if (has_bias && is_byte_array(x.levels)) {
     enum { BITS = 12 };  // The bias falls between these levels.
     centred = hlo_binary_int(b, HLO_SHIFT_LEFT, centred, BITS);
+    bits += BITS;
     gain = spread_binary(b, HLO_DIVIDE, gain, scalar_spread(b, HLO_F64, 1 << BITS));
   }
-  return linear_levels(b, centred, gain, in_steps(b, bias, target), target);
+  return linear_levels(b, centred, bits, gain, in_steps(b, bias, target), target);
 }
 
 static Hlo *levels_of_sum(HloBuilder *b, const Hlo *x, Target target) {

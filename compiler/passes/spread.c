@@ -7,6 +7,9 @@
 
 enum { MOST_EXPRESSION_SIZE = 64, MOST_WORK = 8 * HLO_MOST_GROWN_ELEMENTS };
 
+// What a rule folds lives until its pass ends, and scales for blocks are as large as their weights.
+enum { MOST_FOLDED_VALUES = 1 << 16 };
+
 static bool is_known(const Hlo *x, int *budget) {
   if (x->opcode == HLO_CONSTANT) return true;
   if (--*budget < 0 || x->opcode == HLO_PARAMETER || hlo_type(x) == HLO_TUPLE) return false;
@@ -39,7 +42,7 @@ Hlo *folded(HloBuilder *b, Hlo *x) {
 }
 
 static Spread folded_spread(HloBuilder *b, Hlo *values, Dims axes) {
-  values = folded(b, values);
+  if (hlo_element_count(values) <= MOST_FOLDED_VALUES) values = folded(b, values);
   if (values->opcode != HLO_CONSTANT) return (Spread){values, axes};
   HloLiteral *literal = values->attributes.literal;
   if (axes.count == 0 || !hlo_literal_is_uniform(literal)) return (Spread){values, axes};

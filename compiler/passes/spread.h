@@ -17,7 +17,7 @@ typedef struct Spread {
 bool is_constant_expression(const Hlo *x);
 Hlo *folded(HloBuilder *b, Hlo *x);  // A constant if x is such an expression, and otherwise x.
 
-Spread spread_of(HloBuilder *b, Hlo *x);  // Its values are folded.
+Spread spread_of(HloBuilder *b, Hlo *x);  // Its values are folded, unless they are many.
 Spread scalar_spread(HloBuilder *b, HloType type, double value);
 Hlo *spread_over(HloBuilder *b, Spread spread, Dims dims);
 // Elementwise, and folded.
