@@ -127,8 +127,8 @@ TEST_F(QuantisationTest, ABiasBetweenCoarseSumsStaysInFloats) {
 TEST_F(QuantisationTest, GroupedConvolutionOfAnyLayoutByUnsignedWeights) {
   ExpectByteProduct(
       Lower({Input("x", "s8", "[4,5,2,6]", 0.02, -7), Input("w", "u8", "[3,6,2,2]", 0.01, 91),
-             "c = f32[3,6,5,2] convolution(x, w), window={size=3x2 stride=2x1 pad=1_2x-1_1 "
-             "rhs_dilate=1x1}, dim_labels=f0b1_0oi1->0f1b, feature_group_count=2",
+             R"(c = f32[3,6,5,2] convolution(x, w), window={size=3x2 stride=2x1 pad=1_2x-1_1},
+                  dim_labels=f0b1_0oi1->0f1b, feature_group_count=2)",
              Full("low", "[3,6,5,2]", -5), "r = f32[3,6,5,2] maximum(low, c)",
              Output("[3,6,5,2]", 0.11, 128)}),
       HLO_CONVOLUTION);

@@ -258,4 +258,20 @@ CASES = [
         "must have shape [18]"
     ),
     op("MatMulInteger", floats(2, 2), unsigned(2, 2)).refused("must be int8 or uint8"),
+    op(
+        "DynamicQuantizeLSTM",
+        floats(3, 2, 5),
+        signed(1, 5, 16),
+        signed(1, 4, 16),
+        *[None] * 5,
+        *[scales(1), signed(1)] * 2,
+        domain=RUNTIME,
+    ).refused("input 1"),
+    op(
+        "DynamicQuantizeLSTM",
+        floats(3, 2, 5),
+        const(signed(1, 5, 16)),
+        const(signed(1, 4, 16)),
+        domain=RUNTIME,
+    ).refused("input 9"),
 ]

@@ -116,4 +116,12 @@ CASES = [
         for pool in ("MaxPool", "AveragePool")
     ),
     layer("mean", "r = GlobalAveragePool(a)", [activation(U8, 2, 4, 3, 3)], scale=0.0113),
+    convolution(
+        "transposed",
+        "strides = [2, 3], pads = [1, 0, 0, 1]",
+        (levels(S8, 1, 2, 2, 3), 0.021, const(0, S8)),
+        weights(U8, 2, 6, 3, 3, axis=1),
+        op="ConvTranspose",
+        axis=1,
+    ),
 ]
