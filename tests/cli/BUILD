@@ -3,7 +3,10 @@ load("//tools:cc.bzl", "googletest", "test_library")
 test_library(
     name = "scratch",
     srcs = ["scratch.cc"],
-    hdrs = ["scratch.h"],
+    hdrs = [
+        "npy_file.h",
+        "scratch.h",
+    ],
     data = [
         "//compiler/cli:kiln",
         "//compiler/cli:tfcompile",
@@ -18,7 +21,6 @@ googletest(
         "compile_test.cc",
         "files_test.cc",
         "mapped_graph_test.cc",
-        "npy_file.h",
         "onnx_test.cc",
         "run_test.cc",
         "shards_test.cc",
@@ -42,10 +44,7 @@ googletest(
 
 googletest(
     name = "manual_test",
-    srcs = [
-        "manual_test.cc",
-        "npy_file.h",
-    ],
+    srcs = ["manual_test.cc"],
     data = [
         "//:README.md",
         "//docs:pages",

@@ -18,6 +18,7 @@ test_library(
         "//tests/profile:version_1.profile",
         "//tests/saved_model:data",
         "//tests/stablehlo:cache.mlir",
+        "//tests/stablehlo:quantised.mlir",
         "//tests/tflite:cases",
         "//tests/tflite:models/model.tflite",
     ],

@@ -16,7 +16,10 @@ googletest(
         "import_test.cc",
         "library_test.cc",
     ],
-    data = ["cache.mlir"],
+    data = [
+        "cache.mlir",
+        "quantised.mlir",
+    ],
     deps = [
         ":cache",
         "//compiler/hlo:evaluator",
@@ -28,4 +31,7 @@ googletest(
     ],
 )
 
-exports_files(["cache.mlir"])
+exports_files([
+    "cache.mlir",
+    "quantised.mlir",
+])

@@ -158,6 +158,36 @@ TEST_F(StableHloTest, PathsBecomeDistinctNames) {
   EXPECT_STREQ(imported_.results.at[0].name, "");
 }
 
+TEST_F(StableHloTest, QuantisedArgumentsAndResultsKeepTheirScales) {
+  const std::string x = "tensor<2x!quant.uniform<u8:f16, 0.5:7>>";
+  const std::string y = "tensor<2x!quant.uniform<i8:f16, 2.5e-01>>";
+  ASSERT_TRUE(Import("func.func @main(%x: " + x + ") -> " + y + " {\n%y = stablehlo.abs %x : (" +
+                     x + ") -> " + y + "\nreturn %y : " + y + "\n}"))
+      << Errors();
+  EXPECT_EQ(imported_.arguments.at[0].shape.type, HLO_U8);
+  EXPECT_EQ(imported_.arguments.at[0].quantisation.zero_point, 7);
+  EXPECT_EQ(imported_.results.at[0].quantisation.scale, 0.25);
+}
+
+TEST_F(StableHloTest, RefusesMalformedQuantisedTypes) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"i4:f32, 0.5", "8, 16 or 32 bits"},
+      {"i8<-200:5>:f32, 0.5", "does not fit in s8"},
+      {"i8:i32, 0.5", "must stand for floats"},
+      {"i8:f32, 0.0", "positive and finite"},
+      {"u8:f32, 0.5:-1", "zero point is out of range"},
+      {"i8:f32:0, {0.5, 0.5}", "one scale for each slice"},
+      {"i8:f32:1, {0.5}", "one scale for each slice"},
+      {"i8:f32:{0:2}, {0.5, 0.5}", "scales for blocks"},
+  };
+  for (const auto &[type, cause] : cases) {
+    EXPECT_THAT(Refusal(Main("%r = stablehlo.uniform_quantize %x : (tensor<4xf32>) -> "
+                             "tensor<4x!quant.uniform<" +
+                             type + ">>")),
+                HasSubstr(cause));
+  }
+}
+
 TEST_F(StableHloTest, RefusalsGiveTheLineAndWhatToDo) {
   const std::string same = " : (tensor<4xf32>) -> tensor<4xf32>";
   const std::pair<std::string, std::string> cases[] = {

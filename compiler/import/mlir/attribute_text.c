@@ -91,7 +91,7 @@ static MlirAttribute parse_tensor(Scanner *s) {
   mlir_skip_term(s);
   Scanner type = *s;
   scan_expect(&type, ":");
-  const HloShape shape = mlir_parse_type(&type);
+  const HloShape shape = mlir_parse_type(&type).shape;
   if (type.error != NULL) return mlir_unread(type.error);
   HloLiteral *literal = mlir_read_dense(&elements, &shape);
   if (literal == NULL) return mlir_unread(elements.error);

@@ -30,7 +30,7 @@ typedef struct Name {
 } Name;
 
 typedef VECTOR(Name) Names;
-typedef VECTOR(HloShape) Shapes;
+typedef VECTOR(MlirType) Types;
 
 static MlirOp *parse_op(Parser *p);
 
@@ -55,8 +55,10 @@ static void parse_entries(Parser *p, MlirAttribute *dictionary) {
   mlir_parse_entries(p->scanner, &p->aliases, dictionary);
 }
 
-static MlirValue *new_value(Parser *p, HloShape shape) {
-  return arena_copy(p->arena, &(MlirValue){.shape = shape, .region = p->region}, sizeof(MlirValue));
+static MlirValue *new_value(Parser *p, MlirType type) {
+  const MlirValue value = {
+      .shape = type.shape, .quantisation = type.quantisation, .region = p->region};
+  return arena_copy(p->arena, &value, sizeof value);
 }
 
 static void define(Parser *p, const char *name, MlirValue *const *values, int count) {
@@ -102,8 +104,8 @@ static void close_region(Parser *p) {
   p->depth--;
 }
 
-static MlirValue *add_argument(Parser *p, const char *name, HloShape shape) {
-  MlirValue *argument = new_value(p, shape);
+static MlirValue *add_argument(Parser *p, const char *name, MlirType type) {
+  MlirValue *argument = new_value(p, type);
   define(p, name, &argument, 1);
   VECTOR_PUSH(p->arena, &p->region->arguments, argument);
   return argument;
@@ -137,21 +139,21 @@ static void parse_body(Parser *p) {
   close_region(p);
 }
 
-static Shapes parse_types(Scanner *s) {
-  Shapes shapes = {0};
+static Types parse_types(Scanner *s) {
+  Types types = {0};
   const bool has_brackets = scan_accept(s, "(");
-  if (has_brackets && scan_accept(s, ")")) return shapes;
+  if (has_brackets && scan_accept(s, ")")) return types;
   do {
-    VECTOR_PUSH(s->arena, &shapes, mlir_parse_type(s));
+    VECTOR_PUSH(s->arena, &types, mlir_parse_type(s));
   } while (scan_accept(s, ","));
   if (has_brackets) scan_expect(s, ")");
-  return shapes;
+  return types;
 }
 
 // Without an arrow, the results' types end the list.
-static Shapes parse_signature(Scanner *s) {
-  const Shapes shapes = parse_types(s);
-  return scan_accept(s, "->") ? parse_types(s) : shapes;
+static Types parse_signature(Scanner *s) {
+  const Types types = parse_types(s);
+  return scan_accept(s, "->") ? parse_types(s) : types;
 }
 
 static bool are_arguments_next(Scanner s) {
@@ -206,14 +208,14 @@ static void parse_piece(Parser *p, MlirOp *op, int *positional_count) {
   }
 }
 
-static Shapes parse_pieces(Parser *p, MlirOp *op) {
+static Types parse_pieces(Parser *p, MlirOp *op) {
   Scanner *s = p->scanner;
   int positional_count = 0;
   while (s->error == NULL && *scan_peek(s) != '}' && !mlir_are_next(*s, "loc", "(")) {
     if (scan_accept(s, ":")) return parse_signature(s);
     parse_piece(p, op, &positional_count);
   }
-  return (Shapes){0};
+  return (Types){0};
 }
 
 // From a0, b0, a1, b1, ... to a0, a1, ..., b0, b1, ...
@@ -225,18 +227,18 @@ static void separate_pairs(Parser *p, MlirValues *values) {
   *values = separated;
 }
 
-static Shapes parse_reduce(Parser *p, MlirOp *op) {
-  const Shapes shapes = parse_pieces(p, op);
+static Types parse_reduce(Parser *p, MlirOp *op) {
+  const Types types = parse_pieces(p, op);
   separate_pairs(p, &op->operands);
-  if (!scan_accept_keyword(p->scanner, "reducer")) return shapes;
+  if (!scan_accept_keyword(p->scanner, "reducer")) return types;
   open_region(p, op);
   while (*scan_peek(p->scanner) == '(') parse_arguments(p);
   separate_pairs(p, &p->region->arguments);
   parse_body(p);
-  return shapes;
+  return types;
 }
 
-static Shapes parse_while(Parser *p, MlirOp *op) {
+static Types parse_while(Parser *p, MlirOp *op) {
   Scanner *s = p->scanner;
   StringVector names = {0};
   scan_expect(s, "(");
@@ -245,16 +247,15 @@ static Shapes parse_while(Parser *p, MlirOp *op) {
     scan_expect(s, "=");
     parse_operand(p, op);
   }
-  const Shapes shapes = scan_accept(s, ":") ? parse_types(s) : (Shapes){0};
-  if (shapes.count != names.count)
-    scan_fail(s, op->place, "each of the loop's values needs a type");
+  const Types types = scan_accept(s, ":") ? parse_types(s) : (Types){0};
+  if (types.count != names.count) scan_fail(s, op->place, "each of the loop's values needs a type");
   if (scan_accept_keyword(s, "attributes")) parse_entries(p, &op->attributes);
   for (int k = 0; k < 2 && scan_expect(s, k == 0 ? "cond" : "do"); ++k) {
     open_region(p, op);
-    for (int i = 0; i < shapes.count; ++i) add_argument(p, names.at[i], shapes.at[i]);
+    for (int i = 0; i < types.count; ++i) add_argument(p, names.at[i], types.at[i]);
     parse_body(p);
   }
-  return shapes;
+  return types;
 }
 
 static void parse_function(Parser *p, MlirOp *op) {
@@ -295,7 +296,7 @@ static void skip_mesh(Scanner *s) {
   if (*scan_peek(s) == '{') mlir_skip_value(s);
 }
 
-static Shapes parse_own_syntax(Parser *p, MlirOp *op) {
+static Types parse_own_syntax(Parser *p, MlirOp *op) {
   if (strcmp(op->name, "stablehlo.while") == 0) return parse_while(p, op);
   if (strcmp(op->name, "stablehlo.reduce") == 0) return parse_reduce(p, op);
   if (strcmp(op->name, "func.func") == 0) {
@@ -307,7 +308,7 @@ static Shapes parse_own_syntax(Parser *p, MlirOp *op) {
   } else {
     return parse_pieces(p, op);
   }
-  return (Shapes){0};
+  return (Types){0};
 }
 
 static Names parse_result_names(Scanner *s) {
@@ -324,16 +325,16 @@ static Names parse_result_names(Scanner *s) {
   return names;
 }
 
-static void define_results(Parser *p, MlirOp *op, Names names, Shapes shapes) {
+static void define_results(Parser *p, MlirOp *op, Names names, Types types) {
   if (p->scanner->error != NULL) return;
   int64_t count = 0;
   for (int i = 0; i < names.count; ++i) count += names.at[i].count;
-  if (count > shapes.count) {
+  if (count > types.count) {
     scan_fail(p->scanner, op->place, "each result needs a type");
     return;
   }
-  for (int64_t i = shapes.count - count; i < shapes.count; ++i) {
-    VECTOR_PUSH(p->arena, &op->results, new_value(p, shapes.at[i]));
+  for (int64_t i = types.count - count; i < types.count; ++i) {
+    VECTOR_PUSH(p->arena, &op->results, new_value(p, types.at[i]));
   }
   for (int i = 0, first = 0; i < names.count; first += (int)names.at[i++].count) {
     define(p, names.at[i].text, op->results.at + first, (int)names.at[i].count);
@@ -353,10 +354,10 @@ static MlirOp *parse_op(Parser *p) {
   const Names names = parse_result_names(s);
   const bool is_generic = *scan_peek(s) == '"';
   op->name = with_dialect(p->arena, is_generic ? mlir_read_string(s) : scan_name(s));
-  const Shapes shapes = is_generic ? parse_pieces(p, op) : parse_own_syntax(p, op);
+  const Types types = is_generic ? parse_pieces(p, op) : parse_own_syntax(p, op);
   op->location = parse_location(s);
   mlir_require_distinct_names(s, op->place, &op->attributes);
-  define_results(p, op, names, shapes);
+  define_results(p, op, names, types);
   return op;
 }
 

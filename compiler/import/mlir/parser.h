@@ -4,10 +4,12 @@
 
 #include "compiler/hlo/text/scanner.h"
 #include "compiler/import/mlir/attributes.h"
+#include "compiler/import/mlir/types.h"
 #include "compiler/support/map.h"
 
 typedef struct MlirValue {
   HloShape shape;
+  const MlirQuantisation *quantisation;  // Null unless it is a quantised tensor.
   struct MlirRegion *region;
   // Of a function's arguments:
   MlirAttribute attributes;

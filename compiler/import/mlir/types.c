@@ -1,6 +1,7 @@
 #include "compiler/import/mlir/types.h"
 
 #include <ctype.h>
+#include <math.h>
 
 #include "compiler/hlo/inference/inference.h"
 #include "compiler/support/vector.h"
@@ -18,7 +19,7 @@ static HloType parse_element_type(Scanner *s) {
   if (scan_accept(s, "complex<f32>")) return HLO_C64;
   if (scan_accept(s, "complex<f64>")) return HLO_C128;
   if (scan_accept(s, "!quant"))
-    scan_fail(s, place, "quantised types are not supported: export the model in floating point");
+    scan_fail(s, place, "of the quantised types, only !quant.uniform is supported");
   scan_fail(s, place,
             "the element type %s is not supported: convert to a type of 8 bits or more, or of 16 "
             "for floats",
@@ -26,7 +27,66 @@ static HloType parse_element_type(Scanner *s) {
   return HLO_F32;
 }
 
-static HloShape parse_tensor(Scanner *s, const char *place) {
+// i8, or i8<-127:127>
+static void parse_stored_type(Scanner *s, MlirQuantisation *q) {
+  const char *place = scan_peek(s);
+  const bool is_unsigned = scan_accept(s, "ui") || scan_accept(s, "u");
+  if (!is_unsigned && !scan_accept(s, "si")) scan_accept(s, "i");
+  int64_t bits = isdigit((unsigned char)*scan_peek(s)) ? scan_integer(s) : 0;
+  if (bits != 8 && bits != 16 && bits != 32) {
+    scan_fail(s, place, "a quantised type must be stored in integers of 8, 16 or 32 bits");
+    bits = 8;
+  }
+  q->stored = hlo_type_of(is_unsigned ? HLO_KIND_UNSIGNED : HLO_KIND_SIGNED, (int)bits / 8);
+  const int64_t least = q->least = is_unsigned ? 0 : -((int64_t)1 << (bits - 1));
+  const int64_t greatest = q->greatest = least + ((int64_t)1 << bits) - 1;
+  if (!scan_accept(s, "<")) return;
+  q->least = scan_integer(s);
+  scan_expect(s, ":");
+  q->greatest = scan_integer(s);
+  scan_expect(s, ">");
+  if (q->least < least || q->greatest > greatest || q->least >= q->greatest)
+    scan_fail(s, place, "this range does not fit in %s", hlo_type_name(q->stored));
+}
+
+// 0.5, or 0.5:-3
+static void parse_slice(Scanner *s, MlirQuantisation *q) {
+  const char *place = scan_peek(s);
+  const float scale = (float)scan_float(s, true);
+  const int64_t zero_point = scan_accept(s, ":") ? scan_integer(s) : 0;
+  if (!(scale > 0) || isinf(scale)) scan_fail(s, place, "a scale must be positive and finite");
+  if (zero_point < q->least || zero_point > q->greatest || zero_point > INT32_MAX)
+    scan_fail(s, place, "this zero point is out of range");
+  VECTOR_PUSH(s->arena, &q->slices, (HloQuantisation){scale, (int32_t)zero_point});
+}
+
+// After "!quant.uniform<": i8:f32, 0.5:-3> or i8:f32:1, {0.5, 0.25}>
+static const MlirQuantisation *parse_quantisation(Scanner *s, Dims dims) {
+  const char *place = scan_peek(s);
+  MlirQuantisation *q = ARENA_NEW(s->arena, MlirQuantisation);
+  parse_stored_type(s, q);
+  scan_expect(s, ":");
+  q->expressed = parse_element_type(s);
+  if (!hlo_type_is(q->expressed, HLO_KIND_FLOAT))
+    scan_fail(s, place, "a quantised type must stand for floats");
+  const bool has_axis = scan_accept(s, ":");
+  if (has_axis && scan_accept(s, "{"))
+    scan_fail(s, place, "scales for blocks are not supported: quantise per tensor or per axis");
+  q->axis = has_axis ? scan_integer(s) : -1;
+  scan_expect(s, ",");
+  if (has_axis) {
+    scan_expect(s, "{");
+    while (scan_item(s, q->slices.count, "}")) parse_slice(s, q);
+    if (q->axis < 0 || q->axis >= dims.count || dims.at[q->axis] != q->slices.count)
+      scan_fail(s, place, "there must be one scale for each slice along the quantised dimension");
+  } else {
+    parse_slice(s, q);
+  }
+  scan_expect(s, ">");
+  return q;
+}
+
+static MlirType parse_tensor(Scanner *s, const char *place) {
   HloShape shape = {0};
   while (isdigit((unsigned char)*scan_peek(s))) {
     dims_push(&shape.dims, scan_integer(s));
@@ -36,14 +96,16 @@ static HloShape parse_tensor(Scanner *s, const char *place) {
     scan_fail(s, place,
               "this shape is symbolic: export the function with a number for every dimension");
   }
-  shape.type = parse_element_type(s);
+  const MlirQuantisation *quantisation =
+      scan_accept(s, "!quant.uniform<") ? parse_quantisation(s, shape.dims) : NULL;
+  shape.type = quantisation ? quantisation->stored : parse_element_type(s);
   scan_expect(s, ">");
   const char *fault = hlo_shape_fault(s->arena, &shape);
   if (fault != NULL) scan_fail(s, place, "%s", fault);
-  return shape;
+  return (MlirType){shape, quantisation};
 }
 
-static HloShape parse_nested(Scanner *s, int depth) {
+static MlirType parse_nested(Scanner *s, int depth) {
   const char *place = scan_peek(s);
   if (depth > MAX_NESTING) scan_fail(s, place, "tuples are nested too deeply");
   if (scan_accept(s, "!stablehlo.token")) {
@@ -51,20 +113,20 @@ static HloShape parse_nested(Scanner *s, int depth) {
               "a token orders side effects, which compiled code cannot have: remove callbacks and "
               "debug printing");
   }
-  HloShape shape = {0};
+  MlirType type = {0};
   if (scan_accept(s, "tensor<")) {
-    shape = parse_tensor(s, place);
+    type = parse_tensor(s, place);
   } else if (scan_accept(s, "tuple<")) {
     VECTOR(HloShape) elements = {0};
     while (scan_item(s, elements.count, ">")) {
-      const HloShape element = parse_nested(s, depth + 1);
+      const HloShape element = parse_nested(s, depth + 1).shape;
       VECTOR_PUSH(s->arena, &elements, element);
     }
-    shape = hlo_tuple_shape(s->arena, elements.at, elements.count);
+    type.shape = hlo_tuple_shape(s->arena, elements.at, elements.count);
   } else {
     scan_expected(s, "a tensor type");
   }
-  return s->error == NULL ? shape : hlo_array_shape(HLO_F32, NO_DIMS);
+  return s->error == NULL ? type : (MlirType){hlo_array_shape(HLO_F32, NO_DIMS), NULL};
 }
 
-HloShape mlir_parse_type(Scanner *s) { return parse_nested(s, 0); }
+MlirType mlir_parse_type(Scanner *s) { return parse_nested(s, 0); }

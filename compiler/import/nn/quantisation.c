@@ -86,6 +86,9 @@ Hlo *nn_dequantise(HloBuilder *b, Hlo *x, const NnRange *range, NnLevelMapping m
   if (mapping == NN_FROM_ROUNDED_LOW) {
     Hlo *rounded = hlo_mul(b, hlo_unary(b, HLO_ROUND_NEAREST_AFZ, hlo_div(b, low, step)), step);
     low = hlo_select(b, hlo_compare_to(b, HLO_EQ, width, 0), low, rounded);
+    // An f32 cannot hold the distance of a 32-bit level from the first.
+    low = hlo_sub(b, low, hlo_scale(b, step, first));
+    first = 0;
   }
   y = hlo_offset(b, y, -first);
   y = hlo_mul(b, y, spread(b, step, x, range));

@@ -7,6 +7,7 @@
 
 #include "compiler/import/mlir/location.h"
 #include "compiler/import/stablehlo/lowering.h"
+#include "compiler/import/stablehlo/quantised.h"
 
 static HloVector lower_region(ShloImporter *m, HloBuilder *b, const MlirRegion *region,
                               Hlo *const *arguments, Hlo *const *captures);
@@ -136,12 +137,18 @@ static void lower_call(ShloImporter *m, ShloOp *op, const char *attribute) {
     shlo_add_results(op, hlo_call(op->builder, callee, op->operands.at, op->operands.count));
 }
 
+static bool lower_named(ShloOp *op, const MlirOp *source, const char *name) {
+  return shlo_is_quantised(source) ? shlo_lower_quantised(op, source, name) : shlo_lower(op, name);
+}
+
 // jax.export wraps CHLO in composites. Its own lowering is shorter than the decomposition.
-static void lower_composite(ShloImporter *m, ShloOp *op) {
+static void lower_composite(ShloImporter *m, ShloOp *op, const MlirOp *source) {
   const char *name = shlo_string(op, "name");
   const MlirAttribute *own = op->attributes;
   op->attributes = mlir_find(own, "composite_attributes");
-  if (strncmp(name, "chlo.", strlen("chlo.")) == 0 && shlo_lower(op, name)) return;
+  if (strncmp(name, "chlo.", strlen("chlo.")) == 0 && !shlo_is_quantised(source) &&
+      shlo_lower(op, name))
+    return;
   op->attributes = own;
   lower_call(m, op, "decomposition");
 }
@@ -190,7 +197,7 @@ static void dispatch(ShloImporter *m, ShloOp *op, const MlirOp *source) {
   if (is(source, "func.call")) {
     lower_call(m, op, "callee");
   } else if (is(source, "stablehlo.composite")) {
-    lower_composite(m, op);
+    lower_composite(m, op, source);
   } else if (is(source, "stablehlo.while")) {
     lower_while(m, op, source);
   } else if (is(source, "stablehlo.case") || is(source, "stablehlo.if")) {
@@ -208,7 +215,8 @@ static void dispatch(ShloImporter *m, ShloOp *op, const MlirOp *source) {
       VECTOR_PUSH(op->scratch, &op->callees,
                   lower_scalar_region(m, op->builder, source->regions.at[k]));
     }
-    if (!hlo_failed(op->builder) && !shlo_lower(op, name)) note_unsupported(m, op, source, name);
+    if (!hlo_failed(op->builder) && !lower_named(op, source, name))
+      note_unsupported(m, op, source, name);
   }
 }
 

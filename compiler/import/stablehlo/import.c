@@ -40,9 +40,17 @@ static const MlirOp *find_entry(ShloImporter *m) {
   return candidates == 1 ? entry : NULL;
 }
 
+// The interface has room for one scale.
+static HloQuantisation quantisation_of(const MlirValue *value) {
+  const MlirQuantisation *q = value->quantisation;
+  return q != NULL && q->axis < 0 ? q->slices.at[0] : (HloQuantisation){0};
+}
+
 static void add_results(ShloImporter *m, const MlirOp *entry, HloFunction *imported) {
   Arena *arena = m->module->arena;
   const HloShape *tuple = &m->module->entry->root->shape;
+  const MlirRegion *body = entry->regions.at[0];
+  const MlirValues returned = body->ops.at[body->ops.count - 1]->operands;
   for (int i = 0; i < tuple->element_count; ++i) {
     const char *path = i < entry->result_attributes.count
                            ? read_text(arena, &entry->result_attributes.at[i], "jax.result_info")
@@ -52,7 +60,8 @@ static void add_results(ShloImporter *m, const MlirOp *entry, HloFunction *impor
     VECTOR_PUSH(arena, &imported->results,
                 (HloResult){.name = path + (has_prefix ? strlen("result") : 0),
                             .node = path,
-                            .shape = tuple->elements[i]});
+                            .shape = tuple->elements[i],
+                            .quantisation = quantisation_of(returned.at[i])});
   }
 }
 
@@ -66,7 +75,8 @@ static void add_arguments(ShloImporter *m, const MlirOp *entry, HloFunction *imp
     const HloArgument argument = {.kind = HLO_FEED,
                                   .name = name != NULL ? name : "",
                                   .node = name != NULL ? name : arena_printf(arena, "%%arg%d", i),
-                                  .shape = m->module->entry->parameters.at[i]->shape};
+                                  .shape = m->module->entry->parameters.at[i]->shape,
+                                  .quantisation = quantisation_of(value)};
     VECTOR_PUSH(arena, &imported->arguments, argument);
     const int64_t result = read_number(&value->attributes, "tf.aliasing_output", -1);
     const char *fault = result < 0 ? NULL : hlo_function_donate(imported, i, result);

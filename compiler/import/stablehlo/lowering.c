@@ -64,7 +64,6 @@ const char *shlo_advice(const char *name) {
        "the shapes are symbolic: export the function with a number for every dimension"},
       {"@lapack_?gee[sv]_ffi", "kiln finds eigenvalues only of Hermitian matrices: use eigh"},
       {"*.rng", "it has no defined sequence: use jax.random"},
-      {"*quantize", "export the model in floating point"},
       {"@*", "kiln does not know this custom call: write it with ordinary operations"}};
   for (int i = 0; i < COUNT_OF(ADVICE); ++i) {
     if (fnmatch(ADVICE[i][0], name, 0) == 0) return ADVICE[i][1];

@@ -29,7 +29,8 @@ static const Rule rules[] = {
     {"DT_FLOAT",
      "AudioSpectrogram CropAndResize FakeQuantWithMinMaxArgs FakeQuantWithMinMaxArgsGradient "
      "FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsGradient FakeQuantWithMinMaxVarsPerChannel "
-     "FakeQuantWithMinMaxVarsPerChannelGradient Mfcc ResizeArea ResizeBicubic ResizeBilinear "
+     "FakeQuantWithMinMaxVarsPerChannelGradient Mfcc RequantizationRange ResizeArea ResizeBicubic "
+     "ResizeBilinear "
      "ScaleAndTranslate SparseMatMul TensorArrayScatterV3 TensorArraySplitV3 TensorArrayWriteV3"},
     {"DT_FLOAT DT_INT32", "DecodeWav"},
     {"DT_INT32",
@@ -71,8 +72,12 @@ static const Rule rules[] = {
     {"output_dtype|DT_INT64", "Multinomial StatelessMultinomial"},
     {"output_types", "OptionalGetValue"},
     {"output_type|DT_INT64", "ArgMax ArgMin"},
+    {"out_type DT_FLOAT", "QuantizeDownAndShrinkRange QuantizedBiasAdd Requantize"},
+    {"out_type|DT_QINT32 DT_FLOAT", "QuantizedConv2D"},
+    {"out_type|DT_QUINT8 DT_FLOAT", "QuantizedRelu QuantizedRelu6"},
     {"shape_type", "TensorListElementShape"},
     {"shape_type|DT_INT32", "ConcatOffset"},
+    {"T DT_FLOAT", "QuantizeV2 QuantizedAvgPool QuantizedMaxPool QuantizedReshape"},
     {"T DT_INT32", "ApproxTopK Merge RefMerge TopK"},
     {"T index_type|DT_INT32", "TopKV2"},
     {"T out_idx|DT_INT32", "ListDiff Unique UniqueV2 UniqueWithCounts UniqueWithCountsV2"},
@@ -86,6 +91,7 @@ static const Rule rules[] = {
     {"Tout", "EagerPyFunc PyFunc PyFuncStateless"},
     {"Tout|DT_COMPLEX64", "Complex"},
     {"Tout|DT_FLOAT", "Angle ComplexAbs Imag Real"},
+    {"Toutput|DT_QINT32 DT_FLOAT", "QuantizedMatMul"},
     {"Treal|DT_FLOAT", "IRFFT IRFFT2D IRFFT3D"},
     {"Tsplits|DT_INT64 T|DT_INT32", "RaggedRange"},
     {"type", "Bitcast"},

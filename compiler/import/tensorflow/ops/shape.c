@@ -61,6 +61,11 @@ static void lower_reshape(TfOp *op) {
   tf_set_output(op, 0, hlo_reshape(b, x, dims));
 }
 
+static void lower_quantized_reshape(TfOp *op) {
+  lower_reshape(op);
+  for (int i = 1; i <= 2; i++) tf_set_output(op, i, tf_one_element_input(op, i + 1));
+}
+
 static void lower_expand_dims(TfOp *op) {
   Hlo *x = tf_input(op, 0);
   int axis = tf_axis_input(op, 1, hlo_rank(x) + 1);
@@ -202,6 +207,7 @@ static const TfLowering LOWERINGS[] = {
     {"DataFormatDimMap", lower_data_format_dim_map, 0, NULL},
     {"DataFormatVecPermute", lower_data_format_vec_permute, 0, NULL},
     {"ExpandDims", lower_expand_dims, 0, NULL},
+    {"QuantizedReshape", lower_quantized_reshape, 0, "output output_min output_max"},
     {"Rank", lower_rank, 0, NULL},
     {"Reshape", lower_reshape, 0, NULL},
     {"Shape", lower_shape, 0, NULL},
