@@ -64,8 +64,9 @@ def quantise_statically(source: Path, folder: Path) -> None:
 
 
 def quantise_dynamically(source: Path, folder: Path) -> None:
-    model = source / "torchscript.onnx"
-    quantization.quantize_dynamic(model, folder / "model.onnx", op_types_to_quantize=["MatMul"])
+    quantization.quantize_dynamic(
+        source / "torchscript.onnx", folder / "model.onnx", ["MatMul"], per_channel=True
+    )
 
 
 def tflite_to_onnx(folder: Path) -> None:
