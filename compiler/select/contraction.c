@@ -137,9 +137,17 @@ static void take_bytes_in_words(Contraction *c, const HloLiteral *constant_weigh
   c->weights.has_words_of_bytes = true;
 }
 
+bool splits_bytes(const Contraction *c) {
+  return c->multiply != NULL && c->multiply->operation != ADDS_FOUR_PRODUCTS &&
+         !(c->pairs_fit_16_bits && c->multiply->saturating_intrinsic != NULL);
+}
+
+int byte_passes(const Contraction *c) {
+  return splits_bytes(c) && c->multiply->operation == SUMS_HALVES ? 2 : 1;
+}
+
 int byte_factor_registers(const Contraction *c) {
-  if (c->multiply == NULL || c->multiply->operation == ADDS_FOUR_PRODUCTS) return 1;
-  return c->pairs_fit_16_bits && c->multiply->saturating_intrinsic != NULL ? 1 : 2;
+  return splits_bytes(c) && byte_passes(c) == 1 ? 2 : 1;
 }
 
 static WeightForm choose_form(const Contraction *c, bool is_constant) {

@@ -68,6 +68,10 @@ const Contraction *retile_contraction(const Contraction *contraction, const Devi
 const Contraction *select_inner_product(int64_t rows, int64_t depth, int64_t columns,
                                         const Device *device, Arena *arena);
 
+// Whether the even and the odd bytes of a word are multiplied apart.
+bool splits_bytes(const Contraction *c);
+// Where each product needs a register, a tile sums over the even bytes and then over the odd ones.
+int byte_passes(const Contraction *c);
 // How many registers a vector of weights, or a row's input, takes on its way to the multiply.
 int byte_factor_registers(const Contraction *c);
 

@@ -92,7 +92,9 @@ static void choose_tile(const Contraction *c, const Device *device, Tiling *tili
   const bool adds_products = c->multiply != NULL ? c->multiply->operation == ADDS_FOUR_PRODUCTS ||
                                                        c->multiply->operation == ADDS_HALVES
                                                  : device->cpu.has_fma;
-  const int spare_registers = factor + !adds_products;  // The broadcast input, and a product.
+  // The broadcast input, a product, and the constant that takes bytes apart or sums their pairs.
+  const int spare_registers =
+      factor + !adds_products + (c->multiply != NULL && c->multiply->operation == SUMS_HALVES);
   double least_cycles = INFINITY;
   for (int vectors = 1; vectors <= min_int(MAX_TILE_VECTORS, ceil_div(c->columns, tiling->lanes));
        ++vectors) {

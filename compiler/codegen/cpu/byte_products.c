@@ -33,7 +33,7 @@ Factor prepare_words(const Ir *ir, const Contraction *c, Value words, HloType by
   const ByteMultiply *multiply = c->multiply;
   const bool is_signed = bytes == HLO_S8;
   words = widen_to(ir, words, multiply->lanes);
-  if (byte_factor_registers(c) == 1) return (Factor){{as_integers(ir, words, 8)}};
+  if (!splits_bytes(c)) return (Factor){{as_integers(ir, words, 8)}};
   if (multiply->operation == ADDS_HALVES) return halves_in_one_register(ir, words, is_signed);
   Value pairs = as_integers(ir, words, 16);
   const LLVMOpcode right = is_signed ? LLVMAShr : LLVMLShr;
@@ -56,18 +56,18 @@ static Value add_part(const Ir *ir, const Contraction *c, Value inputs, Value we
     case SUMS_HALVES:
       break;
   }
-  if (byte_factor_registers(c) == 1) {
+  if (!splits_bytes(c)) {
     inputs = call(ir, multiply->saturating_intrinsic, 16, lanes, IR_LIST(inputs, weights));
     weights = ir_int_like(ir, inputs, 1);
   }
   return ir_binary(ir, LLVMAdd, sum, call(ir, name, 32, lanes, IR_LIST(inputs, weights)));
 }
 
-Value add_byte_products(const Ir *ir, const Contraction *c, Factor inputs, Factor weights,
+Value add_byte_products(const Ir *ir, const Contraction *c, int pass, Factor inputs, Factor weights,
                         Value sum) {
   const int lanes = ir_lanes(sum);
   sum = widen_to(ir, sum, c->multiply->lanes);
-  for (int i = 0; i < byte_factor_registers(c); ++i)
+  for (int i = pass; i < pass + byte_factor_registers(c); ++i)
     sum = add_part(ir, c, inputs.parts[i], weights.parts[i], sum);
   return ir_pick_lanes(ir, sum, 0, 1, lanes);
 }

@@ -12,7 +12,8 @@ typedef struct Factor {
 } Factor;
 
 Factor prepare_words(const Ir *ir, const Contraction *c, Value words, HloType bytes);
-Value add_byte_products(const Ir *ir, const Contraction *c, Factor inputs, Factor weights,
+// Of those that this one of byte_passes takes.
+Value add_byte_products(const Ir *ir, const Contraction *c, int pass, Factor inputs, Factor weights,
                         Value sum);
 
 #endif

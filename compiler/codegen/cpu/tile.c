@@ -21,6 +21,7 @@ typedef struct TileEmitter {
   const Contraction *c;
   int vectors;
   int sets;
+  int pass;
   TileSums accumulators[MAX_ACCUMULATOR_SETS];
   LongSum runs;
 } TileEmitter;
@@ -100,7 +101,7 @@ static Factor load_input(const TileEmitter *t, Value base, int64_t offset, int v
 
 static Value multiply_add(const TileEmitter *t, Factor input, Factor weights, Value sum) {
   return t->c->multiply != NULL
-             ? add_byte_products(t->ir, t->c, input, weights, sum)
+             ? add_byte_products(t->ir, t->c, t->pass, input, weights, sum)
              : emit_multiply_add(t->ir, t->c->sum_type, input.parts[0], weights.parts[0], sum);
 }
 
@@ -124,7 +125,7 @@ static void emit_term(const TileEmitter *t, Cursor cursor, int set) {
 // The tiles of a block read its weights once each, so at this pace they fetch the next block whole.
 static void emit_prefetch(const TileEmitter *t, int64_t terms) {
   const Ir *ir = t->ir;
-  if (t->tile->prefetch_cursor == NULL) return;
+  if (t->tile->prefetch_cursor == NULL || t->pass > 0) return;
   const Tiling *tiling = &t->c->tiling;
   const int64_t bytes =
       ceil_div(terms * t->vectors * tiling->lanes * weight_element_bytes(&t->c->weights),
@@ -154,8 +155,12 @@ static void emit_unrolled_terms(const TileEmitter *t, Cursor cursor, int64_t cou
 // Consecutive terms whose inputs are equally far apart.
 static void emit_terms(const TileEmitter *t, Cursor cursor, int64_t count, int64_t input_pitch) {
   const int64_t multiplies = (int64_t)(cursor.end_row - cursor.first_row) * t->vectors;
-  const int64_t unroll = round_up(clamp_int(MULTIPLIES_PER_ITERATION / multiplies, 2, 4), t->sets);
-  if (count >= 2 * unroll && (count > 9 || count * multiplies > MOST_UNROLLED_MULTIPLIES)) {
+  // Given two additions to one sum, LLVM would add their products first, and run out of registers.
+  const bool adds_apart = t->c->multiply != NULL && t->c->multiply->operation == SUMS_HALVES;
+  const int64_t unroll =
+      round_up(adds_apart ? 1 : clamp_int(MULTIPLIES_PER_ITERATION / multiplies, 2, 4), t->sets);
+  if (count >= 2 * unroll &&
+      (adds_apart || count > 9 || count * multiplies > MOST_UNROLLED_MULTIPLIES)) {
     const Loop loop = ir_begin_count(t->ir, count / unroll);
     emit_unrolled_terms(t, advance(t, cursor, loop.counter, unroll * input_pitch, unroll), unroll,
                         input_pitch);
@@ -240,7 +245,7 @@ TileSums emit_tile(const Ir *ir, const Tile *tile) {
   if (c->sum_type == HLO_F32 && c->weights.terms > MOST_CHAINED_TERMS) {
     t.runs = long_sum_begin(ir, variables, count, c->weights.terms, TERMS_IN_A_RUN);
   }
-  emit_line_taps(&t);
+  for (; t.pass < byte_passes(c); ++t.pass) emit_line_taps(&t);
   long_sum_end(ir, &t.runs);
   TileSums sums = {0};
   for (int set = 0; set < t.sets; ++set) {
