@@ -7,7 +7,6 @@ FOLDER's PyTorch models. Their result is the f32 one. The MLPerf Tiny models are
 
 import shutil
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +31,8 @@ STEADYING_SHIFT = 2
 
 
 class Reader(quantization.CalibrationDataReader):
-    def __init__(self, feeds: dict[str, Any]) -> None:
-        self.samples: Iterator[dict[str, Any]] = iter([feeds])
+    def __init__(self, samples: list[dict[str, Any]]) -> None:
+        self.samples = iter(samples)
 
     def get_next(self) -> dict[str, Any] | None:
         return next(self.samples, None)
@@ -51,7 +50,7 @@ def quantise_statically(source: Path, folder: Path) -> None:
     quantization.quantize_static(
         prepared,
         folder / "model.onnx",
-        Reader({onnx.load(prepared).graph.input[0].name: value}),
+        Reader([{onnx.load(prepared).graph.input[0].name: value}]),
         per_channel=True,
         activation_type=quantization.QuantType.QUInt8,
     )

@@ -129,6 +129,8 @@ def example(name: str) -> Example:
 
 
 def export(folder: Path) -> None:
+    if (folder / "expected_0.npy").exists():
+        return
     model, inputs = example(folder.name)
     folder.mkdir(parents=True, exist_ok=True)
     for file, dynamo in EXPORTS.items():
@@ -142,5 +144,4 @@ def export(folder: Path) -> None:
 
 if __name__ == "__main__":
     for model_name in sys.argv[2:]:
-        if not (Path(sys.argv[1]) / model_name / "expected_0.npy").exists():
-            export(Path(sys.argv[1]) / model_name)
+        export(Path(sys.argv[1]) / model_name)
