@@ -19,6 +19,8 @@ c_library(
         "histogram.h",
         "layers.c",
         "layers.h",
+        "loss.c",
+        "loss.h",
         "samples.c",
         "samples.h",
         "trial.c",

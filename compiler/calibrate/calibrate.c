@@ -8,6 +8,7 @@
 
 #include "compiler/calibrate/histogram.h"
 #include "compiler/calibrate/layers.h"
+#include "compiler/calibrate/loss.h"
 #include "compiler/calibrate/samples.h"
 #include "compiler/passes/pipeline.h"
 
@@ -69,26 +70,18 @@ static bool find_ranges(Calibration *c, Trial *trial, Arena *arena) {
   return true;
 }
 
-// Sums of squares.
-typedef struct Energy {
-  double change, original;
-} Energy;
-
-static double error_of(Energy energy) {
-  return energy.change == 0 ? 0 : sqrt(energy.change / energy.original);
-}
-
-// In steps of the layer's sums, so that the squares stay in range.
+// For each feature. It is in steps of the layer's sums, so that the squares stay in range.
 static int observe_energy(Trial *trial, const Layer *layer, Hlo *x) {
   HloBuilder *b = trial_builder(trial);
   x = hlo_div(b, x, hlo_like(b, x, (double)layer->input.scale * layer->greatest_weight_scale));
-  return trial_observe(trial,
-                       hlo_reduce_with(b, HLO_ADD, hlo_mul(b, x, x), dims_range(0, hlo_rank(x))));
+  return trial_observe(
+      trial, hlo_reduce_with(b, HLO_ADD, hlo_mul(b, x, x), dims_range(0, hlo_rank(x) - 1)));
 }
 
 static bool judge_layers(Calibration *c, Trial *trial, Arena *arena) {
   HloBuilder *b = trial_builder(trial);
   int *results = ARENA_ARRAY(arena, int, c->layers.count);
+  Loss *losses = ARENA_ARRAY(arena, Loss, c->layers.count);
   for (int i = 0; i < c->layers.count; i++) {
     const Layer *layer = &c->layers.at[i];
     if (!is_quantised(layer)) continue;
@@ -97,21 +90,21 @@ static bool judge_layers(Calibration *c, Trial *trial, Arena *arena) {
     if (layer->output != layer->product) twin = hlo_add(b, twin, output->operands[1]);
     results[i] = observe_energy(trial, layer, hlo_sub(b, twin, output));
     observe_energy(trial, layer, output);
+    losses[i] = loss_create(arena, c->samples.count, hlo_dim(output, -1));
   }
   if (!trial_compile(trial, c->compiler, c->diagnostics)) return false;
-  Energy *energies = ARENA_ARRAY(arena, Energy, c->layers.count);
   for (int64_t sample = 0; sample < c->samples.count; sample++) {
     if (!trial_run(trial, &c->samples, sample, c->diagnostics)) return false;
     for (int i = 0; i < c->layers.count; i++) {
       if (!is_quantised(&c->layers.at[i])) continue;
-      energies[i].change += *(const float *)trial_result(trial, results[i]);
-      energies[i].original += *(const float *)trial_result(trial, results[i] + 1);
+      loss_add(&losses[i], sample, trial_result(trial, results[i]),
+               trial_result(trial, results[i] + 1));
     }
   }
   for (int i = 0; i < c->layers.count; i++) {
     if (!is_quantised(&c->layers.at[i])) continue;
     LayerFinding *finding = &c->layers.at[i].finding;
-    finding->error = error_of(energies[i]);
+    finding->error = loss_error(&losses[i], arena);
     if (finding->error <= MOST_LAYER_ERROR) continue;
     finding->why_not_quantised =
         arena_printf(c->function->module->arena, "its output would have an error of %.3g%%",
@@ -153,7 +146,7 @@ static void compare(const HloLiteral *reference, const HloLiteral *values, Tally
 
 static void note_result(Calibration *c, const HloResult *result, Tally tally) {
   const ResultFinding finding = {.name = *result->name ? result->name : result->node,
-                                 .error = error_of(tally.energy),
+                                 .error = energy_error(tally.energy),
                                  .greatest_difference = tally.greatest_difference,
                                  .agreement = tally.compared ? tally.agreed / tally.compared : NAN,
                                  .is_integer = hlo_type_is(result->shape.type, HLO_KIND_BITS)};

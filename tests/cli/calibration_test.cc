@@ -90,6 +90,11 @@ TEST_F(CalibrationTest, SaysWhichLayersStayInF32EvenForAnotherTarget) {
                     HasSubstr("\"reason\": \"it has no constant weights\"")));
 }
 
+TEST_F(CalibrationTest, OneHugeSampleDoesNotHideWhatTheOthersLose) {
+  EXPECT_THAT(Compile("--graph=mixture.hlo --compute_type=int8 --calibration=spiked.npz").err,
+              AllOf(HasSubstr("plain: its output would have an error"), Not(HasSubstr("swamped"))));
+}
+
 TEST_F(CalibrationTest, RefusesFlagsThatDoNotGoTogether) {
   EXPECT_THAT(Refusal("--compute_type=int8"), HasSubstr("needs --calibration"));
   EXPECT_THAT(Refusal("--calibration=named.npz"), HasSubstr("needs --compute_type=int8"));

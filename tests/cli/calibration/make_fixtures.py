@@ -88,6 +88,9 @@ ENTRY main {{
     wide = normal(8, 8)
     wide[:, 0] *= 1000
     np.savez(HERE / "mixture.npz", wide=wide, x=(normal(8, 8) * 30).astype(np.int64))
+    spiked = normal(8, 8)
+    spiked[0] *= 1000
+    np.savez(HERE / "spiked.npz", spiked, normal(8, 8))
     np.savez(HERE / "uneven.npz", wide[:4], wide[:6])
 
 
