@@ -128,7 +128,7 @@ static void take_bytes_in_words(Contraction *c, const HloLiteral *constant_weigh
   c->multiply = multiply;
   c->weights.groups = c->groups;
   c->weights.columns = c->columns;
-  c->pairs_fit_16_bits =
+  c->weights.pairs_fit_16_bits =
       constant_weights != NULL && pairs_fit_16_bits(&c->weights, constant_weights->data);
   c->depth /= BYTES_IN_A_WORD;
   c->depth_pitch = BYTES_IN_A_WORD;
@@ -139,7 +139,7 @@ static void take_bytes_in_words(Contraction *c, const HloLiteral *constant_weigh
 
 bool splits_bytes(const Contraction *c) {
   return c->multiply != NULL && c->multiply->operation != ADDS_FOUR_PRODUCTS &&
-         !(c->pairs_fit_16_bits && c->multiply->saturating_intrinsic != NULL);
+         !(c->weights.pairs_fit_16_bits && c->multiply->saturating_intrinsic != NULL);
 }
 
 int byte_passes(const Contraction *c) {

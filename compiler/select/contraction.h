@@ -42,8 +42,7 @@ typedef struct Contraction {
   HloType input_type, sum_type;  // Inputs and weights are widened to the sum's type.
   // If it is not null, a term is a word of four bytes, and `depth` counts those.
   const ByteMultiply *multiply;
-  bool pairs_fit_16_bits;  // No two neighbouring products of a word can sum to more.
-  bool is_depthwise;       // Each column reads its own input channel, and the depth is 1.
+  bool is_depthwise;  // Each column reads its own input channel, and the depth is 1.
   int64_t groups, group_input_pitch, group_output_pitch;
   Axis line_axes[MAX_LINE_AXES];
   int line_axis_count;

@@ -53,9 +53,9 @@ int64_t weight_column_offset(const WeightLayout *layout, int64_t column) {
 // The number of points decides a transform's taps and factors.
 WeightLayoutKey weight_layout_key(const WeightLayout *layout) {
   if (layout == NULL) return (WeightLayoutKey){{0}};
-  return (WeightLayoutKey){{layout->form, weight_element_bytes(layout), layout->groups,
-                            layout->terms, layout->columns, layout->given.group_pitch,
-                            layout->given.term_pitch, layout->given.column_pitch,
-                            layout->panel_width, layout->block_columns, layout->y.points,
-                            layout->x.points, layout->has_words_of_bytes}};
+  return (WeightLayoutKey){
+      {layout->form, weight_element_bytes(layout), layout->groups, layout->terms, layout->columns,
+       layout->given.group_pitch, layout->given.term_pitch, layout->given.column_pitch,
+       layout->panel_width, layout->block_columns, layout->y.points, layout->x.points,
+       layout->has_words_of_bytes, layout->pairs_fit_16_bits}};
 }

@@ -38,6 +38,8 @@ typedef struct WeightLayout {
   WeightForm form;
   HloType type;  // Of an element.
   bool has_words_of_bytes;
+  // No two neighbouring products of a word can sum to more. Layers share code only if this agrees.
+  bool pairs_fit_16_bits;
   int64_t groups, terms, columns;
   struct {
     int64_t group_pitch, term_pitch, column_pitch;
@@ -62,7 +64,7 @@ int64_t weight_column_offset(const WeightLayout *layout, int64_t column);
 
 // Equal for two layouts that make the same bytes from the same array. Null is "as given".
 typedef struct WeightLayoutKey {
-  int64_t at[13];
+  int64_t at[14];
 } WeightLayoutKey;
 
 WeightLayoutKey weight_layout_key(const WeightLayout *layout);

@@ -79,6 +79,23 @@ TEST_F(IntegerTest, Dots) {
   }
 }
 
+TEST_F(IntegerTest, ALayerDoesNotShareTheSaturatingCodeOfOneWithSmallerWeights) {
+  const std::string text = Module(R"(
+    x = u8[8,32] parameter(0)
+    v = s8[32,32] parameter(1)
+    w = s8[32,32] parameter(2)
+    a = s32[8,32] dot(x, v), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+    b = s32[8,32] dot(x, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+    both = (s32[8,32], s32[8,32]) tuple(a, b))");
+  const HloVector parameters = Parse(text)->entry->parameters;
+  HloLiteral *x = Extremes(parameters.at[0]->shape, 0, 255);
+  HloLiteral *small = Extremes(parameters.at[1]->shape, -64, 64);
+  HloLiteral *large = Extremes(parameters.at[1]->shape, -128, 127);
+  first_constant_ = 1;
+  CheckWith(text, {x, small, large}, DefaultMachineAt(1));
+  CheckWith(text, {x, large, small}, DefaultMachineAt(1));
+}
+
 TEST_F(IntegerTest, ARescaleInFloatsIsWithinOneStep) {
   const std::string text = Module(R"(
     x = s32[4096] parameter(0)
