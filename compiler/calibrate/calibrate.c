@@ -70,27 +70,39 @@ static bool find_ranges(Calibration *c, Trial *trial, Arena *arena) {
   return true;
 }
 
-// For each feature. It is in steps of the layer's sums, so that the squares stay in range.
-static int observe_energy(Trial *trial, const Layer *layer, Hlo *x) {
-  HloBuilder *b = trial_builder(trial);
+static int observe_feature_sums(Trial *trial, Hlo *x) {
+  const Dims rows = dims_range(0, hlo_rank(x) - 1);
+  return trial_observe(trial, hlo_reduce_with(trial_builder(trial), HLO_ADD, x, rows));
+}
+
+// In steps of the layer's sums, so that the squares stay in range.
+static Hlo *squares(HloBuilder *b, const Layer *layer, Hlo *x) {
   x = hlo_div(b, x, hlo_like(b, x, (double)layer->input.scale * layer->greatest_weight_scale));
-  return trial_observe(
-      trial, hlo_reduce_with(b, HLO_ADD, hlo_mul(b, x, x), dims_range(0, hlo_rank(x) - 1)));
+  return hlo_mul(b, x, x);
+}
+
+// Adds the three results that loss_add takes, and returns the number of the first.
+static int observe_twin(Trial *trial, const Layer *layer) {
+  HloBuilder *b = trial_builder(trial);
+  Hlo *twin = layer_build_quantised(b, layer);
+  Hlo *output = b->computation->instructions.at[layer->output];
+  if (layer->output != layer->product) twin = hlo_add(b, twin, output->operands[1]);
+  Hlo *change = hlo_sub(b, twin, output);
+  const int first = observe_feature_sums(trial, squares(b, layer, change));
+  observe_feature_sums(trial, squares(b, layer, output));
+  observe_feature_sums(trial, change);
+  return first;
 }
 
 static bool judge_layers(Calibration *c, Trial *trial, Arena *arena) {
-  HloBuilder *b = trial_builder(trial);
   int *results = ARENA_ARRAY(arena, int, c->layers.count);
   Loss *losses = ARENA_ARRAY(arena, Loss, c->layers.count);
   for (int i = 0; i < c->layers.count; i++) {
     const Layer *layer = &c->layers.at[i];
     if (!is_quantised(layer)) continue;
-    Hlo *twin = layer_build_quantised(b, layer);
-    Hlo *output = b->computation->instructions.at[layer->output];
-    if (layer->output != layer->product) twin = hlo_add(b, twin, output->operands[1]);
-    results[i] = observe_energy(trial, layer, hlo_sub(b, twin, output));
-    observe_energy(trial, layer, output);
-    losses[i] = loss_create(arena, c->samples.count, hlo_dim(output, -1));
+    results[i] = observe_twin(trial, layer);
+    const Hlo *output = c->function->module->entry->instructions.at[layer->output];
+    losses[i] = loss_create(arena, c->samples.count, hlo_dims(output));
   }
   if (!trial_compile(trial, c->compiler, c->diagnostics)) return false;
   for (int64_t sample = 0; sample < c->samples.count; sample++) {
@@ -98,11 +110,12 @@ static bool judge_layers(Calibration *c, Trial *trial, Arena *arena) {
     for (int i = 0; i < c->layers.count; i++) {
       if (!is_quantised(&c->layers.at[i])) continue;
       loss_add(&losses[i], sample, trial_result(trial, results[i]),
-               trial_result(trial, results[i] + 1));
+               trial_result(trial, results[i] + 1), trial_result(trial, results[i] + 2));
     }
   }
   for (int i = 0; i < c->layers.count; i++) {
     if (!is_quantised(&c->layers.at[i])) continue;
+    c->layers.at[i].drift = loss_drift(&losses[i], c->arena);
     LayerFinding *finding = &c->layers.at[i].finding;
     finding->error = loss_error(&losses[i], arena);
     if (finding->error <= MOST_LAYER_ERROR) continue;

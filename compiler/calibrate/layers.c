@@ -144,6 +144,7 @@ Hlo *layer_build_quantised(HloBuilder *b, const Layer *layer) {
 // What is to be done with one instruction of the entry.
 typedef struct Step {
   const Layer *layer;        // Whose product it is.
+  const Layer *corrected;    // Whose output it is, if that has a drift.
   const Layer *reader;       // A quantised layer that reads it, or what is moved from it.
   bool has_float_reader;     // Of an origin: a layer that reads it stays in f32.
   bool ends_in_levels;       // It, or a sum or a ReLU of it, is an origin.
@@ -161,6 +162,17 @@ static Hlo *move_levels(HloBuilder *b, const Hlo *x, Hlo *levels, HloQuantisatio
                  padding->interior);
 }
 
+// The drift is taken off the bias, where it costs nothing.
+static Hlo *remove_drift(HloBuilder *b, Hlo *output, const Layer *layer) {
+  const bool has_bias = layer->output != layer->product;
+  Hlo *bias = has_bias ? output->operands[1] : hlo_like(b, output, 0);
+  if (bias->opcode == HLO_BROADCAST && hlo_rank(bias->operands[0]) == 0) bias = bias->operands[0];
+  if (bias->opcode == HLO_BROADCAST && dims_equal(bias->dimensions, DIMS(hlo_rank(bias) - 1)))
+    bias = bias->operands[0];
+  bias = hlo_sub(b, bias, hlo_constant(b, hlo_literal_retain(layer->drift)));
+  return hlo_add(b, has_bias ? output->operands[0] : output, bias);
+}
+
 static Hlo *take_step(HloRewriter *rewriter, Hlo *x) {
   HloBuilder *b = rewriter->builder;
   Step *step = &((Step *)rewriter->context)[x->position];
@@ -175,6 +187,7 @@ static Hlo *take_step(HloRewriter *rewriter, Hlo *x) {
     }
     value = hlo_add(b, terms[0], terms[1]);
   }
+  if (step->corrected) value = remove_drift(b, value, step->corrected);
   if (step->reader) {
     step->levels = step->reader->origin == x->position
                        ? quantise(b, value, step->reader->input)
@@ -186,6 +199,7 @@ static Hlo *take_step(HloRewriter *rewriter, Hlo *x) {
 static void plan_layer(Step *steps, const HloComputation *entry, const Layer *layer) {
   const Hlo *x = entry->instructions.at[layer->product];
   steps[x->position].layer = layer;
+  if (layer->drift) steps[layer->output].corrected = layer;
   do {
     steps[x->position].operands[0] = &steps[x->operands[0]->position];
     x = x->operands[0];

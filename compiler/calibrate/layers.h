@@ -15,6 +15,7 @@ typedef struct Layer {
   HloQuantisation input;
   HloLiteral *weights, *weight_scales;  // s8, and an f32 for each output feature.
   float greatest_weight_scale;
+  HloLiteral *drift;  // What quantising adds to each feature on average, or null if unknown.
 } Layer;
 
 typedef VECTOR(Layer) Layers;

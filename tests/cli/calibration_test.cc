@@ -95,6 +95,14 @@ TEST_F(CalibrationTest, OneHugeSampleDoesNotHideWhatTheOthersLose) {
               AllOf(HasSubstr("plain: its output would have an error"), Not(HasSubstr("swamped"))));
 }
 
+TEST_F(CalibrationTest, TheBiasMakesUpForWhatRoundedWeightsAddOnAverage) {
+  const std::string summary =
+      Compile("--graph=mixture.hlo --compute_type=int8 --calibration=steady.npz").err;
+  EXPECT_THAT(summary,
+              AllOf(HasSubstr("quantised 1 of 4"), HasSubstr("swamped: its input is zero")));
+  EXPECT_LT(NumberAfter(summary, "error "), 0.01);
+}
+
 TEST_F(CalibrationTest, RefusesFlagsThatDoNotGoTogether) {
   EXPECT_THAT(Refusal("--compute_type=int8"), HasSubstr("needs --calibration"));
   EXPECT_THAT(Refusal("--calibration=named.npz"), HasSubstr("needs --compute_type=int8"));

@@ -91,6 +91,7 @@ ENTRY main {{
     spiked = normal(8, 8)
     spiked[0] *= 1000
     np.savez(HERE / "spiked.npz", spiked, normal(8, 8))
+    np.savez_compressed(HERE / "steady.npz", np.ones((64, 8)), np.zeros((64, 8)))
     np.savez(HERE / "uneven.npz", wide[:4], wide[:6])
 
 
