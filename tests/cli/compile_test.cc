@@ -257,10 +257,13 @@ TEST_F(CompileTest, RunningOutOfMemoryWritesTheReport) {
     if (scratch_.Run(under(least + step) + "tfcompile --version").status != 0) least += step;
   }
   if (least > 2000) GTEST_SKIP() << "a sanitiser needs all of the address space";
-  // Folding makes 4 MB, which LLVM copies several times for this format.
+  // The weights are 4 MB, which LLVM copies several times for this format.
+  std::string weights = "1";
+  for (int i = 1; i < 1000000; i++) weights += ",0";
   scratch_.Write("m.hlo", R"(e {
     x = f32[1,1000] parameter(0)
-    i = f32[1000000] iota(), iota_dimension=0
+    i = f32[1000000] constant({)" +
+                              weights + R"(})
     w = f32[1000,1000] reshape(i)
     y = f32[1,1000] dot(x, w), lhs_contracting_dims={1}, rhs_contracting_dims={0}
   })");
