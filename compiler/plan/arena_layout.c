@@ -1,4 +1,4 @@
-// Offsets in the arena: best fit in two orders, of which the better is kept.
+// Offsets in the arena: best fit in three ways, of which the best is kept.
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -103,15 +103,28 @@ static void give_back(Gaps *gaps, Gap gap) {
   }
 }
 
-static void place_by_time(Arena *arena, Block *blocks, int count, ArenaSize *size) {
+// Below `top`, a block goes against an end of the arena if it can, which leaves the middle whole.
+// Along a chain of layers, results then take the two ends in turn.
+static int64_t take_from_an_end(Gaps *gaps, int64_t bytes, int64_t top) {
+  if (gaps->at[0].begin == 0 || gaps->count == 1) return take(gaps, bytes);
+  Gap *highest = &gaps->at[gaps->count - 2];
+  if (highest->end != top || highest->end - highest->begin <= bytes) return take(gaps, bytes);
+  return highest->end -= bytes;
+}
+
+// `top` is the size to aim for, or 0.
+static ArenaSize place_by_time(Arena *arena, Block *blocks, int count, int64_t top) {
   Event *events = ARENA_ARRAY(arena, Event, 2 * count);
   for (int i = 0; i < count; ++i) {
     events[i] = (Event){blocks[i].storage->first, false, &blocks[i]};
     events[count + i] = (Event){blocks[i].storage->last, true, &blocks[i]};
   }
   qsort(events, 2 * (size_t)count, sizeof(Event), earlier_first);
-  Gaps gaps = {ARENA_ARRAY(arena, Gap, count + 2), 1};
-  gaps.at[0].end = INT64_MAX;
+  Gaps gaps = {ARENA_ARRAY(arena, Gap, count + 3), 0};
+  if (top > 0) gaps.at[gaps.count++] = (Gap){0, top};
+  // The two must not merge.
+  gaps.at[gaps.count++] = (Gap){top > 0 ? top + PLAN_ARENA_ALIGNMENT : 0, INT64_MAX};
+  ArenaSize size = {0};
   int64_t live = 0;
   for (int i = 0; i < 2 * count; ++i) {
     Block *block = events[i].block;
@@ -119,12 +132,13 @@ static void place_by_time(Arena *arena, Block *blocks, int count, ArenaSize *siz
       give_back(&gaps, (Gap){block->offset, block->offset + block->bytes});
       live -= block->bytes;
     } else {
-      block->offset = take(&gaps, block->bytes);
+      block->offset = take_from_an_end(&gaps, block->bytes, top);
       live += block->bytes;
-      size->bytes = max_int(size->bytes, block->offset + block->bytes);
-      size->peak_live_bytes = max_int(size->peak_live_bytes, live);
+      size.bytes = max_int(size.bytes, block->offset + block->bytes);
+      size.peak_live_bytes = max_int(size.peak_live_bytes, live);
     }
   }
+  return size;
 }
 
 static void keep_offsets(const Block *blocks, int count) {
@@ -147,14 +161,18 @@ ArenaSize assign_arena(Arena *arena, StorageVector storages) {
     }
     blocks[count++] = (Block){storage, i, 0, round_up(storage->place.bytes, PLAN_ARENA_ALIGNMENT)};
   }
-  ArenaSize size = {0};
-  place_by_time(arena, blocks, count, &size);
+  ArenaSize size = place_by_time(arena, blocks, count, 0);
   keep_offsets(blocks, count);
   if (count > MOST_TO_PLACE_BY_SIZE || size.bytes == size.peak_live_bytes) return size;
   qsort(blocks, (size_t)count, sizeof(Block), larger_first);
   const int64_t bytes = place_by_size(arena, blocks, count);
   if (bytes < size.bytes) {
     size.bytes = bytes;
+    keep_offsets(blocks, count);
+  }
+  if (size.bytes > size.peak_live_bytes &&
+      place_by_time(arena, blocks, count, size.peak_live_bytes).bytes == size.peak_live_bytes) {
+    size.bytes = size.peak_live_bytes;
     keep_offsets(blocks, count);
   }
   return size;

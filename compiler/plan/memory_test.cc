@@ -67,6 +67,20 @@ TEST_F(MemoryTest, TheScheduleConsumesEachBranchBeforeStartingTheNext) {
   EXPECT_LE(ArenaBytes(), 2 * kLarge);  // The sum so far, and one branch.
 }
 
+TEST_F(MemoryTest, AChainThroughANarrowLayerNeedsOnlyItsTwoLargestNeighbours) {
+  Load(R"(ENTRY main {
+    x = f32[32,32] parameter(0)
+    a = f32[32,32] reverse(x), dimensions={0}
+    b = f32[32,32] reverse(a), dimensions={1}
+    narrow = f32[32,1] slice(b), slice={[0:32], [0:1]}
+    c = f32[32,32] dot(narrow, narrow), lhs_contracting_dims={1}, rhs_contracting_dims={1}
+    d = f32[32,32] reverse(c), dimensions={0}
+    y = f32[32,32] reverse(d), dimensions={1}
+    ROOT t = (f32[32,32]) tuple(y)
+  })");
+  EXPECT_EQ(ArenaBytes(), 2 * kLarge);
+}
+
 // `cheap` and `costly` are read at the start and at the end, and wait while `wide` is made.
 const char kWaitingValues[] = R"(
   cheap = f32[32,32] sine(x)
