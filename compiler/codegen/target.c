@@ -59,7 +59,8 @@ static const struct {
     {"a*64*", "*\tusdot*", BYTES_I8MM},
     {"a*64*", "*\tsdot*", BYTES_DOTPROD},
     {"a*64*", "*.8h*", BYTES_NEON64},
-    {"*", "*\tvmull.s8*", BYTES_NEON32},
+    {"*", "*\tvmlav.s8*", BYTES_HELIUM},
+    {"*", "*\tvmovl.s8*", BYTES_NEON32},
     {"*", "*\tuxtb16*", BYTES_ARM_DSP},
     {"wasm*", "*i16x8.mul*", BYTES_WASM},
 };

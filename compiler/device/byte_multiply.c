@@ -13,8 +13,8 @@ static const ByteMultiply ROWS[BYTE_MULTIPLY_COUNT] = {
                         "llvm.x86.avx512.vpdpbusd.256", NULL},
     [BYTES_AVX512_VNNI] = {"AVX-512 VNNI", 16, UNSIGNED_INPUTS, ADDS_FOUR_PRODUCTS,
                            "llvm.x86.avx512.vpdpbusd.512", NULL},
-    [BYTES_NEON32] = {"NEON", 4, EITHER_SIGN, WIDENS_PAIRS, "llvm.arm.neon.vpaddls.v4i32.v8i16",
-                      NULL},
+    [BYTES_NEON32] = {"NEON", 4, EITHER_SIGN, ADDS_WIDENED_PAIRS,
+                      "llvm.arm.neon.vpadals.v4i32.v8i16", NULL},
     [BYTES_NEON64] = {"NEON", 4, EITHER_SIGN, WIDENS_PAIRS, "llvm.aarch64.neon.saddlp.v4i32.v8i16",
                       NULL},
     [BYTES_DOTPROD] = {"dotprod", 4, SIGNED_INPUTS, ADDS_FOUR_PRODUCTS,
@@ -22,6 +22,8 @@ static const ByteMultiply ROWS[BYTE_MULTIPLY_COUNT] = {
     [BYTES_I8MM] = {"i8mm", 4, UNSIGNED_INPUTS, ADDS_FOUR_PRODUCTS,
                     "llvm.aarch64.neon.usdot.v4i32.v16i8", NULL},
     [BYTES_ARM_DSP] = {"DSP", 1, EITHER_SIGN, ADDS_HALVES, "llvm.arm.smlad", NULL},
+    [BYTES_HELIUM] = {"Helium", 1, SIGNED_INPUTS, ADDS_ACROSS_WORDS, "llvm.vector.reduce.add",
+                      NULL},
     [BYTES_WASM] = {"SIMD128", 4, EITHER_SIGN, SUMS_HALVES, "llvm.wasm.dot", NULL},
 };
 

@@ -3,7 +3,7 @@
 #ifndef KILN_COMPILER_DEVICE_BYTE_MULTIPLY_H_
 #define KILN_COMPILER_DEVICE_BYTE_MULTIPLY_H_
 
-enum { BYTES_IN_A_WORD = 4 };
+enum { BYTES_IN_A_WORD = 4, MOST_WORDS_ACROSS = 4 };
 
 typedef enum ByteMultiplyName {
   BYTES_PLAIN,  // One term at a time, widened as it is loaded.
@@ -17,6 +17,7 @@ typedef enum ByteMultiplyName {
   BYTES_DOTPROD,
   BYTES_I8MM,
   BYTES_ARM_DSP,
+  BYTES_HELIUM,
   BYTES_WASM,
   BYTE_MULTIPLY_COUNT,
 } ByteMultiplyName;
@@ -28,6 +29,8 @@ typedef enum ByteOperation {
   SUMS_HALVES,         // instruction(inputs, weights), which is then added.
   ADDS_HALVES,         // instruction(inputs, weights, sum)
   WIDENS_PAIRS,        // instruction(products of halves), which is then added.
+  ADDS_WIDENED_PAIRS,  // instruction(sum, products of halves)
+  ADDS_ACROSS_WORDS,   // instruction(products of several words), which is added to one lane.
 } ByteOperation;
 
 typedef enum ByteSign { EITHER_SIGN, UNSIGNED_INPUTS, SIGNED_INPUTS } ByteSign;

@@ -140,6 +140,7 @@ static bool has_wrong_sign(const ByteMultiply *multiply, const Hlo *x) {
 static bool should_flip(const ByteMultiply *multiply, const Product *p) {
   if (multiply != NULL && multiply->inputs != EITHER_SIGN && !is_depthwise(p))
     return has_wrong_sign(multiply, p->input);
+  if (before_flip(p->input) != NULL) return true;
   return pads_only_space(p) &&
          is_splat_of(p->input->operands[1], hlo_type(p->input) == HLO_S8 ? -TOP_BIT : TOP_BIT);
 }
@@ -251,14 +252,26 @@ static Hlo *centre_unflipped(HloBuilder *b, const Hlo *x) {
                         (int64_t)zero_point + (hlo_type(stored) == HLO_U8 ? TOP_BIT : -TOP_BIT));
 }
 
+// A microcontroller has no room for a second copy, so its choice is made with the result: if the
+// zero point is the least s8, the next layer's padding is zeros in u8.
+static bool is_better_unsigned(const Device *device, const Hlo *x) {
+  const Hlo *clamp = x->operands[0];
+  const ByteMultiply *multiply = byte_multiply(device->cpu.byte_multiply);
+  if (multiply != NULL && multiply->inputs != EITHER_SIGN) return false;
+  return device_is_microcontroller(device) && hlo_type(x) == HLO_S8 && clamp->opcode == HLO_CLAMP &&
+         clamp->operands[1]->opcode == HLO_ADD &&
+         is_splat_of(clamp->operands[1]->operands[1], -TOP_BIT);
+}
+
 static Hlo *narrow(HloRewriter *rewriter, Hlo *x) {
   HloBuilder *b = rewriter->builder;
-  const ByteMultiply *multiply = byte_multiply(((const Cpu *)rewriter->context)->byte_multiply);
+  const Device *device = rewriter->context;
+  const ByteMultiply *multiply = byte_multiply(device->cpu.byte_multiply);
   if (is_integer_product(x)) return narrow_product(b, multiply, x);
   if (x->opcode == HLO_SUBTRACT && hlo_type(x) == HLO_S32) return centre_unflipped(b, x);
   // A layer's result is made with the sign that products take. Its other users flip it back.
   if (x->opcode != HLO_CONVERT || hlo_type(x->operands[0]) != HLO_S32 || !is_byte(x) ||
-      hlo_rank(x) < 2 || !has_wrong_sign(multiply, x)) {
+      hlo_rank(x) < 2 || !(has_wrong_sign(multiply, x) || is_better_unsigned(device, x))) {
     return NULL;
   }
   Hlo *moved = hlo_binary_int(b, HLO_ADD, x->operands[0], TOP_BIT);
@@ -266,6 +279,6 @@ static Hlo *narrow(HloRewriter *rewriter, Hlo *x) {
 }
 
 bool narrow_integer_products(HloModule *module, const Device *device, Diagnostics *diagnostics) {
-  Cpu cpu = device->cpu;
-  return hlo_rewrite_module(module, narrow, &cpu, diagnostics);
+  Device copy = *device;
+  return hlo_rewrite_module(module, narrow, &copy, diagnostics);
 }

@@ -54,6 +54,7 @@ DevicePass check_canonical;
 
 HloPass batch_sequence_products;  // Needs canonical dots.
 DevicePass rescale_in_floats;
+DevicePass rescale_in_words;
 DevicePass narrow_integer_products;  // Needs canonical forms and folded constants.
 DevicePass fuse_instructions;
 

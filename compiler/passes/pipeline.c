@@ -70,6 +70,7 @@ static const NamedPass passes[] = {
     {DEVICE_PASS(rescale_in_floats), ONLY_ON(DEVICE_CPU)},
     {DEVICE_PASS(narrow_integer_products), ONLY_ON(DEVICE_CPU)},
     {OPTIMISE},
+    {DEVICE_PASS(rescale_in_words), ONLY_ON(DEVICE_CPU)},
     {PASS(split_wide_concatenations)},
     {DEVICE_PASS(check_canonical)},
     {PASS(prepare_cudnn_convolutions), ONLY_ON(DEVICE_GPU)},

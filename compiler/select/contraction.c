@@ -137,8 +137,21 @@ static void take_bytes_in_words(Contraction *c, const HloLiteral *constant_weigh
   c->weights.has_words_of_bytes = true;
 }
 
+bool multiplies_across_words(const Contraction *c) {
+  return c->multiply != NULL && c->multiply->operation == ADDS_ACROSS_WORDS;
+}
+
+bool sums_in_core_registers(const Contraction *c, const Device *device) {
+  return multiplies_across_words(c) ||
+         (c->sum_type == HLO_S32 && device_is_microcontroller(device));
+}
+
+// Four sums, their factors and their addresses fill a Cortex-M's registers. A square loads least.
+int scalar_tile_columns(const Contraction *c) { return c->row.outputs == 1 ? 4 : 2; }
+
 bool splits_bytes(const Contraction *c) {
   return c->multiply != NULL && c->multiply->operation != ADDS_FOUR_PRODUCTS &&
+         !multiplies_across_words(c) &&
          !(c->weights.pairs_fit_16_bits && c->multiply->saturating_intrinsic != NULL);
 }
 
@@ -169,6 +182,8 @@ static const Contraction *complete(Contraction *c, bool has_constant_weights, co
   weights->groups = c->groups;
   weights->columns = c->columns;
   weights->panel_width = min_int(MOST_PANEL_WIDTH, PANEL_BYTES / hlo_type_bytes(c->sum_type));
+  if (sums_in_core_registers(c, device))
+    weights->panel_width = multiplies_across_words(c) ? 1 : scalar_tile_columns(c);
   while (weights->panel_width >= 2 * c->columns) weights->panel_width /= 2;
   // One row is bound by reading the weights, so much padding costs more than narrow panels.
   const int64_t half = weights->panel_width / 2;

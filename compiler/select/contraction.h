@@ -67,6 +67,12 @@ const Contraction *retile_contraction(const Contraction *contraction, const Devi
 const Contraction *select_inner_product(int64_t rows, int64_t depth, int64_t columns,
                                         const Device *device, Arena *arena);
 
+// Whether one instruction multiplies several words of a row and a column, into a single sum.
+bool multiplies_across_words(const Contraction *c);
+// Then, or for s32 without vectors, a tile has few registers and every instruction counts.
+bool sums_in_core_registers(const Contraction *c, const Device *device);
+int scalar_tile_columns(const Contraction *c);
+
 // Whether the even and the odd bytes of a word are multiplied apart.
 bool splits_bytes(const Contraction *c);
 // Where each product needs a register, a tile sums over the even bytes and then over the odd ones.

@@ -30,7 +30,7 @@ static int registers_for(const Contraction *c, const Device *device) {
 }
 
 int accumulator_sets(const Contraction *c, const Device *device, int64_t sums) {
-  if (c->sum_type == HLO_S32 && device_is_microcontroller(device)) return 1;
+  if (sums_in_core_registers(c, device)) return 1;
   const CoreCosts *core = &device_costs(device)->core;
   const int64_t wanted =
       ceil_div((int64_t)(core->multiplies_per_cycle * core->multiply_latency), sums);
@@ -122,6 +122,11 @@ static void choose_depthwise_tile(const Contraction *c, const Device *device, Ti
   tiling->tiles_per_line = ceil_div(c->row.outputs, rows);
 }
 
+static void choose_scalar_tile(const Contraction *c, Tiling *tiling) {
+  tiling->vectors = c->is_depthwise ? 1 : (int)min_int(scalar_tile_columns(c), c->columns);
+  tiling->tiles_per_line = ceil_div(c->row.outputs, c->is_depthwise ? 3 : 2);
+}
+
 static void cut_segments(const Axis *axis, Tiling *tiling, Arena *arena) {
   const int64_t tiles = tiling->tiles_per_line;
   const int64_t tall_tiles = axis->outputs % tiles;
@@ -172,7 +177,9 @@ Tiling select_tiling(const Contraction *c, const Device *device, Arena *arena) {
   Tiling tiling = {.lanes = (int)min_int(device_lanes(device, hlo_type_bytes(c->sum_type)),
                                          c->weights.panel_width)};
   if (c->multiply != NULL) tiling.lanes = (int)min_int(tiling.lanes, c->multiply->lanes);
-  if (c->is_depthwise) {
+  if (sums_in_core_registers(c, device)) {
+    choose_scalar_tile(c, &tiling);
+  } else if (c->is_depthwise) {
     choose_depthwise_tile(c, device, &tiling);
   } else {
     choose_tile(c, device, &tiling);

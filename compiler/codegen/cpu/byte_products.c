@@ -32,7 +32,7 @@ static Factor halves_in_one_register(const Ir *ir, Value word, bool is_signed) {
 Factor prepare_words(const Ir *ir, const Contraction *c, Value words, HloType bytes) {
   const ByteMultiply *multiply = c->multiply;
   const bool is_signed = bytes == HLO_S8;
-  words = widen_to(ir, words, multiply->lanes);
+  if (!multiplies_across_words(c)) words = widen_to(ir, words, multiply->lanes);
   if (!splits_bytes(c)) return (Factor){{as_integers(ir, words, 8)}};
   if (multiply->operation == ADDS_HALVES) return halves_in_one_register(ir, words, is_signed);
   Value pairs = as_integers(ir, words, 16);
@@ -53,6 +53,13 @@ static Value add_part(const Ir *ir, const Contraction *c, Value inputs, Value we
     case WIDENS_PAIRS:
       return ir_binary(ir, LLVMAdd, sum,
                        call(ir, name, 32, lanes, IR_LIST(ir_binary(ir, LLVMMul, inputs, weights))));
+    case ADDS_WIDENED_PAIRS:
+      return call(ir, name, 32, lanes, IR_LIST(sum, ir_binary(ir, LLVMMul, inputs, weights)));
+    case ADDS_ACROSS_WORDS: {
+      Value products = ir_binary(ir, LLVMMul, ir_cast(ir, LLVMSExt, inputs, LLVMTypeOf(sum)),
+                                 ir_cast(ir, LLVMSExt, weights, LLVMTypeOf(sum)));
+      return ir_binary(ir, LLVMAdd, sum, ir_intrinsic(ir, name, IR_LIST(products)));
+    }
     case SUMS_HALVES:
       break;
   }

@@ -72,7 +72,7 @@ static void emit_tile_at(Walk w, Affine column, int columns) {
   if (w.c->is_depthwise) move_input(&w, column);
   w.output = affine_add(w.ir, w.output, 1, column);
   const TileSums sums = emit_tile(w.ir, &w.tile);
-  if (has_long_epilogue(w.epilogue.call->kernel)) {
+  if (has_long_epilogue(w.epilogue.call->kernel) && !sums_in_core_registers(w.c, w.ir->device)) {
     store_through_stack(&w, &sums);
   } else {
     store_from_registers(&w, &sums);

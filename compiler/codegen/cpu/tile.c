@@ -30,6 +30,7 @@ typedef struct TileEmitter {
 typedef struct Cursor {
   Value input, weights;
   int first_row, end_row;
+  int words;  // The terms that are taken together, by a multiply across words.
 } Cursor;
 
 // The part of the offset that the columns of a panel have in common is added to the column itself.
@@ -72,17 +73,18 @@ static Value load_columns(const TileEmitter *t, HloType type, Value base, int64_
   return ir_overlay(t->ir, zero_vector(t), load_at(t, type, base, offset + first, lanes));
 }
 
-static Value load_weights(const TileEmitter *t, Value base, int vector) {
+static Value load_weights(const TileEmitter *t, Value base, int vector, int words) {
   const WeightLayout *weights = &t->c->weights;
   if (weights->form == WEIGHTS_AS_GIVEN) return load_columns(t, weights->type, base, 0, vector);
   const int lanes = t->c->tiling.lanes;
   return load_at(t, weights->type, base, weight_column_offset(weights, (int64_t)vector * lanes),
-                 lanes);
+                 lanes * words);
 }
 
 // A word of bytes may start anywhere.
-static Value load_word(const TileEmitter *t, Value base, int64_t offset) {
-  Value word = ir_load(t->ir, HLO_S32, 1, ir_offset(t->ir, base, HLO_U8, ir_index(t->ir, offset)));
+static Value load_words(const TileEmitter *t, Value base, int64_t offset, int count) {
+  Value word =
+      ir_load(t->ir, HLO_S32, count, ir_offset(t->ir, base, HLO_U8, ir_index(t->ir, offset)));
   LLVMSetAlignment(word, 1);
   return word;
 }
@@ -91,11 +93,11 @@ static Factor as_factor(const TileEmitter *t, Value x, HloType type) {
   return t->c->multiply != NULL ? prepare_words(t->ir, t->c, x, type) : (Factor){{x}};
 }
 
-static Factor load_input(const TileEmitter *t, Value base, int64_t offset, int vector) {
+static Factor load_input(const TileEmitter *t, Value base, int64_t offset, int vector, int words) {
   const Contraction *c = t->c;
   if (c->is_depthwise) return (Factor){{load_columns(t, c->input_type, base, offset, vector)}};
-  Value input =
-      c->multiply != NULL ? load_word(t, base, offset) : load_at(t, c->input_type, base, offset, 1);
+  Value input = c->multiply != NULL ? load_words(t, base, offset, words)
+                                    : load_at(t, c->input_type, base, offset, 1);
   return as_factor(t, ir_splat(t->ir, input, c->tiling.lanes), c->input_type);
 }
 
@@ -110,12 +112,12 @@ static void emit_term(const TileEmitter *t, Cursor cursor, int set) {
   const Contraction *c = t->c;
   Factor weights[MAX_TILE_VECTORS];
   for (int v = 0; v < t->vectors; ++v)
-    weights[v] = as_factor(t, load_weights(t, cursor.weights, v), HLO_S8);
+    weights[v] = as_factor(t, load_weights(t, cursor.weights, v, cursor.words), HLO_S8);
   for (int row = cursor.first_row; row < cursor.end_row; ++row) {
     const int64_t offset = row * c->row.stride * c->row.input_pitch;
     Factor input = {0};
     for (int v = 0; v < t->vectors; ++v) {
-      if (v == 0 || c->is_depthwise) input = load_input(t, cursor.input, offset, v);
+      if (v == 0 || c->is_depthwise) input = load_input(t, cursor.input, offset, v, cursor.words);
       Value sum = t->accumulators[set].at[row][v];
       ir_set(ir, sum, multiply_add(t, input, weights[v], ir_get(ir, sum)));
     }
@@ -142,11 +144,18 @@ static void emit_prefetch(const TileEmitter *t, int64_t terms) {
   ir_set(ir, t->tile->prefetch_cursor, ir_offset(ir, cursor, HLO_U8, ir_index(ir, bytes)));
 }
 
+// Only terms that are neighbours in the input can share a vector.
+static int64_t most_words_at_once(const TileEmitter *t, int64_t input_pitch) {
+  return multiplies_across_words(t->c) && input_pitch == BYTES_IN_A_WORD ? MOST_WORDS_ACROSS : 1;
+}
+
 static void emit_unrolled_terms(const TileEmitter *t, Cursor cursor, int64_t count,
                                 int64_t input_pitch) {
   if (count == 0) return;
   emit_prefetch(t, count);
-  for (int64_t i = 0; i < count; ++i) {
+  cursor.words = (int)most_words_at_once(t, input_pitch);
+  for (int64_t i = 0; i < count; i += cursor.words) {
+    while (i + cursor.words > count) cursor.words /= 2;
     emit_term(t, advance(t, cursor, ir_index(t->ir, i), input_pitch, 1), (int)(i % t->sets));
   }
   long_sum_count(t->ir, &t->runs, count);
@@ -157,10 +166,13 @@ static void emit_terms(const TileEmitter *t, Cursor cursor, int64_t count, int64
   const int64_t multiplies = (int64_t)(cursor.end_row - cursor.first_row) * t->vectors;
   // Given two additions to one sum, LLVM would add their products first, and run out of registers.
   const bool adds_apart = t->c->multiply != NULL && t->c->multiply->operation == SUMS_HALVES;
+  const bool saves_code = sums_in_core_registers(t->c, t->ir->device);
   const int64_t unroll =
-      round_up(adds_apart ? 1 : clamp_int(MULTIPLIES_PER_ITERATION / multiplies, 2, 4), t->sets);
+      saves_code ? 2 * most_words_at_once(t, input_pitch)
+                 : round_up(adds_apart ? 1 : clamp_int(MULTIPLIES_PER_ITERATION / multiplies, 2, 4),
+                            t->sets);
   if (count >= 2 * unroll &&
-      (adds_apart || count > 9 || count * multiplies > MOST_UNROLLED_MULTIPLIES)) {
+      (saves_code || adds_apart || count > 9 || count * multiplies > MOST_UNROLLED_MULTIPLIES)) {
     const Loop loop = ir_begin_count(t->ir, count / unroll);
     emit_unrolled_terms(t, advance(t, cursor, loop.counter, unroll * input_pitch, unroll), unroll,
                         input_pitch);
