@@ -11,6 +11,7 @@
 #include "compiler/artifacts/snapshot.h"
 #include "compiler/calibrate/calibrate.h"
 #include "compiler/codegen/cpu/emit.h"
+#include "compiler/codegen/cpu/stack.h"
 #include "compiler/codegen/cuda/emit.h"
 #include "compiler/codegen/descriptor.h"
 #include "compiler/codegen/fingerprint.h"
@@ -42,10 +43,10 @@ typedef struct Compilation {
 
 static bool check_profiling(const Compilation *c) {
   return triple_counter(c->target->triple) != COUNTER_NONE ||
-         report_error(
-             c->diagnostics,
-             "--xla_hlo_profile: %s has no counter to read; it needs x86, AArch64 or Linux",
-             c->target->triple);
+         report_error(c->diagnostics,
+                      "--xla_hlo_profile: %s has no counter to read; it needs x86, AArch64, Linux "
+                      "or bare metal",
+                      c->target->triple);
 }
 
 bool compiles_for_cuda(const CompileOptions *options) {
@@ -240,6 +241,15 @@ static bool emit_for_gpu(Compilation *c, LLVMModuleRef module) {
   return true;
 }
 
+static bool emit_machine_code(Compilation *c, LLVMModuleRef module) {
+  const bool is_firmware = !is_for_gpu(c) && triple_is_bare_metal(c->target->triple);
+  StackMeter *meter = is_firmware ? stack_meter_begin(module, c->arena) : NULL;
+  bool ok = weights_emit_object(c->target, c->plan, module, c->options->jobs, c->arena,
+                                &c->artifacts->function_object, c->diagnostics);
+  if (meter) ok &= stack_meter_end(meter, c->entry_point, &c->header.stack_bytes, c->diagnostics);
+  return ok;
+}
+
 static bool emit_function_object(Compilation *c) {
   Artifacts *artifacts = c->artifacts;
   LLVMModuleRef module = target_create_module(c->target, c->entry_point);
@@ -247,9 +257,7 @@ static bool emit_function_object(Compilation *c) {
   if (ok) {
     descriptor_add_model(module, &artifacts->program, &c->entry, c->arena);
     artifacts->model_symbol = descriptor_model_symbol(c->arena, c->entry_point);
-    ok = weights_emit_object(c->target, c->plan, module, c->options->jobs, c->arena,
-                             &artifacts->function_object, c->diagnostics) ||
-         name_file_in_errors(c);
+    ok = emit_machine_code(c, module) || name_file_in_errors(c);
   }
   LLVMDisposeModule(module);
   return ok;

@@ -102,6 +102,10 @@ static void print_marked_block(Text *out, const Header *header) {
               "#define %s_WEIGHT_BYTES %" PRId64 "  // Read-only, and shared by instances.\n",
               prefix, header->memory_bytes, prefix, header->arena_bytes, prefix,
               header->weight_bytes);
+  if (header->stack_bytes > 0) {
+    text_printf(out, "#define %s_STACK_BYTES %" PRId64 "  // The most that kiln_run needs.\n",
+                prefix, header->stack_bytes);
+  }
   if (header->device_bytes > 0) {
     text_printf(out,
                 "#define %s_DEVICE_BYTES %" PRId64 "  // On the GPU, without the libraries' own.\n",

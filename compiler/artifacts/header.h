@@ -29,6 +29,7 @@ typedef struct Header {
   int64_t arena_bytes;
   int64_t weight_bytes;
   int64_t device_bytes;  // 0 unless the model is for a GPU.
+  int64_t stack_bytes;   // 0 unless it is for bare metal.
 } Header;
 
 Bytes header_print(const Header *header, Arena *arena);

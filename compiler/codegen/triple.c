@@ -25,6 +25,7 @@ static const struct {
     {"*v7*-android*", {NULL, "+neon"}},
     {"*v7*-ios*", {NULL, "+neon"}},
     {"*v7*-windows*", {NULL, "+neon"}},
+    {"a*64-apple-macos*", {NULL, "+dotprod"}},
     {"riscv*-linux*", {NULL, "+m,+a,+f,+d,+c"}},
     {"wasm*", {"generic", "+simd128"}},
 };
@@ -91,10 +92,19 @@ Baseline triple_baseline(const char *triple, const char *cpu_name) {
   return (Baseline){cpu_name, ""};
 }
 
+bool triple_is_bare_metal(const char *triple) {
+  static const char *const OTHERS[] = {"wasm*", "*-android*", "x86_64*", "amd64*", "i?86-*"};
+  for (int i = 0; i < COUNT_OF(OTHERS); i++) {
+    if (triple_matches(triple, OTHERS[i])) return false;
+  }
+  return is_blank(triple, SYSTEM);
+}
+
 CounterKind triple_counter(const char *triple) {
   for (int i = 0; i < COUNT_OF(HAVE_CYCLE_COUNTER); i++) {
     if (triple_matches(triple, HAVE_CYCLE_COUNTER[i])) return COUNTER_CYCLES;
   }
+  if (triple_is_bare_metal(triple)) return COUNTER_OF_PROGRAM;
   // Generated code takes a timespec for two longs, which on 32-bit RISC-V it is not.
   const bool is_linux = triple_matches(triple, "*-linux*") || triple_matches(triple, "*-android*");
   return is_linux && !triple_matches(triple, "riscv32*") ? COUNTER_MONOTONIC_CLOCK : COUNTER_NONE;

@@ -23,8 +23,16 @@ typedef struct Baseline {
 // What the platform's users take for granted, given the CPU that they named or "".
 Baseline triple_baseline(const char *triple, const char *cpu_name);
 
+// It has no operating system. x86 never counts, since its frames leave out part of their stack.
+bool triple_is_bare_metal(const char *triple);
+
 // What profiled code reads. runtime/profile/counter.c must read the same.
-typedef enum CounterKind { COUNTER_NONE, COUNTER_CYCLES, COUNTER_MONOTONIC_CLOCK } CounterKind;
+typedef enum CounterKind {
+  COUNTER_NONE,
+  COUNTER_CYCLES,
+  COUNTER_MONOTONIC_CLOCK,
+  COUNTER_OF_PROGRAM,  // kiln_profile_read_counter.
+} CounterKind;
 
 CounterKind triple_counter(const char *triple);
 

@@ -105,8 +105,8 @@ TEST_F(CommandTest, OnlyProfiledCodeReadsTheCounter) {
               Not(ContainsRegex("readcyclecounter|profile")));
   Output("XLA_FLAGS=--xla_hlo_profile " + compile);
   EXPECT_THAT(Output("cat dump/*.ll"), HasSubstr("readcyclecounter"));
-  EXPECT_THAT(Refusal(compile + " --xla_hlo_profile --target_triple=thumbv7em-none-eabihf"),
-              HasSubstr("it needs x86, AArch64 or Linux"));
+  EXPECT_THAT(Refusal(compile + " --xla_hlo_profile --target_triple=wasm32-wasip1"),
+              HasSubstr("it needs x86, AArch64, Linux or bare metal"));
 }
 
 TEST_F(CommandTest, TheReportHoldsCostsAndSizes) {

@@ -7,9 +7,15 @@ c_library(
             "*.c",
             "*.h",
         ],
-        exclude = ["emit.h"],
+        exclude = [
+            "emit.h",
+            "stack.h",
+        ],
     ),
-    hdrs = ["emit.h"],
+    hdrs = [
+        "emit.h",
+        "stack.h",
+    ],
     visibility = [
         "//compiler:__pkg__",
         "//tests:__subpackages__",

@@ -27,11 +27,22 @@ static Value read_nanoseconds(const Ir *ir) {
       ir_cast(ir, LLVMZExt, nanoseconds, i64));
 }
 
+static Value read_counter_of_program(const Ir *ir) {
+  static const char NAME[] = "kiln_profile_read_counter";
+  Value function = LLVMGetNamedFunction(ir->module, NAME);
+  if (function == NULL) {
+    function =
+        LLVMAddFunction(ir->module, NAME, LLVMFunctionType(ir_int_type(ir, 64), NULL, 0, false));
+  }
+  return ir_call(ir, function, NULL, 0);
+}
+
 Value read_cycles(const Counters *counters) {
   if (counters->layout == NULL) return NULL;
   const Ir *ir = counters->ir;
-  if (triple_counter(LLVMGetTarget(ir->module)) == COUNTER_MONOTONIC_CLOCK)
-    return read_nanoseconds(ir);
+  const CounterKind kind = triple_counter(LLVMGetTarget(ir->module));
+  if (kind == COUNTER_MONOTONIC_CLOCK) return read_nanoseconds(ir);
+  if (kind == COUNTER_OF_PROGRAM) return read_counter_of_program(ir);
   return ir_overloaded_intrinsic(ir, "llvm.readcyclecounter", NULL, 0, NULL, 0);
 }
 

@@ -53,6 +53,7 @@ static bool is_movable(LLVMValueRef function) {
 }
 
 static bool can_be_sharded(const Target *target, LLVMModuleRef module) {
+  if (triple_is_bare_metal(target->triple)) return false;  // Its stack is measured in one piece.
   const bool is_coff = strstr(LLVMGetDataLayoutStr(module), "-m:w") != NULL;
   if (is_coff) return triple_matches(target->triple, "x86_64-*");  // Others quote some names.
   for (int i = 0; i < COUNT_OF(SHARDED_TRIPLES); i++) {
