@@ -1,4 +1,11 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary")
+load("//:defs.bzl", "kiln_library")
+
+filegroup(
+    name = "board",
+    srcs = glob(["board.*"]),
+    visibility = ["//tests:__subpackages__"],
+)
 
 genrule(
     name = "held_out",
@@ -7,17 +14,30 @@ genrule(
     cmd = "sed 's/ /,/g; s/.*/{&},/' $< > $@",
 )
 
-cc_binary(
-    name = "firmware",
+kiln_library(
+    name = "int8_model",
+    cpp_class = "Digits",
+    enable_profiling = True,
+    gen_benchmark = False,
+    gen_test = False,
+    graph = "digits.tflite",
+    target_compatible_with = ["@platforms//os:none"],
+)
+
+[cc_binary(
+    name = name,
     srcs = [
         "board.c",
         "board.h",
         "held_out.inc",
-        "main.c",
+        source,
     ],
     additional_linker_inputs = ["board.ld"],
     linkopts = ["-T$(execpath board.ld)"],
     target_compatible_with = ["@platforms//os:none"],
     visibility = ["//tests:__subpackages__"],
-    deps = ["//examples/digits:model"],
-)
+    deps = [model],
+) for name, source, model in [
+    ("firmware", "main.c", "//examples/digits:model"),
+    ("quantised", "quantised.c", ":int8_model"),
+]]

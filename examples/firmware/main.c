@@ -10,11 +10,6 @@ enum { SAMPLE_COUNT = sizeof SAMPLES / sizeof SAMPLES[0] };
 
 static char memory[Digits_MEMORY_BYTES];
 
-static void print_number(int number) {
-  if (number >= 10) print_number(number / 10);
-  board_print((char[]){(char)('0' + number % 10), '\0'});
-}
-
 static int classify(KilnInstance *network, const uint8_t *pixels) {
   for (int i = 0; i < Digits_arg_image_count; i++) Digits_arg_image_data(network)[i] = pixels[i];
   if (kiln_run(network) != KILN_OK) return -1;
@@ -33,9 +28,9 @@ int main(void) {
   int correct = 0;
   for (int i = 0; i < SAMPLE_COUNT; i++)
     correct += classify(&network, &SAMPLES[i][1]) == SAMPLES[i][0];
-  print_number(correct);
+  board_print_number(correct);
   board_print(" of ");
-  print_number(SAMPLE_COUNT);
+  board_print_number(SAMPLE_COUNT);
   board_print(" digits classified correctly\n");
   return 0;
 }

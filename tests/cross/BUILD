@@ -49,7 +49,10 @@ PROGRAMS = OBJECTS + [
 
 FILES = {
     "android_arm64": OBJECTS,
-    "cortex_m4": OBJECTS + ["//examples/firmware"],
+    "cortex_m4": OBJECTS + [
+        "//examples/firmware",
+        "//examples/firmware:quantised",
+    ],
     "ios_arm64": OBJECTS,
     "linux_aarch64": PROGRAMS + [
         ":run_profiled",
@@ -72,8 +75,12 @@ FILES = {
 googletest(
     name = "cross_test",
     data = PROGRAMS + FILES.keys() + [
+        "quantised.hlo",
+        "run_quantised.c",
         "run_wasi.mjs",
         "//examples/digits:held_out.txt",
+        "//examples/firmware:board",
+        "//runtime:sources",
     ],
     tags = MANUAL,
     deps = ["//tests/cli:scratch"],

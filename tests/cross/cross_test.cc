@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <iterator>
 #include <sstream>
@@ -116,6 +117,18 @@ TEST_P(FirmwareTest, ClassifiesDigitsWithoutAHeap) {
   EXPECT_THAT(Output("llvm-nm-22" + File("firmware")), Not(ContainsRegex("malloc|sbrk")));
 }
 
+TEST_P(FirmwareTest, RunsInt8WithoutFloatsInItsStatedStackAndProfilesIt) {
+  const auto words = Split<std::string>(Run("quantised 2>&1"));
+  ASSERT_EQ(words.size(), 13);
+  EXPECT_GE(std::stoi(words[0]), 195);  // Of 200 digits.
+  EXPECT_LE(std::stoi(words[6]), std::stoi(words[8]));
+  EXPECT_GE(std::stoi(words[6]) + 256, std::stoi(words[8]));
+  EXPECT_THAT(Output("llvm-nm-22" + File("quantised")),
+              Not(ContainsRegex("malloc|sbrk|__aeabi_[fd]")));
+  EXPECT_THAT(Output("kiln profile digits.profile"),
+              ContainsRegex("[1-9][0-9]* cycles .* \\[total\\] \\[entry\\] :: 200 executions"));
+}
+
 TEST(WebAssemblyTest, UsesSimd) {
   const Outcome outcome = Scratch().Run(
       "llvm-objdump-22 -d $ROOT/tests/cross/wasi_wasm32/mixed_tfcompile_function.o | grep -c "
@@ -161,5 +174,109 @@ INSTANTIATE_TEST_SUITE_P(All, ProgramTest,
 INSTANTIATE_TEST_SUITE_P(All, LinuxTest, testing::Values(kAarch64Linux, kArmLinux, kRiscvLinux),
                          NameOf);
 INSTANTIATE_TEST_SUITE_P(All, FirmwareTest, testing::Values(kCortexM4), NameOf);
+
+// A CPU, with the instruction that it should multiply bytes with.
+struct Row {
+  std::string name, triple, cpu, features, instruction, runner;
+  std::string library{};  // Of newlib's, for a board.
+};
+
+// Half are the two extremes, and the first column is all -128.
+std::string ExtremeWeights(const std::vector<int> &dims, size_t axis, uint32_t *state) {
+  std::string text = "{";
+  for (int i = 0; i < dims[axis]; ++i) {
+    *state = *state * 1664525 + 1013904223;
+    const int choices[] = {-128, 127, static_cast<int8_t>(*state >> 16),
+                           static_cast<int8_t>(*state >> 8) / 8};
+    text += i > 0 ? "," : "";
+    text += axis + 1 < dims.size() ? ExtremeWeights(dims, axis + 1, state)
+                                   : std::to_string(choices[i == 0 ? 0 : *state >> 30]);
+  }
+  return text + "}";
+}
+
+// quantised.hlo, with a literal in place of each "...".
+std::string WithWeights(const std::string &module) {
+  std::istringstream lines(module);
+  std::string text;
+  uint32_t state = 1;
+  for (std::string line; std::getline(lines, line); text += line + "\n") {
+    const size_t gap = line.find("(...)");
+    if (gap == std::string::npos) continue;
+    std::string shape = line.substr(line.find('[') + 1);
+    std::replace(shape.begin(), shape.end(), ',', ' ');
+    line.replace(gap + 1, 3, ExtremeWeights(Split<int>(shape), 0, &state));
+  }
+  return text;
+}
+
+class QuantisedTest : public testing::TestWithParam<Row> {
+ protected:
+  static std::string Output(const Scratch &scratch, const std::string &command) {
+    const Outcome outcome = scratch.Run(command);
+    EXPECT_EQ(outcome.status, 0) << command << "\n" << outcome.err;
+    return outcome.out;
+  }
+
+  static std::string LinkFlags(const Row &row) {
+    if (row.triple == "wasm32-wasi") return "--sysroot=/usr";
+    if (row.library.empty()) return "-static";
+    return "--sysroot=/usr/lib/arm-none-eabi -nostdlib -DKILN_NO_HEAP -mfloat-abi=soft "
+           "$ROOT/examples/firmware/board.c -Wl,-T,$ROOT/examples/firmware/board.ld "
+           "-Wl,--defsym=ram_bytes=16K -L/usr/lib/arm-none-eabi/newlib/thumb/" +
+           row.library + " -L/usr/lib/gcc/arm-none-eabi/12.2.1/thumb/" + row.library +
+           " -lc_nano -lgcc";
+  }
+
+  static std::string BuildAndRun(const Scratch &scratch, const Row &row) {
+    scratch.Write("m.hlo", WithWeights(Output(scratch, "cat $ROOT/tests/cross/quantised.hlo")));
+    Output(
+        scratch,
+        "kiln compile --graph=m.hlo --cpp_class=Model --out_header=int8_model.h --target_triple=" +
+            row.triple + " --target_cpu=" + row.cpu + " --target_features=" + row.features);
+    Output(scratch,
+           "ln -s $ROOT/runtime kiln && clang-22 -w -fuse-ld=lld -I. -I$ROOT -o program "
+           "$ROOT/tests/cross/run_quantised.c kiln/runtime.c out_model.o --target=" +
+               row.triple + " " + LinkFlags(row));
+    return Output(scratch, row.runner + " ./program 2>&1");
+  }
+};
+
+// A board's program also fails if the run takes more stack than the header states.
+TEST_P(QuantisedTest, GivesTheHostsBitsWithItsOwnMultiply) {
+  static const std::string expected =
+      BuildAndRun(Scratch(), {"host", "x86_64-pc-linux-gnu", "", "", "", ""});
+  ASSERT_EQ(Split<uint32_t>(expected).size(), 4 * 6);
+  const Scratch scratch;
+  EXPECT_EQ(BuildAndRun(scratch, GetParam()), expected);
+  EXPECT_THAT(Output(scratch, "llvm-objdump-22 -d --mcpu=" + GetParam().cpu +
+                                  " out_model.o | cut -f2 | sort -u"),
+              HasSubstr("\n" + GetParam().instruction));
+  EXPECT_THAT(Output(scratch, "llvm-nm-22 --undefined-only out_model.o"),
+              Not(ContainsRegex("__aeabi_([fd]|u?[il]2[fd])")));
+}
+
+std::string Board(const std::string &name) {
+  return "timeout 60 qemu-system-arm -display none -serial none -monitor none -semihosting -M " +
+         name + " -kernel";
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    All, QuantisedTest,
+    testing::Values(
+        Row{"neon64", "aarch64-linux-gnu", "", "", "sadalp", "qemu-aarch64 -cpu cortex-a53"},
+        Row{"dotprod", "aarch64-linux-gnu", "cortex-a76", "", "sdot", "qemu-aarch64"},
+        Row{"i8mm", "aarch64-linux-gnu", "", "+dotprod,+i8mm", "usdot", "qemu-aarch64"},
+        Row{"neon32", "armv7-linux-gnueabihf", "cortex-a7", "", "vpadal.s16", "qemu-arm"},
+        Row{"riscv", "riscv64-linux-gnu", "", "", "mul", "qemu-riscv64"},
+        Row{"wasm", "wasm32-wasi", "", "", "i32x4.dot_i16x8_s", kWasm.runner},
+        Row{"m0", "thumbv6m-none-eabi", "", "", "muls", Board("microbit"), "v6-m/nofp"},
+        Row{"m3", "thumbv7m-none-eabi", "", "", "mla", Board("mps2-an385"), "v7-m/nofp"},
+        Row{"m4", "thumbv7em-none-eabi", "", "", "smlad", Board("mps2-an386"), "v7e-m/nofp"},
+        Row{"m33", "thumbv8m.main-none-eabi", "cortex-m33", "-fpregs", "smlad", Board("mps3-an547"),
+            "v8-m.main/nofp"},
+        Row{"m55", "thumbv8.1m.main-none-eabi", "cortex-m55", "", "vmlava.s8", Board("mps3-an547"),
+            "v8-m.main/nofp"}),
+    [](const auto &info) { return info.param.name; });
 
 }  // namespace
