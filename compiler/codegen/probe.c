@@ -59,6 +59,9 @@ static LLVMMemoryBufferRef compile_probe(LLVMTargetMachineRef machine, LLVMCodeG
   char *error = NULL;
   if (LLVMParseIRInContext2(LLVMContextCreate(), text, &module, &error)) fail_in_child(error);
   LLVMSetTarget(module, LLVMGetTargetMachineTriple(machine));
+  // SPIR-V's back end cannot compile such long vectors of bytes.
+  if (strncmp(LLVMGetTarget(module), "spirv", strlen("spirv")) == 0)
+    LLVMDeleteFunction(LLVMGetNamedFunction(module, "integers"));
   if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &error, &output)) {
     fail_in_child(error);
   }
