@@ -3,7 +3,9 @@
 import collections
 import re
 import struct
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
 
 import numpy as np
 
@@ -60,3 +62,10 @@ def encode(
         tensor_list(results),
     ]
     return b"".join(map(field, fields))
+
+
+def write_families(folder: Path, write_family: Callable[[str], bool]) -> None:
+    """Those on the command line, or else all. It exits with 1 if a case was left out."""
+    families = sys.argv[1:] or sorted(path.stem for path in folder.glob("families/*.py"))
+    complete = [write_family(family) for family in families]
+    sys.exit(0 if all(complete) else 1)

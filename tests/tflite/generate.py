@@ -59,11 +59,5 @@ def write_family(family: str) -> bool:
     return len(encoded) == len(listed)
 
 
-def main() -> None:
-    families = sys.argv[1:] or sorted(path.stem for path in HERE.glob("families/*.py"))
-    complete = [write_family(family) for family in families]
-    sys.exit(0 if all(complete) else 1)
-
-
 if __name__ == "__main__":
-    main()
+    case_file.write_families(HERE, write_family)
