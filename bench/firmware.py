@@ -67,7 +67,7 @@ def build(folder: Path, kiln: Path, model: Path, cpu: str, is_profiled: bool) ->
     )
     (folder / "kiln").symlink_to(ROOT / "runtime")
     (folder / "input.s").write_text('.section .rodata\n.global input\ninput: .incbin "input"\n')
-    profiling = ["-DPROFILED", ROOT / "runtime/profile/file.c", ROOT / "runtime/profile/counter.c"]
+    profiling = ["-DPROFILED", "kiln/profile/file.c", "kiln/profile/counter.c"]
     run(
         folder,
         *("clang-22", f"--target={triple}", f"-mcpu={cpu}", "-mfloat-abi=soft", "-O2"),
