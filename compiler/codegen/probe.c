@@ -21,7 +21,9 @@ static const char PROBE[] =
     "  store <16 x float> %f, ptr %fused\n"
     "  store <16 x float> %w, ptr %whole\n"
     "  ret void\n"
-    "}\n"
+    "}\n";
+
+static const char INTEGER_PROBE[] =
     "define void @integers(ptr %a, ptr %b, ptr %mixed, ptr %signed, ptr %halves, ptr %word) {\n"
     "  %x = load <64 x i8>, ptr %a\n"
     "  %y = load <64 x i8>, ptr %b\n"
@@ -52,32 +54,36 @@ static _Noreturn void fail_in_child(const char *reason) {
   _exit(1);
 }
 
-static LLVMMemoryBufferRef compile_probe(LLVMTargetMachineRef machine, LLVMCodeGenFileType type) {
-  LLVMMemoryBufferRef text = LLVMCreateMemoryBufferWithMemoryRangeCopy(PROBE, strlen(PROBE), "");
+static LLVMMemoryBufferRef compile_probe(LLVMTargetMachineRef machine, const char *probe,
+                                         LLVMCodeGenFileType type) {
+  LLVMMemoryBufferRef text = LLVMCreateMemoryBufferWithMemoryRangeCopy(probe, strlen(probe), "");
   LLVMModuleRef module = NULL;
   LLVMMemoryBufferRef output = NULL;
   char *error = NULL;
   if (LLVMParseIRInContext2(LLVMContextCreate(), text, &module, &error)) fail_in_child(error);
   LLVMSetTarget(module, LLVMGetTargetMachineTriple(machine));
-  // SPIR-V's back end cannot compile such long vectors of bytes.
-  if (strncmp(LLVMGetTarget(module), "spirv", strlen("spirv")) == 0)
-    LLVMDeleteFunction(LLVMGetNamedFunction(module, "integers"));
   if (LLVMTargetMachineEmitToMemoryBuffer(machine, module, type, &error, &output)) {
     fail_in_child(error);
   }
   return output;
 }
 
-static _Noreturn void run_child(MachineFactory *create_machine, const void *context, int output) {
+static void print_assembly(LLVMMemoryBufferRef assembly) {
+  fwrite(LLVMGetBufferStart(assembly), 1, LLVMGetBufferSize(assembly), stderr);
+}
+
+static _Noreturn void run_child(MachineFactory *create_machine, const void *context,
+                                bool with_integers, int output) {
   dup2(output, STDERR_FILENO);
   LLVMResetFatalErrorHandler();
   LLVMInstallFatalErrorHandler(fail_in_child);
   LLVMTargetMachineRef machine = create_machine(context);
   if (!machine) fail_in_child("LLVM cannot generate code for it");
-  compile_probe(machine, LLVMObjectFile);
-  LLVMMemoryBufferRef assembly = compile_probe(machine, LLVMAssemblyFile);
+  compile_probe(machine, PROBE, LLVMObjectFile);
+  LLVMMemoryBufferRef floats = compile_probe(machine, PROBE, LLVMAssemblyFile);
   fputs(ASSEMBLY_MARK, stderr);
-  fwrite(LLVMGetBufferStart(assembly), 1, LLVMGetBufferSize(assembly), stderr);
+  print_assembly(floats);
+  if (with_integers) print_assembly(compile_probe(machine, INTEGER_PROBE, LLVMAssemblyFile));
   _exit(0);
 }
 
@@ -91,14 +97,15 @@ static void read_to_end(int input, Text *text) {
   }
 }
 
-bool probe_machine(MachineFactory *create_machine, const void *context, Text *output) {
+bool probe_machine(MachineFactory *create_machine, const void *context, bool with_integers,
+                   Text *output) {
   int ends[2];
   if (pipe(ends) != 0) {
     text_printf(output, "cannot create a pipe: %s", strerror(errno));
     return false;
   }
   pid_t child = fork();
-  if (child == 0) run_child(create_machine, context, ends[1]);
+  if (child == 0) run_child(create_machine, context, with_integers, ends[1]);
   if (child < 0) text_printf(output, "cannot start a process: %s", strerror(errno));
   close(ends[1]);
   read_to_end(ends[0], output);

@@ -59,9 +59,12 @@ static const struct {
     {"a*64*", "*\tusdot*", BYTES_I8MM},
     {"a*64*", "*\tsdot*", BYTES_DOTPROD},
     {"a*64*", "*.8h*", BYTES_NEON64},
-    {"*", "*\tvmlav.s8*", BYTES_HELIUM},
-    {"*", "*\tvmovl.s8*", BYTES_NEON32},
-    {"*", "*\tuxtb16*", BYTES_ARM_DSP},
+    {"arm*", "*\tvmlav.s8*", BYTES_HELIUM},
+    {"thumb*", "*\tvmlav.s8*", BYTES_HELIUM},
+    {"arm*", "*\tvmovl.s8*", BYTES_NEON32},
+    {"thumb*", "*\tvmovl.s8*", BYTES_NEON32},
+    {"arm*", "*\tuxtb16*", BYTES_ARM_DSP},
+    {"thumb*", "*\tuxtb16*", BYTES_ARM_DSP},
     {"wasm*", "*i16x8.mul*", BYTES_WASM},
 };
 
@@ -164,7 +167,10 @@ static bool check_triple(const char *triple, const char *as_given, Diagnostics *
 
 static bool probe_target(Target *target, Arena *arena, Diagnostics *diagnostics) {
   Text output = {.arena = arena};
-  if (!probe_machine(create_machine, target, &output)) {
+  bool may_multiply_bytes = false;
+  for (int i = 0; i < COUNT_OF(BYTE_MULTIPLIES); i++)
+    may_multiply_bytes |= triple_matches(target->triple, BYTE_MULTIPLIES[i].triple);
+  if (!probe_machine(create_machine, target, may_multiply_bytes, &output)) {
     const char *complaint = text_string(&output);
     const char *aside = strstr(complaint, " (ignoring");
     int length = aside ? (int)(aside - complaint) : (int)strcspn(complaint, "\n");
