@@ -1,10 +1,12 @@
 """Builds each model with kiln, checks every runtime's result, and times them in turn."""
 
 import argparse
+import contextlib
 import ctypes
 import json
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -45,9 +47,12 @@ def compile_model(prefix: Path, folder: Path, graph: str, flags: list[str]) -> C
 
 def build(prefix: Path, folder: Path) -> dict[str, Compilation]:
     graph, *twins = [name for name in GRAPHS if (folder / name).exists()]
-    if twins:
-        compile_model(prefix, folder, twins[0], BUILDS["default"])
-        link_model(prefix, folder, "twin")
+    (folder / "kiln_twin.so").unlink(missing_ok=True)
+    # TensorFlow's converter may write an op that ONNX does not have. kiln then says which.
+    with contextlib.suppress(SystemExit):
+        for twin in twins[:1]:
+            compile_model(prefix, folder, twin, BUILDS["default"])
+            link_model(prefix, folder, "twin")
     compilations = {}
     for name, flags in BUILDS.items():
         compilations[name] = compile_model(prefix, folder, graph, flags)
@@ -125,7 +130,9 @@ def main() -> None:
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--turns", type=int, default=30)
     parser.add_argument("--chart", type=Path, help="an SVG file to draw")
+    parser.add_argument("--target_cpu", help="for the build that is timed beside the peers")
     arguments = parser.parse_args()
+    BUILDS["default"] += [f"--target_cpu={arguments.target_cpu}"] * bool(arguments.target_cpu)
     build_timing_library(arguments.folders[0].parent)
     results = []
     for folder in arguments.folders:
@@ -135,6 +142,7 @@ def main() -> None:
         record = folder / "tfcompile_1/seconds"
         tfcompile_seconds = float(record.read_text()) if record.exists() else None
         origin = origin_of(folder)
+        print(f"{folder.name} is timed", file=sys.stderr)
         results.append(
             Result(folder.name, origin, seconds, flops, peak, compilations, tfcompile_seconds)
         )
