@@ -35,6 +35,13 @@ TEST_F(TransposeTest, WholeAndRaggedTiles) {
   Check(Text("f32", {2, 19, 1, 37}, {3, 0, 1, 2}));
 }
 
+TEST_F(TransposeTest, TilesOfOneRowAtEveryLevel) {
+  const std::string text =
+      Module("x = f32[14,17,16] parameter(0)\ny = f32[14,16,17] transpose(x), dimensions={0,2,1}");
+  for (int turn = 0; turn < 5; ++turn)
+    CheckWith(text, RandomArguments(Parse(text)->entry), DefaultMachineAt(turn));
+}
+
 TEST_F(TransposeTest, FewPlanesAreWoven) {
   for (const int planes : {2, 3, 4, 5}) CheckOnNextMachine(Text("f32", {7, planes, 58}, {0, 2, 1}));
 }

@@ -80,9 +80,12 @@ static void emit_tile(const Turn *t) {
   }
   int side = 2;
   while (side < max_int(t->loaded.size, t->stored.size)) side *= 2;
-  Value filler = LLVMGetPoison(ir_vector_type(ir_element_type(rows[0]), side));
-  for (int i = 0; i < side; ++i)
-    rows[i] = i < t->stored.size ? ir_overlay(ir, filler, rows[i]) : filler;
+  // The last row and lane are repeated. LLVM would take a shuffle with poison for a widening, which
+  // it cannot always select.
+  for (int i = 0; i < side; ++i) {
+    rows[i] = i < t->stored.size ? ir_pick_lanes(ir, ir_splat(ir, rows[i], side), 0, 1, side)
+                                 : rows[i - 1];
+  }
   turn_square(ir, rows, side);
   for (int i = 0; i < t->loaded.size; ++i)
     store_run(t, i * pitch, ir_pick_lanes(ir, rows[i], 0, 1, t->stored.size));
