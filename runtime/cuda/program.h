@@ -34,6 +34,7 @@ typedef enum KilnThunkKind {
 typedef struct KilnLaunch {
   int64_t kernel, blocks;
   int64_t argument;  // The parameter after the buffers.
+  int64_t threads;   // Of a block. Objects of 0.1.0 have 0, for KILN_CUDA_BLOCK_THREADS.
 } KilnLaunch;
 
 // Of a batch of matrices, in elements.

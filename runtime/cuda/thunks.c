@@ -24,8 +24,9 @@ static bool run_kernel(KilnGpu *gpu, const KilnThunk *thunk) {
     values[i] = i < thunk->buffer_count ? thunk_address(gpu, thunk, i) : (uint64_t)launch->argument;
     parameters[i] = &values[i];
   }
+  const unsigned threads = launch->threads ? (unsigned)launch->threads : KILN_CUDA_BLOCK_THREADS;
   return DRIVER(cuLaunchKernel, gpu->kernels[launch->kernel], (unsigned)launch->blocks, 1, 1,
-                KILN_CUDA_BLOCK_THREADS, 1, 1, 0, gpu->stream, parameters, NULL);
+                threads, 1, 1, 0, gpu->stream, parameters, NULL);
 }
 
 static bool run_copy(KilnGpu *gpu, const KilnThunk *thunk) {

@@ -26,7 +26,7 @@ static void describe_buffer(const Ir *ir, Value function, int parameter, const P
                           LLVMCreateEnumAttribute(ir->context, kind, (uint64_t)place->bytes));
 }
 
-static Value declare_kernel(GpuCode *code) {
+static Value declare_kernel(GpuCode *code, int block_threads) {
   static const char BOUND[] = "nvvm.maxntid";
   const Ir *ir = code->ir;
   const int count = code->form->buffer_count;
@@ -35,7 +35,7 @@ static Value declare_kernel(GpuCode *code) {
   Value function = ir_begin_function(ir, add_name(code), NULL, types, count + 1);
   LLVMSetLinkage(function, LLVMExternalLinkage);
   LLVMSetFunctionCallConv(function, LLVMPTXKernelCallConv);
-  const char *threads = arena_printf(ir->arena, "%d", BLOCK_THREADS);
+  const char *threads = arena_printf(ir->arena, "%d", block_threads);
   LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                           LLVMCreateStringAttribute(ir->context, BOUND, strlen(BOUND), threads,
                                                     (unsigned)strlen(threads)));
@@ -50,11 +50,12 @@ static Value call_intrinsic(const Ir *ir, const char *name, Value *arguments, in
   return ir_overloaded_intrinsic(ir, name, NULL, 0, arguments, count);
 }
 
-Thread begin_kernel(GpuCode *code, int64_t thread_count) {
+Thread begin_blocks(GpuCode *code, int64_t blocks, int block_threads) {
   const Ir *ir = code->ir;
   const Step *step = code->form->step;
-  Thread thread = {.launch = {code->names->count, ceil_div(thread_count, BLOCK_THREADS), 0}};
-  Value function = declare_kernel(code);
+  Thread thread = {
+      .launch = {.kernel = code->names->count, .blocks = blocks, .threads = block_threads}};
+  Value function = declare_kernel(code, block_threads);
   Value *buffers = ARENA_ARRAY(ir->arena, Value, step_place_count(step));
   for (int i = 0; i < step_place_count(step); ++i) {
     const int parameter = code->form->parameters[i];
@@ -65,11 +66,15 @@ Thread begin_kernel(GpuCode *code, int64_t thread_count) {
   thread.outputs = buffers + step->inputs.count;
   thread.argument = as_index(ir, LLVMGetLastParam(function));
   thread.in_block = as_index(ir, call_intrinsic(ir, "llvm.nvvm.read.ptx.sreg.tid.x", NULL, 0));
-  Value block = as_index(ir, call_intrinsic(ir, "llvm.nvvm.read.ptx.sreg.ctaid.x", NULL, 0));
+  thread.block = as_index(ir, call_intrinsic(ir, "llvm.nvvm.read.ptx.sreg.ctaid.x", NULL, 0));
   thread.number = LLVMBuildNSWAdd(
-      ir->builder, LLVMBuildNSWMul(ir->builder, block, ir_index(ir, BLOCK_THREADS), ""),
+      ir->builder, LLVMBuildNSWMul(ir->builder, thread.block, ir_index(ir, block_threads), ""),
       thread.in_block, "");
   return thread;
+}
+
+Thread begin_kernel(GpuCode *code, int64_t thread_count) {
+  return begin_blocks(code, ceil_div(thread_count, BLOCK_THREADS), BLOCK_THREADS);
 }
 
 Thread begin_kernel_over(GpuCode *code, Dims dims, Index **index) {
@@ -102,7 +107,11 @@ void return_unless(const Ir *ir, Value condition) {
 }
 
 Value declare_shared_array(const Ir *ir, HloType type) {
-  LLVMTypeRef array = LLVMArrayType2(ir_memory_type(ir, type), BLOCK_THREADS);
+  return declare_shared_elements(ir, type, BLOCK_THREADS);
+}
+
+Value declare_shared_elements(const Ir *ir, HloType type, int64_t count) {
+  LLVMTypeRef array = LLVMArrayType2(ir_memory_type(ir, type), (uint64_t)count);
   Value shared = LLVMAddGlobalInAddressSpace(ir->module, array, "shared", SHARED_ADDRESS_SPACE);
   LLVMSetInitializer(shared, LLVMGetUndef(array));
   LLVMSetLinkage(shared, LLVMInternalLinkage);

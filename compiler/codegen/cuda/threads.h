@@ -22,12 +22,14 @@ typedef struct Thread {
   Emitter emitter;
   const Value *outputs;  // The results, then any scratch.
   Value number;          // In the launch. The last block may have some beyond the count.
-  Value in_block;
+  Value block, in_block;
   Value argument;
   KilnLaunch launch;
 } Thread;
 
 // Its parameters are the form's buffers, and then the launch's argument.
+Thread begin_blocks(GpuCode *code, int64_t blocks, int block_threads);
+// As that, in blocks of BLOCK_THREADS.
 Thread begin_kernel(GpuCode *code, int64_t thread_count);
 // As that, but spare threads return at once, and the others have an element of such an array.
 Thread begin_kernel_over(GpuCode *code, Dims dims, Index **index);
@@ -38,7 +40,9 @@ Index *index_at_offset(const Emitter *e, Dims dims, Affine offset);
 Value is_below(const Ir *ir, Value x, int64_t limit);  // Unsigned.
 void return_unless(const Ir *ir, Value condition);
 
-// An element for each thread of the block.
+// It is aligned to 16 bytes. A kernel's arrays may take 48 KiB in all.
+Value declare_shared_elements(const Ir *ir, HloType type, int64_t count);
+// An element for each of BLOCK_THREADS.
 Value declare_shared_array(const Ir *ir, HloType type);
 // All threads of the block must reach it.
 void emit_barrier(const Ir *ir);
