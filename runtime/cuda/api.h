@@ -11,30 +11,32 @@ typedef void *KilnHandle;  // A context, stream, event, descriptor or the like.
 typedef uint64_t KilnAddress;
 
 // X(NVIDIA's name, its value)
-#define KILN_CUDA_CONSTANTS(X)                           \
-  X(CU_JIT_ERROR_LOG_BUFFER, 5)                          \
-  X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)               \
-  X(CU_STREAM_CAPTURE_MODE_THREAD_LOCAL, 1)              \
-  X(CU_STREAM_NON_BLOCKING, 1)                           \
-  X(CUBLAS_COMPUTE_32F, 68)                              \
-  X(CUBLAS_COMPUTE_32F_FAST_TF32, 77)                    \
-  X(CUBLAS_COMPUTE_64F, 70)                              \
-  X(CUBLAS_GEMM_DEFAULT, -1)                             \
-  X(CUBLAS_OP_N, 0)                                      \
-  X(CUBLAS_OP_T, 1)                                      \
-  X(CUDA_R_32F, 0)                                       \
-  X(CUDA_R_64F, 1)                                       \
-  X(CUDNN_BATCHNORM_SPATIAL, 1)                          \
-  X(CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM, 0)         \
-  X(CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM, 1) \
-  X(CUDNN_CONVOLUTION_FWD_ALGO_FFT, 4)                   \
-  X(CUDNN_CONVOLUTION_FWD_ALGO_COUNT, 8)                 \
-  X(CUDNN_CROSS_CORRELATION, 1)                          \
-  X(CUDNN_DATA_DOUBLE, 1)                                \
-  X(CUDNN_DATA_FLOAT, 0)                                 \
-  X(CUDNN_DEFAULT_MATH, 0)                               \
-  X(CUDNN_FMA_MATH, 3)                                   \
-  X(CUDNN_TENSOR_NCHW, 0)                                \
+#define KILN_CUDA_CONSTANTS(X)                                \
+  X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)         \
+  X(CU_JIT_ERROR_LOG_BUFFER, 5)                               \
+  X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                    \
+  X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6) \
+  X(CU_STREAM_CAPTURE_MODE_THREAD_LOCAL, 1)                   \
+  X(CU_STREAM_NON_BLOCKING, 1)                                \
+  X(CUBLAS_COMPUTE_32F, 68)                                   \
+  X(CUBLAS_COMPUTE_32F_FAST_TF32, 77)                         \
+  X(CUBLAS_COMPUTE_64F, 70)                                   \
+  X(CUBLAS_GEMM_DEFAULT, -1)                                  \
+  X(CUBLAS_OP_N, 0)                                           \
+  X(CUBLAS_OP_T, 1)                                           \
+  X(CUDA_R_32F, 0)                                            \
+  X(CUDA_R_64F, 1)                                            \
+  X(CUDNN_BATCHNORM_SPATIAL, 1)                               \
+  X(CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM, 0)              \
+  X(CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM, 1)      \
+  X(CUDNN_CONVOLUTION_FWD_ALGO_FFT, 4)                        \
+  X(CUDNN_CONVOLUTION_FWD_ALGO_COUNT, 8)                      \
+  X(CUDNN_CROSS_CORRELATION, 1)                               \
+  X(CUDNN_DATA_DOUBLE, 1)                                     \
+  X(CUDNN_DATA_FLOAT, 0)                                      \
+  X(CUDNN_DEFAULT_MATH, 0)                                    \
+  X(CUDNN_FMA_MATH, 3)                                        \
+  X(CUDNN_TENSOR_NCHW, 0)                                     \
   X(CUDNN_TENSOR_NHWC, 1)
 
 enum {
@@ -52,12 +54,31 @@ typedef struct KilnAlgorithm {
   int reserved[3];
 } KilnAlgorithm;
 
+// CUlaunchAttribute, of a kind whose value is an int.
+typedef struct KilnLaunchAttribute {
+  int id;
+  union {
+    int value;
+    uint64_t room[8];
+  } as;
+} KilnLaunchAttribute;
+
+// CUlaunchConfig
+typedef struct KilnLaunchConfig {
+  unsigned grid[3], block[3], shared_bytes;
+  KilnHandle stream;
+  KilnLaunchAttribute *attributes;
+  unsigned attribute_count;
+} KilnLaunchConfig;
+
 // X(result, name, the suffix that NVIDIA's header gives its symbol, parameters)
 // clang-format off
 #define KILN_DRIVER_FUNCTIONS(X) \
   X(int, cuInit, , (unsigned flags)) \
   X(int, cuGetErrorName, , (int status, const char **name)) \
   X(int, cuDeviceGet, , (int *device, int ordinal)) \
+  X(int, cuDriverGetVersion, , (int *version)) \
+  X(int, cuDeviceGetAttribute, , (int *value, int attribute, int device)) \
   X(int, cuDevicePrimaryCtxRetain, , (KilnHandle *context, int device)) \
   X(int, cuDevicePrimaryCtxRelease, _v2, (int device)) \
   X(int, cuCtxGetCurrent, , (KilnHandle *context)) \
@@ -82,6 +103,8 @@ typedef struct KilnAlgorithm {
                             unsigned grid_z, unsigned block_x, unsigned block_y, unsigned block_z, \
                             unsigned shared_bytes, KilnHandle stream, void **parameters, \
                             void **extra)) \
+  X(int, cuLaunchKernelEx, , (const KilnLaunchConfig *config, KilnHandle function, \
+                              void **parameters, void **extra)) \
   X(int, cuStreamCreate, , (KilnHandle *stream, unsigned flags)) \
   X(int, cuStreamSynchronize, , (KilnHandle stream)) \
   X(int, cuStreamDestroy, _v2, (KilnHandle stream)) \

@@ -15,6 +15,8 @@ typedef struct KilnGpu {
   KilnHandle stream;  // Of the latest run.
   KilnHandle graph;   // Null if each run executes the thunks.
   KilnHandle *kernels;
+  bool overlaps_kernels;
+  bool follows_kernel;                // The latest work on the stream is one of this run's kernels.
   struct KilnCudnnCall *cudnn_calls;  // One for each thunk.
   struct KilnGpuProfiler *profiler;   // Null without profiling.
   KilnAddress memory;

@@ -1,8 +1,8 @@
 #include "runtime/cuda/lifetime.h"
 
 #include <stdlib.h>
-#include <string.h>
 
+#include "runtime/cuda/kernels.h"
 #include "runtime/cuda/libraries.h"
 #include "runtime/cuda/profiler.h"
 #include "runtime/cuda/thunks.h"
@@ -14,30 +14,6 @@ static bool retain_context(KilnGpu *gpu) {
          DRIVER(cuCtxGetCurrent, &current) &&
          (current ? DRIVER(cuCtxGetDevice, &gpu->device) : DRIVER(cuDeviceGet, &gpu->device, 0)) &&
          DRIVER(cuDevicePrimaryCtxRetain, &gpu->context, gpu->device);
-}
-
-static bool load_module(KilnGpu *gpu) {
-  char log[sizeof(gpu->instance->device_error)] = "";
-  int options[] = {KILN_CU_JIT_ERROR_LOG_BUFFER, KILN_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-  void *values[] = {log, (void *)(uintptr_t)(sizeof(log) - 1)};
-  const int status =
-      gpu->api.cuModuleLoadDataEx(&gpu->module, gpu->program->ptx, 2, options, values);
-  if (status == 0) return true;
-  const char *cause = NULL;
-  gpu->api.cuGetErrorName(status, &cause);
-  return kiln_gpu_fail(gpu, "cuModuleLoadDataEx", cause ? cause : "an unknown error", log);
-}
-
-static bool load_kernels(KilnGpu *gpu) {
-  const KilnCudaProgram *program = gpu->program;
-  if (program->kernel_count == 0) return true;
-  gpu->kernels = kiln_gpu_allocate(gpu, program->kernel_count, sizeof(KilnHandle));
-  if (!gpu->kernels || !load_module(gpu)) return false;
-  const char *name = program->kernel_names;
-  for (size_t i = 0; i < program->kernel_count; i++, name += strlen(name) + 1) {
-    if (!DRIVER(cuModuleGetFunction, &gpu->kernels[i], gpu->module, name)) return false;
-  }
-  return true;
 }
 
 // The zeros are the arguments of the run that precedes a capture.
@@ -67,7 +43,7 @@ static bool capture_graph(KilnGpu *gpu) {
 static bool set_up(KilnGpu *gpu) {
   if (!DRIVER(cuStreamCreate, &gpu->own_stream, KILN_CU_STREAM_NON_BLOCKING)) return false;
   gpu->stream = gpu->own_stream;
-  return load_kernels(gpu) && kiln_thunks_prepare(gpu) && fill_memory(gpu) &&
+  return kiln_kernels_load(gpu) && kiln_thunks_prepare(gpu) && fill_memory(gpu) &&
          kiln_cublas_use_stream(gpu) && kiln_cudnn_use_stream(gpu) && kiln_profiler_open(gpu) &&
          capture_graph(gpu) && DRIVER(cuStreamSynchronize, gpu->stream);
 }

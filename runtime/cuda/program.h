@@ -15,6 +15,10 @@ enum {
 // Starts each line of the LLVM IR that the PTX may carry in its comments.
 #define KILN_PTX_IR_PREFIX "//IR "
 
+// Starts each line of the PTX that lets kernels overlap, which is a comment until the runtime finds
+// that the GPU can. A program that has such lines has them in every kernel.
+#define KILN_PTX_OVERLAP_PREFIX "//sm_90 "
+
 // The comments list each kind's buffers, and then its children.
 typedef enum KilnThunkKind {
   KILN_THUNK_KERNEL,                // Its parameters.

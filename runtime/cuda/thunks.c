@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "runtime/cuda/kernels.h"
 #include "runtime/cuda/libraries.h"
 #include "runtime/cuda/profiler.h"
 
@@ -14,19 +15,6 @@ static Runner run_thunk;
 
 static const KilnThunk *after(const KilnCudaProgram *program, const KilnThunk *thunk) {
   return program->thunks + thunk->end;
-}
-
-static bool run_kernel(KilnGpu *gpu, const KilnThunk *thunk) {
-  const KilnLaunch *launch = &thunk->as.launch;
-  uint64_t values[KILN_CUDA_MOST_BUFFERS + 1];
-  void *parameters[KILN_CUDA_MOST_BUFFERS + 1];
-  for (int i = 0; i <= thunk->buffer_count; i++) {
-    values[i] = i < thunk->buffer_count ? thunk_address(gpu, thunk, i) : (uint64_t)launch->argument;
-    parameters[i] = &values[i];
-  }
-  const unsigned threads = launch->threads ? (unsigned)launch->threads : KILN_CUDA_BLOCK_THREADS;
-  return DRIVER(cuLaunchKernel, gpu->kernels[launch->kernel], (unsigned)launch->blocks, 1, 1,
-                threads, 1, 1, 0, gpu->stream, parameters, NULL);
 }
 
 static bool run_copy(KilnGpu *gpu, const KilnThunk *thunk) {
@@ -51,6 +39,7 @@ static bool run_computation(KilnGpu *gpu, const KilnThunk *sequence) {
 
 static bool read_back(KilnGpu *gpu, const KilnThunk *thunk, size_t bytes, uint32_t *value) {
   *value = 0;
+  gpu->follows_kernel = false;
   return DRIVER(cuMemcpyDtoHAsync, value, thunk_address(gpu, thunk, 0), bytes, gpu->stream) &&
          DRIVER(cuStreamSynchronize, gpu->stream);
 }
@@ -84,7 +73,7 @@ static bool run_for(KilnGpu *gpu, const KilnThunk *thunk) {
 
 static bool run_thunk(KilnGpu *gpu, const KilnThunk *thunk) {
   static Runner *const RUNNERS[] = {
-      [KILN_THUNK_KERNEL] = run_kernel,
+      [KILN_THUNK_KERNEL] = kiln_kernel_run,
       [KILN_THUNK_COPY] = run_copy,
       [KILN_THUNK_MEMSET] = run_memset,
       [KILN_THUNK_GEMM] = kiln_gemm_run,
@@ -96,12 +85,15 @@ static bool run_thunk(KilnGpu *gpu, const KilnThunk *thunk) {
       [KILN_THUNK_WHILE] = run_while,
       [KILN_THUNK_FOR] = run_for,
   };
+  if (thunk->kind != KILN_THUNK_KERNEL && thunk->kind != KILN_THUNK_FOR)
+    gpu->follows_kernel = false;
   return kiln_profiler_begin(gpu) && RUNNERS[thunk->kind](gpu, thunk) &&
          kiln_profiler_end_instruction(gpu, thunk->slot);
 }
 
 bool kiln_thunks_run(KilnGpu *gpu) {
   kiln_profiler_forget(gpu);
+  gpu->follows_kernel = false;
   return run_computation(gpu, gpu->program->thunks) && kiln_profiler_collect(gpu);
 }
 

@@ -21,10 +21,10 @@ class GpuTest : public CodegenTest {
   }
 
   // In the run that precedes the capture of the last model's graph.
-  static long Count(const char *call) {
+  static long Count(const std::string &call) {
     const std::vector<std::string> &calls = simulator::Recorded().calls;
-    return std::count(calls.begin(), std::find(calls.begin(), calls.end(), "cuStreamBeginCapture"),
-                      call);
+    const auto end = std::find(calls.begin(), calls.end(), "cuStreamBeginCapture");
+    return std::count(calls.begin(), end, call) + std::count(calls.begin(), end, call + "Ex");
   }
 
   int checks_ = 0;

@@ -71,6 +71,16 @@ TEST(ApiTest, AnAlgorithmIsLaidOutAsCudnnsIs) {
   EXPECT_EQ(offsetof(KilnAlgorithm, mathType), offsetof(Theirs, mathType));
 }
 
+TEST(ApiTest, ALaunchIsLaidOutAsTheDriversIs) {
+  EXPECT_EQ(sizeof(KilnLaunchAttribute), sizeof(CUlaunchAttribute));
+  EXPECT_EQ(offsetof(KilnLaunchAttribute, as), offsetof(CUlaunchAttribute, value));
+  EXPECT_EQ(sizeof(KilnLaunchConfig), sizeof(CUlaunchConfig));
+  EXPECT_EQ(offsetof(KilnLaunchConfig, block), offsetof(CUlaunchConfig, blockDimX));
+  EXPECT_EQ(offsetof(KilnLaunchConfig, stream), offsetof(CUlaunchConfig, hStream));
+  EXPECT_EQ(offsetof(KilnLaunchConfig, attributes), offsetof(CUlaunchConfig, attrs));
+  EXPECT_EQ(offsetof(KilnLaunchConfig, attribute_count), offsetof(CUlaunchConfig, numAttrs));
+}
+
 }  // namespace
 
 #else

@@ -72,6 +72,19 @@ TEST_F(CudaTest, ARunIsOneGraphBetweenTheCopiesOfItsArgumentsAndResults) {
             sizeof(float) * (Network_arg0_count + Network_arg1_count + Network_arg2_count));
 }
 
+TEST_F(CudaTest, KernelsOverlapWhereTheGpuAndItsDriverCan) {
+  for (const auto &[capability, version] : {std::pair(9, 12030), {9, 12020}, {8, 13000}}) {
+    simulator::Recorded() = {};
+    simulator::Recorded().compute_capability = capability;
+    simulator::Recorded().driver_version = version;
+    Cache cache;
+    cache.arg1(0, 1) = 5;
+    ASSERT_TRUE(cache.Run() && cache.Run()) << cache.error_msg();
+    EXPECT_EQ(cache.result0(1), 5);
+    EXPECT_EQ(Count("cuLaunchKernelEx") > 0, version == 12030);
+  }
+}
+
 TEST_F(CudaTest, OnlyControlFlowThatDependsOnDataReadsBack) {
   Nested nested;
   nested.arg0() = 3;

@@ -11,10 +11,13 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
+const char kWait[] = "call void asm sideeffect \"griddepcontrol.wait;\", \"\"()\n";
+
 class SimulatorTest : public CallerTest {
  protected:
   // Runs 64 threads. %x has 64 floats to read, and %y and @shared 64 to write.
-  std::vector<std::string> ViolationsOf(const std::string &body, const char *ptx_body = "ret;") {
+  std::vector<std::string> ViolationsOf(const std::string &body, const char *ptx_body = "ret;",
+                                        const std::string &start = kWait) {
     std::istringstream ir(R"(
       @shared = internal addrspace(3) global [64 x float] undef
       define ptx_kernel void @kernel(ptr readonly dereferenceable(256) %x, ptr dereferenceable(256) %y, i64 %unused) {
@@ -25,7 +28,8 @@ class SimulatorTest : public CallerTest {
         %own_shared = getelementptr float, ptr addrspace(3) @shared, i32 %i
         %other_shared = getelementptr float, ptr addrspace(3) @shared, i32 %neighbour
         %number = sitofp i32 %i to float
-        )" + body + "\n ret void }");
+        )" + start + body +
+                          "\n ret void }");
     std::string ptx = std::string(".version 7.0\n.target sm_75\n.address_size 64\n") +
                       ".visible .entry kernel() {" + ptx_body + "}\n";
     for (std::string line; getline(ir, line);) ptx += KILN_PTX_IR_PREFIX + line + "\n";
@@ -85,6 +89,13 @@ TEST_F(SimulatorTest, CatchesFaultyKernels) {
   }
   EXPECT_THAT(ViolationsOf("%v = atomicrmw fadd ptr %y, float 1.0 monotonic"), IsEmpty());
   EXPECT_THAT(Download(y_, 1), ElementsAre(64));
+}
+
+TEST_F(SimulatorTest, OnlyConstantsMayBeReadBeforeTheWaitForEarlierKernels) {
+  EXPECT_THAT(ViolationsOf(kWait, "ret;", "%v = load float, ptr %x\n"), IsEmpty());
+  EXPECT_THAT(ViolationsOf(kWait, "ret;", "%v = load float, ptr %y\n"),
+              ElementsAre(HasSubstr("precedes the wait")));
+  EXPECT_THAT(ViolationsOf("", "ret;", ""), ElementsAre(HasSubstr("no thread waits")));
 }
 
 TEST_F(SimulatorTest, CatchesBadPtx) {

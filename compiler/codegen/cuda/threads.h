@@ -33,6 +33,12 @@ Thread begin_blocks(GpuCode *code, int64_t blocks, int block_threads);
 Thread begin_kernel(GpuCode *code, int64_t thread_count);
 // As that, but spare threads return at once, and the others have an element of such an array.
 Thread begin_kernel_over(GpuCode *code, Dims dims, Index **index);
+// From sm_90 on, a kernel starts while those before it still run, and the functions above first
+// wait for them. This one does not: until its own wait, a thread may touch only shared memory and
+// constant inputs. At least one thread must wait, or the next kernel would not wait for the last.
+Thread begin_blocks_early(GpuCode *code, int64_t blocks, int block_threads);
+bool is_constant_input(const GpuCode *code, int input);
+void wait_for_earlier_kernels(const GpuCode *code, const Thread *thread);
 // Ends the function, and adds one launch of it.
 void end_kernel(GpuCode *code, const Thread *thread);
 

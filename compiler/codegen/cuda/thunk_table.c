@@ -11,8 +11,8 @@ typedef struct Builder {
   const MemoryMap *map;
   const ProfileLayout *profile;
   ThunkTable *table;
-  Map forms;
-  int slot;  // Of the step that is being added.
+  Map forms;  // A map of them for each choice of the inputs that are constants.
+  int slot;   // Of the step that is being added.
   const Hlo *too_large;
 } Builder;
 
@@ -76,8 +76,22 @@ static LaunchVector *define_kernels(const Builder *b, const KernelForm *form) {
   return arena_copy(b->arena, &code.launches, sizeof code.launches);
 }
 
+// Code that reads a constant early cannot serve a step that computes that input.
+static KernelForm *form_of(Builder *b, const Step *step) {
+  const size_t count = (size_t)step_place_count(step);
+  char *are_constants = ARENA_ARRAY(b->arena, char, count);
+  for (size_t i = 0; i < count; ++i)
+    are_constants[i] = (char)(step_place(step, (int)i)->space == SPACE_CONSTANT);
+  Map *forms = map_get(&b->forms, are_constants, count);
+  if (forms == NULL) {
+    forms = arena_copy(b->arena, &(Map){.arena = b->arena}, sizeof(Map));
+    map_put(&b->forms, are_constants, count, forms);
+  }
+  return kernel_form_of(forms, step);
+}
+
 static void add_launches(Builder *b, const Step *step) {
-  KernelForm *form = kernel_form_of(&b->forms, step);
+  KernelForm *form = form_of(b, step);
   if (form->code == NULL) form->code = define_kernels(b, form);
   const Place **buffers = ARENA_ARRAY(b->arena, const Place *, form->buffer_count);
   for (int i = 0; i < step_place_count(step); ++i)

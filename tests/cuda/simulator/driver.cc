@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstring>
 #include <optional>
+#include <sstream>
 #include <utility>
 
 #include "tests/cuda/simulator/host_code.h"
@@ -16,13 +17,19 @@ struct Context : Object {
 };
 
 struct Module : Object {
-  explicit Module(const char *ptx) : code(ptx) {}
+  explicit Module(const char *ptx) : code(ptx) {
+    std::istringstream words(ptx);
+    for (std::string word, rest; words >> word && getline(words, rest);)
+      kernels_wait |= word == "griddepcontrol.wait;";
+  }
   HostCode code;
+  bool kernels_wait = false;
   std::vector<KilnHandle> functions;
 };
 
 struct Function : Object {
   const HostKernel *kernel;
+  bool waits;
 };
 
 struct Graph : Object {
@@ -68,6 +75,19 @@ int cuGetErrorName(int status, const char **name) {
 
 int cuDeviceGet(int *device, int ordinal) {
   RequireDevice(*device = ordinal);
+  return 0;
+}
+
+int cuDriverGetVersion(int *version) {
+  *version = Recorded().driver_version;
+  return 0;
+}
+
+int cuDeviceGetAttribute(int *value, int attribute, int device) {
+  RequireDevice(device);
+  Require(attribute == KILN_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
+          "only the compute capability is simulated");
+  *value = Recorded().compute_capability;
   return 0;
 }
 
@@ -121,6 +141,9 @@ int cuModuleLoadDataEx(KilnHandle *module, const void *image, unsigned option_co
               options[1] == KILN_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
           "the only options simulated are the error log's");
   memset(values[0], 0, reinterpret_cast<uintptr_t>(values[1]));
+  Require(Recorded().compute_capability >= 9 ||
+              !strstr(static_cast<const char *>(image), "\n.target sm_9"),
+          "the PTX must not be for a later GPU");
   Assemble(static_cast<const char *>(image));
   *module = Create(std::make_shared<Module>(static_cast<const char *>(image)));
   return 0;
@@ -130,6 +153,7 @@ int cuModuleGetFunction(KilnHandle *handle, KilnHandle module, const char *name)
   RequireContext();
   auto function = std::make_shared<Function>();
   function->kernel = &Find<Module>(module)->code.Kernel(name);
+  function->waits = Find<Module>(module)->kernels_wait;
   Find<Module>(module)->functions.push_back(*handle = Create(function));
   return 0;
 }
@@ -191,7 +215,34 @@ int cuLaunchKernel(KilnHandle function, unsigned grid_x, unsigned grid_y, unsign
                    KilnHandle stream, void **parameters, void **extra) {
   Require(grid_y * grid_z * block_y * block_z == 1 && shared_bytes == 0 && !extra,
           "only launches in one dimension, with static shared memory, are simulated");
-  Enqueue(stream, PrepareLaunch(*Find<Function>(function)->kernel, grid_x, block_x, parameters));
+  const HostKernel &kernel = *Find<Function>(function)->kernel;
+  Enqueue(stream, PrepareLaunch(kernel, grid_x, block_x, parameters));
+  FindStream(stream)->overlapping_writes =
+      SpansOf(kernel, parameters, &HostKernel::Buffer::is_written);
+  return 0;
+}
+
+int cuLaunchKernelEx(const KilnLaunchConfig *c, KilnHandle handle, void **parameters,
+                     void **extra) {
+  Require(c->attribute_count == 1 && c->attributes->as.value == 1 &&
+              c->attributes->id == KILN_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+          "the only attribute simulated lets kernels overlap");
+  const auto function = Find<Function>(handle);
+  const auto stream = FindStream(c->stream);
+  const std::vector<Span> earlier = stream->overlapping_writes;
+  Require(!earlier.empty(), "a kernel may only overlap a kernel");
+  Require(function->waits, "a kernel that overlaps must wait in its PTX");
+  Require(!stream->is_capturing || Recorded().driver_version >= 12030,
+          "kernels overlap in a graph only from CUDA 12.3");
+  const auto early = SpansOf(*function->kernel, parameters, &HostKernel::Buffer::is_constant);
+  for (const Span &written : earlier) RequireApart({written}, early);
+  cuLaunchKernel(handle, c->grid[0], c->grid[1], c->grid[2], c->block[0], c->block[1], c->block[2],
+                 c->shared_bytes, c->stream, parameters, extra);
+  for (const Span &span : earlier) {
+    auto &writes = stream->overlapping_writes;
+    const auto covers = [&](const Span &x) { return x.data == span.data && x.bytes >= span.bytes; };
+    if (std::none_of(writes.begin(), writes.end(), covers)) writes.push_back(span);
+  }
   return 0;
 }
 

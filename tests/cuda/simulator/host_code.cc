@@ -79,9 +79,13 @@ class Translator {
   void DescribeParameters() {
     for (unsigned i = 0; i + 1 < LLVMCountParams(function_); i++) {
       LLVMAttributeRef bytes = AttributeOf(function_, i, "dereferenceable");
-      const bool is_written =
-          !AttributeOf(function_, i, "readonly") && !AttributeOf(function_, i, "readnone");
-      kernel_.buffers.push_back({bytes ? LLVMGetEnumAttributeValue(bytes) : 0, is_written});
+      const bool is_constant =
+          AttributeOf(function_, i, "readonly") || AttributeOf(function_, i, "readnone");
+      const std::string input = "kiln-input";
+      const bool is_written = !is_constant && !LLVMGetStringAttributeAtIndex(
+                                                  function_, i + 1, input.data(), input.size());
+      kernel_.buffers.push_back(
+          {bytes ? LLVMGetEnumAttributeValue(bytes) : 0, is_written, is_constant});
       regions_.push_back(LLVMGetParam(function_, i));
     }
     for (const std::string name : {"nvvm.maxntid", "target-cpu", "target-features"}) {
@@ -139,9 +143,22 @@ class Translator {
     LLVMInstructionEraseFromParent(call);
   }
 
+  // Kernels run one after another here, so letting the next one start does nothing.
+  void RewriteAssembly(Value call) const {
+    size_t length = 0;
+    const std::string text = LLVMGetInlineAsmAsmString(LLVMGetCalledValue(call), &length);
+    if (text.find("griddepcontrol.") == std::string::npos)
+      throw Violation(text + " is not simulated");
+    if (text.find("griddepcontrol.wait") != std::string::npos)
+      CallHost(WaitForEarlierKernels, LLVMTypeOf(call), {});
+    LLVMInstructionEraseFromParent(call);
+  }
+
   void RewriteCall(Value call) {
     const std::string name = NameOf(LLVMGetCalledValue(call));
-    if (LLVMIsAMemIntrinsic(call)) {
+    if (LLVMIsAInlineAsm(LLVMGetCalledValue(call))) {
+      RewriteAssembly(call);
+    } else if (LLVMIsAMemIntrinsic(call)) {
       if (!LLVMIsAMemSetInst(call)) Guard(call, 1, LLVMGetOperand(call, 2), 1, kRead);
       Guard(call, 0, LLVMGetOperand(call, 2), 1, kWrite);
     } else if (name == "llvm.nvvm.read.ptx.sreg.tid.x") {

@@ -20,7 +20,7 @@ struct Trace {
 
 struct Region {
   Span span;
-  bool is_written, is_shared;
+  bool is_written, is_shared, needs_wait = false;
   std::vector<Trace> traces = {};  // Of each byte, if it is written.
 
   bool Holds(const char *address, size_t bytes) const {
@@ -47,7 +47,7 @@ class Launch {
     for (const HostKernel::Buffer &buffer : kernel.buffers) {
       const Span span(*static_cast<KilnAddress *>(*parameters++), buffer.bytes);
       (buffer.is_written ? written : read).push_back(span);
-      regions_.push_back({span, buffer.is_written, false});
+      regions_.push_back({span, buffer.is_written, false, !buffer.is_constant});
       parameters_.push_back(reinterpret_cast<uint64_t>(span.data));
     }
     parameters_.push_back(*static_cast<uint64_t *>(*parameters));
@@ -62,12 +62,14 @@ class Launch {
       for (Region &region : regions_) {
         if (region.is_shared) std::fill(region.traces.begin(), region.traces.end(), Trace{});
       }
+      has_waited_.assign(threads_, false);
       if (kernel_.cooperates) {
         RunFibers();
       } else {
         for (thread = threads_; thread-- > 0;) kernel_.entry(parameters_.data());
       }
     }
+    if (!has_any_waited_) Fail("no thread waits for earlier kernels");
     if (fault_) throw Violation("in " + kernel_.name + ", " + fault_);
   }
 
@@ -78,6 +80,8 @@ class Launch {
     if (region == regions_.end() || !holds(*region)) return Fail("an access is out of bounds");
     if (reinterpret_cast<uintptr_t>(address) & (alignment - 1))
       return Fail("an access is misaligned");
+    if (region->needs_wait && !has_waited_[thread])
+      return Fail("an access precedes the wait for earlier kernels");
     if (!region->is_written) return access == kRead || Fail("an input is written");
     Trace *traces = &region->traces[address - region->span.data];
     for (size_t i = 0; i < bytes; i++) Note(traces[i], access, region->is_shared);
@@ -93,6 +97,8 @@ class Launch {
     swapcontext(&fiber.context, &scheduler_);
     return fiber;
   }
+
+  void NoteWait() { has_waited_[thread] = has_any_waited_ = true; }
 
   bool Fail(const char *fault) {
     if (!fault_) fault_ = fault;
@@ -178,6 +184,8 @@ class Launch {
   unsigned blocks_, threads_;
   std::vector<uint64_t> parameters_;
   std::vector<Region> regions_;
+  std::vector<bool> has_waited_;  // Each thread of the block.
+  bool has_any_waited_ = false;
   ucontext_t scheduler_ = {};
   const char *fault_ = nullptr;
 };
@@ -191,6 +199,16 @@ Work PrepareLaunch(const HostKernel &kernel, unsigned blocks, unsigned threads, 
   return [launch = Launch(kernel, blocks, threads, parameters)] { Launch(launch).Run(); };
 }
 
+std::vector<Span> SpansOf(const HostKernel &kernel, void **parameters,
+                          bool HostKernel::Buffer::*property) {
+  std::vector<Span> spans;
+  for (const HostKernel::Buffer &buffer : kernel.buffers) {
+    const KilnAddress address = *static_cast<KilnAddress *>(*parameters++);
+    if (buffer.*property) spans.emplace_back(address, buffer.bytes);
+  }
+  return spans;
+}
+
 char *CheckAccess(char *address, int64_t region, size_t bytes, size_t alignment, Access access) {
   if (Launch::current->Allows(address, region, bytes, alignment, access)) return address;
   static std::vector<std::max_align_t> harmless;
@@ -201,6 +219,8 @@ char *CheckAccess(char *address, int64_t region, size_t bytes, size_t alignment,
 uint32_t ThreadInBlock() { return Launch::current->thread; }
 
 uint32_t BlockInGrid() { return Launch::current->block; }
+
+void WaitForEarlierKernels() { Launch::current->NoteWait(); }
 
 void WaitAtBarrier(uint32_t barrier) {
   if (barrier != 0) Launch::current->Fail("only barrier 0 is simulated");

@@ -11,6 +11,7 @@ struct HostKernel {
   struct Buffer {
     size_t bytes;
     bool is_written;
+    bool is_constant;  // It may be read before the wait for earlier kernels.
   };
 
   std::string name;
@@ -22,6 +23,9 @@ struct HostKernel {
 };
 
 Work PrepareLaunch(const HostKernel &kernel, unsigned blocks, unsigned threads, void **parameters);
+// The buffers that have the property.
+std::vector<Span> SpansOf(const HostKernel &kernel, void **parameters,
+                          bool HostKernel::Buffer::*property);
 
 // The rest are for kernels to call.
 
@@ -32,6 +36,7 @@ constexpr int64_t kAnyBuffer = -1;
 char *CheckAccess(char *address, int64_t region, size_t bytes, size_t alignment, Access access);
 uint32_t ThreadInBlock();
 uint32_t BlockInGrid();
+void WaitForEarlierKernels();
 void WaitAtBarrier(uint32_t barrier);
 uint32_t ShuffleDown(uint32_t members, uint32_t value, uint32_t distance, uint32_t last_lane);
 

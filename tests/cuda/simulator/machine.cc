@@ -123,6 +123,7 @@ std::shared_ptr<Stream> FindStream(KilnHandle handle) {
 void Enqueue(KilnHandle handle, Work work) {
   RequireContext();
   const auto stream = FindStream(handle);
+  stream->overlapping_writes.clear();
   Work timed = [work = std::move(work)] {
     Milliseconds() += kMillisecondsOfWork;
     work();

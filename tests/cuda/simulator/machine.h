@@ -78,6 +78,8 @@ struct Stream : Object {
   std::deque<Work> queue;
   bool is_capturing = false;
   std::vector<Work> captured;
+  // What the latest kernels write, back to one that waited to start. Empty after any other work.
+  std::vector<Span> overlapping_writes;
 };
 
 // Null is the legacy default stream.
