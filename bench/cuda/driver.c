@@ -1,176 +1,292 @@
-// Usage: driver check|profile|time
-// Runs one model of the bundle on the folder's argN.bin, and compares with its resultN.bin.
-#include <math.h>
+// Usage: driver check|threads|profile|time SECONDS MODEL.so...
+// Runs each model on the values.bin beside it, and judges the results by the rule beside it. Lines
+// that begin with @ are for run.py. It exits at the first failure, after which CUDA may be
+// unusable, and when one model has taken SECONDS.
+#include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
-#include "gpu_model.h"
-#include "kiln/profile.h"
+#include "compare.h"
+#include "runtime/cuda.h"
 #include "runtime/cuda/api.h"
+#include "runtime/profile.h"
 
-enum { MOST_TENSORS = 64, WARM_RUNS = 20, TIMED_RUNS = 201 };
+enum { THREADS = 4, ROUNDS_IN_A_THREAD = 3, PROFILED_RUNS = 10, FEWEST_RUNS = 11 };
+enum { MOST_RUNS = 1 << 16 };
+static const double WARM_SECONDS = 0.1, TIMED_SECONDS = 0.25;
 
-static KilnInstance instance;
+typedef struct Case {
+  const KilnModel *model;
+  const KilnBytes *printer_data;
+  KilnBytes rule, values;  // The values are the feeds, then the results.
+} Case;
+
+typedef struct Session {
+  const Case *of;
+  KilnInstance instance;
+  KilnHandle stream;
+  void **args, **results;  // On the device.
+} Session;
+
 static KilnCudaApi api;
-static KilnHandle stream;
-static void *device_args[MOST_TENSORS], *device_results[MOST_TENSORS];
+static KilnHandle context;
 
 static void require(bool holds, const char *what) {
   if (holds) return;
-  fprintf(stderr, "driver: %s\n", what);
-  exit(1);
+  fprintf(stderr, "%s\n", what);
+  _exit(1);
 }
 
-static void require_ok(KilnStatus status) {
-  require(status == KILN_OK, kiln_error_message(&instance, status));
+static void require_ok(const Session *session, KilnStatus status) {
+  if (status != KILN_OK) require(false, kiln_error_message(&session->instance, status));
 }
 
-#define DRIVER(name, ...) require(api.name(__VA_ARGS__) == 0, #name " failed")
+static void require_success(const char *call, int status) {
+  if (status == 0) return;
+  const char *cause = "an unknown error";
+  api.cuGetErrorName(status, &cause);
+  fprintf(stderr, "%s failed: ", call);
+  require(false, cause);
+}
 
-static void read_tensor(const char *kind, int index, void *data, size_t bytes) {
-  char path[32];
-  snprintf(path, sizeof(path), "%s%d.bin", kind, index);
+#define DRIVER(name, ...) require_success(#name, api.name(__VA_ARGS__))
+
+static void *zeros(size_t count, size_t bytes) {
+  void *memory = calloc(count + 1, bytes);
+  require(memory != NULL, "out of memory");
+  return memory;
+}
+
+static KilnBytes read_beside(const char *library, const char *name) {
+  char path[4096];
+  snprintf(path, sizeof(path), "%.*s/%s", (int)(strrchr(library, '/') - library), library, name);
   FILE *file = fopen(path, "rb");
-  require(file && fread(data, 1, bytes, file) == bytes, "cannot read a tensor's file");
+  require(file && fseek(file, 0, SEEK_END) == 0, "cannot open a case's file");
+  const size_t size = (size_t)ftell(file);
+  void *data = zeros(size, 1);
+  require(fseek(file, 0, SEEK_SET) == 0 && fread(data, 1, size, file) == size, "cannot read it");
   fclose(file);
+  return (KilnBytes){data, size};
 }
 
-static double element(const KilnTensor *tensor, const void *data, size_t i) {
-  if (tensor->type == KILN_FLOAT32) return ((const float *)data)[i];
-  if (tensor->type == KILN_FLOAT64) return ((const double *)data)[i];
-  return ((const unsigned char *)data)[i];
-}
-
-// Floats are within a share of the largest, which TF32 would miss. Other types are exact.
-static void compare_result(int index, const char *buffers) {
-  const KilnTensor *tensor = kiln_result(&instance, index);
-  const bool is_single = tensor->type == KILN_FLOAT32, is_double = tensor->type == KILN_FLOAT64;
-  const size_t count = tensor->bytes / (is_single ? sizeof(float) : is_double ? sizeof(double) : 1);
-  void *got = kiln_result_data(&instance, index), *want = malloc(tensor->bytes + 1);
-  require(want != NULL, "out of memory");
-  read_tensor("result", index, want, tensor->bytes);
-  double largest = 0;
-  for (size_t i = 0; i < count; i++) largest = fmax(largest, fabs(element(tensor, want, i)));
-  const double tolerance = largest * (is_single ? 1e-4 : is_double ? 1e-11 : 0);
-  for (size_t i = 0; i < count; i++) {
-    const double a = element(tensor, got, i), b = element(tensor, want, i);
-    if (fabs(a - b) <= tolerance) continue;
-    fprintf(stderr, "driver: with %s buffers, result%d[%zu] is %.17g and not %.17g\n", buffers,
-            index, i, a, b);
-    exit(1);
-  }
-  memset(got, 0xff, tensor->bytes);  // The next run must write it again.
-  free(want);
+static Case load(const char *path) {
+  require(strchr(path, '/') != NULL, "a model's path must have its folder");
+  void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  if (!library) require(false, dlerror());
+  return (Case){dlsym(library, "entry_model"), dlsym(library, "entry_hlo_profile_printer_data"),
+                read_beside(path, "rule"), read_beside(path, "values.bin")};
 }
 
 static void *allocate_on_device(size_t bytes) {
   KilnAddress address = 0;
-  DRIVER(cuMemAlloc, &address, bytes + 1);
+  DRIVER(cuMemAlloc, &address, bytes ? bytes : 1);
   return (void *)(uintptr_t)address;
 }
 
-static void open_device(void) {
-  int device = 0;
-  KilnHandle context = NULL;
-  const char *error = kiln_cuda_load(KILN_DRIVER, &api);
-  require(!error, error);
-  DRIVER(cuDeviceGet, &device, 0);
-  DRIVER(cuDevicePrimaryCtxRetain, &context, device);
+static void open_session(Session *session, const Case *of) {
+  *session = (Session){.of = of};
+  KilnInstance *instance = &session->instance;
+  require_ok(session, kiln_init(instance, of->model, NULL));
+  DRIVER(cuStreamCreate, &session->stream, KILN_CU_STREAM_NON_BLOCKING);
+  session->args = (void **)zeros((size_t)kiln_num_args(instance), sizeof(void *));
+  session->results = (void **)zeros((size_t)kiln_num_results(instance), sizeof(void *));
+  size_t bytes = 0;
+  for (int i = 0; i < kiln_num_args(instance); i++) {
+    session->args[i] = allocate_on_device(kiln_arg(instance, i)->bytes);
+    if ((size_t)i < of->model->functions->feed_count) bytes += kiln_arg(instance, i)->bytes;
+  }
+  for (int i = 0; i < kiln_num_results(instance); i++) {
+    const KilnTensor *result = kiln_result(instance, i);
+    session->results[i] =
+        result->donor ? session->args[result->donor - 1] : allocate_on_device(result->bytes);
+    bytes += result->bytes;
+  }
+  require(bytes == of->values.size, "the model's tensors do not have the size of its values");
+}
+
+static void close_session(Session *session) {
+  KilnInstance *instance = &session->instance;
+  for (int i = 0; i < kiln_num_args(instance); i++) DRIVER(cuMemFree, (uintptr_t)session->args[i]);
+  for (int i = 0; i < kiln_num_results(instance); i++) {
+    if (!kiln_result(instance, i)->donor) DRIVER(cuMemFree, (uintptr_t)session->results[i]);
+  }
+  kiln_destroy(instance);
+  DRIVER(cuStreamDestroy, session->stream);
+  free((void *)session->args);
+  free((void *)session->results);
+}
+
+static void run_from_host(Session *session) { require_ok(session, kiln_run(&session->instance)); }
+
+static void run_on_device(Session *session) {
+  require_ok(session,
+             kiln_cuda_run(&session->instance, session->stream, session->args, session->results));
+  DRIVER(cuStreamSynchronize, session->stream);
+}
+
+static void copy(Session *session, void *device, void *host, size_t bytes, bool is_upload) {
+  if (bytes == 0) return;
+  if (is_upload) DRIVER(cuMemcpyHtoDAsync, (uintptr_t)device, host, bytes, session->stream);
+  if (!is_upload) DRIVER(cuMemcpyDtoHAsync, host, (uintptr_t)device, bytes, session->stream);
+  DRIVER(cuStreamSynchronize, session->stream);
+}
+
+static void copy_all(Session *session, bool is_upload) {
+  const KilnInstance *instance = &session->instance;
+  for (int i = 0; i < kiln_num_results(instance); i++) {
+    copy(session, session->results[i], kiln_result_data(instance, i),
+         kiln_result(instance, i)->bytes, is_upload);
+  }
+  for (int i = 0; i < kiln_num_args(instance); i++) {
+    copy(session, session->args[i], kiln_arg_data(instance, i), kiln_arg(instance, i)->bytes,
+         is_upload);
+  }
+}
+
+// Spoils the results, so that a run must write them. Returns their right values.
+static const char *feed(Session *session) {
+  const KilnInstance *instance = &session->instance;
+  const char *next = session->of->values.data;
+  for (int i = 0; i < kiln_num_results(instance); i++)
+    memset(kiln_result_data(instance, i), 0xa5, kiln_result(instance, i)->bytes);
+  for (int i = 0; i < kiln_num_args(instance) - kiln_num_variables(instance); i++) {
+    memcpy(kiln_arg_data(instance, i), next, kiln_arg(instance, i)->bytes);
+    next += kiln_arg(instance, i)->bytes;
+  }
+  return next;
+}
+
+// The second run is judged, which finds the first one's temporaries and state.
+static void check(Session *session, bool is_on_device) {
+  KilnInstance *instance = &session->instance;
+  const char *want = NULL;
+  kiln_reset(instance);
+  for (int run = 0; run < 2; run++) {
+    want = feed(session);
+    if (is_on_device) copy_all(session, true);
+    (is_on_device ? run_on_device : run_from_host)(session);
+    if (is_on_device) copy_all(session, false);
+  }
+  for (int i = 0; i < kiln_num_results(instance); i++) {
+    const KilnTensor *result = kiln_result(instance, i);
+    if (!is_right(session->of->rule.data, result, kiln_result_data(instance, i), want)) {
+      fprintf(stderr, " (result%d, with %s buffers)", i, is_on_device ? "device" : "host");
+      require(false, "");
+    }
+    want += result->bytes;
+  }
+}
+
+// Each thread's instances are made, captured, run and destroyed while the others' are.
+static void *check_in_thread(void *of) {
   DRIVER(cuCtxPushCurrent, context);
-  DRIVER(cuStreamCreate, &stream, KILN_CU_STREAM_NON_BLOCKING);
-  for (int i = 0; i < kiln_num_args(&instance); i++) {
-    const size_t bytes = kiln_arg(&instance, i)->bytes;
-    device_args[i] = allocate_on_device(bytes);
-    DRIVER(cuMemcpyHtoDAsync, (uintptr_t)device_args[i], kiln_arg_data(&instance, i), bytes,
-           stream);
+  for (int round = 0; round < ROUNDS_IN_A_THREAD; round++) {
+    Session session;
+    open_session(&session, of);
+    for (int i = 0; i < 4; i++) check(&session, i % 2);
+    close_session(&session);
   }
-  for (int i = 0; i < kiln_num_results(&instance); i++) {
-    device_results[i] = allocate_on_device(kiln_result(&instance, i)->bytes);
-  }
-}
-
-static void close_device(void) {
-  int device = 0;
-  for (int i = 0; i < MOST_TENSORS; i++) {
-    if (device_args[i]) DRIVER(cuMemFree, (uintptr_t)device_args[i]);
-    if (device_results[i]) DRIVER(cuMemFree, (uintptr_t)device_results[i]);
-  }
-  DRIVER(cuStreamDestroy, stream);
-  DRIVER(cuCtxGetDevice, &device);
   DRIVER(cuCtxPopCurrent, &(KilnHandle){0});
-  DRIVER(cuDevicePrimaryCtxRelease, device);
+  return NULL;
 }
 
-static void run_from_host(void) { require_ok(kiln_run(&instance)); }
-
-static void run_on_device(void) {
-  require_ok(kiln_cuda_run(&instance, stream, device_args, device_results));
-  DRIVER(cuStreamSynchronize, stream);
+static void *check_moved(void *session) {
+  check(session, false);
+  return NULL;
 }
 
-static void check(void) {
-  run_on_device();
-  for (int i = 0; i < kiln_num_results(&instance); i++) {
-    DRIVER(cuMemcpyDtoHAsync, kiln_result_data(&instance, i), (uintptr_t)device_results[i],
-           kiln_result(&instance, i)->bytes, stream);
-    DRIVER(cuStreamSynchronize, stream);
-    compare_result(i, "device");
+static void check_threads(Session *session) {
+  pthread_t threads[THREADS];
+  for (int i = 0; i < THREADS; i++) {
+    const int status = i ? pthread_create(&threads[i], NULL, check_in_thread, (void *)session->of)
+                         : pthread_create(&threads[i], NULL, check_moved, session);
+    require(status == 0, "cannot start a thread");
   }
-  run_from_host();
-  for (int i = 0; i < kiln_num_results(&instance); i++) compare_result(i, "host");
+  for (int i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
+  check(session, true);
 }
 
 static double now(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
-  return 1e6 * (double)time.tv_sec + 1e-3 * (double)time.tv_nsec;
+  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
 static int ascending(const void *a, const void *b) {
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static void print_median_latency(const char *contestant, void (*run)(void)) {
-  double microseconds[TIMED_RUNS];
-  for (int i = 0; i < WARM_RUNS; i++) run();
-  for (int i = 0; i < TIMED_RUNS; i++) {
+static double median_latency(Session *session, void (*run)(Session *), double seconds) {
+  static double times[MOST_RUNS];
+  size_t count = 0;
+  for (const double end = now() + seconds;
+       count < FEWEST_RUNS || (count < MOST_RUNS && now() < end); count++) {
     const double start = now();
-    run();
-    microseconds[i] = now() - start;
+    run(session);
+    times[count] = now() - start;
   }
-  qsort(microseconds, TIMED_RUNS, sizeof(double), ascending);
-  printf("%s\t%.1f\n", contestant, microseconds[TIMED_RUNS / 2]);
+  qsort(times, count, sizeof(double), ascending);
+  return times[count / 2];
 }
 
-static void print_profile(void) {
-#ifdef PROFILED
-  kiln_reset_profile_counters(&instance);
-  for (int i = 0; i < WARM_RUNS; i++) run_on_device();
-  const KilnProfile profile = Model_profile(&instance);
+static void print_latency(Session *session, const char *contestant, void (*run)(Session *)) {
+  median_latency(session, run, WARM_SECONDS);
+  printf("@time %.1f %s\n", 1e6 * median_latency(session, run, TIMED_SECONDS), contestant);
+}
+
+static void print_profile(Session *session) {
+  require(session->of->printer_data != NULL, "this model was not compiled for profiling");
+  run_on_device(session);
+  kiln_reset_profile_counters(&session->instance);
+  for (int i = 0; i < PROFILED_RUNS; i++) run_on_device(session);
+  const KilnProfile profile = kiln_profile(&session->instance, *session->of->printer_data);
   require(kiln_profile_print(&profile, stdout), "cannot print the profile");
-#else
-  require(false, "this model was not compiled for profiling");
-#endif
+}
+
+// It measures between a line on stdin and that file's end, while run.py keeps the GPU free.
+static void measure(Session *session, bool is_profile) {
+  alarm(0);
+  puts("@ready");
+  getchar();
+  if (is_profile) {
+    print_profile(session);
+  } else {
+    print_latency(session, "kiln", run_on_device);
+    print_latency(session, "kiln with host buffers", run_from_host);
+  }
+  puts("@done");
+  while (getchar() != EOF) continue;
 }
 
 int main(int argc, char **argv) {
-  require(argc == 2, "expected check, profile or time");
-  require_ok(Model_init(&instance, NULL));
-  require(kiln_num_args(&instance) <= MOST_TENSORS && kiln_num_results(&instance) <= MOST_TENSORS,
-          "the model has too many tensors");
-  for (int i = 0; i < kiln_num_args(&instance); i++) {
-    read_tensor("arg", i, kiln_arg_data(&instance, i), kiln_arg(&instance, i)->bytes);
+  require(argc >= 4, "Usage: driver check|threads|profile|time SECONDS MODEL.so...");
+  setvbuf(stdout, NULL, _IOLBF, 0);
+  const char *mode = argv[1], *error = kiln_cuda_load(KILN_DRIVER, &api);
+  require(!error, error);
+  int device = 0;
+  DRIVER(cuInit, 0);
+  DRIVER(cuDeviceGet, &device, 0);
+  DRIVER(cuDevicePrimaryCtxRetain, &context, device);
+  DRIVER(cuCtxPushCurrent, context);
+  for (int i = 3; i < argc; i++) {
+    alarm((unsigned)strtoul(argv[2], NULL, 10));
+    const Case of = load(argv[i]);
+    Session session;
+    open_session(&session, &of);
+    check(&session, false);
+    check(&session, true);
+    if (strcmp(mode, "threads") == 0) check_threads(&session);
+    if (strcmp(mode, "profile") == 0 || strcmp(mode, "time") == 0) measure(&session, *mode == 'p');
+    close_session(&session);
+    free((void *)of.rule.data);
+    free((void *)of.values.data);
+    puts("@passed");
   }
-  open_device();
-  check();
-  if (strcmp(argv[1], "profile") == 0) print_profile();
-  if (strcmp(argv[1], "time") == 0) {
-    print_median_latency("kiln", run_on_device);
-    print_median_latency("kiln, with host buffers", run_from_host);
-  }
-  kiln_destroy(&instance);
-  close_device();
+  DRIVER(cuCtxPopCurrent, &(KilnHandle){0});
+  DRIVER(cuDevicePrimaryCtxRelease, device);
   return 0;
 }

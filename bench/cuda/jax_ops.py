@@ -1,6 +1,6 @@
 """The timed models' layers in JAX. kiln compiles these too."""
 
-from collections.abc import Callable, Iterator
+import sys
 from typing import Any
 
 import jax
@@ -9,17 +9,17 @@ import numpy as np
 from jax import lax
 from models import Layer
 
+jax.config.update("jax_embedded_constants_max_bytes", sys.maxsize)  # Weights stay weights.
+
 relu = jax.nn.relu
+relu6 = jax.nn.relu6
 
 
-def image(x: Any) -> Any:
-    return x
-
-
-def convolution(kernel: np.ndarray, bias: np.ndarray, stride: int) -> Layer:
+def convolution(kernel: np.ndarray, bias: np.ndarray, stride: int, groups: int = 1) -> Layer:
     padding, layout = [(len(kernel) // 2,) * 2] * 2, ("NHWC", "HWIO", "NHWC")
     return lambda x: (
-        lax.conv_general_dilated(x, kernel, (stride, stride), padding, None, None, layout) + bias
+        lax.conv_general_dilated(x, kernel, (stride,) * 2, padding, None, None, layout, groups)
+        + bias
     )
 
 
@@ -64,14 +64,3 @@ def lstm(kernel: np.ndarray, bias: np.ndarray, recurrent: np.ndarray) -> Layer:
         return lax.scan(step, (zeros, zeros), (x @ kernel + bias).swapaxes(0, 1))[0][0]
 
     return run
-
-
-def contestants(model: Layer, x: np.ndarray) -> Iterator[tuple[str, Callable[[], Any]]]:
-    """Each runs the model once and waits for it."""
-    jax.config.update("jax_default_matmul_precision", "highest")  # No TF32.
-    function, argument = jax.jit(model), jax.device_put(x)
-    yield f"JAX, {jax.default_backend()}", lambda: function(argument).block_until_ready()
-
-
-def to_host(x: Any) -> np.ndarray:
-    return np.asarray(x)

@@ -1,30 +1,122 @@
-"""usage: peer.py jax|torch
+"""usage: peer.py jax|torch|compile MODEL-BATCH
 
-Checks and times the model whose folder is the current one, as driver.c does.
+Checks and times one model in a peer, by the protocol of timing.py and the method of driver.c.
 """
 
-import importlib
 import statistics
 import sys
-import timeit
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from models import MODELS, Weights
+from models import MODELS, Model, Weights
 
-WARM_RUNS, TIMED_RUNS = 20, 201
+WARM_SECONDS, TIMED_SECONDS, FEWEST_RUNS = 0.1, 0.25, 11
+
+# A name, and what runs the model once and waits for it. A peer's function does in its call the work
+# that may share the GPU, and in its iterator the work that needs it alone.
+Contestants = Iterator[tuple[str, Callable[[], Any]]]
+
+
+def jax_contestants(model: Model, x: np.ndarray) -> Contestants:
+    import jax
+    import jax_ops
+
+    jax.config.update("jax_default_matmul_precision", "highest")  # No TF32.
+    function, argument = jax.jit(model.build(jax_ops, Weights())), jax.device_put(x)
+    function(argument).block_until_ready()
+    name = f"JAX {jax.default_backend()}"
+    return iter([(name, lambda: function(argument).block_until_ready())])
+
+
+def torch_contestants(model: Model, x: np.ndarray, is_compiled: bool = False) -> Contestants:
+    import torch
+    import torch_ops
+
+    has_gpu = torch_ops.DEVICE == "cuda"
+    wait = torch.cuda.synchronize if has_gpu else lambda: None
+
+    def waiting(work: Callable[[], Any]) -> Callable[[], Any]:
+        return lambda: (work(), wait())[0]
+
+    def captured(work: Callable[[], Any]) -> Callable[[], Any]:
+        graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+        with torch.cuda.stream(stream):
+            waiting(work)()  # The libraries set themselves up for each stream.
+        with torch.cuda.graph(graph, stream=stream):
+            result = work()
+        return lambda: (graph.replay(), result)[1]
+
+    def prepare(layout: str) -> Callable[[], Any]:
+        argument = torch_ops.tensor(x)
+        if layout:  # The image comes in the layout that suits the peer.
+            is_last = layout == " NHWC"
+            torch_ops.image_format = torch.channels_last if is_last else torch.contiguous_format
+            argument = argument.permute(0, 3, 1, 2).contiguous(memory_format=torch_ops.image_format)
+        function = model.build(torch_ops, Weights())
+        if is_compiled:
+            torch.compiler.reset()
+            function = torch.compile(function, dynamic=False)
+        # cuDNN's choices are kept by shape, so another batch loads its code and leaves them open.
+        waiting(lambda: function(argument if is_compiled else torch.cat([argument[:1]] * 2)))()
+        return lambda: function(argument)
+
+    def contestants() -> Contestants:
+        torch.backends.cudnn.benchmark = True
+        for layout, work in works.items():
+            name = ("torch.compile" if is_compiled else "PyTorch") + layout
+            yield f"{name} {'eager' if has_gpu else 'cpu'}", waiting(work)
+            if has_gpu:
+                yield f"{name} graph", waiting(captured(work))
+
+    torch.set_grad_enabled(False)
+    torch.backends.cudnn.benchmark = is_compiled
+    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
+    layouts = [""] if x.ndim < 4 else [" NCHW"] if is_compiled else [" NCHW", " NHWC"]
+    works = {layout: prepare(layout) for layout in layouts}
+    return contestants()
+
+
+PEERS: dict[str, Callable[[Model, np.ndarray], Contestants]] = {
+    "jax": jax_contestants,
+    "torch": torch_contestants,
+    "compile": lambda model, x: torch_contestants(model, x, is_compiled=True),
+}
+
+
+def latencies(run: Callable[[], Any], seconds: float) -> list[float]:
+    times: list[float] = []
+    end = time.perf_counter() + seconds
+    while (start := time.perf_counter()) < end or len(times) < FEWEST_RUNS:
+        run()
+        times.append(time.perf_counter() - start)
+    return times
 
 
 def main() -> None:
-    ops = importlib.import_module(f"{sys.argv[1]}_ops")
-    build, shape = MODELS[Path.cwd().name]
-    x, want = (np.fromfile(name, np.float32) for name in ("arg0.bin", "result0.bin"))
-    for name, run in ops.contestants(build(ops, Weights()), x.reshape(shape)):
-        error = np.abs(ops.to_host(run()).ravel() - want).max() / np.abs(want).max()
-        if not error <= 1e-4:
-            raise SystemExit(f"{name}: its error is {error:.1e} of the largest value")
-        seconds = timeit.repeat(run, number=1, repeat=WARM_RUNS + TIMED_RUNS)[WARM_RUNS:]
-        print(f"{name}\t{1e6 * statistics.median(seconds):.1f}", flush=True)
+    peer, case = sys.argv[1:]
+    name, batch = case.split("-")
+    x = MODELS[name].argument(int(batch))
+    values = Path(__file__).parent / "cases/timed" / case / "values.bin"
+    want = np.fromfile(values, np.float32, offset=x.nbytes)
+    contestants = PEERS[peer](MODELS[name], x)
+    print("@ready", flush=True)
+    sys.stdin.readline()
+    for name, run in contestants:
+        result = run()
+        got = np.asarray(result.cpu() if hasattr(result, "cpu") else result).ravel()
+        error = np.abs(got - want).max() / np.abs(want).max()
+        if not error <= 1e-3:  # A peer may use Winograd's algorithm, or an FFT.
+            print(f"@wrong {name} is off by {error:.1e} of the largest value", flush=True)
+            continue
+        latencies(run, WARM_SECONDS)
+        print(f"{name} is off by {error:.1e} of the largest value")
+        median = statistics.median(latencies(run, TIMED_SECONDS))
+        print(f"@time {1e6 * median:.1f} {name}", flush=True)
+    print("@done", flush=True)
+    sys.stdin.read()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """The timed models' layers in PyTorch, each in the form that has its fused kernel."""
 
-from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -10,21 +9,24 @@ from torch.nn import functional
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
+image_format = torch.contiguous_format  # Of the convolutions that are built from now on.
+
 relu = functional.relu_
 gelu = functional.gelu
+
+
+def relu6(x: Any) -> Any:
+    return functional.relu6(x, inplace=True)
 
 
 def tensor(array: np.ndarray) -> Any:
     return torch.from_numpy(np.ascontiguousarray(array)).to(DEVICE)
 
 
-def image(x: Any) -> Any:
-    return x.permute(0, 3, 1, 2).contiguous()
-
-
-def convolution(kernel: np.ndarray, bias: np.ndarray, stride: int) -> Layer:
-    weights = tensor(kernel.transpose(3, 2, 0, 1)), tensor(bias)
-    return lambda x: functional.conv2d(x, *weights, stride, len(kernel) // 2)
+def convolution(kernel: np.ndarray, bias: np.ndarray, stride: int, groups: int = 1) -> Layer:
+    weights = tensor(kernel.transpose(3, 2, 0, 1)).to(memory_format=image_format), tensor(bias)
+    padding = len(kernel) // 2
+    return lambda x: functional.conv2d(x, *weights, stride, padding, 1, groups)
 
 
 def max_pool(x: Any) -> Any:
@@ -41,8 +43,8 @@ def dense(kernel: np.ndarray, bias: np.ndarray) -> Layer:
 
 
 def layer_norm(scale: np.ndarray, offset: np.ndarray) -> Layer:
-    weights = tensor(scale), tensor(offset)
-    return lambda x: functional.layer_norm(x, scale.shape, *weights, 1e-5)
+    shape, weights = scale.shape, (tensor(scale), tensor(offset))
+    return lambda x: functional.layer_norm(x, shape, *weights, 1e-5)
 
 
 def attention(heads: int) -> Layer:
@@ -59,42 +61,3 @@ def lstm(kernel: np.ndarray, bias: np.ndarray, recurrent: np.ndarray) -> Layer:
     module.load_state_dict(dict(zip(module.state_dict(), map(tensor, arrays), strict=True)))
     module.eval().flatten_parameters()
     return lambda x: module(x)[1][0][0]
-
-
-def waiting_for(work: Callable[[], Any]) -> Callable[[], Any]:
-    def run() -> Any:
-        result = work()
-        if DEVICE == "cuda":
-            torch.cuda.synchronize()
-        return result
-
-    return run
-
-
-def captured(work: Callable[[], Any]) -> Callable[[], Any]:
-    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
-    with torch.cuda.stream(stream):
-        waiting_for(work)()  # The libraries set themselves up for each stream.
-    with torch.cuda.graph(graph, stream=stream):
-        result = work()
-
-    def replay() -> Any:
-        graph.replay()
-        return result
-
-    return replay
-
-
-def contestants(model: Layer, x: np.ndarray) -> Iterator[tuple[str, Callable[[], Any]]]:
-    """Each runs the model once and waits for it."""
-    torch.set_grad_enabled(False)
-    torch.backends.cudnn.benchmark = True
-    torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
-    argument = tensor(x)
-    yield f"PyTorch, {DEVICE}", waiting_for(lambda: model(argument))
-    if DEVICE == "cuda":
-        yield "PyTorch, CUDA graph", waiting_for(captured(lambda: model(argument)))
-
-
-def to_host(x: Any) -> np.ndarray:
-    return np.asarray(x.cpu())

@@ -114,8 +114,8 @@ def fixtures(_: Path) -> Iterator[Case]:
             yield case_of(name, graph=path, config=config, **frozen)
 
 
-def conformance_cases(conformance: Path) -> Iterator[Case]:
-    for values in sorted(conformance.glob("cases/*/*/values.npz")):
+def conformance_cases(conformance: Path, group: str = "*") -> Iterator[Case]:
+    for values in sorted(conformance.glob(f"cases/{group}/*/values.npz")):
         folder = values.parent
         name = f"{folder.parent.name}/{folder.name}"
         flags = (folder / "flags").read_text().splitlines() if (folder / "flags").exists() else []
