@@ -115,6 +115,12 @@ Affine affine_take_digit(const Ir *ir, Value *number, int64_t size) {
   return affine_variable(digit, size);
 }
 
+int64_t affine_alignment(const Affine *a, int64_t most) {
+  int64_t bits = a->constant | most;
+  for (int i = 0; i < a->term_count; ++i) bits |= a->terms[i].factor;
+  return bits & -bits;
+}
+
 int affine_lane_count(const Affine *a) {
   int64_t lanes = a->lane_pitch != 0 ? a->lane_count : 1;
   for (int i = 0; i < a->term_count; ++i) lanes = max_int(lanes, ir_lanes(a->terms[i].value));

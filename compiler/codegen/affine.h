@@ -36,6 +36,9 @@ Affine affine_divide(const Ir *ir, Affine a, int64_t divisor);
 // Takes the last digit, in base `size`, off a number that is not negative.
 Affine affine_take_digit(const Ir *ir, Value *number, int64_t size);
 
+// The greatest power of two, up to `most`, that is known to divide a regular index's first lane.
+int64_t affine_alignment(const Affine *a, int64_t most);
+
 // 1 if every lane is the same.
 int affine_lane_count(const Affine *a);
 // Whether lanes differ by anything but lane_pitch.

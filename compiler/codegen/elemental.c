@@ -89,6 +89,12 @@ static Value *lane_addresses(Emitter *e, HloType type, Value base, const Affine 
   return addresses;
 }
 
+int access_alignment(const Emitter *e, HloType type, Value base, const Affine *offset) {
+  if (e->ir->device->kind != DEVICE_GPU) return 1;
+  const int most = ir_declared_alignment(base);
+  return (int)min_int(most, affine_alignment(offset, most) * hlo_type_bytes(type));
+}
+
 Value load_elements(Emitter *e, HloType type, Value base, const Affine *offset) {
   const Ir *ir = e->ir;
   const int lanes = affine_lane_count(offset);
@@ -96,7 +102,10 @@ Value load_elements(Emitter *e, HloType type, Value base, const Affine *offset) 
     const int pitch = (int)offset->lane_pitch;
     const int span = abs(pitch) * (lanes - 1) + 1;
     charge(e, span, 1);
-    Value all = ir_load(ir, type, span, address(e, type, base, *offset, pitch < 0 ? lanes - 1 : 0));
+    Affine lowest = *offset;
+    if (pitch < 0) lowest.constant -= span - 1;
+    Value all = ir_load_aligned(ir, type, span, address(e, type, base, lowest, 0),
+                                access_alignment(e, type, base, &lowest));
     return ir_pick_lanes(ir, all, pitch < 0 ? span - 1 : 0, pitch, lanes);
   }
   const Value *addresses = lane_addresses(e, type, base, offset);
@@ -111,7 +120,8 @@ void store_elements(Emitter *e, HloType type, Value base, const Affine *offset, 
   const int lanes = affine_lane_count(offset);
   if (lanes == 1 || (!affine_is_irregular(offset) && offset->lane_pitch == 1)) {
     charge(e, lanes, 1);
-    ir_store(e->ir, type, ir_splat(e->ir, value, lanes), address(e, type, base, *offset, 0));
+    ir_store_aligned(e->ir, type, ir_splat(e->ir, value, lanes), address(e, type, base, *offset, 0),
+                     access_alignment(e, type, base, offset));
     return;
   }
   const Value *addresses = lane_addresses(e, type, base, offset);

@@ -57,6 +57,10 @@ Value emit_window_start(Emitter *e, const HloIndexing *indexing, const Hlo *indi
                         const Index *index, int component);
 Index *index_in_window(const Emitter *e, const HloIndexing *indexing, int rank, const Index *index);
 
+// The bytes to which the first lane's address is known to be aligned. Only a GPU asks for more than
+// an element's alignment, and its wide loads and stores need as much as their size.
+int access_alignment(const Emitter *e, HloType type, Value base, const Affine *offset);
+
 // A load has as many lanes as the offset varies over.
 Value load_elements(Emitter *e, HloType type, Value base, const Affine *offset);
 void store_elements(Emitter *e, HloType type, Value base, const Affine *offset, Value value);

@@ -181,20 +181,39 @@ Value ir_offset(const Ir *ir, Value pointer, HloType type, Value elements) {
   return LLVMBuildGEP2(ir->builder, ir_memory_type(ir, type), pointer, &elements, 1, "");
 }
 
-static Value aligned(Value access, HloType type) {
-  LLVMSetAlignment(access, (unsigned)hlo_type_bytes(hlo_type_component(type)));
+static Value aligned(Value access, HloType type, int alignment) {
+  LLVMSetAlignment(access, (unsigned)max_int(alignment, hlo_type_bytes(hlo_type_component(type))));
   return access;
 }
 
-Value ir_load(const Ir *ir, HloType type, int lanes, Value pointer) {
+Value ir_load_aligned(const Ir *ir, HloType type, int lanes, Value pointer, int alignment) {
   LLVMTypeRef loaded = ir_vector_type(ir_memory_type(ir, type), lanes);
-  Value value = aligned(LLVMBuildLoad2(ir->builder, loaded, pointer, ""), type);
+  Value value = aligned(LLVMBuildLoad2(ir->builder, loaded, pointer, ""), type, alignment);
   return type == HLO_PRED ? ir_compare_int(ir, LLVMIntNE, value, LLVMConstNull(loaded)) : value;
 }
 
-void ir_store(const Ir *ir, HloType type, Value value, Value pointer) {
+void ir_store_aligned(const Ir *ir, HloType type, Value value, Value pointer, int alignment) {
   if (type == HLO_PRED) value = ir_cast(ir, LLVMZExt, value, ir_memory_type(ir, type));
-  aligned(LLVMBuildStore(ir->builder, value, pointer), type);
+  aligned(LLVMBuildStore(ir->builder, value, pointer), type, alignment);
+}
+
+Value ir_load(const Ir *ir, HloType type, int lanes, Value pointer) {
+  return ir_load_aligned(ir, type, lanes, pointer, 1);
+}
+
+void ir_store(const Ir *ir, HloType type, Value value, Value pointer) {
+  ir_store_aligned(ir, type, value, pointer, 1);
+}
+
+int ir_declared_alignment(Value pointer) {
+  if (LLVMIsAGlobalVariable(pointer) != NULL) return (int)max_int(1, LLVMGetAlignment(pointer));
+  if (LLVMIsAArgument(pointer) == NULL) return 1;
+  unsigned position = 0;
+  for (Value p = pointer; p != NULL; p = LLVMGetPreviousParam(p)) ++position;
+  LLVMAttributeRef attribute =
+      LLVMGetEnumAttributeAtIndex(LLVMGetParamParent(pointer), position,
+                                  LLVMGetEnumAttributeKindForName("align", strlen("align")));
+  return attribute == NULL ? 1 : (int)LLVMGetEnumAttributeValue(attribute);
 }
 
 static Value current_function(const Ir *ir) {

@@ -75,6 +75,11 @@ Value ir_call(const Ir *ir, Value function, Value *arguments, int count);
 Value ir_offset(const Ir *ir, Value pointer, HloType type, Value elements);
 Value ir_load(const Ir *ir, HloType type, int lanes, Value pointer);
 void ir_store(const Ir *ir, HloType type, Value value, Value pointer);
+// As those, where the pointer is known to be a multiple of that many bytes.
+Value ir_load_aligned(const Ir *ir, HloType type, int lanes, Value pointer, int alignment);
+void ir_store_aligned(const Ir *ir, HloType type, Value value, Value pointer, int alignment);
+// What a parameter or a global was declared with. For any other pointer it is 1.
+int ir_declared_alignment(Value pointer);
 void ir_clear(const Ir *ir, Value words, int64_t bytes);  // They are aligned to 4 bytes.
 
 // A local that the optimiser turns into registers.

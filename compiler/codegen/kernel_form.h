@@ -9,13 +9,15 @@ typedef struct KernelForm {
   // For each input and output, its parameter: an input that is overwritten shares the result's.
   // The outputs come first.
   const int *parameters;
+  const int *alignments;  // Of each input and output, in bytes.
   int buffer_count;
   void *code;  // The back end's, and null at first.
   struct KernelForm *next_with_hash;
 } KernelForm;
 
-// Adds it to `known`, in that map's arena, if it is new.
-KernelForm *kernel_form_of(Map *known, const Step *step);
+// Adds it to `known`, in that map's arena, if it is new. Forms differ by their buffers' alignments,
+// up to `most_alignment`, which the start of every space and constant must have.
+KernelForm *kernel_form_of(Map *known, const Step *step, int most_alignment);
 
 // The inputs, and then the outputs.
 static inline int step_place_count(const Step *step) {

@@ -6,6 +6,7 @@
 #include "runtime/cuda/program.h"
 
 enum { WARP_THREADS = 32, BLOCK_THREADS = KILN_CUDA_BLOCK_THREADS };
+enum { VECTOR_BYTES = 16 };  // The most that a thread loads or stores at once.
 
 // Gives the kernel one of a GPU's own kinds, where that suits it.
 void select_gpu_kernel(Kernel *kernel, const Device *device);

@@ -187,7 +187,7 @@ static Value define(const KernelLibrary *library, const KernelForm *form) {
 
 void emit_kernel_call(KernelLibrary *library, const Step *step, const Value *addresses,
                       Value call) {
-  KernelForm *form = kernel_form_of(&library->functions, step);
+  KernelForm *form = kernel_form_of(&library->functions, step, 1);
   if (form->code == NULL) form->code = define(library, form);
   Value *arguments = ARENA_ARRAY(library->ir->arena, Value, form->buffer_count + 1);
   for (int i = 0; i < step_place_count(step); ++i) arguments[form->parameters[i]] = addresses[i];

@@ -102,6 +102,7 @@ Thread begin_blocks_early(GpuCode *code, int64_t blocks, int block_threads) {
     const int parameter = code->form->parameters[i];
     describe_buffer(ir, function, parameter, step_place(step, i), parameter < step->outputs.count);
     buffers[i] = LLVMGetParam(function, (unsigned)parameter);
+    LLVMSetParamAlignment(buffers[i], (unsigned)code->form->alignments[i]);
   }
   emit_ptx(ir, "//early griddepcontrol.launch_dependents;", NULL, 0);
   thread.emitter = emitter_create(ir, code->kernel->body, buffers);

@@ -27,7 +27,8 @@ typedef struct Thread {
   KilnLaunch launch;
 } Thread;
 
-// Its parameters are the form's buffers, and then the launch's argument.
+// Its parameters are the form's buffers, and then the launch's argument. Each buffer carries its
+// alignment, which `access_alignment` reads.
 Thread begin_blocks(GpuCode *code, int64_t blocks, int block_threads);
 // As that, in blocks of BLOCK_THREADS.
 Thread begin_kernel(GpuCode *code, int64_t thread_count);

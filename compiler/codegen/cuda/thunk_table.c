@@ -87,7 +87,7 @@ static KernelForm *form_of(Builder *b, const Step *step) {
     forms = arena_copy(b->arena, &(Map){.arena = b->arena}, sizeof(Map));
     map_put(&b->forms, are_constants, count, forms);
   }
-  return kernel_form_of(forms, step);
+  return kernel_form_of(forms, step, VECTOR_BYTES);
 }
 
 static void add_launches(Builder *b, const Step *step) {
