@@ -130,7 +130,8 @@ class Run:
                     tool, model, "skipped", "" if program else "It is not installed."
                 )
                 return
-            flags = ["--error-exitcode=1", "--print-limit=5", f"--tool={tool}"]
+            flags = [f"--tool={tool}", "--error-exitcode=1", "--print-limit=5"]
+            flags += ["--report-api-errors=no"]  # The libraries make some on purpose.
             flags += ["--leak-check=full"] if tool == "memcheck" else ["--kernel-name=kns=kiln_"]
             process = self.driver("check", [model], [program, *flags])
             succeeded = process.succeeds(deadline - time.monotonic())
