@@ -17,6 +17,7 @@
 #include "compiler/codegen/fingerprint.h"
 #include "compiler/codegen/triple.h"
 #include "compiler/codegen/weights.h"
+#include "compiler/hlo/precision.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/plan/printer.h"
 #include "compiler/plan/rematerialise.h"
@@ -160,6 +161,7 @@ static bool optimise(Compilation *c) {
   for (int i = 0; i < program->functions.count; i++) {
     HloModule *module = program->functions.at[i]->module;
     module->is_short_of_memory = is_short_of_memory(c);
+    if (c->options->cuda.allows_tf32) hlo_module_allow_rounding(module, HLO_MAY_ROUND_TO_TF32);
     if (!run_passes(module, c->kernels.device, c->options->xla_dump_to, &c->metadata.passes,
                     c->diagnostics))
       return name_file_in_errors(c);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "compiler/device/byte_multiply.h"
+#include "compiler/device/word_multiply.h"
 #include "compiler/support/integer.h"
 #include "compiler/support/mapped_file.h"
 

@@ -49,7 +49,7 @@ static const char *const FMA_PATTERNS[] = {"*fmadd*", "*vfmacc*", "*fmla*",
 // The same for the multiply of bytes.
 static const struct {
   const char *triple, *assembly;
-  ByteMultiplyName name;
+  WordMultiplyName name;
 } BYTE_MULTIPLIES[] = {
     {"*86*", "*\n\tvpdpbusd*", BYTES_AVX512_VNNI},
     {"*86*", "*vpdpbusd*", BYTES_AVX_VNNI},
@@ -129,7 +129,7 @@ static Cpu describe_cpu(const char *triple, const char *assembly) {
       .l2_bytes = unit->l2_bytes};
   for (int i = 0; i < COUNT_OF(FMA_PATTERNS); i++)
     cpu.has_fma |= fnmatch(FMA_PATTERNS[i], assembly, 0) == 0;
-  for (int i = 0; i < COUNT_OF(BYTE_MULTIPLIES) && cpu.byte_multiply == BYTES_PLAIN; i++) {
+  for (int i = 0; i < COUNT_OF(BYTE_MULTIPLIES) && cpu.byte_multiply == NO_WORD_MULTIPLY; i++) {
     if (triple_matches(triple, BYTE_MULTIPLIES[i].triple) &&
         fnmatch(BYTE_MULTIPLIES[i].assembly, assembly, 0) == 0) {
       cpu.byte_multiply = BYTE_MULTIPLIES[i].name;

@@ -21,7 +21,9 @@ const Device TYPICAL_MICROCONTROLLER = {.kind = DEVICE_CPU,
                                                 .byte_multiply = BYTES_ARM_DSP}};
 
 // The limit on indices leaves room for idle threads, and for terms that cancel.
-const Device CUDA_GPU = {.kind = DEVICE_GPU, .pointer_bytes = 8, .gpu.most_narrow_index = 1 << 29};
+const Device CUDA_GPU = {.kind = DEVICE_GPU,
+                         .pointer_bytes = 8,
+                         .gpu = {.most_narrow_index = 1 << 29, .architecture = 75}};
 
 int device_lanes(const Device *device, int64_t element_bytes) {
   if (device->kind == DEVICE_GPU || device->cpu.vector_bytes < element_bytes) return 1;
@@ -38,6 +40,15 @@ bool device_has_rounding_instructions(const Device *device) {
 
 bool device_has_ieee_extremes(const Device *device) {
   return device->kind == DEVICE_CPU && device->cpu.has_ieee_extremes;
+}
+
+bool device_multiplies_bf16(const Device *device) {
+  return device->kind == DEVICE_GPU ? device->gpu.architecture >= 80
+                                    : device->cpu.bf16_multiply != NO_WORD_MULTIPLY;
+}
+
+bool device_multiplies_f16(const Device *device) {
+  return device->kind == DEVICE_GPU || device->cpu.f16_multiply != NO_WORD_MULTIPLY;
 }
 
 bool device_is_microcontroller(const Device *device) {

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "compiler/device/byte_multiply.h"
+#include "compiler/device/word_multiply.h"
 
 typedef struct Cpu {
   int vector_bytes;      // 4 where there is no vector unit.
@@ -16,11 +16,12 @@ typedef struct Cpu {
   int l1_ways;
   int64_t l2_bytes;
   bool has_ieee_extremes;  // Its maximum and minimum propagate NaN, and put -0 below 0.
-  ByteMultiplyName byte_multiply;
+  WordMultiplyName byte_multiply, bf16_multiply, f16_multiply;
 } Cpu;
 
 typedef struct Gpu {
   int64_t most_narrow_index;  // Larger arrays need 64-bit indices.
+  int architecture;           // The oldest that is to run the model: 75 for sm_75.
 } Gpu;
 
 typedef enum DeviceKind { DEVICE_CPU, DEVICE_GPU } DeviceKind;
@@ -43,6 +44,9 @@ int device_lanes(const Device *device, int64_t element_bytes);
 bool device_has_fma(const Device *device);
 bool device_has_rounding_instructions(const Device *device);
 bool device_has_ieee_extremes(const Device *device);
+// Whether it multiplies 16-bit floats into f32 sums, with no need to widen them first.
+bool device_multiplies_bf16(const Device *device);
+bool device_multiplies_f16(const Device *device);
 // A CPU without a vector unit, which is taken to have little memory too.
 bool device_is_microcontroller(const Device *device);
 

@@ -25,6 +25,18 @@ typedef struct HloWindow {
   Dims sizes, strides, pad_low, pad_high, base_dilation, window_dilation;
 } HloWindow;
 
+// How many bits of its operands a dot or convolution must multiply. Whatever loses this fact falls
+// back to the first case, which is always right.
+typedef enum HloPrecision {
+  HLO_FULL_PRECISION,     // The model asks for it, or it is part of one of kiln's own formulas.
+  HLO_DEFAULT_PRECISION,  // The same, unless a flag makes it one of the next two.
+  HLO_MAY_ROUND_TO_TF32,
+  HLO_MAY_ROUND_TO_BF16,
+  // Both operands have only values of that type, even where they have been widened.
+  HLO_HOLDS_BF16,
+  HLO_HOLDS_F16,
+} HloPrecision;
+
 typedef struct HloDotDims {
   Dims lhs_batch, lhs_contracting, rhs_batch, rhs_contracting;
 } HloDotDims;

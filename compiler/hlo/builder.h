@@ -11,6 +11,7 @@ typedef struct HloBuilder {
   HloComputation *computation;
   Arena *arena;
   const HloSource *source;    // Given to each new instruction.
+  const Hlo *replaced;        // What a rewrite is replacing, or null.
   struct HloBuilder *parent;  // A nested builder's errors are kept by the outermost one.
   const char *error;
 } HloBuilder;
@@ -99,10 +100,14 @@ Hlo *hlo_take(HloBuilder *b, Hlo *x, Hlo *indices, int64_t dimension);  // NumPy
 Hlo *hlo_scatter(HloBuilder *b, Hlo *x, Hlo *indices, Hlo *updates, HloComputation *combiner,
                  const HloIndexing *indexing);
 
-// Contractions. The result has the operands' type. Only the last passes make narrower operands.
+// Contractions. The result has the operands' type and full precision. One that replaces another
+// has that one's precision, and its f32 sums over 16-bit floats. Only the last passes make operands
+// that are narrower than the result.
 Hlo *hlo_dot(HloBuilder *b, Hlo *lhs, Hlo *rhs, const HloDotDims *dims);
 Hlo *hlo_matmul(HloBuilder *b, Hlo *lhs, Hlo *rhs);  // [..., m, k] by [..., k, n], equal batches.
 Hlo *hlo_convolution(HloBuilder *b, Hlo *input, Hlo *kernel, const HloConvolution *convolution);
+// Marks a contraction that was just built as the model's own, which flags may narrow. Returns it.
+Hlo *hlo_at_default_precision(Hlo *contraction);
 
 // Reductions. With one operand the result is an array, with several a tuple.
 HloComputation *hlo_reducer(HloBuilder *b, HloOpcode opcode, HloType type);  // opcode(x, y)

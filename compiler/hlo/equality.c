@@ -18,8 +18,10 @@ static Scalars scalars_of(const Hlo *x) {
       return (Scalars){{a.number}};
     case HLO_COMPARE:
       return (Scalars){{a.comparison.direction, a.comparison.total_order}};
+    case HLO_DOT:
+      return (Scalars){{x->precision}};
     case HLO_CONVOLUTION:
-      return (Scalars){{a.convolution->feature_groups, a.convolution->batch_groups}};
+      return (Scalars){{a.convolution->feature_groups, a.convolution->batch_groups, x->precision}};
     case HLO_GATHER:
     case HLO_SCATTER:
       return (Scalars){{a.indexing->index_vector_dim}};

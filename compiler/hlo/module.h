@@ -30,6 +30,7 @@ typedef struct Hlo {
   const char *name;         // Null until hlo_module_assign_names; the parser keeps the text's.
   const HloSource *source;  // May be null.
   int position;             // In its computation's list, for tables beside it.
+  HloPrecision precision;   // Of a dot or convolution that is not of integers.
 } Hlo;
 
 typedef VECTOR(Hlo *) HloVector;

@@ -53,6 +53,7 @@ static Hlo *visit(HloRewriter *rewriter, HloRule *rule, Hlo *x) {
   const int use_count = hlo_use_count(rewriter, x);
   if (use_count == 0 || hlo_failed(b)) return x;
   b->source = x->source;
+  b->replaced = x;
   Hlo *replacement = rule(rewriter, x);
   if (replacement == NULL || replacement == x || hlo_failed(b)) return x;
   if (!hlo_shape_equal(&replacement->shape, &x->shape)) {

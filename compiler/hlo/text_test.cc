@@ -210,7 +210,7 @@ ENTRY %main.9 (x: f32[2,3], w: bf16[3]) -> f32[2] {
   %transpose = f32[3,2] transpose(%clamped), dimensions={1,0}
   %turned = f32[3,5,2] broadcast(%transpose), dimensions={0,2}
   %convert = f32[3] convert(%w)
-  ROOT %product = f32[2] dot(%clamped, %convert), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+  ROOT %product = f32[2] dot(%clamped, %convert), lhs_contracting_dims={1}, rhs_contracting_dims={0}, operand_precision={highest,highest}
   %padded = f32[4,3] pad(%x, %low), padding=1_1x0_0
   %x2 = f32[2,3] negate(%x)
 }

@@ -131,13 +131,13 @@ static bool is_depthwise(const Product *p) {
   return p->convolution.feature_groups > 1 && hlo_dim(p->weights, -2) == 1;
 }
 
-static bool has_wrong_sign(const ByteMultiply *multiply, const Hlo *x) {
+static bool has_wrong_sign(const WordMultiply *multiply, const Hlo *x) {
   return multiply != NULL &&
          multiply->inputs == (hlo_type(x) == HLO_S8 ? UNSIGNED_INPUTS : SIGNED_INPUTS);
 }
 
 // Where either sign will do, the better is the one in which the padding is zeros.
-static bool should_flip(const ByteMultiply *multiply, const Product *p) {
+static bool should_flip(const WordMultiply *multiply, const Product *p) {
   if (multiply != NULL && multiply->inputs != EITHER_SIGN && !is_depthwise(p))
     return has_wrong_sign(multiply, p->input);
   if (before_flip(p->input) != NULL) return true;
@@ -219,7 +219,7 @@ static Hlo *build(HloBuilder *b, const Product *p) {
   return hlo_build(b, &prototype);
 }
 
-static Hlo *narrow_product(HloBuilder *b, const ByteMultiply *multiply, const Hlo *x) {
+static Hlo *narrow_product(HloBuilder *b, const WordMultiply *multiply, const Hlo *x) {
   Product p = {.original = x,
                .input = narrowed(b, x->operands[0], MOST_MOVES),
                .weights = narrowed(b, x->operands[1], MOST_MOVES)};
@@ -256,7 +256,7 @@ static Hlo *centre_unflipped(HloBuilder *b, const Hlo *x) {
 // zero point is the least s8, the next layer's padding is zeros in u8.
 static bool is_better_unsigned(const Device *device, const Hlo *x) {
   const Hlo *clamp = x->operands[0];
-  const ByteMultiply *multiply = byte_multiply(device->cpu.byte_multiply);
+  const WordMultiply *multiply = word_multiply(device->cpu.byte_multiply);
   if (multiply != NULL && multiply->inputs != EITHER_SIGN) return false;
   return device_is_microcontroller(device) && hlo_type(x) == HLO_S8 && clamp->opcode == HLO_CLAMP &&
          clamp->operands[1]->opcode == HLO_ADD &&
@@ -266,7 +266,7 @@ static bool is_better_unsigned(const Device *device, const Hlo *x) {
 static Hlo *narrow(HloRewriter *rewriter, Hlo *x) {
   HloBuilder *b = rewriter->builder;
   const Device *device = rewriter->context;
-  const ByteMultiply *multiply = byte_multiply(device->cpu.byte_multiply);
+  const WordMultiply *multiply = word_multiply(device->cpu.byte_multiply);
   if (is_integer_product(x)) return narrow_product(b, multiply, x);
   if (x->opcode == HLO_SUBTRACT && hlo_type(x) == HLO_S32) return centre_unflipped(b, x);
   // A layer's result is made with the sign that products take. Its other users flip it back.

@@ -96,7 +96,7 @@ static bool has_taps_in_words(const Contraction *c) {
          (row->outputs - 1) * row->stride + row->taps <= row->inputs;
 }
 
-static bool suits(const ByteMultiply *multiply, const Contraction *c) {
+static bool suits(const WordMultiply *multiply, const Contraction *c) {
   return multiply != NULL && c->sum_type == HLO_S32 && c->weights.type == HLO_S8 &&
          hlo_type_bytes(c->input_type) == 1 && !c->is_depthwise &&
          multiply->inputs != (c->input_type == HLO_S8 ? UNSIGNED_INPUTS : SIGNED_INPUTS);
@@ -118,7 +118,7 @@ static bool pairs_fit_16_bits(const WeightLayout *layout, const int8_t *weights)
 
 static void take_bytes_in_words(Contraction *c, const HloLiteral *constant_weights,
                                 const Device *device) {
-  const ByteMultiply *multiply = byte_multiply(device->cpu.byte_multiply);
+  const WordMultiply *multiply = word_multiply(device->cpu.byte_multiply);
   if (!suits(multiply, c)) return;
   if (has_taps_in_words(c)) {
     c->depth = c->row.taps;
@@ -152,7 +152,7 @@ int scalar_tile_columns(const Contraction *c) { return c->row.outputs == 1 ? 4 :
 bool splits_bytes(const Contraction *c) {
   return c->multiply != NULL && c->multiply->operation != ADDS_FOUR_PRODUCTS &&
          !multiplies_across_words(c) &&
-         !(c->weights.pairs_fit_16_bits && c->multiply->saturating_intrinsic != NULL);
+         !(c->weights.pairs_fit_16_bits && c->multiply->twin_intrinsic != NULL);
 }
 
 int byte_passes(const Contraction *c) {
@@ -216,7 +216,7 @@ const Contraction *select_contraction(const Hlo *instruction, const HloLiteral *
 const Contraction *retile_contraction(const Contraction *contraction, const Device *device,
                                       Arena *arena) {
   Contraction *c = arena_copy(arena, contraction, sizeof *contraction);
-  if (c->multiply != NULL) c->multiply = byte_multiply(device->cpu.byte_multiply);
+  if (c->multiply != NULL) c->multiply = word_multiply(device->cpu.byte_multiply);
   c->tiling = select_tiling(c, device, arena);
   return c;
 }

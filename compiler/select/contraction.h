@@ -41,7 +41,7 @@ typedef struct Contraction {
   const Hlo *instruction;        // Null for a product within another kernel.
   HloType input_type, sum_type;  // Inputs and weights are widened to the sum's type.
   // If it is not null, a term is a word of four bytes, and `depth` counts those.
-  const ByteMultiply *multiply;
+  const WordMultiply *multiply;
   bool is_depthwise;  // Each column reads its own input channel, and the depth is 1.
   int64_t groups, group_input_pitch, group_output_pitch;
   Axis line_axes[MAX_LINE_AXES];

@@ -24,6 +24,8 @@ typedef uint64_t KilnAddress;
   X(CUBLAS_GEMM_DEFAULT, -1)                                  \
   X(CUBLAS_OP_N, 0)                                           \
   X(CUBLAS_OP_T, 1)                                           \
+  X(CUDA_R_16BF, 14)                                          \
+  X(CUDA_R_16F, 2)                                            \
   X(CUDA_R_32F, 0)                                            \
   X(CUDA_R_64F, 1)                                            \
   X(CUDNN_BATCHNORM_SPATIAL, 1)                               \

@@ -2,6 +2,17 @@
 
 enum { WORKSPACE_BYTES = 32 << 20 };  // What NVIDIA advises for its largest GPUs.
 
+// The partial sums of a split product have the result's type, so these never round one to 16 bits.
+static const struct {
+  int operands, compute;
+} TYPES[] = {
+    [KILN_FACTORS_F32] = {KILN_CUDA_R_32F, KILN_CUBLAS_COMPUTE_32F},
+    [KILN_FACTORS_TF32] = {KILN_CUDA_R_32F, KILN_CUBLAS_COMPUTE_32F_FAST_TF32},
+    [KILN_FACTORS_BF16] = {KILN_CUDA_R_16BF, KILN_CUBLAS_COMPUTE_32F},
+    [KILN_FACTORS_F16] = {KILN_CUDA_R_16F, KILN_CUBLAS_COMPUTE_32F},
+    [KILN_FACTORS_F64] = {KILN_CUDA_R_64F, KILN_CUBLAS_COMPUTE_64F},
+};
+
 bool kiln_gemm_prepare(KilnGpu *gpu) {
   if (gpu->workspace_bytes < WORKSPACE_BYTES) gpu->workspace_bytes = WORKSPACE_BYTES;
   return gpu->cublas || (kiln_gpu_load(gpu, KILN_CUBLAS) && CUBLAS(cublasCreate, &gpu->cublas));
@@ -21,16 +32,15 @@ static int operation_for(const KilnMatrixLayout *layout) {
 // cuBLAS is column-major, so it sees each matrix transposed, and is asked for right * left.
 bool kiln_gemm_run(KilnGpu *gpu, const KilnThunk *thunk) {
   const KilnGemm *g = &thunk->as.gemm;
-  const int type = g->is_double ? KILN_CUDA_R_64F : KILN_CUDA_R_32F;
-  const int single =
-      gpu->program->allows_tf32 ? KILN_CUBLAS_COMPUTE_32F_FAST_TF32 : KILN_CUBLAS_COMPUTE_32F;
+  const bool is_double = g->factors == KILN_FACTORS_F64;
+  const int type = TYPES[g->factors].operands;
   return CUBLAS(cublasGemmStridedBatchedEx, gpu->cublas, operation_for(&g->right),
                 operation_for(&g->left), (int)g->columns, (int)g->rows, (int)g->depth,
-                factor_of(g->is_double, 1), thunk_pointer(gpu, thunk, 1), type,
+                factor_of(is_double, 1), thunk_pointer(gpu, thunk, 1), type,
                 (int)g->right.line_step, g->right.batch_step, thunk_pointer(gpu, thunk, 0), type,
-                (int)g->left.line_step, g->left.batch_step, factor_of(g->is_double, 0),
-                thunk_pointer(gpu, thunk, 2), type, (int)g->columns, g->rows * g->columns,
-                (int)g->batches, g->is_double ? KILN_CUBLAS_COMPUTE_64F : single,
+                (int)g->left.line_step, g->left.batch_step, factor_of(is_double, 0),
+                thunk_pointer(gpu, thunk, 2), is_double ? KILN_CUDA_R_64F : KILN_CUDA_R_32F,
+                (int)g->columns, g->rows * g->columns, (int)g->batches, TYPES[g->factors].compute,
                 KILN_CUBLAS_GEMM_DEFAULT);
 }
 

@@ -62,7 +62,7 @@ static bool describe_convolution(KilnGpu *gpu, KilnCudnnCall *call, const KilnCo
                c->strides, c->dilations, KILN_CUDNN_CROSS_CORRELATION, KILN_CUDNN_DATA_FLOAT) &&
          CUDNN(cudnnSetConvolutionGroupCount, call->convolution, c->groups) &&
          CUDNN(cudnnSetConvolutionMathType, call->convolution,
-               gpu->program->allows_tf32 ? KILN_CUDNN_DEFAULT_MATH : KILN_CUDNN_FMA_MATH);
+               c->allows_tf32 ? KILN_CUDNN_DEFAULT_MATH : KILN_CUDNN_FMA_MATH);
 }
 
 static bool check_output(KilnGpu *gpu, const KilnCudnnCall *call, const KilnConvolution *c) {
@@ -85,13 +85,13 @@ static bool try_algorithm(KilnGpu *gpu, KilnCudnnCall *call, int algorithm) {
 
 // The algorithms from FFT on are transforms, which would spread a NaN to outputs that do not read
 // it.
-static bool is_plain_sum(const KilnGpu *gpu, const KilnAlgorithm *offer) {
+static bool is_plain_sum(const KilnConvolution *c, const KilnAlgorithm *offer) {
   return offer->status == 0 && offer->algo < KILN_CUDNN_CONVOLUTION_FWD_ALGO_FFT &&
-         (gpu->program->allows_tf32 || offer->mathType == KILN_CUDNN_FMA_MATH ||
+         (c->allows_tf32 || offer->mathType == KILN_CUDNN_FMA_MATH ||
           offer->mathType == KILN_CUDNN_DEFAULT_MATH);
 }
 
-static bool choose_algorithm(KilnGpu *gpu, KilnCudnnCall *call) {
+static bool choose_algorithm(KilnGpu *gpu, KilnCudnnCall *call, const KilnConvolution *c) {
   enum { MOST_OFFERS = 2 * KILN_CUDNN_CONVOLUTION_FWD_ALGO_COUNT };
   KilnAlgorithm offers[MOST_OFFERS];
   int count = 0;
@@ -100,7 +100,7 @@ static bool choose_algorithm(KilnGpu *gpu, KilnCudnnCall *call) {
     return false;
   }
   for (int i = 0; i < count; i++) {
-    if (is_plain_sum(gpu, &offers[i]) && try_algorithm(gpu, call, offers[i].algo)) return true;
+    if (is_plain_sum(c, &offers[i]) && try_algorithm(gpu, call, offers[i].algo)) return true;
   }
   return try_algorithm(gpu, call, KILN_CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_PRECOMP_GEMM) ||
          try_algorithm(gpu, call, KILN_CUDNN_CONVOLUTION_FWD_ALGO_IMPLICIT_GEMM) ||
@@ -111,8 +111,9 @@ static bool choose_algorithm(KilnGpu *gpu, KilnCudnnCall *call) {
 bool kiln_convolution_prepare(KilnGpu *gpu, const KilnThunk *thunk) {
   if (!open_once(gpu)) return false;
   KilnCudnnCall *call = call_of(gpu, thunk);
-  if (!describe_convolution(gpu, call, &thunk->as.convolution) ||
-      !check_output(gpu, call, &thunk->as.convolution) || !choose_algorithm(gpu, call)) {
+  const KilnConvolution *c = &thunk->as.convolution;
+  if (!describe_convolution(gpu, call, c) || !check_output(gpu, call, c) ||
+      !choose_algorithm(gpu, call, c)) {
     return false;
   }
   if (gpu->workspace_bytes < call->workspace_bytes) gpu->workspace_bytes = call->workspace_bytes;

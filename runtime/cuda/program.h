@@ -46,16 +46,25 @@ typedef struct KilnMatrixLayout {
   int64_t is_column_major, line_step, batch_step;
 } KilnMatrixLayout;
 
+// The type of a product's operands. Its sums and its result are f32, or f64 for the last.
+typedef enum KilnFactors {
+  KILN_FACTORS_F32,
+  KILN_FACTORS_TF32,  // Stored as f32.
+  KILN_FACTORS_BF16,
+  KILN_FACTORS_F16,
+  KILN_FACTORS_F64,
+} KilnFactors;
+
 // The product is dense and row-major.
 typedef struct KilnGemm {
-  int64_t is_double, batches, rows, depth, columns;
+  int64_t factors, batches, rows, depth, columns;
   KilnMatrixLayout left, right;
 } KilnGemm;
 
 // f32, with the channels innermost. Sizes are in cuDNN's order: batch or output channels, channels,
 // then two or three spatial dimensions.
 typedef struct KilnConvolution {
-  int32_t rank, groups;
+  int32_t rank, groups, allows_tf32;
   int32_t input[5], filter[5], output[5];
   int32_t padding[3], strides[3], dilations[3];
 } KilnConvolution;
@@ -101,7 +110,6 @@ typedef struct KilnCudaProgram {
   const void *weights;
   size_t weight_bytes;
   size_t memory_bytes;
-  size_t allows_tf32;
 } KilnCudaProgram;
 
 extern const struct KilnDevice kiln_cuda_device;

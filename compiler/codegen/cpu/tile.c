@@ -1,7 +1,7 @@
 #include "compiler/codegen/cpu/tile.h"
 
 #include "compiler/codegen/convert.h"
-#include "compiler/codegen/cpu/byte_products.h"
+#include "compiler/codegen/cpu/word_products.h"
 #include "compiler/codegen/elementwise.h"
 #include "compiler/codegen/long_sum.h"
 #include "compiler/support/integer.h"
@@ -103,7 +103,7 @@ static Factor load_input(const TileEmitter *t, Value base, int64_t offset, int v
 
 static Value multiply_add(const TileEmitter *t, Factor input, Factor weights, Value sum) {
   return t->c->multiply != NULL
-             ? add_byte_products(t->ir, t->c, t->pass, input, weights, sum)
+             ? add_word_products(t->ir, t->c, t->pass, input, weights, sum)
              : emit_multiply_add(t->ir, t->c->sum_type, input.parts[0], weights.parts[0], sum);
 }
 

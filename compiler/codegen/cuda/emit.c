@@ -15,7 +15,7 @@ static LLVMValueRef pointer_to_table(LLVMModuleRef module, const void *items, in
 }
 
 static LLVMValueRef describe_program(LLVMModuleRef host, const char *ptx, const ThunkTable *table,
-                                     const MemoryMap *map, bool allows_tf32, Arena *arena) {
+                                     const MemoryMap *map, Arena *arena) {
   Text names = {.arena = arena};
   for (int i = 0; i < table->kernel_names.count; i++) {
     text_append_bytes(&names, table->kernel_names.at[i], strlen(table->kernel_names.at[i]) + 1);
@@ -30,7 +30,6 @@ static LLVMValueRef describe_program(LLVMModuleRef host, const char *ptx, const 
       weight_blob_declare(host, WEIGHTS_BLOB, map->weight_bytes),
       size_constant(host, map->weight_bytes),
       size_constant(host, map->bytes),
-      size_constant(host, allows_tf32),
   };
   _Static_assert(sizeof(fields) == sizeof(KilnCudaProgram), "one value for each field");
   return pointer_to(host, struct_constant(host, fields, COUNT_OF(fields)));
@@ -50,7 +49,7 @@ bool cuda_emit(const Target *gpu, const Plan *plan, const CudaEmitOptions *optio
   if (ptx != NULL) {
     *emitted = (CudaProgram){
         .device = LLVMAddGlobal(host, LLVMInt8TypeInContext(gpu->context), CUDA_DEVICE_SYMBOL),
-        .program = describe_program(host, ptx, &table, &map, options->cuda.allows_tf32, arena),
+        .program = describe_program(host, ptx, &table, &map, arena),
         .ptx_bytes = (int64_t)strlen(ptx),
         .weight_bytes = map.weight_bytes,
         .device_bytes = map.bytes};

@@ -1,6 +1,7 @@
 #include "compiler/codegen/cuda/library_thunks.h"
 
 #include "compiler/hlo/library_call.h"
+#include "compiler/hlo/precision.h"
 #include "compiler/hlo/view.h"
 
 // The pitches are those of a dense array, or of one whose fused transpose left it dense one way.
@@ -17,12 +18,25 @@ static KilnMatrixLayout layout_of(const Hlo *matrices, bool is_transposed) {
 
 static int64_t operand_number(const Hlo *x) { return hlo_strided_view(x).base->attributes.number; }
 
+static KilnFactors factors_of(const Hlo *dot) {
+  switch (hlo_type(dot->operands[0])) {
+    case HLO_BF16:
+      return KILN_FACTORS_BF16;
+    case HLO_F16:
+      return KILN_FACTORS_F16;
+    case HLO_F64:
+      return KILN_FACTORS_F64;
+    default:
+      return hlo_allows_tf32(dot) ? KILN_FACTORS_TF32 : KILN_FACTORS_F32;
+  }
+}
+
 static Dims describe_gemm(const Step *step, const Hlo *dot, KilnThunk *thunk) {
   const HloDotDims *dims = dot->attributes.dot;
   const Hlo *left = dot->operands[0], *right = dot->operands[1];
   const int last = hlo_rank(dot) - 1;
   thunk->kind = KILN_THUNK_GEMM;
-  thunk->as.gemm = (KilnGemm){.is_double = hlo_type(dot) == HLO_F64,
+  thunk->as.gemm = (KilnGemm){.factors = factors_of(dot),
                               .batches = hlo_dim(dot, -3),
                               .rows = hlo_dim(dot, -2),
                               .depth = hlo_dim(left, dims->lhs_contracting.at[0]),
@@ -48,6 +62,7 @@ static Dims describe_convolution(const Step *step, const Hlo *x, KilnThunk *thun
   thunk->kind = KILN_THUNK_CONVOLUTION;
   c->rank = hlo_rank(x) + added;
   c->groups = (int32_t)x->attributes.convolution->feature_groups;
+  c->allows_tf32 = hlo_allows_tf32(x);
   copy_sizes(x->operands[0], c->input);
   copy_sizes(x->operands[1], c->filter);
   copy_sizes(x, c->output);

@@ -1,6 +1,7 @@
 #include "compiler/codegen/cuda/ptx.h"
 
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "compiler/codegen/cuda/libdevice.h"
@@ -53,6 +54,7 @@ Target *ptx_target_create(const Target *host, const char *arch, Arena *arena,
                   .features = ARCHITECTURES[row].ptx,
                   .device = CUDA_GPU,
                   .context = host->context};
+  gpu->device.gpu.architecture = (int)strtol(gpu->cpu_name + strlen("sm_"), NULL, 10);
   gpu->machine =
       LLVMCreateTargetMachine(back_end, TRIPLE, gpu->cpu_name, gpu->features,
                               LLVMCodeGenLevelDefault, LLVMRelocDefault, LLVMCodeModelDefault);

@@ -1,7 +1,16 @@
 #include "compiler/hlo/builder/operation.h"
+#include "compiler/hlo/view.h"
+
+static Hlo *contract(HloBuilder *b, Hlo prototype) {
+  if (b->replaced != NULL && hlo_is_contraction(b->replaced)) {
+    prototype.precision = b->replaced->precision;
+    if (hlo_type(b->replaced) == HLO_F32) prototype.shape.type = HLO_F32;
+  }
+  return hlo_build(b, &prototype);
+}
 
 Hlo *hlo_dot(HloBuilder *b, Hlo *lhs, Hlo *rhs, const HloDotDims *dims) {
-  return BUILD(b, HLO_DOT, OPERANDS(lhs, rhs), .attributes.dot = KEPT(b, dims));
+  return contract(b, (Hlo){.opcode = HLO_DOT, OPERANDS(lhs, rhs), .attributes.dot = KEPT(b, dims)});
 }
 
 Hlo *hlo_matmul(HloBuilder *b, Hlo *lhs, Hlo *rhs) {
@@ -16,8 +25,15 @@ Hlo *hlo_matmul(HloBuilder *b, Hlo *lhs, Hlo *rhs) {
 }
 
 Hlo *hlo_convolution(HloBuilder *b, Hlo *input, Hlo *kernel, const HloConvolution *convolution) {
-  return BUILD(b, HLO_CONVOLUTION, OPERANDS(input, kernel),
-               .attributes.convolution = KEPT(b, convolution));
+  return contract(b, (Hlo){.opcode = HLO_CONVOLUTION,
+                           OPERANDS(input, kernel),
+                           .attributes.convolution = KEPT(b, convolution)});
+}
+
+Hlo *hlo_at_default_precision(Hlo *contraction) {
+  if (hlo_is_contraction(contraction) && hlo_type_is(hlo_type(contraction), HLO_KIND_INEXACT))
+    contraction->precision = HLO_DEFAULT_PRECISION;
+  return contraction;
 }
 
 Hlo *hlo_batch_norm(HloBuilder *b, HloOpcode opcode, Hlo *const *operands, HloBatchNorm options) {

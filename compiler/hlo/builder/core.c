@@ -54,6 +54,7 @@ Hlo *hlo_build(HloBuilder *b, const Hlo *prototype) {
     const int rank = hlo_rank(x.operands[0]);
     x.dimensions = dims_complement(rank, dims_complement(rank, x.dimensions));
   }
+  if (!hlo_type_is(hlo_type(&x), HLO_KIND_INEXACT)) x.precision = HLO_FULL_PRECISION;
   x.name = NULL;
   if (x.source == NULL) x.source = b->source;
   return hlo_computation_append(b->computation, &x);

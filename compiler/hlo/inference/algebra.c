@@ -12,9 +12,11 @@ static Dims other_sizes(const Hlo *x, Dims dimensions) {
   return dims_select(hlo_dims(x), dims_complement(hlo_rank(x), dimensions));
 }
 
-// Integers may be summed in a wider type, to which both operands are then converted.
+// Integers, and two operands of one 16-bit float type, may be summed in a wider type, to which both
+// are then converted.
 static bool sums_wider(const Inference *in) {
-  const HloType sum = in->result.type;
+  const HloType sum = in->result.type, left = hlo_type(in->operands[0]);
+  if (sum == HLO_F32) return hlo_type_widened(left) == sum && hlo_type(in->operands[1]) == left;
   bool is_wider = sum == HLO_S32 || sum == HLO_S64;
   for (int i = 0; i < 2; ++i) {
     const HloType type = hlo_type(in->operands[i]);

@@ -33,7 +33,9 @@ static HloType widened_for(HloType type, HloType operand) {
 }
 
 // The operands and the result may all differ in type.
-static Hlo *build_contraction(HloBuilder *b, Hlo *x) {
+static Hlo *build_contraction(HloBuilder *b, Hlo *x, const AttributeValues *values) {
+  x->precision =
+      values->is_precise || values->names_algorithm ? HLO_FULL_PRECISION : HLO_DEFAULT_PRECISION;
   const HloType result = hlo_type(x);
   HloType type = result == HLO_PRED ? HLO_S32 : result;
   for (int i = 0; i < 2; ++i) type = widened_for(type, hlo_type(x->operands[i]));
@@ -140,7 +142,7 @@ Hlo *build_normalised(HloBuilder *b, Hlo prototype, const AttributeValues *value
   if (opcode == HLO_CLAMP) broadcast_if_scalar(b, &prototype, 2);
   if (opcode == HLO_BROADCAST) sort_broadcast(b, &prototype);
   reverse_kernel(b, &prototype, own.window_reversal);
-  if (opcode == HLO_DOT || opcode == HLO_CONVOLUTION) return build_contraction(b, &prototype);
+  if (opcode == HLO_DOT || opcode == HLO_CONVOLUTION) return build_contraction(b, &prototype, &own);
   const bool is_complex =
       arity > 1 && hlo_type_is(hlo_type(prototype.operands[0]), HLO_KIND_COMPLEX);
   Hlo *ordered = is_complex ? build_complex_ordering(b, &prototype) : NULL;

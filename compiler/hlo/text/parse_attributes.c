@@ -1,19 +1,18 @@
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 #include "compiler/hlo/parser.h"
 #include "compiler/hlo/text/parsing.h"
 
 // These say how to run an instruction, and cannot change what it may compute.
 static const char *const IGNORED_ATTRIBUTES[] = {
-    "algorithm",
     "backend_config",
     "control-predecessors",
     "frontend_attributes",
     "indices_are_sorted",
     "is_composite",
     "is_stable",
-    "operand_precision",
     "origin",
     "parameter_replication",
     "sharding",
@@ -173,6 +172,13 @@ static int64_t parse_trip_count(Scanner *s) {
   return field.error == NULL ? trips : -1;
 }
 
+static bool parse_is_precise(Scanner *s) {
+  if (!scan_accept(s, "{")) return strcmp(scan_name(s), "unset") != 0;
+  bool is_precise = false;
+  for (int i = 0; scan_item(s, i, "}"); ++i) is_precise |= strcasecmp(scan_name(s), "default") != 0;
+  return is_precise;
+}
+
 static void parse_value(Scanner *s, const Map *computations, const AttributeSyntax *row,
                         AttributeValues *values) {
   void *value = (char *)values + row->offset;
@@ -212,6 +218,9 @@ static void parse_value(Scanner *s, const Map *computations, const AttributeSynt
       break;
     case SYNTAX_TRIP_COUNT:
       *(int64_t *)value = parse_trip_count(s);
+      break;
+    case SYNTAX_PRECISION:
+      *(int64_t *)value = parse_is_precise(s);
       break;
   }
 }

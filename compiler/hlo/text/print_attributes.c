@@ -111,6 +111,9 @@ static void print_value(Text *text, const AttributeSyntax *row, const void *valu
     case SYNTAX_TRIP_COUNT:
       text_printf(text, "{\"known_trip_count\":{\"n\":\"%" PRId64 "\"}}", *(const int64_t *)value);
       break;
+    case SYNTAX_PRECISION:
+      text_append(text, "{highest,highest}");
+      break;
   }
 }
 
@@ -119,6 +122,7 @@ static bool is_default(ValueSyntax syntax, const void *value, const void *defaul
     case SYNTAX_INTEGER:
     case SYNTAX_WORD:
     case SYNTAX_TRIP_COUNT:
+    case SYNTAX_PRECISION:
       return *(const int64_t *)value == *(const int64_t *)default_value;
     case SYNTAX_LIST:
       return ((const Dims *)value)->count == 0;

@@ -37,10 +37,14 @@ static const AttributeSyntax ROWS[] = {
     REQUIRED(CONVOLUTION, "dim_labels", DIM_LABELS, convolution),
     OPTIONAL(CONVOLUTION, "feature_group_count", INTEGER, convolution.feature_groups),
     OPTIONAL(CONVOLUTION, "batch_group_count", INTEGER, convolution.batch_groups),
+    OPTIONAL(CONVOLUTION, "operand_precision", PRECISION, is_precise),
+    OPTIONAL(CONVOLUTION, "algorithm", PRECISION, names_algorithm),
     OPTIONAL(DOT, "lhs_batch_dims", LIST, dot.lhs_batch),
     OPTIONAL(DOT, "lhs_contracting_dims", LIST, dot.lhs_contracting),
     OPTIONAL(DOT, "rhs_batch_dims", LIST, dot.rhs_batch),
     OPTIONAL(DOT, "rhs_contracting_dims", LIST, dot.rhs_contracting),
+    OPTIONAL(DOT, "operand_precision", PRECISION, is_precise),
+    OPTIONAL(DOT, "algorithm", PRECISION, names_algorithm),
     REQUIRED(DYNAMIC_SLICE, "dynamic_slice_sizes", LIST, dimensions),
     ROW(FFT, "fft_type", WORD, choice, true, TRANSFORMS),
     REQUIRED(FFT, "fft_length", LIST, dimensions),
@@ -114,6 +118,8 @@ AttributeValues attribute_values_of(const Hlo *instruction) {
   const HloAttributes a = instruction->attributes;
   AttributeValues values = attribute_defaults(instruction->opcode);
   values.dimensions = instruction->dimensions;
+  values.is_precise = instruction->precision == HLO_FULL_PRECISION &&
+                      hlo_type_is(hlo_type(instruction), HLO_KIND_INEXACT);
   load_callees(instruction, &values);
   switch (instruction->opcode) {
     case HLO_GET_TUPLE_ELEMENT:

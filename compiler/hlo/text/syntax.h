@@ -23,6 +23,8 @@ typedef struct AttributeValues {
   Dims window_reversal;                     // Only read: it becomes a reverse of the kernel.
   Dims operand_batching, indices_batching;  // Only read: they become components of the indices.
   int64_t newer_total_order;  // Only read: newer versions of XLA spell it differently.
+  int64_t is_precise;         // A contraction asks for more than the default precision.
+  int64_t names_algorithm;    // Only read: that counts as the same.
   HloAccuracy accuracy;       // Only read: it may become conversions.
 } AttributeValues;
 
@@ -39,6 +41,7 @@ typedef enum ValueSyntax {
   SYNTAX_CALLEE,      // %name
   SYNTAX_CALLEES,     // {%a, %b}
   SYNTAX_TRIP_COUNT,  // {"known_trip_count":{"n":"10"}}
+  SYNTAX_PRECISION,   // {highest,highest} or an algorithm, held as whether it is not the default
 } ValueSyntax;
 
 typedef struct AttributeSyntax {

@@ -16,6 +16,8 @@ static const char *full_name(const MlirOp *op, const char *keyword) {
       {"stablehlo.convolution", "reverse", "window_reversal"},
       {"stablehlo.convolution", "rhs_dilate", "rhs_dilation"},
       {"stablehlo.convolution", "stride", "window_strides"},
+      {"stablehlo.dot", "precision", "precision_config"},
+      {"stablehlo.dot_general", "precision", "precision_config"},
       {"stablehlo.dynamic_broadcast_in_dim", "dims", "broadcast_dimensions"},
       {"stablehlo.dynamic_iota", "dim", "iota_dimension"},
       {"stablehlo.dynamic_slice", "sizes", "slice_sizes"},

@@ -40,7 +40,8 @@ static Hlo *multiply_heads(HloBuilder *b, Hlo *x, Hlo *y, int contracted) {
   int64_t rows = dims_product(DIMS(hlo_dim(x, 1) / hlo_dim(y, 1), hlo_dim(x, 2)));
   x = hlo_reshape(b, x, DIMS(hlo_dim(x, 0), hlo_dim(y, 1), rows, hlo_dim(x, 3)));
   HloDotDims dims = {DIMS(0, 1), DIMS(3), DIMS(0, 1), DIMS(contracted)};
-  return hlo_reshape(b, hlo_dot(b, x, hlo_convert(b, y, hlo_type(x)), &dims), result);
+  return hlo_reshape(
+      b, hlo_at_default_precision(hlo_dot(b, x, hlo_convert(b, y, hlo_type(x)), &dims)), result);
 }
 
 NnAttended nn_attend(HloBuilder *b, const NnAttention *a) {

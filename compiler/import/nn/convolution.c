@@ -71,7 +71,7 @@ Hlo *nn_convolve(HloBuilder *b, Hlo *x, Hlo *filter, const NnConvolution *convol
   Geometry g;
   if (!find_geometry(b, hlo_dims(x), hlo_dims(filter), convolution, &g)) return x;
   HloConvolution plain = plain_convolution(&g.window, g.groups);
-  return hlo_convolution(b, x, hlo_reshape(b, filter, g.filter), &plain);
+  return hlo_at_default_precision(hlo_convolution(b, x, hlo_reshape(b, filter, g.filter), &plain));
 }
 
 // Within each group, swaps the filter's input and output channels, and mirrors it.
@@ -92,7 +92,7 @@ Hlo *nn_convolve_transposed(HloBuilder *b, Hlo *y, Hlo *filter, Dims input,
   nn_check_gradient(b, y, g.output);
   HloWindow window = nn_transposed_window(&g.window, input);
   HloConvolution plain = plain_convolution(&window, g.groups);
-  return hlo_convolution(b, y, transpose_filter(b, filter, &g), &plain);
+  return hlo_at_default_precision(hlo_convolution(b, y, transpose_filter(b, filter, &g), &plain));
 }
 
 // The gradient slides over the input as a filter would, and the batch is what is summed.
@@ -112,7 +112,7 @@ static Hlo *filter_gradient(HloBuilder *b, Hlo *x, Hlo *dy, const Geometry *g) {
   convolution.input_layout = around(last, dims_range(1, last), 0);
   convolution.kernel_layout = dims_concat(dims_range(1, last), DIMS(0, last));
   convolution.output_layout = around(last - 1, dims_range(0, last - 1), last);
-  return hlo_convolution(b, x, dy, &convolution);
+  return hlo_at_default_precision(hlo_convolution(b, x, dy, &convolution));
 }
 
 Hlo *nn_filter_gradient(HloBuilder *b, Hlo *x, Hlo *dy, Dims filter,
@@ -153,7 +153,7 @@ Hlo *nn_convolve_channels_first(HloBuilder *b, Hlo *x, Hlo *filter, const HloWin
     return x;
   }
   HloConvolution convolution = channels_first_convolution(window, groups);
-  return hlo_convolution(b, x, filter, &convolution);
+  return hlo_at_default_precision(hlo_convolution(b, x, filter, &convolution));
 }
 
 Hlo *nn_convolve_transposed_channels_first(HloBuilder *b, Hlo *y, Hlo *filter,
@@ -176,5 +176,6 @@ Hlo *nn_convolve_transposed_channels_first(HloBuilder *b, Hlo *y, Hlo *filter,
   filter =
       hlo_reshape(b, filter, dims_concat(DIMS(dims_product(DIMS(groups, outputs)), inputs), taps));
   HloConvolution convolution = channels_first_convolution(&backwards, groups);
-  return hlo_convolution(b, y, hlo_reverse(b, filter, dims_range(2, rank)), &convolution);
+  return hlo_at_default_precision(
+      hlo_convolution(b, y, hlo_reverse(b, filter, dims_range(2, rank)), &convolution));
 }

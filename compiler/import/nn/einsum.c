@@ -117,7 +117,8 @@ static Term contract(HloBuilder *b, Term lhs, Term rhs, Dims output) {
                      .lhs_contracting = positions_of(contracted, lhs.labels),
                      .rhs_batch = positions_of(batch, rhs.labels),
                      .rhs_contracting = positions_of(contracted, rhs.labels)};
-  return (Term){hlo_dot(b, lhs.value, rhs.value, &dims), dims_concat(batch, kept)};
+  return (Term){hlo_at_default_precision(hlo_dot(b, lhs.value, rhs.value, &dims)),
+                dims_concat(batch, kept)};
 }
 
 static Term multiply(HloBuilder *b, Term lhs, Term rhs, Dims output, bool broadcasts_letters) {

@@ -2,6 +2,10 @@
 
 #include "compiler/hlo/formula.h"
 
+static Hlo *weigh(HloBuilder *b, Hlo *x, Hlo *weights) {
+  return hlo_at_default_precision(hlo_matmul(b, x, weights));
+}
+
 // Part `index` of the columns, in parts as wide as `state`.
 static Hlo *gate_columns(HloBuilder *b, Hlo *gates, int index, const Hlo *state) {
   int64_t units = hlo_dim(state, 1);
@@ -34,7 +38,7 @@ void nn_lstm_step(HloBuilder *b, const NnLstm *lstm, Hlo *projection, Hlo *const
   Hlo *cell = operands[NN_PREVIOUS_CELL];
   Hlo *hidden = operands[NN_PREVIOUS_HIDDEN];
   Hlo *product = lstm->weigh ? lstm->weigh(b, hidden, lstm->weights)
-                             : hlo_matmul(b, hidden, operands[NN_RECURRENT_WEIGHTS]);
+                             : weigh(b, hidden, operands[NN_RECURRENT_WEIGHTS]);
   Hlo *sums = hlo_add(b, product, projection);
   Hlo *forget_sum =
       hlo_offset(b, gate_columns(b, sums, lstm->quarter.forget, cell), lstm->forget_bias);
@@ -94,7 +98,7 @@ void nn_lstm_sequence(HloBuilder *b, const NnLstm *lstm, Hlo *projections, Hlo *
 }
 
 static Hlo *gru_layer(HloBuilder *b, Hlo *x, Hlo *hidden, Hlo *weights, Hlo *bias) {
-  return hlo_add(b, hlo_matmul(b, hlo_concatenate(b, HLO_LIST(x, hidden), 1), weights), bias);
+  return hlo_add(b, weigh(b, hlo_concatenate(b, HLO_LIST(x, hidden), 1), weights), bias);
 }
 
 NnGruStep nn_gru_step(HloBuilder *b, Hlo *x, Hlo *hidden, const NnGruWeights *weights) {
@@ -115,18 +119,18 @@ static void projected_gru_step(HloBuilder *b, Hlo *time, Hlo **state, const void
   const NnGru *gru = context;
   Hlo *hidden = state[HIDDEN], *weights = state[WEIGHTS], *input = at_time(b, state[INPUTS], time);
   int64_t gate_width = 2 * hlo_dim(hidden, 1);
-  Hlo *product = hlo_matmul(
-      b, hidden,
-      gru->resets_after_product ? weights : hlo_matrix_columns(b, weights, 0, gate_width));
+  Hlo *product =
+      weigh(b, hidden,
+            gru->resets_after_product ? weights : hlo_matrix_columns(b, weights, 0, gate_width));
   Hlo *gates[2];
   for (int i = 0; i < 2; i++) {
     Hlo *sum = hlo_add(b, gate_columns(b, product, i, hidden), gate_columns(b, input, i, hidden));
     gates[i] = nn_activate(b, gru->gate_activation, clip(b, sum, gru->sum_clip));
   }
   Hlo *update = gates[0], *reset = gates[1];
-  Hlo *recalled = gru->resets_after_product ? gate_columns(b, product, 2, hidden)
-                                            : hlo_matmul(b, hlo_mul(b, reset, hidden),
-                                                         gate_columns(b, weights, 2, hidden));
+  Hlo *recalled = gru->resets_after_product
+                      ? gate_columns(b, product, 2, hidden)
+                      : weigh(b, hlo_mul(b, reset, hidden), gate_columns(b, weights, 2, hidden));
   recalled = hlo_add(b, recalled, state[CANDIDATE_BIAS]);
   if (gru->resets_after_product) recalled = hlo_mul(b, reset, recalled);
   Hlo *sum = hlo_add(b, recalled, gate_columns(b, input, 2, hidden));
@@ -142,7 +146,7 @@ typedef struct Rnn {
 
 static void rnn_step(HloBuilder *b, Hlo *time, Hlo **state, const void *context) {
   const Rnn *rnn = context;
-  Hlo *product = hlo_matmul(b, state[HIDDEN], state[WEIGHTS]);
+  Hlo *product = weigh(b, state[HIDDEN], state[WEIGHTS]);
   Hlo *sum = hlo_add(b, product, at_time(b, state[INPUTS], time));
   state[HIDDEN] = nn_activate(b, rnn->activation, clip(b, sum, rnn->sum_clip));
   state[HISTORY] = record(b, state[HISTORY], state[HIDDEN], time);

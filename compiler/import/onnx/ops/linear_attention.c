@@ -37,7 +37,8 @@ static void step(HloBuilder *b, Hlo *time, Hlo **carried, const void *context) {
   }
   carried[STATE] = state = hlo_add(b, state, hlo_mul(b, key, value));
   carried[OUTPUTS] =
-      record(b, carried[OUTPUTS], hlo_matmul(b, token(b, carried[QUERY], time), state), time);
+      record(b, carried[OUTPUTS],
+             hlo_at_default_precision(hlo_matmul(b, token(b, carried[QUERY], time), state)), time);
   if (rule->records) carried[HISTORY] = record(b, carried[HISTORY], state, time);
 }
 

@@ -98,8 +98,9 @@ static Hlo *project(const Layer *layer, const Pass *pass, Hlo *x) {
     return hlo_failed(b) ? x : weigh_in_integers(b, x, &weights);
   }
   const Dims dims = DIMS(layer->op->variant * layer->units, hlo_dim(x, 2));
-  return hlo_dot(b, x, own_input(layer, pass, WEIGHTS, 0, dims),
-                 &(HloDotDims){.lhs_contracting = DIMS(2), .rhs_contracting = DIMS(1)});
+  return hlo_at_default_precision(
+      hlo_dot(b, x, own_input(layer, pass, WEIGHTS, 0, dims),
+              &(HloDotDims){.lhs_contracting = DIMS(2), .rhs_contracting = DIMS(1)}));
 }
 
 static Hlo *in_own_order(const Layer *layer, const Pass *pass, Hlo *sequence) {

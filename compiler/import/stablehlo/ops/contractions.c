@@ -1,8 +1,23 @@
-// Dots and convolutions. Their precision and algorithm only permit shortcuts, and are ignored.
+// Dots and convolutions.
+#include <string.h>
+
 #include "compiler/hlo/text/normalise.h"
 #include "compiler/import/stablehlo/lowering.h"
 
-static void build(ShloOp *op, HloOpcode opcode, const AttributeValues *values) {
+static bool is_precise(const ShloOp *op) {
+  const MlirAttribute *list = mlir_find(op->attributes, "precision_config");
+  if (list == NULL) return false;
+  if (list->kind != MLIR_LIST) return true;
+  for (int i = 0; i < list->items.count; ++i) {
+    const MlirAttribute *item = &list->items.at[i];
+    if (item->kind != MLIR_STRING || strcmp(item->string, "DEFAULT") != 0) return true;
+  }
+  return false;
+}
+
+static void build(ShloOp *op, HloOpcode opcode, AttributeValues *values) {
+  values->is_precise = is_precise(op);
+  values->names_algorithm = shlo_has(op, "algorithm");
   const Hlo prototype = {.opcode = opcode,
                          .shape = shlo_shape(op, 0),
                          .operands = op->operands.at,

@@ -77,3 +77,20 @@ HloIndexing tf_indexing_dimension_numbers(TfOp *op) {
   proto_free(numbers);
   return indexing;
 }
+
+// What cannot be read is taken to ask for the highest.
+bool tf_has_default_precision(TfOp *op) {
+  static const char name[] = "precision_config";
+  const Kiln__AttrValue *value = tf_attr(op, name, KILN__ATTR_VALUE__VALUE_S);
+  if (!value) return true;
+  Bytes bytes = {.data = (char *)value->s.data, .size = value->s.len};
+  Diagnostics about_files = {.arena = tf_arena(op)};
+  Kiln__PrecisionConfig *config =
+      proto_parse_binary(&kiln__precision_config__descriptor, name, bytes, &about_files);
+  if (!config) return false;
+  bool is_default = config->algorithm == 0;
+  for (size_t i = 0; i < config->n_operand_precision; i++)
+    is_default &= config->operand_precision[i] == 0;
+  proto_free(config);
+  return is_default;
+}

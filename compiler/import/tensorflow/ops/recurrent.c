@@ -40,7 +40,8 @@ static Hlo *project_inputs(TfOp *op, int index, Hlo **state) {
       shaped_input(op, index + 1 + NN_RECURRENT_WEIGHTS, DIMS(features + units, 4 * units));
   state[NN_RECURRENT_WEIGHTS] = hlo_slice_in_dim(b, weights, 0, features, features + units);
   HloDotDims dims = {.lhs_contracting = DIMS(hlo_rank(x) - 1), .rhs_contracting = DIMS(0)};
-  Hlo *product = hlo_dot(b, x, hlo_slice_in_dim(b, weights, 0, 0, features), &dims);
+  Hlo *product =
+      hlo_at_default_precision(hlo_dot(b, x, hlo_slice_in_dim(b, weights, 0, 0, features), &dims));
   return hlo_add(b, product, shaped_input(op, index + 1 + NN_LSTM_OPERAND_COUNT, DIMS(4 * units)));
 }
 

@@ -1,5 +1,5 @@
 // The ops of tensorflow.compiler.tf2xla that take dimension numbers or a function of scalars.
-// Their precision and their promises about order only permit shortcuts, and are ignored.
+// Their promises about order only permit shortcuts, and are ignored.
 #include "compiler/import/tensorflow/control_flow.h"
 #include "compiler/import/tensorflow/ops/dimension_numbers.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
@@ -29,12 +29,16 @@ static Factors factor_inputs(TfOp *op) {
                    result_type};
 }
 
+static void set_product(TfOp *op, Hlo *product, HloType type) {
+  if (tf_has_default_precision(op)) product = hlo_at_default_precision(product);
+  tf_set_output(op, 0, hlo_convert(op->builder, product, type));
+}
+
 static void lower_dot(TfOp *op) {
   HloBuilder *b = op->builder;
   Factors factors = factor_inputs(op);
   HloDotDims dims = tf_dot_dimension_numbers(op);
-  Hlo *product = hlo_dot(b, factors.lhs, factors.rhs, &dims);
-  tf_set_output(op, 0, hlo_convert(b, product, factors.result_type));
+  set_product(op, hlo_dot(b, factors.lhs, factors.rhs, &dims), factors.result_type);
 }
 
 // Strides or dilations. An empty list stands for ones.
@@ -73,8 +77,7 @@ static void lower_convolution(TfOp *op) {
   window->window_dilation = steps_input(op, 5, window);
   convolution.feature_groups = tf_size_input(op, 6);
   convolution.batch_groups = tf_attr_int(op, "batch_group_count", 1);
-  Hlo *product = hlo_convolution(b, factors.lhs, factors.rhs, &convolution);
-  tf_set_output(op, 0, hlo_convert(b, product, factors.result_type));
+  set_product(op, hlo_convolution(b, factors.lhs, factors.rhs, &convolution), factors.result_type);
 }
 
 static HloComputation *binary_function(TfOp *op, const char *attribute, Hlo *x) {

@@ -1,9 +1,9 @@
-#include "compiler/device/byte_multiply.h"
+#include "compiler/device/word_multiply.h"
 
 #include <stddef.h>
 
 // All of x86 asks for unsigned inputs, so that the levels of one object share a graph.
-static const ByteMultiply ROWS[BYTE_MULTIPLY_COUNT] = {
+static const WordMultiply ROWS[WORD_MULTIPLY_COUNT] = {
     [BYTES_SSE2] = {"SSE2", 4, UNSIGNED_INPUTS, SUMS_HALVES, "llvm.x86.sse2.pmadd.wd", NULL},
     [BYTES_AVX2] = {"AVX2", 8, UNSIGNED_INPUTS, SUMS_HALVES, "llvm.x86.avx2.pmadd.wd",
                     "llvm.x86.avx2.pmadd.ub.sw"},
@@ -25,8 +25,15 @@ static const ByteMultiply ROWS[BYTE_MULTIPLY_COUNT] = {
     [BYTES_HELIUM] = {"Helium", 1, SIGNED_INPUTS, ADDS_ACROSS_WORDS, "llvm.vector.reduce.add",
                       NULL},
     [BYTES_WASM] = {"SIMD128", 4, EITHER_SIGN, SUMS_HALVES, "llvm.wasm.dot", NULL},
+    [BF16_EXPANDED] = {"expansion", 0, EITHER_SIGN, ADDS_WIDE_HALVES, NULL, NULL},
+    [BF16_AVX512] = {"AVX-512 BF16", 16, EITHER_SIGN, ADDS_TWO_PRODUCTS,
+                     "llvm.x86.avx512bf16.dpbf16ps.512", NULL},
+    [BF16_NEON] = {"BF16", 4, EITHER_SIGN, ADDS_TWO_PRODUCTS,
+                   "llvm.aarch64.neon.bfdot.v4f32.v8bf16", NULL},
+    [F16_NEON] = {"FHM", 4, EITHER_SIGN, ADDS_LOW_AND_HIGH, "llvm.aarch64.neon.fmlal.v4f32.v8f16",
+                  "llvm.aarch64.neon.fmlal2.v4f32.v8f16"},
 };
 
-const ByteMultiply *byte_multiply(ByteMultiplyName name) {
-  return name == BYTES_PLAIN ? NULL : &ROWS[name];
+const WordMultiply *word_multiply(WordMultiplyName name) {
+  return name == NO_WORD_MULTIPLY ? NULL : &ROWS[name];
 }

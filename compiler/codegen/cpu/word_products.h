@@ -1,7 +1,7 @@
-// The instructions of device/byte_multiply.h. Words and sums are i32, in any number of lanes up to
+// The instructions of device/word_multiply.h. Words and sums are i32, in any number of lanes up to
 // the row's.
-#ifndef KILN_COMPILER_CODEGEN_CPU_BYTE_PRODUCTS_H_
-#define KILN_COMPILER_CODEGEN_CPU_BYTE_PRODUCTS_H_
+#ifndef KILN_COMPILER_CODEGEN_CPU_WORD_PRODUCTS_H_
+#define KILN_COMPILER_CODEGEN_CPU_WORD_PRODUCTS_H_
 
 #include "compiler/codegen/ir.h"
 #include "compiler/select/contraction.h"
@@ -13,7 +13,7 @@ typedef struct Factor {
 
 Factor prepare_words(const Ir *ir, const Contraction *c, Value words, HloType bytes);
 // Of those that this one of byte_passes takes.
-Value add_byte_products(const Ir *ir, const Contraction *c, int pass, Factor inputs, Factor weights,
+Value add_word_products(const Ir *ir, const Contraction *c, int pass, Factor inputs, Factor weights,
                         Value sum);
 
 #endif

@@ -1,4 +1,4 @@
-#include "compiler/codegen/cpu/byte_products.h"
+#include "compiler/codegen/cpu/word_products.h"
 
 // The same bits, as integers of that width. One lane of words stays a scalar, as Arm's DSP has it.
 static Value as_integers(const Ir *ir, Value x, int bits) {
@@ -30,7 +30,7 @@ static Factor halves_in_one_register(const Ir *ir, Value word, bool is_signed) {
 }
 
 Factor prepare_words(const Ir *ir, const Contraction *c, Value words, HloType bytes) {
-  const ByteMultiply *multiply = c->multiply;
+  const WordMultiply *multiply = c->multiply;
   const bool is_signed = bytes == HLO_S8;
   if (!multiplies_across_words(c)) words = widen_to(ir, words, multiply->lanes);
   if (!splits_bytes(c)) return (Factor){{as_integers(ir, words, 8)}};
@@ -42,7 +42,7 @@ Factor prepare_words(const Ir *ir, const Contraction *c, Value words, HloType by
 }
 
 static Value add_part(const Ir *ir, const Contraction *c, Value inputs, Value weights, Value sum) {
-  const ByteMultiply *multiply = c->multiply;
+  const WordMultiply *multiply = c->multiply;
   const int lanes = multiply->lanes;
   const char *name = multiply->intrinsic;
   switch (multiply->operation) {
@@ -60,17 +60,17 @@ static Value add_part(const Ir *ir, const Contraction *c, Value inputs, Value we
                                  ir_cast(ir, LLVMSExt, weights, LLVMTypeOf(sum)));
       return ir_binary(ir, LLVMAdd, sum, ir_intrinsic(ir, name, IR_LIST(products)));
     }
-    case SUMS_HALVES:
+    default:
       break;
   }
   if (!splits_bytes(c)) {
-    inputs = call(ir, multiply->saturating_intrinsic, 16, lanes, IR_LIST(inputs, weights));
+    inputs = call(ir, multiply->twin_intrinsic, 16, lanes, IR_LIST(inputs, weights));
     weights = ir_int_like(ir, inputs, 1);
   }
   return ir_binary(ir, LLVMAdd, sum, call(ir, name, 32, lanes, IR_LIST(inputs, weights)));
 }
 
-Value add_byte_products(const Ir *ir, const Contraction *c, int pass, Factor inputs, Factor weights,
+Value add_word_products(const Ir *ir, const Contraction *c, int pass, Factor inputs, Factor weights,
                         Value sum) {
   const int lanes = ir_lanes(sum);
   sum = widen_to(ir, sum, c->multiply->lanes);
