@@ -115,7 +115,10 @@ c_library(
         "runtime.h",
     ],
     include_prefix = "kiln",
-    linkopts = ["-ldl"],
+    linkopts = [
+        "-ldl",
+        "-pthread",
+    ],
     strip_include_prefix = "/runtime",
     deps = [
         ":profile",

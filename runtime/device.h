@@ -2,6 +2,8 @@
 #ifndef KILN_RUNTIME_DEVICE_H_
 #define KILN_RUNTIME_DEVICE_H_
 
+#include <string.h>
+
 #include "runtime.h"
 
 // Those that fail write the instance's device_error. If `open` does, it has released all that it
@@ -12,5 +14,13 @@ typedef struct KilnDevice {
   void (*reset)(KilnInstance *instance);
   void (*close)(KilnInstance *instance);
 } KilnDevice;
+
+static inline void fill_with_initial_value(void *buffer, const KilnTensor *tensor) {
+  if (tensor->initial) {
+    memcpy(buffer, tensor->initial, tensor->bytes);
+  } else {
+    memset(buffer, 0, tensor->bytes);
+  }
+}
 
 #endif

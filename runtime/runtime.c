@@ -88,14 +88,6 @@ size_t kiln_memory_bytes(const KilnModel *model, const KilnOptions *options) {
   return bytes;
 }
 
-static void fill_with_initial_value(void *buffer, const KilnTensor *tensor) {
-  if (tensor->initial) {
-    memcpy(buffer, tensor->initial, tensor->bytes);
-  } else {
-    memset(buffer, 0, tensor->bytes);
-  }
-}
-
 static bool is_bad_buffer(const void *data, const KilnTensor *tensor) {
   return tensor->bytes > 0 && (!data || (uintptr_t)data % tensor->alignment != 0);
 }

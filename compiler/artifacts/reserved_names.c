@@ -37,7 +37,9 @@ bool is_taken_as_symbol(const char *name) {
          (name[length - 1] == 'f' && is_among(name, length - 1, MATHEMATICS)) ||
          is_among(
              name, length,
-             "bzero clock_gettime dlopen dlsym free kiln_cuda_device kiln_cuda_run kiln_destroy "
+             "bzero clock_gettime dlopen dlsym free kiln_cuda_arg_data kiln_cuda_device "
+             "kiln_cuda_keep_arg kiln_cuda_release_arg kiln_cuda_result_data kiln_cuda_run "
+             "kiln_destroy "
              "kiln_error_message kiln_init kiln_profile kiln_reset kiln_run main malloc memcpy "
              "memmove memset ");
 }

@@ -13,10 +13,13 @@ typedef uint64_t KilnAddress;
 // X(NVIDIA's name, its value)
 #define KILN_CUDA_CONSTANTS(X)                                \
   X(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)         \
+  X(CU_EVENT_DISABLE_TIMING, 2)                               \
   X(CU_JIT_ERROR_LOG_BUFFER, 5)                               \
   X(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, 6)                    \
   X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6) \
+  X(CU_STREAM_CAPTURE_MODE_RELAXED, 2)                        \
   X(CU_STREAM_CAPTURE_MODE_THREAD_LOCAL, 1)                   \
+  X(CU_STREAM_CAPTURE_STATUS_NONE, 0)                         \
   X(CU_STREAM_NON_BLOCKING, 1)                                \
   X(CUBLAS_COMPUTE_32F, 68)                                   \
   X(CUBLAS_COMPUTE_32F_FAST_TF32, 77)                         \
@@ -73,7 +76,7 @@ typedef struct KilnLaunchConfig {
   unsigned attribute_count;
 } KilnLaunchConfig;
 
-// X(result, name, the suffix that NVIDIA's header gives its symbol, parameters)
+// X(result, name, the suffix that CUDA 12.0's header gives its symbol, parameters)
 // clang-format off
 #define KILN_DRIVER_FUNCTIONS(X) \
   X(int, cuInit, , (unsigned flags)) \
@@ -87,13 +90,16 @@ typedef struct KilnLaunchConfig {
   X(int, cuCtxGetDevice, , (int *device)) \
   X(int, cuCtxPushCurrent, _v2, (KilnHandle context)) \
   X(int, cuCtxPopCurrent, _v2, (KilnHandle *context)) \
-  X(int, cuCtxSynchronize, , (void)) \
+  X(int, cuCtxGetId, , (KilnHandle context, unsigned long long *id)) \
+  X(int, cuThreadExchangeStreamCaptureMode, , (int *mode)) \
   X(int, cuModuleLoadDataEx, , (KilnHandle *module, const void *image, unsigned option_count, \
                                 int *options, void **values)) \
   X(int, cuModuleGetFunction, , (KilnHandle *function, KilnHandle module, const char *name)) \
   X(int, cuModuleUnload, , (KilnHandle module)) \
   X(int, cuMemAlloc, _v2, (KilnAddress *address, size_t bytes)) \
   X(int, cuMemFree, _v2, (KilnAddress address)) \
+  X(int, cuMemAllocHost, _v2, (void **memory, size_t bytes)) \
+  X(int, cuMemFreeHost, , (void *memory)) \
   X(int, cuMemcpyHtoDAsync, _v2, (KilnAddress to, const void *from, size_t bytes, \
                                   KilnHandle stream)) \
   X(int, cuMemcpyDtoHAsync, _v2, (void *to, KilnAddress from, size_t bytes, KilnHandle stream)) \
@@ -109,6 +115,8 @@ typedef struct KilnLaunchConfig {
                               void **parameters, void **extra)) \
   X(int, cuStreamCreate, , (KilnHandle *stream, unsigned flags)) \
   X(int, cuStreamSynchronize, , (KilnHandle stream)) \
+  X(int, cuStreamWaitEvent, , (KilnHandle stream, KilnHandle event, unsigned flags)) \
+  X(int, cuStreamIsCapturing, , (KilnHandle stream, int *status)) \
   X(int, cuStreamDestroy, _v2, (KilnHandle stream)) \
   X(int, cuStreamBeginCapture, _v2, (KilnHandle stream, int mode)) \
   X(int, cuStreamEndCapture, , (KilnHandle stream, KilnHandle *graph)) \
@@ -119,13 +127,13 @@ typedef struct KilnLaunchConfig {
   X(int, cuGraphExecDestroy, , (KilnHandle executable)) \
   X(int, cuEventCreate, , (KilnHandle *event, unsigned flags)) \
   X(int, cuEventRecord, , (KilnHandle event, KilnHandle stream)) \
-  X(int, cuEventElapsedTime, _v2, (float *milliseconds, KilnHandle start, KilnHandle stop)) \
+  X(int, cuEventSynchronize, , (KilnHandle event)) \
+  X(int, cuEventElapsedTime, , (float *milliseconds, KilnHandle start, KilnHandle stop)) \
   X(int, cuEventDestroy, _v2, (KilnHandle event))
 
 #define KILN_CUBLAS_FUNCTIONS(X) \
   X(const char *, cublasGetStatusName, , (int status)) \
   X(int, cublasCreate, _v2, (KilnHandle *cublas)) \
-  X(int, cublasDestroy, _v2, (KilnHandle cublas)) \
   X(int, cublasSetStream, _v2, (KilnHandle cublas, KilnHandle stream)) \
   X(int, cublasSetWorkspace, _v2, (KilnHandle cublas, void *workspace, size_t bytes)) \
   X(int, cublasGemmStridedBatchedEx, , ( \
@@ -161,7 +169,6 @@ typedef struct KilnLaunchConfig {
   X(const char *, cudnnGetErrorString, , (int status)) \
   X(void, cudnnGetLastErrorString, , (char *message, size_t bytes)) \
   X(int, cudnnCreate, , (KilnHandle *cudnn)) \
-  X(int, cudnnDestroy, , (KilnHandle cudnn)) \
   X(int, cudnnSetStream, , (KilnHandle cudnn, KilnHandle stream)) \
   X(int, cudnnGetConvolutionForwardAlgorithm_v7, , ( \
       KilnHandle cudnn, KilnHandle input, KilnHandle filter, KilnHandle convolution, \
@@ -200,7 +207,8 @@ typedef struct KilnCudaApi {
 
 typedef enum KilnCudaLibrary { KILN_DRIVER, KILN_CUBLAS, KILN_CUDNN } KilnCudaLibrary;
 
-// Fills in one library's functions. Returns null, or why it could not. Tests define their own.
+// Fills in one library's functions, the driver's first. Returns null, or why it could not. Tests
+// define their own.
 const char *kiln_cuda_load(KilnCudaLibrary library, KilnCudaApi *api);
 
 #endif

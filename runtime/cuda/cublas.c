@@ -1,3 +1,4 @@
+#include "runtime/cuda/handles.h"
 #include "runtime/cuda/libraries.h"
 
 enum { WORKSPACE_BYTES = 32 << 20 };  // What NVIDIA advises for its largest GPUs.
@@ -15,7 +16,7 @@ static const struct {
 
 bool kiln_gemm_prepare(KilnGpu *gpu) {
   if (gpu->workspace_bytes < WORKSPACE_BYTES) gpu->workspace_bytes = WORKSPACE_BYTES;
-  return gpu->cublas || (kiln_gpu_load(gpu, KILN_CUBLAS) && CUBLAS(cublasCreate, &gpu->cublas));
+  return gpu->cublas || kiln_handle_take(gpu, KILN_CUBLAS);
 }
 
 // A new stream resets the workspace, and without one cuBLAS would allocate during a capture.
@@ -42,8 +43,4 @@ bool kiln_gemm_run(KilnGpu *gpu, const KilnThunk *thunk) {
                 thunk_pointer(gpu, thunk, 2), is_double ? KILN_CUDA_R_64F : KILN_CUDA_R_32F,
                 (int)g->columns, g->rows * g->columns, (int)g->batches, TYPES[g->factors].compute,
                 KILN_CUBLAS_GEMM_DEFAULT);
-}
-
-void kiln_cublas_close(KilnGpu *gpu) {
-  if (gpu->cublas) gpu->api.cublasDestroy(gpu->cublas);
 }

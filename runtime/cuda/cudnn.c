@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/cuda/handles.h"
 #include "runtime/cuda/libraries.h"
 
 enum { MOST_WORKSPACE_BYTES = 256 << 20, MODE = KILN_CUDNN_BATCHNORM_SPATIAL };
@@ -20,7 +21,7 @@ static bool open_once(KilnGpu *gpu) {
   if (gpu->cudnn) return true;
   gpu->cudnn_calls =
       kiln_gpu_allocate(gpu, (size_t)gpu->program->thunks->end, sizeof(KilnCudnnCall));
-  return gpu->cudnn_calls && kiln_gpu_load(gpu, KILN_CUDNN) && CUDNN(cudnnCreate, &gpu->cudnn);
+  return gpu->cudnn_calls && kiln_handle_take(gpu, KILN_CUDNN);
 }
 
 bool kiln_cudnn_use_stream(KilnGpu *gpu) {
@@ -36,7 +37,6 @@ void kiln_cudnn_close(KilnGpu *gpu) {
     if (call->filter) gpu->api.cudnnDestroyFilterDescriptor(call->filter);
     if (call->convolution) gpu->api.cudnnDestroyConvolutionDescriptor(call->convolution);
   }
-  if (gpu->cudnn) gpu->api.cudnnDestroy(gpu->cudnn);
   free(gpu->cudnn_calls);
 }
 

@@ -39,3 +39,18 @@ bool kiln_gpu_load(KilnGpu *gpu, KilnCudaLibrary library) {
   const char *cause = kiln_cuda_load(library, &gpu->api);
   return !cause || kiln_gpu_fail(gpu, "dlopen", cause, "");
 }
+
+// In any but the relaxed mode, an allocation or a wait would fail while the program captures a
+// graph on some other stream, and ruin that graph.
+bool kiln_gpu_enter(KilnGpu *gpu) {
+  if (!DRIVER(cuCtxPushCurrent, gpu->context)) return false;
+  gpu->callers_capture_mode = KILN_CU_STREAM_CAPTURE_MODE_RELAXED;
+  if (DRIVER(cuThreadExchangeStreamCaptureMode, &gpu->callers_capture_mode)) return true;
+  gpu->api.cuCtxPopCurrent(&(KilnHandle){0});
+  return false;
+}
+
+bool kiln_gpu_leave(KilnGpu *gpu, bool has_succeeded) {
+  const bool is_restored = DRIVER(cuThreadExchangeStreamCaptureMode, &gpu->callers_capture_mode);
+  return DRIVER(cuCtxPopCurrent, &(KilnHandle){0}) && is_restored && has_succeeded;
+}

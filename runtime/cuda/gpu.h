@@ -12,8 +12,12 @@ typedef struct KilnGpu {
   KilnCudaApi api;
   int device;
   KilnHandle context, module, own_stream, cublas, cudnn;
-  KilnHandle stream;  // Of the latest run.
-  KilnHandle graph;   // Null if each run executes the thunks.
+  int callers_capture_mode;
+  KilnHandle stream;          // Of the latest run.
+  KilnHandle library_stream;  // To which cuBLAS and cuDNN are bound.
+  KilnHandle last_run;        // An event after the latest run on a caller's stream.
+  bool has_queued_run;        // That event may not have been reached.
+  KilnHandle graph;           // Null if each run executes the thunks.
   KilnHandle *kernels;
   bool overlaps_kernels;
   bool follows_kernel;                // The latest work on the stream is one of this run's kernels.
@@ -21,7 +25,9 @@ typedef struct KilnGpu {
   struct KilnGpuProfiler *profiler;   // Null without profiling.
   KilnAddress memory;
   size_t workspace_bytes;  // After the program's memory. The libraries take turns with it.
-  bool has_state;          // Otherwise the next run starts from the initial values.
+  void *locked_memory;     // On the host.
+  struct KilnHostBuffer *host_buffers;  // One for each home.
+  bool needs_reset;
 } KilnGpu;
 
 // Only the first error of a call to the runtime is kept.
@@ -30,6 +36,10 @@ bool kiln_gpu_check(KilnGpu *gpu, KilnCudaLibrary library, const char *call, int
 // Zeroed. Null is a failure.
 void *kiln_gpu_allocate(KilnGpu *gpu, size_t count, size_t item_bytes);
 bool kiln_gpu_load(KilnGpu *gpu, KilnCudaLibrary library);
+
+// All calls to the driver and the libraries are between these. Leaving passes on a failure.
+bool kiln_gpu_enter(KilnGpu *gpu);
+bool kiln_gpu_leave(KilnGpu *gpu, bool has_succeeded);
 
 #define DRIVER(name, ...) kiln_gpu_check(gpu, KILN_DRIVER, #name, gpu->api.name(__VA_ARGS__))
 #define CUBLAS(name, ...) kiln_gpu_check(gpu, KILN_CUBLAS, #name, gpu->api.name(__VA_ARGS__))

@@ -18,7 +18,6 @@ bool kiln_batch_norm_run(KilnGpu *gpu, const KilnThunk *thunk);
 bool kiln_cublas_use_stream(KilnGpu *gpu);
 bool kiln_cudnn_use_stream(KilnGpu *gpu);
 
-void kiln_cublas_close(KilnGpu *gpu);
 void kiln_cudnn_close(KilnGpu *gpu);
 
 #endif

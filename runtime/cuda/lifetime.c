@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "runtime/cuda/handles.h"
+#include "runtime/cuda/homes.h"
 #include "runtime/cuda/kernels.h"
 #include "runtime/cuda/libraries.h"
 #include "runtime/cuda/profiler.h"
@@ -40,12 +42,15 @@ static bool capture_graph(KilnGpu *gpu) {
   return succeeded;
 }
 
+// The run before a capture has written to the homes.
 static bool set_up(KilnGpu *gpu) {
   if (!DRIVER(cuStreamCreate, &gpu->own_stream, KILN_CU_STREAM_NON_BLOCKING)) return false;
-  gpu->stream = gpu->own_stream;
-  return kiln_kernels_load(gpu) && kiln_thunks_prepare(gpu) && fill_memory(gpu) &&
-         kiln_cublas_use_stream(gpu) && kiln_cudnn_use_stream(gpu) && kiln_profiler_open(gpu) &&
-         capture_graph(gpu) && DRIVER(cuStreamSynchronize, gpu->stream);
+  gpu->stream = gpu->library_stream = gpu->own_stream;
+  return DRIVER(cuEventCreate, &gpu->last_run, KILN_CU_EVENT_DISABLE_TIMING) &&
+         kiln_kernels_load(gpu) && kiln_thunks_prepare(gpu) && fill_memory(gpu) &&
+         kiln_homes_open(gpu) && kiln_cublas_use_stream(gpu) && kiln_profiler_open(gpu) &&
+         capture_graph(gpu) && kiln_homes_initialise(gpu, 0) &&
+         DRIVER(cuStreamSynchronize, gpu->stream);
 }
 
 bool kiln_gpu_open(KilnInstance *instance) {
@@ -53,33 +58,36 @@ bool kiln_gpu_open(KilnInstance *instance) {
       kiln_gpu_allocate(&(KilnGpu){.instance = instance}, 1, sizeof(KilnGpu));
   if (!gpu) return false;
   *gpu = (KilnGpu){.instance = instance, .program = instance->model->functions->device_program};
-  bool succeeded = retain_context(gpu) && DRIVER(cuCtxPushCurrent, gpu->context);
-  if (succeeded) {
-    succeeded = set_up(gpu);
-    succeeded &= DRIVER(cuCtxPopCurrent, &(KilnHandle){0});
+  if (!retain_context(gpu) || !kiln_gpu_enter(gpu) || !kiln_gpu_leave(gpu, set_up(gpu))) {
+    kiln_gpu_close(instance);
+    return false;
   }
-  if (!succeeded) kiln_gpu_close(instance);
-  return succeeded;
+  kiln_homes_adopt(gpu);
+  return true;
 }
 
 // It goes on after any failure: there is no one to tell, and the rest may still be released.
 static void tear_down(KilnGpu *gpu) {
   const KilnCudaApi *api = &gpu->api;
-  const bool is_current = api->cuCtxPushCurrent(gpu->context) == 0;
-  api->cuCtxSynchronize();  // The caller may have destroyed the stream that has our work.
+  const bool has_entered = kiln_gpu_enter(gpu);
+  if (gpu->has_queued_run) api->cuEventSynchronize(gpu->last_run);
+  if (gpu->own_stream) api->cuStreamSynchronize(gpu->own_stream);
   if (gpu->graph) api->cuGraphExecDestroy(gpu->graph);
   kiln_profiler_close(gpu);
   kiln_cudnn_close(gpu);
-  kiln_cublas_close(gpu);
+  kiln_handles_return(gpu);
+  kiln_homes_close(gpu);
   if (gpu->memory) api->cuMemFree(gpu->memory);
   if (gpu->module) api->cuModuleUnload(gpu->module);
+  if (gpu->last_run) api->cuEventDestroy(gpu->last_run);
   if (gpu->own_stream) api->cuStreamDestroy(gpu->own_stream);
-  if (is_current) api->cuCtxPopCurrent(&(KilnHandle){0});
+  if (has_entered) kiln_gpu_leave(gpu, true);
   api->cuDevicePrimaryCtxRelease(gpu->device);
 }
 
 void kiln_gpu_close(KilnInstance *instance) {
   KilnGpu *gpu = instance->device;
+  gpu->instance = instance;
   if (gpu->context) tear_down(gpu);
   free(gpu->kernels);
   free(gpu);

@@ -1,117 +1,193 @@
 // A run: the arguments go to their homes on the device, the work is queued, and the results come
-// back. A graph's addresses are fixed, so even buffers that are on the device are copied.
+// back. A graph's addresses are fixed, so even buffers that are on the device are copied, unless
+// they are the homes.
+//
+// All work on an instance shares its memory, so it must be in order. Work on the instance's own
+// stream is waited for at once. Work on a caller's stream is followed by an event, for which all
+// later work waits. Comparing the streams would not do: a handle may name a new stream, and the
+// per-thread default stream has one handle on every thread.
 #include <stdio.h>
 
 #include "runtime/cuda.h"
+#include "runtime/cuda/homes.h"
 #include "runtime/cuda/libraries.h"
 #include "runtime/cuda/lifetime.h"
 #include "runtime/cuda/thunks.h"
 #include "runtime/device.h"
 
-typedef struct Request {
-  KilnHandle stream;
-  void *const *args, *const *results;
-  bool is_on_host;
-} Request;
-
-static bool copy_in(KilnGpu *gpu, size_t home, const void *from, size_t bytes, bool is_on_host) {
-  const KilnAddress to = gpu->memory + (KilnAddress)gpu->program->homes[home].offset;
-  if (bytes == 0) return true;
-  return is_on_host ? DRIVER(cuMemcpyHtoDAsync, to, from, bytes, gpu->stream)
-                    : DRIVER(cuMemcpyDtoDAsync, to, (uintptr_t)from, bytes, gpu->stream);
-}
-
-static bool copy_out(KilnGpu *gpu, size_t home, void *to, size_t bytes, bool is_on_host) {
-  const KilnAddress from = gpu->memory + (KilnAddress)gpu->program->homes[home].offset;
-  if (bytes == 0 || !gpu->program->homes[home].is_written) return true;
-  return is_on_host ? DRIVER(cuMemcpyDtoHAsync, to, from, bytes, gpu->stream)
-                    : DRIVER(cuMemcpyDtoDAsync, (uintptr_t)to, from, bytes, gpu->stream);
-}
-
-// State never comes back, so the instance's copy of it keeps the initial values.
-static bool send_arguments(KilnGpu *gpu, const Request *request) {
-  const KilnInstance *instance = gpu->instance;
-  const KilnModel *model = instance->model;
-  const size_t count = (size_t)kiln_num_args(instance);
-  for (size_t i = 0; i < count; i++) {
-    if (!copy_in(gpu, i, request->args[i], kiln_arg(instance, (int)i)->bytes, request->is_on_host))
-      return false;
-  }
-  for (size_t i = 0; !gpu->has_state && i < model->state_count; i++) {
-    const size_t bytes = model->variables[model->variable_count + i].bytes;
-    if (!copy_in(gpu, count + i, instance->call.arguments[count + i], bytes, true)) return false;
-  }
-  return gpu->has_state = true;
-}
-
-static bool fetch_results(KilnGpu *gpu, const Request *request) {
-  const KilnInstance *instance = gpu->instance;
-  const int count = kiln_num_args(instance);
-  for (int i = 0; i < count; i++) {
-    if (!copy_out(gpu, (size_t)i, request->args[i], kiln_arg(instance, i)->bytes,
-                  request->is_on_host))
-      return false;
-  }
-  for (int i = 0; i < kiln_num_results(instance); i++) {
-    if (!copy_out(gpu, (size_t)(count + i) + instance->model->state_count, request->results[i],
-                  kiln_result(instance, i)->bytes, request->is_on_host))
-      return false;
-  }
-  return !request->is_on_host || DRIVER(cuStreamSynchronize, gpu->stream);
-}
-
-// Runs share their memory, so one on another stream waits for the last.
-static bool use_stream(KilnGpu *gpu, KilnHandle stream) {
-  if (stream == gpu->stream) return true;
-  if (!kiln_gpu_check(gpu, KILN_DRIVER, "cuCtxSynchronize", gpu->api.cuCtxSynchronize()))
-    return false;
-  gpu->stream = stream;
-  if (gpu->graph || (kiln_cublas_use_stream(gpu) && kiln_cudnn_use_stream(gpu))) return true;
-  gpu->stream = gpu;  // No stream is this, so the next run binds both again.
-  return false;
-}
-
-static bool run(KilnInstance *instance, const Request *request) {
+// The instance's owner may have moved it.
+static KilnGpu *gpu_of(KilnInstance *instance) {
   KilnGpu *gpu = instance->device;
   gpu->instance = instance;
   *instance->device_error = '\0';
-  if (!DRIVER(cuCtxPushCurrent, gpu->context)) return false;
-  const bool succeeded =
-      use_stream(gpu, request->stream) && send_arguments(gpu, request) &&
-      (gpu->graph ? DRIVER(cuGraphLaunch, gpu->graph, gpu->stream) : kiln_thunks_run(gpu)) &&
-      fetch_results(gpu, request);
-  return DRIVER(cuCtxPopCurrent, &(KilnHandle){0}) && succeeded;
+  return gpu;
+}
+
+static bool follow_last_run(KilnGpu *gpu, KilnHandle stream) {
+  gpu->stream = stream;
+  return !gpu->has_queued_run || DRIVER(cuStreamWaitEvent, stream, gpu->last_run, 0);
+}
+
+static bool execute_thunks(KilnGpu *gpu) {
+  if (gpu->library_stream != gpu->stream) {
+    gpu->library_stream = gpu;  // No stream is this, so after a failure both are bound again.
+    if (!kiln_cublas_use_stream(gpu) || !kiln_cudnn_use_stream(gpu)) return false;
+    gpu->library_stream = gpu->stream;
+  }
+  return kiln_thunks_run(gpu);
+}
+
+static bool queue_run(KilnGpu *gpu, const KilnBuffers *buffers) {
+  return kiln_homes_send(gpu, buffers) &&
+         (gpu->graph ? DRIVER(cuGraphLaunch, gpu->graph, gpu->stream) : execute_thunks(gpu)) &&
+         kiln_homes_fetch(gpu, buffers);
+}
+
+// Even after a failure, some of the work may have been queued.
+static bool wait_for_own_stream(KilnGpu *gpu, bool has_succeeded) {
+  if (!DRIVER(cuStreamSynchronize, gpu->own_stream) || !has_succeeded) return false;
+  gpu->has_queued_run = false;
+  return true;
+}
+
+// A reset cannot report a failure, so the next call tries again.
+static bool finish_reset(KilnGpu *gpu) {
+  if (!gpu->needs_reset) return true;
+  const size_t first = gpu->instance->model->functions->feed_count;
+  gpu->needs_reset = !wait_for_own_stream(
+      gpu, follow_last_run(gpu, gpu->own_stream) && kiln_homes_initialise(gpu, first));
+  return !gpu->needs_reset;
+}
+
+static void reset(KilnInstance *instance) {
+  KilnGpu *gpu = gpu_of(instance);
+  kiln_homes_reset_on_host(gpu);
+  gpu->needs_reset = instance->model->variable_count + instance->model->state_count > 0;
+  if (gpu->needs_reset && kiln_gpu_enter(gpu)) kiln_gpu_leave(gpu, finish_reset(gpu));
+}
+
+static bool run_and_wait(KilnGpu *gpu) {
+  const KilnCall *call = &gpu->instance->call;
+  const KilnBuffers buffers = {call->arguments, call->results, true};
+  return wait_for_own_stream(gpu,
+                             follow_last_run(gpu, gpu->own_stream) && queue_run(gpu, &buffers));
 }
 
 static bool run_from_host(KilnInstance *instance) {
-  const KilnGpu *gpu = instance->device;
-  return run(instance,
-             &(Request){gpu->own_stream, instance->call.arguments, instance->call.results, true});
+  KilnGpu *gpu = gpu_of(instance);
+  return kiln_gpu_enter(gpu) && kiln_gpu_leave(gpu, finish_reset(gpu) && run_and_wait(gpu));
 }
-
-static void reset(KilnInstance *instance) { ((KilnGpu *)instance->device)->has_state = false; }
 
 const KilnDevice kiln_cuda_device = {kiln_gpu_open, run_from_host, reset, kiln_gpu_close};
 
-static bool has_all_buffers(const KilnInstance *instance, void *const *args, void *const *results) {
-  for (int i = 0; i < kiln_num_args(instance); i++) {
-    if (!args || (!args[i] && kiln_arg(instance, i)->bytes > 0)) return false;
+// A graph cannot be launched into a capture, so its thunks are captured again. Nothing runs now,
+// and the launches of the caller's graph are the caller's to order.
+static bool add_to_capture(KilnGpu *gpu, KilnHandle stream, const KilnBuffers *buffers) {
+  if (!gpu->graph && (gpu->profiler || gpu->program->thunks->end > 1)) {
+    return kiln_gpu_fail(gpu, "kiln_cuda_run", "the stream is being captured",
+                         "a graph cannot hold a model that is profiled, has control flow that "
+                         "depends on its data, or has too many steps");
   }
-  for (int i = 0; i < kiln_num_results(instance); i++) {
-    if (!results || (!results[i] && kiln_result(instance, i)->bytes > 0)) return false;
+  gpu->stream = stream;
+  return kiln_homes_send(gpu, buffers) && execute_thunks(gpu) && kiln_homes_fetch(gpu, buffers);
+}
+
+static bool run_on_stream(KilnGpu *gpu, KilnHandle stream, const KilnBuffers *buffers) {
+  int capture = 0;
+  if (!DRIVER(cuStreamIsCapturing, stream, &capture)) return false;
+  if (capture != KILN_CU_STREAM_CAPTURE_STATUS_NONE) return add_to_capture(gpu, stream, buffers);
+  if (!follow_last_run(gpu, stream)) return false;
+  const bool succeeded = queue_run(gpu, buffers);
+  if (!DRIVER(cuEventRecord, gpu->last_run, stream)) {
+    gpu->api.cuStreamSynchronize(stream);  // Nothing else could wait for this run.
+    return false;
   }
-  return true;
+  gpu->has_queued_run = true;
+  return succeeded;
+}
+
+static KilnStatus check_instance(KilnInstance *instance, const char *call) {
+  if (!instance->model) return KILN_NOT_INITIALIZED;
+  if (instance->model->device != &kiln_cuda_device) {
+    snprintf(instance->device_error, sizeof(instance->device_error),
+             "%s failed: the model was not compiled with --device=cuda", call);
+    return KILN_DEVICE_ERROR;
+  }
+  return instance->device ? KILN_OK : KILN_DEVICE_ERROR;
+}
+
+// Another's home could be overwritten before it is read.
+static KilnStatus check_buffer(KilnGpu *gpu, size_t home, const void *buffer, size_t bytes) {
+  const KilnAddress address = (uintptr_t)buffer;
+  if (bytes == 0 || address == home_address(gpu, home)) return KILN_OK;
+  if (!buffer) return KILN_BAD_BUFFER;
+  if (address - gpu->memory >= gpu->program->memory_bytes) return KILN_OK;
+  kiln_gpu_fail(gpu, "kiln_cuda_run", "a buffer is in the instance's memory, but not its own home",
+                "");
+  return KILN_DEVICE_ERROR;
+}
+
+static KilnStatus check_buffers(KilnGpu *gpu, void *const *args, void *const *results) {
+  const KilnInstance *instance = gpu->instance;
+  KilnStatus status = KILN_OK;
+  for (int i = 0; status == KILN_OK && i < kiln_num_args(instance); i++) {
+    if (!args) return KILN_BAD_BUFFER;
+    status = check_buffer(gpu, (size_t)i, args[i], kiln_arg(instance, i)->bytes);
+  }
+  for (int i = 0; status == KILN_OK && i < kiln_num_results(instance); i++) {
+    if (!results) return KILN_BAD_BUFFER;
+    status =
+        check_buffer(gpu, home_of_result(instance, i), results[i], kiln_result(instance, i)->bytes);
+  }
+  return status;
 }
 
 KilnStatus kiln_cuda_run(KilnInstance *instance, struct CUstream_st *stream, void *const *args,
                          void *const *results) {
-  if (!instance->model) return KILN_NOT_INITIALIZED;
-  if (instance->model->device != &kiln_cuda_device) {
-    snprintf(instance->device_error, sizeof(instance->device_error), "%s",
-             "kiln_cuda_run failed: the model was not compiled with --device=cuda");
-    return KILN_DEVICE_ERROR;
-  }
-  if (!instance->device) return KILN_DEVICE_ERROR;
-  if (!has_all_buffers(instance, args, results)) return KILN_BAD_BUFFER;
-  return run(instance, &(Request){stream, args, results, false}) ? KILN_OK : KILN_DEVICE_ERROR;
+  KilnStatus status = check_instance(instance, "kiln_cuda_run");
+  if (status != KILN_OK) return status;
+  KilnGpu *gpu = gpu_of(instance);
+  status = check_buffers(gpu, args, results);
+  if (status != KILN_OK) return status;
+  const KilnBuffers buffers = {args, results, false};
+  const bool succeeded =
+      kiln_gpu_enter(gpu) &&
+      kiln_gpu_leave(gpu, finish_reset(gpu) && run_on_stream(gpu, stream, &buffers));
+  return succeeded ? KILN_OK : KILN_DEVICE_ERROR;
+}
+
+static void *home_pointer(const KilnInstance *instance, size_t home) {
+  if (instance->model->device != &kiln_cuda_device || !instance->device) return NULL;
+  return (void *)(uintptr_t)home_address(instance->device, home);
+}
+
+void *kiln_cuda_arg_data(const KilnInstance *instance, int index) {
+  return kiln_arg(instance, index) ? home_pointer(instance, (size_t)index) : NULL;
+}
+
+void *kiln_cuda_result_data(const KilnInstance *instance, int index) {
+  return kiln_result(instance, index) ? home_pointer(instance, home_of_result(instance, index))
+                                      : NULL;
+}
+
+static KilnStatus set_kept(KilnInstance *instance, const char *call, int index, bool is_kept) {
+  const KilnStatus status = check_instance(instance, call);
+  if (status != KILN_OK) return status;
+  const KilnTensor *tensor = kiln_arg(instance, index);
+  if (!tensor) return KILN_NO_SUCH_ARGUMENT;
+  if (tensor->bytes > 0 && !kiln_arg_data(instance, index)) return KILN_BAD_BUFFER;
+  KilnGpu *gpu = gpu_of(instance);
+  const bool succeeded =
+      kiln_gpu_enter(gpu) &&
+      kiln_gpu_leave(gpu, finish_reset(gpu) && follow_last_run(gpu, gpu->own_stream) &&
+                              kiln_homes_keep(gpu, index, is_kept));
+  return succeeded ? KILN_OK : KILN_DEVICE_ERROR;
+}
+
+KilnStatus kiln_cuda_keep_arg(KilnInstance *instance, int index) {
+  return set_kept(instance, "kiln_cuda_keep_arg", index, true);
+}
+
+KilnStatus kiln_cuda_release_arg(KilnInstance *instance, int index) {
+  return set_kept(instance, "kiln_cuda_release_arg", index, false);
 }

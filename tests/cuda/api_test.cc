@@ -12,6 +12,12 @@ extern "C" {
 #include <cuda.h>
 #include <cudnn.h>
 
+// From CUDA 12.8 on, the header renames it to a symbol that older drivers lack. All have this one.
+#ifdef cuEventElapsedTime
+#undef cuEventElapsedTime
+extern "C" decltype(cuEventElapsedTime_v2) cuEventElapsedTime;
+#endif
+
 namespace {
 
 // How a value is passed, and the size of what it points to, where both sides know that.

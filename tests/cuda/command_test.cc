@@ -5,6 +5,10 @@
 #include "tests/cli/scratch.h"
 #include "tests/cuda/simulator/simulator.h"
 
+extern "C" {
+#include "runtime/cuda/api.h"
+}
+
 namespace {
 
 using testing::ContainsRegex;
@@ -75,6 +79,26 @@ TEST_F(CudaCommandTest, NamesTheCallThatFailsWithoutADriverOrADevice) {
       profile);
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("cuInit failed: "));
+}
+
+// The libraries here have CUDA 12.0's symbols, and the run gets as far as creating cuBLAS's handle.
+TEST_F(CudaCommandTest, LoadsCuda12) {
+#define DEFINE(result, name, suffix, parameters) "int " #name #suffix "() { return STATUS; }\n"
+  Write("driver.c", KILN_DRIVER_FUNCTIONS(DEFINE));
+  Write("cublas.c", KILN_CUBLAS_FUNCTIONS(DEFINE));
+#undef DEFINE
+  Write("dot.hlo", R"(HloModule m
+      ENTRY e {
+        x = f64[64,64] parameter(0)
+        ROOT y = f64[64,64] dot(x, x), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+      })");
+  const Outcome outcome = Scratch::Run(R"sh(
+      sed -i '/cuEventElapsedTime_v2/d; /cuDriverGetVersion/s/() {/(int *v) { *v = 12000;/' driver.c
+      sed -i '/cublasGetStatusName/c char *cublasGetStatusName() { return "twelve"; }' cublas.c
+      cc -shared -fPIC -DSTATUS=0 driver.c -o libcuda.so.1
+      cc -shared -fPIC -DSTATUS=1 cublas.c -o libcublas.so.12
+      LD_LIBRARY_PATH=. kiln profile --device=cuda --graph=dot.hlo)sh");
+  EXPECT_THAT(outcome.err, HasSubstr("cublasCreate failed: twelve"));
 }
 
 TEST_F(CudaCommandTest, ProfilesAsOnACpu) {

@@ -16,8 +16,10 @@ extern "C" {
 class CudaTest : public testing::Test {
  protected:
   CudaTest() {
-    simulator::Recorded() = {};
     kiln_cuda_load(KILN_DRIVER, &api_);
+    int mode = kGlobalCapture;  // A call that was made to fail may have left another.
+    api_.cuThreadExchangeStreamCaptureMode(&mode);
+    simulator::Recorded() = {};
   }
 
   ~CudaTest() override {
@@ -28,6 +30,7 @@ class CudaTest : public testing::Test {
   static std::vector<std::string> &Calls() { return simulator::Recorded().calls; }
   static long Count(const char *name) { return std::count(Calls().begin(), Calls().end(), name); }
 
+  static constexpr int kGlobalCapture = 0;  // CU_STREAM_CAPTURE_MODE_GLOBAL
   KilnCudaApi api_ = {};
 };
 

@@ -1,5 +1,6 @@
 // Models that tf_library compiled for a GPU, run by the real thunks on the simulator.
 #include <random>
+#include <thread>
 
 #include "tests/cuda/cache.h"
 #include "tests/cuda/cpu_network.h"
@@ -65,11 +66,24 @@ TEST_F(CudaTest, ARunIsOneGraphBetweenTheCopiesOfItsArgumentsAndResults) {
   EXPECT_EQ(Count("cuMemAlloc"), 1);
   simulator::Recorded() = {};
   ResultOf(network, 1);
-  EXPECT_THAT(Calls(), ElementsAre("cuCtxPushCurrent", "cuMemcpyHtoDAsync", "cuMemcpyHtoDAsync",
+  EXPECT_THAT(Calls(), ElementsAre("cuCtxPushCurrent", "cuThreadExchangeStreamCaptureMode",
                                    "cuMemcpyHtoDAsync", "cuGraphLaunch", "cuMemcpyDtoHAsync",
-                                   "cuMemcpyDtoHAsync", "cuStreamSynchronize", "cuCtxPopCurrent"));
-  EXPECT_EQ(simulator::Recorded().bytes_from_host,
-            sizeof(float) * (Network_arg0_count + Network_arg1_count + Network_arg2_count));
+                                   "cuStreamSynchronize", "cuThreadExchangeStreamCaptureMode",
+                                   "cuCtxPopCurrent"));
+  const size_t bytes =
+      sizeof(float) * (Network_arg0_count + Network_arg1_count + Network_arg2_count);
+  EXPECT_LT(simulator::Recorded().bytes_from_host, bytes + 2 * 256) << "with the gaps between them";
+}
+
+TEST_F(CudaTest, BuffersStayInTheMemoryThatTheCallerGives) {
+  std::vector<char> memory(Variable_MEMORY_BYTES);
+  const KilnOptions options = {memory.data(), memory.size(), false};
+  KilnInstance instance;
+  ASSERT_EQ(Variable_init(&instance, &options), KILN_OK);
+  EXPECT_EQ(Count("cuMemAllocHost"), 0);
+  EXPECT_EQ(kiln_run(&instance), KILN_OK);
+  EXPECT_EQ(*Variable_var_x_data(&instance), 42);
+  kiln_destroy(&instance);
 }
 
 TEST_F(CudaTest, KernelsOverlapWhereTheGpuAndItsDriverCan) {
@@ -94,7 +108,7 @@ TEST_F(CudaTest, OnlyControlFlowThatDependsOnDataReadsBack) {
   const int conditions = 4, branches = 3, results = 1;
   EXPECT_EQ(Count("cuMemcpyDtoHAsync"), conditions + branches + results);
   EXPECT_EQ(Count("cuGraphLaunch"), 0);
-  EXPECT_EQ(Count("cuEventCreate") + Count("cuEventRecord"), 0);
+  EXPECT_EQ(Count("cuEventRecord"), 0);
   EXPECT_EQ(Count("cublasCreate") + Count("cudnnCreate"), 0);
 }
 
@@ -108,6 +122,8 @@ TEST_F(CudaTest, VariablesComeBackAndMayBeChanged) {
   *model.var_x_data() = 0;
   ASSERT_TRUE(model.Run());
   EXPECT_EQ(*model.var_x_data(), 42);
+  kiln_reset(model.kiln_instance());
+  EXPECT_EQ(*model.var_x_data(), 0);
 }
 
 TEST_F(CudaTest, StateStaysOnTheDeviceUntilItIsReset) {
@@ -141,6 +157,161 @@ TEST_F(CudaTest, ADonatedFeedHoldsItsResult) {
   EXPECT_EQ(cache.result0(1), 7) << "the total is of the rows before the update";
 }
 
+TEST_F(CudaTest, AKeptFeedIsNotCopiedUntilItIsReleased) {
+  Cache cache;
+  cache.arg0(3, 1) = 1;
+  ASSERT_EQ(kiln_cuda_keep_arg(cache.kiln_instance(), 0), KILN_OK);
+  cache.arg0(3, 1) = 100;
+  for (int position : {2, 0}) {
+    simulator::Recorded() = {};
+    cache.arg1(0, 1) = 5.0F + position;
+    cache.arg2() = position;
+    ASSERT_TRUE(cache.Run());
+    EXPECT_EQ(simulator::Recorded().bytes_to_host, sizeof(float) * Cache_result0_count);
+  }
+  EXPECT_EQ(cache.result0(1), 8);
+  EXPECT_EQ(cache.arg0(2, 1), 0);
+  ASSERT_EQ(kiln_cuda_release_arg(cache.kiln_instance(), 0), KILN_OK);
+  EXPECT_THAT(std::vector<float>(cache.arg0_data(), cache.arg0_data() + 8),
+              ElementsAre(0, 5, 0, 0, 0, 7, 0, 1));
+  cache.arg0(3, 1) = 100;
+  ASSERT_EQ(kiln_cuda_release_arg(cache.kiln_instance(), 0), KILN_OK) << "and it copies nothing";
+  ASSERT_TRUE(cache.Run());
+  EXPECT_EQ(cache.result0(1), 112);
+  EXPECT_EQ(kiln_cuda_keep_arg(cache.kiln_instance(), 3), KILN_NO_SUCH_ARGUMENT);
+  cache.set_arg0_data(nullptr);
+  EXPECT_EQ(kiln_cuda_keep_arg(cache.kiln_instance(), 0), KILN_BAD_BUFFER);
+}
+
+TEST_F(CudaTest, AKeptVariableIsResetOnTheDevice) {
+  Variable model;
+  *model.var_x_data() = 1;
+  ASSERT_EQ(kiln_cuda_keep_arg(model.kiln_instance(), 0), KILN_OK);
+  ASSERT_TRUE(model.Run());
+  simulator::Recorded().failing_call = Calls().size() + 3;  // The next run mends that.
+  kiln_reset(model.kiln_instance());
+  ASSERT_TRUE(model.Run() && model.Run());
+  ASSERT_EQ(kiln_cuda_release_arg(model.kiln_instance(), 0), KILN_OK);
+  EXPECT_EQ(*model.var_x_data(), 84);
+}
+
+// Each run adds 42 to the model's one variable.
+class StreamTest : public CallerTest {
+ protected:
+  static KilnStatus RunAtHome(KilnInstance *instance, KilnHandle stream) {
+    void *args[3], *results[3];
+    for (int i = 0; i < 3; i++) {
+      args[i] = kiln_cuda_arg_data(instance, i);
+      results[i] = kiln_cuda_result_data(instance, i);
+    }
+    return kiln_cuda_run(instance, static_cast<CUstream_st *>(stream), args, results);
+  }
+
+  float Value() { return Download(kiln_cuda_arg_data(instance_, 0), 1)[0]; }
+
+  // Ends the capture, and launches its graph that many times.
+  void Replay(int count) {
+    KilnHandle graph = nullptr, executable = nullptr;
+    api_.cuStreamEndCapture(stream_, &graph);
+    api_.cuGraphInstantiate(&executable, graph, 0);
+    while (count-- > 0) api_.cuGraphLaunch(executable, stream_);
+    api_.cuStreamSynchronize(stream_);
+    api_.cuGraphExecDestroy(executable);
+    api_.cuGraphDestroy(graph);
+  }
+
+  Variable model_;
+  KilnInstance *instance_ = model_.kiln_instance();
+};
+
+TEST_F(StreamTest, ARunAtTheHomesCopiesNothing) {
+  ASSERT_EQ(RunAtHome(instance_, stream_), KILN_OK);
+  Calls().clear();
+  ASSERT_EQ(RunAtHome(instance_, stream_), KILN_OK);
+  EXPECT_THAT(Calls(),
+              ElementsAre("cuCtxPushCurrent", "cuThreadExchangeStreamCaptureMode",
+                          "cuStreamIsCapturing", "cuStreamWaitEvent", "cuGraphLaunch",
+                          "cuEventRecord", "cuThreadExchangeStreamCaptureMode", "cuCtxPopCurrent"));
+  EXPECT_EQ(Value(), 84);
+}
+
+TEST_F(StreamTest, AnotherBuffersHomeIsRefused) {
+  Cache cache;
+  KilnInstance *instance = cache.kiln_instance();
+  EXPECT_EQ(kiln_cuda_result_data(instance, 1), kiln_cuda_arg_data(instance, 0)) << "its donor's";
+  EXPECT_EQ(kiln_cuda_result_data(instance, 2), nullptr);
+  void *home = kiln_cuda_arg_data(instance, 0), *homes[] = {home, home, home};
+  const KilnStatus status = kiln_cuda_run(instance, nullptr, homes, homes);
+  EXPECT_THAT(kiln_error_message(instance, status), HasSubstr("not its own home"));
+}
+
+TEST_F(StreamTest, RunsStayInOrderAcrossStreamsAndThreads) {
+  for (int thread = 0; thread < 2; thread++) {
+    std::thread([&] {
+      EXPECT_EQ(RunAtHome(instance_, simulator::kPerThreadStream), KILN_OK);
+    }).join();
+  }
+  ASSERT_EQ(RunAtHome(instance_, nullptr), KILN_OK);
+  ASSERT_EQ(RunAtHome(instance_, stream_), KILN_OK);
+  EXPECT_EQ(Value(), 4 * 42);
+  ASSERT_EQ(RunAtHome(instance_, nullptr), KILN_OK);
+  kiln_reset(instance_);
+  ASSERT_EQ(RunAtHome(instance_, stream_), KILN_OK);
+  EXPECT_EQ(Value(), 42);
+  EXPECT_EQ(RunAtHome(instance_, nullptr), KILN_OK) << "and destroying the instance waits for it";
+}
+
+TEST_F(StreamTest, AFailedRunIsStillWaitedFor) {
+  for (size_t call = 1; call <= 8; call++) {
+    Variable model;
+    ASSERT_EQ(RunAtHome(model.kiln_instance(), stream_), KILN_OK);
+    simulator::Recorded().failing_call = Calls().size() + call;
+    std::thread([&] {
+      EXPECT_EQ(RunAtHome(model.kiln_instance(), nullptr), KILN_DEVICE_ERROR);
+    }).join();
+  }
+}
+
+TEST_F(StreamTest, ACaptureOnThisThreadOrAnotherSurvivesAnInstancesWholeLife) {
+  api_.cuStreamBeginCapture(stream_, kGlobalCapture);
+  const auto live = [&] {
+    Network network;
+    EXPECT_EQ(RunAtHome(network.kiln_instance(), simulator::kPerThreadStream), KILN_OK);
+    EXPECT_TRUE(network.Run()) << network.error_msg();
+  };
+  std::thread(live).join();
+  live();
+  EXPECT_EQ(Count("cublasCreate") + Count("cudnnCreate"), 2) << "handles are used again";
+  int mode = kGlobalCapture;
+  api_.cuThreadExchangeStreamCaptureMode(&mode);
+  EXPECT_EQ(mode, kGlobalCapture);
+  Replay(0);
+}
+
+TEST_F(StreamTest, LiveInstancesShareNoHandle) {
+  const Network first, second;
+  EXPECT_EQ(Count("cublasCreate") + Count("cudnnCreate"), 4);
+}
+
+TEST_F(StreamTest, ARunJoinsTheCaptureOfItsStream) {
+  Network network;
+  Nested nested;
+  void *args[] = {Upload(Values(Network_arg0_count, 1)), Upload(Values(Network_arg1_count, 2)),
+                  Upload(Values(Network_arg2_count, 3))};
+  void *results[] = {Upload(Values(Network_result0_count, 0)), Upload({0, 0})};
+  api_.cuStreamBeginCapture(stream_, kGlobalCapture);
+  EXPECT_EQ(RunAtHome(instance_, stream_), KILN_OK);
+  const KilnStatus status = RunAtHome(nested.kiln_instance(), stream_);
+  EXPECT_THAT(kiln_error_message(nested.kiln_instance(), status), HasSubstr("being captured"));
+  EXPECT_EQ(
+      kiln_cuda_run(network.kiln_instance(), static_cast<CUstream_st *>(stream_), args, results),
+      KILN_OK);
+  Replay(3);
+  EXPECT_EQ(Value(), 3 * 42);
+  EXPECT_THAT(Download(results[0], Network_result0_count),
+              Pointwise(FloatNear(kTolerance), ResultOf(CpuNetwork(), 1)));
+}
+
 TEST_F(CallerTest, RunsOnTheCallersBuffersAndStreamWithoutWaiting) {
   const std::vector<float> expected = ResultOf(CpuNetwork(), 1);
   for (const auto init : {Network_init, ProfiledNetwork_init}) {
@@ -154,7 +325,6 @@ TEST_F(CallerTest, RunsOnTheCallersBuffersAndStreamWithoutWaiting) {
       ASSERT_EQ(kiln_cuda_run(&instance, static_cast<CUstream_st *>(stream_), args, results),
                 KILN_OK);
       EXPECT_EQ(simulator::Recorded().bytes_from_host, 0U);
-      EXPECT_EQ(Count("cuCtxSynchronize"), run == 0) << "only a new stream waits for the last";
       EXPECT_EQ(Count("cuStreamSynchronize"), init == ProfiledNetwork_init);
       EXPECT_THAT(Download(results[0], expected.size()),
                   Pointwise(FloatNear(kTolerance), expected));
@@ -171,6 +341,8 @@ TEST_F(CudaTest, AModelForTheCpuTakesNoStream) {
   ASSERT_EQ(CpuNetwork_init(&instance, nullptr), KILN_OK);
   const KilnStatus status = kiln_cuda_run(&instance, nullptr, nullptr, nullptr);
   EXPECT_THAT(kiln_error_message(&instance, status), HasSubstr("--device=cuda"));
+  EXPECT_EQ(kiln_cuda_keep_arg(&instance, 0), KILN_DEVICE_ERROR);
+  EXPECT_EQ(kiln_cuda_arg_data(&instance, 0), nullptr);
   kiln_destroy(&instance);
 }
 

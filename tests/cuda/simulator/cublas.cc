@@ -6,7 +6,7 @@
 namespace simulator {
 namespace {
 
-struct Cublas : Object {
+struct Cublas : LibraryHandle {
   KilnHandle stream = nullptr;
   Span workspace;
   bool has_run = false;
@@ -63,14 +63,8 @@ struct Product {
 const char *cublasGetStatusName(int) { return "CUBLAS_STATUS_SIMULATED"; }
 
 int cublasCreate(KilnHandle *cublas) {
-  RequireContext();
+  RequireSafeFromCaptures();
   *cublas = Create(std::make_shared<Cublas>());
-  return 0;
-}
-
-int cublasDestroy(KilnHandle cublas) {
-  RequireContext();
-  Destroy<Cublas>(cublas);
   return 0;
 }
 

@@ -8,7 +8,7 @@
 namespace simulator {
 namespace {
 
-struct Cudnn : Object {
+struct Cudnn : LibraryHandle {
   KilnHandle stream = nullptr;
   bool has_run = false;
 };
@@ -93,14 +93,8 @@ const char *cudnnGetErrorString(int) { return "CUDNN_STATUS_SIMULATED"; }
 void cudnnGetLastErrorString(char *message, size_t bytes) { snprintf(message, bytes, "details"); }
 
 int cudnnCreate(KilnHandle *cudnn) {
-  RequireContext();
+  RequireSafeFromCaptures();
   *cudnn = Create(std::make_shared<Cudnn>());
-  return 0;
-}
-
-int cudnnDestroy(KilnHandle cudnn) {
-  RequireCudnn(cudnn);
-  DestroyAny(cudnn);
   return 0;
 }
 

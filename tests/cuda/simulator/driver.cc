@@ -1,6 +1,7 @@
 // The driver: one device, with its primary context.
 #include <algorithm>
 #include <cstring>
+#include <map>
 #include <optional>
 #include <sstream>
 #include <utility>
@@ -41,23 +42,37 @@ struct ExecutableGraph : Object {
 };
 
 struct Event : Object {
+  bool has_timing = true;
+  std::shared_ptr<Stream> stream;  // Of its latest record, which ends that much of the work there.
+  size_t end = 0;
   int pending = 0;
   std::optional<double> milliseconds;
 };
+
+constexpr std::align_val_t kPage{4096};
 
 bool is_initialised = false;
 KilnHandle primary_context = nullptr;
 
 void RequireDevice(int device) { Require(is_initialised && device == 0, "there is one device"); }
 
-void RequireNoCapture() {
+void RequireNoCapture(KilnHandle stream) {
   RequireContext();
-  Require(!IsAnyStreamCapturing(), "it must not be called during a capture");
+  Require(!FindStream(stream)->is_capturing, "it must not be captured");
 }
 
 void RequireIdle() {
-  RequireNoCapture();
+  RequireSafeFromCaptures();
   Require(!IsAnyWorkQueued(), "queued work may still need what it releases");
+}
+
+// The size of each block on the host, and a handle that shows a leak.
+std::map<const char *, std::pair<size_t, KilnHandle>, std::greater<>> locked_memory;
+
+bool IsLocked(const void *memory) {
+  const char *address = static_cast<const char *>(memory);
+  const auto found = locked_memory.lower_bound(address);
+  return found != locked_memory.end() && address < found->first + found->second.first;
 }
 
 }  // namespace
@@ -100,7 +115,9 @@ int cuDevicePrimaryCtxRetain(KilnHandle *context, int device) {
 
 int cuDevicePrimaryCtxRelease(int device) {
   RequireDevice(device);
-  if (--Find<Context>(primary_context)->references == 0) DestroyAny(primary_context);
+  if (--Find<Context>(primary_context)->references > 0) return 0;
+  DestroyAny(primary_context);
+  DestroyLibraryHandles();
   return 0;
 }
 
@@ -128,15 +145,20 @@ int cuCtxPopCurrent(KilnHandle *context) {
   return 0;
 }
 
-int cuCtxSynchronize() {
-  RequireContext();
-  DrainAll();
+int cuCtxGetId(KilnHandle context, unsigned long long *id) {
+  Find<Context>(context);
+  *id = reinterpret_cast<uintptr_t>(context);
+  return 0;
+}
+
+int cuThreadExchangeStreamCaptureMode(int *mode) {
+  std::swap(*mode, CaptureMode());
   return 0;
 }
 
 int cuModuleLoadDataEx(KilnHandle *module, const void *image, unsigned option_count, int *options,
                        void **values) {
-  RequireNoCapture();
+  RequireSafeFromCaptures();
   Require(option_count == 2 && options[0] == KILN_CU_JIT_ERROR_LOG_BUFFER &&
               options[1] == KILN_CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
           "the only options simulated are the error log's");
@@ -166,7 +188,7 @@ int cuModuleUnload(KilnHandle module) {
 }
 
 int cuMemAlloc(KilnAddress *address, size_t bytes) {
-  RequireNoCapture();
+  RequireSafeFromCaptures();
   Require(bytes > 0, "an allocation must not be empty");
   *address = Allocate(bytes);
   return 0;
@@ -178,19 +200,41 @@ int cuMemFree(KilnAddress address) {
   return 0;
 }
 
-// Pageable memory is staged before the call returns.
-int cuMemcpyHtoDAsync(KilnAddress to, const void *from, size_t bytes, KilnHandle stream) {
-  RequireNoCapture();
+int cuMemAllocHost(void **memory, size_t bytes) {
+  RequireSafeFromCaptures();
+  Require(bytes > 0, "an allocation must not be empty");
+  *memory = operator new(bytes, kPage);
+  locked_memory[static_cast<char *>(*memory)] = {bytes, Create(std::make_shared<Object>())};
+  return 0;
+}
+
+int cuMemFreeHost(void *memory) {
+  RequireIdle();
+  const auto block = locked_memory.extract(static_cast<char *>(memory));
+  Require(!block.empty(), "only an allocation can be freed");
+  DestroyAny(block.mapped().second);
+  operator delete(memory, kPage);
+  return 0;
+}
+
+// Pageable memory is staged before the call returns, and page-locked memory is read later.
+int cuMemcpyHtoDAsync(KilnAddress address, const void *from, size_t bytes, KilnHandle stream) {
+  RequireNoCapture(stream);
   Recorded().bytes_from_host += bytes;
-  Enqueue(stream,
-          [to = Span(to, bytes), staged = std::string(static_cast<const char *>(from), bytes)] {
-            staged.copy(to.data, to.bytes);
-          });
+  const Span to(address, bytes);
+  if (IsLocked(from)) {
+    Enqueue(stream, [=] { memcpy(to.data, from, bytes); });
+  } else {
+    Enqueue(stream, [to, staged = std::string(static_cast<const char *>(from), bytes)] {
+      staged.copy(to.data, to.bytes);
+    });
+  }
   return 0;
 }
 
 int cuMemcpyDtoHAsync(void *to, KilnAddress from, size_t bytes, KilnHandle stream) {
-  RequireNoCapture();
+  RequireNoCapture(stream);
+  Recorded().bytes_to_host += bytes;
   Enqueue(stream, [to, from = Span(from, bytes)] {
     std::copy_n(from.data, from.bytes, static_cast<char *>(to));
   });
@@ -253,8 +297,24 @@ int cuStreamCreate(KilnHandle *stream, unsigned) {
 }
 
 int cuStreamSynchronize(KilnHandle stream) {
-  RequireContext();
+  RequireNoCapture(stream);
+  RequireSafeFromCaptures();
   Drain(*FindStream(stream));
+  return 0;
+}
+
+int cuStreamWaitEvent(KilnHandle stream, KilnHandle handle, unsigned flags) {
+  RequireNoCapture(stream);
+  Require(flags == 0, "other flags are for captures");
+  const auto event = Find<Event>(handle);
+  if (event->stream)
+    FindStream(stream)->queue.emplace_back([e = *event] { Drain(*e.stream, e.end); });
+  return 0;
+}
+
+int cuStreamIsCapturing(KilnHandle stream, int *status) {
+  RequireContext();
+  *status = FindStream(stream)->is_capturing;
   return 0;
 }
 
@@ -265,10 +325,13 @@ int cuStreamDestroy(KilnHandle stream) {
   return 0;
 }
 
-int cuStreamBeginCapture(KilnHandle stream, int mode) {
-  RequireNoCapture();
-  Require(mode == KILN_CU_STREAM_CAPTURE_MODE_THREAD_LOCAL, "other threads must stay free");
-  Find<Stream>(stream)->is_capturing = true;
+int cuStreamBeginCapture(KilnHandle handle, int mode) {
+  RequireNoCapture(handle);
+  const auto stream = Find<Stream>(handle);
+  stream->is_capturing = true;
+  stream->capture_mode = mode;
+  stream->capturing_thread = std::this_thread::get_id();
+  stream->overlapping_writes.clear();
   return 0;
 }
 
@@ -295,6 +358,7 @@ int cuGraphDestroy(KilnHandle graph) {
 }
 
 int cuGraphLaunch(KilnHandle handle, KilnHandle stream) {
+  RequireNoCapture(stream);
   Enqueue(stream, [executable = Find<ExecutableGraph>(handle)] {
     for (const Work &node : executable->nodes) node();
   });
@@ -306,21 +370,33 @@ int cuGraphExecDestroy(KilnHandle executable) {
   return 0;
 }
 
-int cuEventCreate(KilnHandle *event, unsigned flags) {
+int cuEventCreate(KilnHandle *handle, unsigned flags) {
   RequireContext();
-  Require(flags == 0, "other flags turn timing off, or slow it");
-  *event = Create(std::make_shared<Event>());
+  Require(flags == 0 || flags == KILN_CU_EVENT_DISABLE_TIMING, "other flags slow it");
+  const auto event = std::make_shared<Event>();
+  event->has_timing = flags == 0;
+  *handle = Create(event);
   return 0;
 }
 
-int cuEventRecord(KilnHandle handle, KilnHandle stream) {
-  RequireNoCapture();
+int cuEventRecord(KilnHandle handle, KilnHandle stream_handle) {
+  RequireNoCapture(stream_handle);
   const auto event = Find<Event>(handle);
-  FindStream(stream)->queue.emplace_back([event] {
-    event->milliseconds = Milliseconds();
+  const auto stream = FindStream(stream_handle);
+  stream->queue.emplace_back([event] {
+    if (event->has_timing) event->milliseconds = Milliseconds();
     event->pending--;
   });
   event->pending++;
+  event->stream = stream;
+  event->end = stream->done + stream->queue.size();
+  return 0;
+}
+
+int cuEventSynchronize(KilnHandle handle) {
+  RequireSafeFromCaptures();
+  const auto event = Find<Event>(handle);
+  if (event->stream) Drain(*event->stream, event->end);
   return 0;
 }
 

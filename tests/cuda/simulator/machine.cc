@@ -22,7 +22,7 @@ struct Allocation {
 struct Machine {
   std::map<KilnHandle, std::shared_ptr<Object>> objects;
   std::map<KilnAddress, Allocation> allocations;
-  std::shared_ptr<Stream> default_stream = std::make_shared<Stream>();
+  std::vector<std::shared_ptr<Stream>> default_streams = {std::make_shared<Stream>()};
   uintptr_t handle_count = 0, allocation_count = 0;
 };
 
@@ -33,7 +33,7 @@ Machine &TheMachine() {
 }
 
 std::vector<std::shared_ptr<Stream>> Streams() {
-  std::vector<std::shared_ptr<Stream>> streams = {TheMachine().default_stream};
+  std::vector<std::shared_ptr<Stream>> streams = TheMachine().default_streams;
   for (const auto &[handle, object] : TheMachine().objects) {
     if (auto stream = std::dynamic_pointer_cast<Stream>(object)) streams.push_back(stream);
   }
@@ -74,6 +74,17 @@ std::shared_ptr<Object> FindAny(KilnHandle handle) {
 
 void DestroyAny(KilnHandle handle) { TheMachine().objects.erase(handle); }
 
+void DestroyLibraryHandles() {
+  auto &objects = TheMachine().objects;
+  for (auto i = objects.begin(); i != objects.end();)
+    i = dynamic_cast<LibraryHandle *>(i->second.get()) ? objects.erase(i) : std::next(i);
+}
+
+int &CaptureMode() {
+  thread_local int mode = kGlobalCapture;
+  return mode;
+}
+
 std::vector<KilnHandle> &ContextStack() {
   thread_local std::vector<KilnHandle> stack;
   return stack;
@@ -81,6 +92,18 @@ std::vector<KilnHandle> &ContextStack() {
 
 void RequireContext() {
   Require(!ContextStack().empty() && FindAny(ContextStack().back()), "a context must be current");
+}
+
+void RequireSafeFromCaptures() {
+  RequireContext();
+  if (CaptureMode() == KILN_CU_STREAM_CAPTURE_MODE_RELAXED) return;
+  for (const auto &s : Streams()) {
+    const bool is_affected =
+        s->capturing_thread == std::this_thread::get_id()
+            ? s->capture_mode != KILN_CU_STREAM_CAPTURE_MODE_RELAXED
+            : s->capture_mode == kGlobalCapture && CaptureMode() == kGlobalCapture;
+    Require(!s->is_capturing || !is_affected, "it ruins a capture that is in progress");
+  }
 }
 
 KilnAddress Allocate(size_t bytes) {
@@ -117,7 +140,10 @@ void RequireApart(const std::vector<Span> &written, const std::vector<Span> &rea
 }
 
 std::shared_ptr<Stream> FindStream(KilnHandle handle) {
-  return handle ? Find<Stream>(handle) : TheMachine().default_stream;
+  auto &defaults = TheMachine().default_streams;
+  if (handle != kPerThreadStream) return handle ? Find<Stream>(handle) : defaults[0];
+  thread_local const auto own = defaults.emplace_back(std::make_shared<Stream>());
+  return own;
 }
 
 void Enqueue(KilnHandle handle, Work work) {
@@ -135,20 +161,19 @@ void Enqueue(KilnHandle handle, Work work) {
   }
 }
 
-void Drain(Stream &stream) {
-  Require(!stream.is_capturing, "a capturing stream must not be waited for");
-  for (const Work &work : std::exchange(stream.queue, {})) work();
-}
-
-// The newest goes first, since nothing orders two streams.
-void DrainAll() {
-  const auto streams = Streams();
-  for (auto stream = streams.rbegin(); stream != streams.rend(); ++stream) Drain(**stream);
-}
-
-bool IsAnyStreamCapturing() {
-  const auto streams = Streams();
-  return std::any_of(streams.begin(), streams.end(), [](auto &s) { return s->is_capturing; });
+// After a fault the rest is dropped.
+void Drain(Stream &stream, size_t end) {
+  try {
+    while (stream.done < end && !stream.queue.empty()) {
+      const Work work = std::move(stream.queue.front());
+      stream.queue.pop_front();
+      stream.done++;
+      work();
+    }
+  } catch (const Violation &) {
+    stream.done += std::exchange(stream.queue, {}).size();
+    throw;
+  }
 }
 
 bool IsAnyWorkQueued() {

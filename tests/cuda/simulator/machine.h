@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <stdexcept>
+#include <thread>
 
 #include "tests/cuda/simulator/simulator.h"
 
@@ -29,9 +30,13 @@ struct Object {
   virtual ~Object() = default;
 };
 
+// It goes with its context.
+struct LibraryHandle : Object {};
+
 KilnHandle Create(std::shared_ptr<Object> object);
 std::shared_ptr<Object> FindAny(KilnHandle handle);
 void DestroyAny(KilnHandle handle);
+void DestroyLibraryHandles();
 
 template <class Kind>
 std::shared_ptr<Kind> Find(KilnHandle handle) {
@@ -48,7 +53,10 @@ void Destroy(KilnHandle handle) {
 
 // The calling thread's.
 std::vector<KilnHandle> &ContextStack();
+int &CaptureMode();
 void RequireContext();
+// For what CUDA calls potentially unsafe, such as an allocation or a wait.
+void RequireSafeFromCaptures();
 
 KilnAddress Allocate(size_t bytes);
 void Free(KilnAddress address);
@@ -74,20 +82,24 @@ void RequireApart(const std::vector<Span> &written, const std::vector<Span> &rea
 
 using Work = std::function<void()>;
 
+constexpr int kGlobalCapture = 0;  // CU_STREAM_CAPTURE_MODE_GLOBAL
+
 struct Stream : Object {
   std::deque<Work> queue;
+  size_t done = 0;  // How much has left the queue.
   bool is_capturing = false;
+  int capture_mode = kGlobalCapture;
+  std::thread::id capturing_thread;
   std::vector<Work> captured;
   // What the latest kernels write, back to one that waited to start. Empty after any other work.
   std::vector<Span> overlapping_writes;
 };
 
-// Null is the legacy default stream.
+// Null is the legacy default stream, and kPerThreadStream another on each thread.
 std::shared_ptr<Stream> FindStream(KilnHandle handle);
 void Enqueue(KilnHandle handle, Work work);
-void Drain(Stream &stream);
-void DrainAll();
-bool IsAnyStreamCapturing();
+// Until that much of its work is done, or else all.
+void Drain(Stream &stream, size_t end = SIZE_MAX);
 bool IsAnyWorkQueued();
 double &Milliseconds();
 

@@ -14,12 +14,14 @@ namespace simulator {
 // Each piece of queued work but an event takes this long.
 constexpr double kMillisecondsOfWork = 0.001;
 
+inline void *const kPerThreadStream = reinterpret_cast<void *>(2);  // CU_STREAM_PER_THREAD
+
 struct Record {
   std::vector<std::string> calls;
   std::vector<std::string> violations;  // Each also fails its call, and goes to standard error.
   size_t failing_call = 0;              // If not 0, the call that makes `calls` this long fails.
   int driver_version = 13000, compute_capability = 9;
-  size_t bytes_from_host = 0;
+  size_t bytes_from_host = 0, bytes_to_host = 0;
   int assembled_modules = 0;  // By ptxas.
   int real_cudnn_calls = 0;   // Descriptors go to NVIDIA's cuDNN too.
 };

@@ -41,7 +41,10 @@ bool HasToolkit() { return access(Ptxas().c_str(), X_OK) == 0; }
 bool HasCudnn() { return RealCudnn() != nullptr; }
 
 void Assemble(const char *ptx) {
+  static std::string last_accepted;  // A test may load one module hundreds of times.
   if (!HasToolkit()) return;
+  Recorded().assembled_modules++;
+  if (last_accepted == ptx) return;
   const std::string path =
       std::filesystem::temp_directory_path() / ("kiln-" + std::to_string(getpid()) + ".ptx");
   const std::string command = "'" + Ptxas() + "' --warning-as-error --output-file=/dev/null " +
@@ -50,7 +53,7 @@ void Assemble(const char *ptx) {
   const int status = system(command.c_str());
   std::filesystem::remove(path);
   Require(status == 0, "ptxas must accept the PTX");
-  Recorded().assembled_modules++;
+  last_accepted = ptx;
 }
 
 const KilnCudaApi *RealCudnn() {
