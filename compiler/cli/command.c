@@ -58,7 +58,7 @@ void declare_code_flags(FlagSet *flags, CompileOptions *options) {
   flag_bool(flags, "cuda_tf32", &options->cuda.allows_tf32,
             "Lets f32 dots and convolutions round their operands to 11 bits");
   flag_string(flags, "cuda_libdevice=FILE", &options->cuda.libdevice,
-              "NVIDIA's math functions. Default: the CUDA Toolkit's");
+              "NVIDIA's math functions, or none. Default: the CUDA Toolkit's");
   flag_bool(flags, "xla_embed_ir_in_executable", &options->cuda.embeds_ir,
             "Appends the kernels' LLVM IR to the PTX, as comments");
   flag_string(flags, "compute_type=TYPE", &options->compute_type,

@@ -65,10 +65,11 @@ def _step_impl(ctx):
     variables = {"@": outs[0].path, "@D": folder, "RULEDIR": folder}
     for name, files in {"OUTS": outs, "SRCS": ctx.files.srcs}.items():
         variables[name] = " ".join([file.path for file in files])
+    variables["LIBDEVICE"] = ctx.files.libdevice[0].path if ctx.files.libdevice else "none"
     command = ctx.expand_location(ctx.attr.cmd)
     ctx.actions.run_shell(
         command = "set -euo pipefail; " + ctx.expand_make_variables("cmd", command, variables),
-        inputs = ctx.files.srcs,
+        inputs = ctx.files.srcs + ctx.files.libdevice,
         tools = [tool[DefaultInfo].files_to_run for tool in ctx.attr.tools] + ctx.files.tools,
         outputs = outs,
         mnemonic = "Kiln",
@@ -83,6 +84,7 @@ _step = rule(
     attrs = {
         "cmd": attr.string(),
         "cpus": attr.int(default = 1),
+        "libdevice": attr.label(allow_files = True, doc = "One file or none. $(LIBDEVICE) names it for the compiler."),
         "message": attr.string(),
         "outs": attr.output_list(),
         "srcs": attr.label_list(allow_files = True),

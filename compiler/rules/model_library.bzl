@@ -16,6 +16,10 @@ def check_cpp_class(macro, name, cpp_class):
     if [part for part in parts if not part or part[0].isdigit() or part != as_identifier(part)]:
         fail('{} "{}" needs cpp_class, such as "my::Model", not {}'.format(macro, name, repr(cpp_class)))
 
+def may_be_for_cuda(all_flags):
+    words = [word for word in "".join([c if c.isalnum() or c == "-" else " " for c in all_flags.elems()]).split(" ") if word]
+    return ("--device", "cuda") in zip(words, words[1:])
+
 def model_library(name, objects, all_flags, deps = [], **kwargs):
     """The cc_library of NAME.h and the objects, with the runtime that the flags call for.
 
@@ -30,7 +34,6 @@ def model_library(name, objects, all_flags, deps = [], **kwargs):
     for flag, library in [("--gen_program_shape", _PROGRAM_SHAPE), ("--xla_hlo_profile", _PROFILE_PRINTER)]:
         if all_flags.count(flag) > all_flags.count(flag + "=false"):
             runtime.append(library)
-    words = [word for word in "".join([c if c.isalnum() or c == "-" else " " for c in all_flags.elems()]).split(" ") if word]
-    if ("--device", "cuda") in zip(words, words[1:]):
+    if may_be_for_cuda(all_flags):
         runtime.append(_CUDA)
     cc_library(name = name, srcs = objects, hdrs = [name + ".h"], linkstatic = True, deps = runtime + deps, **kwargs)

@@ -3,10 +3,11 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_test")
 load(":compiler_step.bzl", "KILN", "TFCOMPILE", "compiler_step", "file_flags", "parallelism", "quote", "quoted_flags")
 load(":golden_header.bzl", "golden_header_test")
-load(":model_library.bzl", "as_identifier", "check_cpp_class", "model_library")
+load(":model_library.bzl", "as_identifier", "check_cpp_class", "may_be_for_cuda", "model_library")
 load(":triples.bzl", "target_llvm_triple")
 
 _MAIN = Label("//compiler/rules:model_main.cc.in")
+_LIBDEVICE = Label("@kiln_cuda//:libdevice")
 _BENCHMARK = Label("//compiler/rules:benchmark")
 
 def _check(name, is_right, advice):
@@ -116,7 +117,8 @@ def tf_library(
         jobs = None,
         external_data = None,
         compute_type = None,
-        calibration = None):
+        calibration = None,
+        cuda_libdevice = None):
     """Compiles a graph into a cc_library with the header `<name>.h`.
 
     Args:
@@ -157,6 +159,7 @@ def tf_library(
         beside `graph` that are named as exporters name them: `<graph>.data` and `<graph>_data*`.
       compute_type: "f32", the default, or "int8", which quantises the model.
       calibration: For int8, a .npz file of sample inputs.
+      cuda_libdevice: NVIDIA's libdevice.10.bc, in place of the host's CUDA Toolkit's.
     """
     check_cpp_class("tf_library", name, cpp_class)
     _check_inputs(name, graph, config, freeze_checkpoint, freeze_saver)
@@ -186,9 +189,14 @@ def tf_library(
     flags = " ".join([file_flags(inputs | {"calibration": calibration, "debug_info": debug_info})] + [quote(flag) for flag in own_flags]) + " "
     cpus, jobs_flag = parallelism(name, tfcompile_tool, jobs)
     flags += jobs_flag + _triple_flag(target_triple, tfcompile_flags)
+    all_flags = repr([own_flags, tfcompile_flags, xla_flags])
+    libdevice = cuda_libdevice or (_LIBDEVICE if may_be_for_cuda(all_flags) else None)
+    if libdevice:
+        flags += "'--cuda_libdevice=$(LIBDEVICE)' "
     step = common | {
         "before": "XLA_FLAGS=" + quote(xla_flags or ""),
         "cpus": cpus,
+        "libdevice": libdevice,
         "srcs": inputs.values() + [calibration, debug_info] + _external_data(name, graph, external_data),
         "tool": tfcompile_tool,
         "toolchains": toolchains,
@@ -207,7 +215,7 @@ def tf_library(
     model_library(
         name = name,
         objects = [objects["out_function_object"], objects["out_metadata_object"]],
-        all_flags = repr([own_flags, tfcompile_flags, xla_flags]),
+        all_flags = all_flags,
         copts = copts,
         deps = deps or [],
         **common

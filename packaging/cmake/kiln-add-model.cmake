@@ -34,6 +34,18 @@ function(kiln_add_model name)
   if(arg_PROFILE)
     list(APPEND flags --xla_hlo_profile)
   endif()
+  if("${KILN_FLAGS};${arg_FLAGS}" MATCHES "--device[=;]cuda")
+    # The compiler would look in the same places, but the file could then be no dependency.
+    find_file(KILN_CUDA_LIBDEVICE libdevice.10.bc
+      PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda /usr/lib/cuda PATH_SUFFIXES nvvm/libdevice
+      DOC "NVIDIA's math functions, for models on a GPU" NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
+    if(KILN_CUDA_LIBDEVICE)
+      list(APPEND flags "--cuda_libdevice=${KILN_CUDA_LIBDEVICE}")
+      list(APPEND input_files "${KILN_CUDA_LIBDEVICE}")
+    else()
+      list(APPEND flags --cuda_libdevice=none)
+    endif()
+  endif()
   list(APPEND flags ${KILN_FLAGS} ${arg_FLAGS})
 
   # This file changes when the flags or the set of inputs do, which the files' times cannot show.

@@ -37,6 +37,7 @@ TEST_F(CudaCommandTest, RefusesBadFlagsAndWritesNothing) {
       {"--device=cuda --cuda_arch=sm_50", "sm_75, sm_80"},
       {"--device=cuda --target_triple=arm64-apple-macos", "64-bit GNU/Linux"},
       {"--device=cuda --cuda_libdevice=absent.bc", "absent.bc"},
+      {"--device=cuda --cuda_libdevice=none", "libdevice.10.bc, which was not found"},
       {"--device=cuda --cuda_libdevice=sine.hlo", "not libdevice"},
   };
   for (const auto &[flags, message] : cases) {

@@ -46,6 +46,17 @@ echo "  Flags stay text"
 declare_model "$digits, tfcompile_flags = select({'//conditions:default': ['--entry_point=it\\'s \$(a) \`b\`']})"
 expect_refusal "entry_point=it's \\\$\\(a\\) \`b\`: it must be" bazel build //rules:gen_m
 
+echo "  libdevice is an input of a model for a GPU"
+printf 'HloModule m\nENTRY e {\n x = f64[9] parameter(0)\n ROOT y = f64[9] sine(x)\n}' > rules/sine.hlo
+sine="graph = 'sine.hlo', cpp_class = 'M', tfcompile_flags = '--device=cuda'"
+mkdir -p toolkit/nvvm/libdevice && echo text > toolkit/nvvm/libdevice/libdevice.10.bc
+declare_model "$sine"
+expect_refusal "external/[^ ]*/libdevice.10.bc: it is not libdevice" bazel build "--repo_env=CUDA_HOME=$PWD/toolkit" //rules:gen_m
+declare_model "$sine, cuda_libdevice = ':absent'" && echo "filegroup(name = 'absent')" >> rules/BUILD
+expect_refusal "libdevice.10.bc, which was not found" bazel build //rules:gen_m
+declare_model "$digits, device = 'cuda', cuda_libdevice = ':absent'" && echo "filegroup(name = 'absent')" >> rules/BUILD
+expect "" bazel build //rules:gen_m
+
 echo "  The platform picks the triple, and target_triple overrides it"
 declare_model "$digits"
 expect "" bazel build --platforms=@kiln//platforms:macos_arm64 //rules:gen_m

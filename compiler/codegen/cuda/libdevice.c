@@ -55,7 +55,7 @@ static LLVMModuleRef read_library(LLVMContextRef context, const char *path,
 
 bool libdevice_link(LLVMModuleRef module, const char *path, Diagnostics *diagnostics) {
   if (path == NULL) path = find_file(diagnostics->arena);
-  if (path == NULL) {
+  if (path == NULL || strcmp(path, "none") == 0) {
     return report_error(diagnostics,
                         "on a GPU, %s comes from the CUDA Toolkit's libdevice.10.bc, which was not "
                         "found; set CUDA_HOME, or name the file with --cuda_libdevice",
