@@ -7,17 +7,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "compare.h"
+#include "harness.h"
 #include "runtime/cuda.h"
-#include "runtime/cuda/api.h"
 #include "runtime/profile.h"
 
-enum { THREADS = 4, ROUNDS_IN_A_THREAD = 3, PROFILED_RUNS = 10, FEWEST_RUNS = 11 };
-enum { MOST_RUNS = 1 << 16 };
-static const double WARM_SECONDS = 0.1, TIMED_SECONDS = 0.25;
+enum { THREADS = 4, ROUNDS_IN_A_THREAD = 3, PROFILED_RUNS = 10 };
 
 typedef struct Case {
   const KilnModel *model;
@@ -32,28 +29,9 @@ typedef struct Session {
   void **args, **results;  // On the device.
 } Session;
 
-static KilnCudaApi api;
-static KilnHandle context;
-
-static void require(bool holds, const char *what) {
-  if (holds) return;
-  fprintf(stderr, "%s\n", what);
-  _exit(1);
-}
-
 static void require_ok(const Session *session, KilnStatus status) {
   if (status != KILN_OK) require(false, kiln_error_message(&session->instance, status));
 }
-
-static void require_success(const char *call, int status) {
-  if (status == 0) return;
-  const char *cause = "an unknown error";
-  api.cuGetErrorName(status, &cause);
-  fprintf(stderr, "%s failed: ", call);
-  require(false, cause);
-}
-
-#define DRIVER(name, ...) require_success(#name, api.name(__VA_ARGS__))
 
 static void *zeros(size_t count, size_t bytes) {
   void *memory = calloc(count + 1, bytes);
@@ -79,12 +57,6 @@ static Case load(const char *path) {
   if (!library) require(false, dlerror());
   return (Case){dlsym(library, "entry_model"), dlsym(library, "entry_hlo_profile_printer_data"),
                 read_beside(path, "rule"), read_beside(path, "values.bin")};
-}
-
-static void *allocate_on_device(size_t bytes) {
-  KilnAddress address = 0;
-  DRIVER(cuMemAlloc, &address, bytes ? bytes : 1);
-  return (void *)(uintptr_t)address;
 }
 
 static void open_session(Session *session, const Case *of) {
@@ -120,9 +92,13 @@ static void close_session(Session *session) {
   free((void *)session->results);
 }
 
-static void run_from_host(Session *session) { require_ok(session, kiln_run(&session->instance)); }
+static void run_from_host(void *opaque) {
+  Session *session = opaque;
+  require_ok(session, kiln_run(&session->instance));
+}
 
-static void run_on_device(Session *session) {
+static void run_on_device(void *opaque) {
+  Session *session = opaque;
   require_ok(session,
              kiln_cuda_run(&session->instance, session->stream, session->args, session->results));
   DRIVER(cuStreamSynchronize, session->stream);
@@ -210,34 +186,6 @@ static void check_threads(Session *session) {
   check(session, true);
 }
 
-static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
-
-static int ascending(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median_latency(Session *session, void (*run)(Session *), double seconds) {
-  static double times[MOST_RUNS];
-  size_t count = 0;
-  for (const double end = now() + seconds;
-       count < FEWEST_RUNS || (count < MOST_RUNS && now() < end); count++) {
-    const double start = now();
-    run(session);
-    times[count] = now() - start;
-  }
-  qsort(times, count, sizeof(double), ascending);
-  return times[count / 2];
-}
-
-static void print_latency(Session *session, const char *contestant, void (*run)(Session *)) {
-  median_latency(session, run, WARM_SECONDS);
-  printf("@time %.1f %s\n", 1e6 * median_latency(session, run, TIMED_SECONDS), contestant);
-}
-
 static void print_profile(Session *session) {
   require(session->of->printer_data != NULL, "this model was not compiled for profiling");
   run_on_device(session);
@@ -247,31 +195,22 @@ static void print_profile(Session *session) {
   require(kiln_profile_print(&profile, stdout), "cannot print the profile");
 }
 
-// It measures between a line on stdin and that file's end, while run.py keeps the GPU free.
 static void measure(Session *session, bool is_profile) {
   alarm(0);
-  puts("@ready");
-  getchar();
+  wait_for_turn();
   if (is_profile) {
     print_profile(session);
   } else {
-    print_latency(session, "kiln", run_on_device);
-    print_latency(session, "kiln with host buffers", run_from_host);
+    print_latency("kiln", run_on_device, session);
+    print_latency("kiln with host buffers", run_from_host, session);
   }
-  puts("@done");
-  while (getchar() != EOF) continue;
+  end_turn();
 }
 
 int main(int argc, char **argv) {
   require(argc >= 4, "Usage: driver check|threads|profile|time SECONDS MODEL.so...");
-  setvbuf(stdout, NULL, _IOLBF, 0);
-  const char *mode = argv[1], *error = kiln_cuda_load(KILN_DRIVER, &api);
-  require(!error, error);
-  int device = 0;
-  DRIVER(cuInit, 0);
-  DRIVER(cuDeviceGet, &device, 0);
-  DRIVER(cuDevicePrimaryCtxRetain, &context, device);
-  DRIVER(cuCtxPushCurrent, context);
+  const char *mode = argv[1];
+  open_device();
   for (int i = 3; i < argc; i++) {
     alarm((unsigned)strtoul(argv[2], NULL, 10));
     const Case of = load(argv[i]);
@@ -286,7 +225,6 @@ int main(int argc, char **argv) {
     free((void *)of.values.data);
     puts("@passed");
   }
-  DRIVER(cuCtxPopCurrent, &(KilnHandle){0});
-  DRIVER(cuDevicePrimaryCtxRelease, device);
+  close_device();
   return 0;
 }

@@ -82,6 +82,8 @@ class Compiler:
         program = self.program(subject)
         yield "rule", program.rule.encode()
         yield "values.bin", program.values
+        if program.products:
+            yield "products.txt", program.products.encode()
         program.case.write(folder)
         command = [str(self.kiln), "compile", *program.case.flags, "--device=cuda", *self.flags]
         command += ["--cpp_class=Model"]
@@ -143,6 +145,9 @@ def main() -> None:
     for path in CACHE.iterdir():
         if path.stat().st_mtime < time.time() - CACHE_SECONDS:
             path.unlink()
+    # Bazel does not build these, and the GPU's machine is a costly place to find a mistake.
+    check = ["cc", "-fsyntax-only", "-Wall", "-Werror", f"-I{builds.ROOT}", *HERE.glob("*.c")]
+    subprocess.run([*map(str, check)], check=True)
     kiln = options.kiln or builds.build(builds.ROOT, builds.KILN)
     conformance = (options.conformance or conformance_beside_checkout()).resolve()
     chosen = list(choose(options.patterns, options.sample, conformance))

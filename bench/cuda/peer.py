@@ -1,6 +1,6 @@
-"""usage: peer.py jax|torch|compile MODEL-BATCH
+"""usage: peer.py jax|torch|compile|onnxruntime GROUP/MODEL-BATCH
 
-Checks and times one model in a peer, by the protocol of timing.py and the method of driver.c.
+Checks and times one model in a peer, by the protocol of timing.py and the method of harness.c.
 """
 
 import statistics
@@ -79,9 +79,47 @@ def torch_contestants(model: Model, x: np.ndarray, is_compiled: bool = False) ->
     return contestants()
 
 
+def onnxruntime_contestants(model: Model, x: np.ndarray) -> Contestants:
+    import onnx_ops
+    import onnxruntime
+
+    has_gpu = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
+    device = "cuda" if has_gpu else "cpu"
+    x = np.ascontiguousarray(x.transpose(0, 3, 1, 2)) if x.ndim == 4 else x
+    serialised = onnx_ops.serialise(model.build(onnx_ops, Weights()), x.shape)
+    argument = onnxruntime.OrtValue.ortvalue_from_numpy(x, device)
+
+    def contestant(**options: int) -> Callable[[], Any]:
+        provider = ("CUDAExecutionProvider", {"use_tf32": 0, **options})
+        session = onnxruntime.InferenceSession(
+            serialised, providers=[provider if has_gpu else "CPUExecutionProvider"]
+        )
+        if has_gpu and provider[0] not in session.get_providers():
+            raise SystemExit("ONNX Runtime fell back to the CPU")
+        shape = session.get_outputs()[0].shape
+        result = onnxruntime.OrtValue.ortvalue_from_shape_and_type(shape, np.float32, device)
+        binding = session.io_binding()
+        binding.bind_ortvalue_input("x", argument)
+        binding.bind_ortvalue_output("y", result)
+        return lambda: (session.run_with_iobinding(binding), result)[1]
+
+    def contestants() -> Contestants:
+        yield f"ONNX Runtime {device}", contestant()
+        if has_gpu:
+            yield "ONNX Runtime graph", contestant(enable_cuda_graph=1)
+
+    return contestants()
+
+
+def to_host(result: Any) -> np.ndarray:
+    result = result.cpu() if hasattr(result, "cpu") else result
+    return result.numpy() if hasattr(result, "numpy") else np.asarray(result)
+
+
 PEERS: dict[str, Callable[[Model, np.ndarray], Contestants]] = {
     "jax": jax_contestants,
     "torch": torch_contestants,
+    "onnxruntime": onnxruntime_contestants,
     "compile": lambda model, x: torch_contestants(model, x, is_compiled=True),
 }
 
@@ -97,16 +135,15 @@ def latencies(run: Callable[[], Any], seconds: float) -> list[float]:
 
 def main() -> None:
     peer, case = sys.argv[1:]
-    name, batch = case.split("-")
+    name, batch = Path(case).name.split("-")
     x = MODELS[name].argument(int(batch))
-    values = Path(__file__).parent / "cases/timed" / case / "values.bin"
+    values = Path(__file__).parent / "cases" / case / "values.bin"
     want = np.fromfile(values, np.float32, offset=x.nbytes)
     contestants = PEERS[peer](MODELS[name], x)
     print("@ready", flush=True)
     sys.stdin.readline()
     for name, run in contestants:
-        result = run()
-        got = np.asarray(result.cpu() if hasattr(result, "cpu") else result).ravel()
+        got = to_host(run()).ravel()
         error = np.abs(got - want).max() / np.abs(want).max()
         if not error <= 1e-3:  # A peer may use Winograd's algorithm, or an FFT.
             print(f"@wrong {name} is off by {error:.1e} of the largest value", flush=True)

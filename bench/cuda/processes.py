@@ -20,7 +20,7 @@ class Process:
         self.lines: queue.Queue[str | None] = queue.Queue()
         self.has_ended = False
         self.child = subprocess.Popen(
-            command,
+            ["env", *command],  # So that a missing program fails as any other does.
             cwd=HERE,
             env=os.environ | (environment or {}),
             stdin=subprocess.PIPE,

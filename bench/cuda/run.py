@@ -2,7 +2,6 @@
 and PYTHON, the interpreter that has the peers."""
 
 import argparse
-import importlib.util
 import os
 import shlex
 import shutil
@@ -24,6 +23,11 @@ STEPS = [*USUAL_STEPS, "compile"]
 CUDA_HOME = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 CC = [*shlex.split(os.environ.get("CC", "cc")), "-O2", "-std=gnu11", "-I."]
 CASES_IN_A_PROCESS = 40  # Starting CUDA takes a second.
+PROBES = {
+    "torch": "torch.cuda.is_available()",
+    "jax": "jax.default_backend() == 'gpu'",
+    "onnxruntime": "'CUDAExecutionProvider' in onnxruntime.get_available_providers()",
+}
 PEER_ENVIRONMENT = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "OMP_NUM_THREADS": "1"}
 
 
@@ -39,6 +43,7 @@ class Run:
         self.options, self.environment = options, library_path()
         self.ledger = Ledger(options.out, options.seconds)
         self.models: list[str] = []  # GROUP/NAME/plain or GROUP/NAME/profiled, once linked.
+        self.probes: dict[str, Process] = {}
 
     def in_parallel(self, work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
         with ThreadPoolExecutor(self.options.jobs) as pool:
@@ -50,17 +55,23 @@ class Run:
             self.ledger.record("build", name, "failed", process.take_output())
         return succeeded
 
-    def build_driver(self) -> bool:
-        sources = ["runtime/runtime.c", "runtime/wire.c", "driver.c", "compare.c"]
-        sources += [str(path.relative_to(HERE)) for path in HERE.glob("runtime/*/*.c")]
+    def build_programs(self) -> bool:
+        sources = ["runtime/runtime.c", "runtime/wire.c"]
+        sources += [
+            str(p.relative_to(HERE)) for p in [*HERE.glob("*.c"), *HERE.glob("runtime/*/*.c")]
+        ]
         objects = [source.replace("/", "-") + ".o" for source in sources]
         commands = [[*CC, "-c", s, "-o", o] for s, o in zip(sources, objects, strict=True)]
+        compiled = self.in_parallel(lambda command: self.make("programs", command), commands)
         # With an archive, a library in LDFLAGS can stand in for the runtime's loader of CUDA.
-        archive = ["ar", "rcs", "libkiln.a", *(o for o in objects if o.startswith("runtime"))]
-        link = [*CC, "-rdynamic", "-pthread", "-o", "driver", "driver.c.o", "compare.c.o"]
-        link += [*shlex.split(os.environ.get("LDFLAGS", "")), "libkiln.a", "-ldl", "-lm"]
-        compiled = self.in_parallel(lambda command: self.make("driver", command), commands)
-        return all(compiled) and self.make("driver", archive) and self.make("driver", link)
+        members = [o for o, ok in zip(objects, compiled, strict=True) if ok and "runtime" in o]
+        self.make("programs", ["ar", "rcs", "libkiln.a", *members])
+        link = [*CC, "-rdynamic", "-pthread", "harness.c.o"]
+        libraries = [*shlex.split(os.environ.get("LDFLAGS", "")), "libkiln.a", "-ldl", "-lm"]
+        self.make("programs", [*link, "library_calls.c.o", *libraries, "-o", "library_calls"])
+        return self.make(
+            "programs", [*link, "driver.c.o", "compare.c.o", *libraries, "-o", "driver"]
+        )
 
     def link(self, case: Path) -> None:
         name = f"{case.parent.name}/{case.name}"
@@ -109,13 +120,26 @@ class Run:
         ]
         for peer in self.peers(steps):
             for model in self.matching("timed/*/plain"):
-                command = [sys.executable, "-B", "peer.py", peer, model.split("/")[1]]
-                entrants.append(Entrant(peer, model, Process(command, PEER_ENVIRONMENT)))
+                entrants.append(
+                    Entrant(peer, model, self.start_peer(peer, model.rpartition("/")[0]))
+                )
         measure(entrants, self.ledger, self.ledger.seconds_left() * 0.6)
 
+    def start_peer(self, peer: str, case: str) -> Process:
+        if peer == "libraries":
+            return Process(["./library_calls", f"cases/{case}/products.txt"], self.environment)
+        return Process([sys.executable, "-B", "peer.py", peer, case], PEER_ENVIRONMENT)
+
     def peers(self, steps: list[str]) -> list[str]:
-        wanted = self.options.peers.split(",") if "peers" in steps else []
-        found = [peer for peer in wanted if importlib.util.find_spec(peer)]
+        found = self.options.peers.split(",") if self.options.peers and "peers" in steps else []
+        for peer, probe in self.probes.items():
+            if probe.succeeds(min(120, self.ledger.seconds_left() / 2)):
+                found.append(peer)
+            else:
+                self.ledger.say(f"{peer} is no peer: it is absent, or does not see the GPU")
+                self.ledger.write("log.txt", probe.take_output())
+        if "peers" in steps and not found:
+            found.append("libraries")
         return found + ["compile"] * ("compile" in steps)
 
     def sanitise(self) -> None:
@@ -150,13 +174,14 @@ class Run:
     def take(self, steps: list[str]) -> None:
         say = self.ledger.say
         # On a fresh machine, reading the peers' files is slow, and can go on beside the build.
-        for peer in set(self.peers(steps)) & {"jax", "torch"}:
-            Process([sys.executable, "-c", f"import {peer}"])
+        for peer, test in PROBES.items() if "peers" in steps and not self.options.peers else ():
+            command = [sys.executable, "-c", f"import {peer}; assert {test}"]
+            self.probes[peer] = Process(command, PEER_ENVIRONMENT)
         if shutil.which("nvidia-smi"):
             query = Process(["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv"])
             query.succeeds(20)
             say(query.take_output().strip().rpartition("\n")[2])
-        if not self.build_driver():
+        if not self.build_programs():
             return
         patterns = [p if "/" in p else p + "/*" for p in self.options.only or ["*"]]
         cases = sorted(HERE.glob("cases/*/*"))
@@ -184,7 +209,7 @@ def main() -> None:
     add = parser.add_argument
     add("steps", nargs="*", help=f"of {', '.join(STEPS)}. The default is all but the last")
     add("--only", action="append", help="cases, as in timed/lstm-*, or a whole group")
-    add("--peers", default="torch,jax", help="for the step of that name")
+    add("--peers", help=f"of {','.join(PROBES)},libraries. The default is what sees the GPU")
     add("--out", type=Path, default=HERE / "results", help="the folder for logs and profiles")
     add("--seconds", type=float, default=540, help="the limit for the whole run")
     add("--case_seconds", type=int, default=60, help="the limit for one case")

@@ -4,7 +4,7 @@ import hashlib
 import re
 import subprocess
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -21,6 +21,7 @@ class Program:
     case: corpus.Case
     values: bytes  # The feeds, then the results.
     rule: str  # How near the results must be, as compare.c reads it.
+    products: str = ""  # Of a timed model, as library_calls.c reads them.
 
 
 @dataclass
@@ -87,7 +88,8 @@ def timed(_: Path) -> Iterator[Subject]:
         import export
 
         feed = MODELS[model].argument(batch)
-        return run_on_cpu(kiln, folder, export.model_case(model, feed), [feed])
+        program = run_on_cpu(kiln, folder, export.model_case(model, feed), [feed])
+        return replace(program, products=export.products_of(model, feed))
 
     source = digest(HERE / "models.py", HERE / "jax_ops.py", HERE / "export.py")
     for model in MODELS:
