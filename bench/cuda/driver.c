@@ -1,4 +1,4 @@
-// Usage: driver check|threads|profile|time SECONDS MODEL.so...
+// Usage: driver check|threads|captures|profile|time SECONDS MODEL.so...
 // Runs each model on the values.bin beside it, and judges the results by the rule beside it. Lines
 // that begin with @ are for run.py. It exits at the first failure, after which CUDA may be
 // unusable, and when one model has taken SECONDS.
@@ -27,6 +27,7 @@ typedef struct Session {
   KilnInstance instance;
   KilnHandle stream;
   void **args, **results;  // On the device.
+  KilnHandle graph;        // If not null, it has captured a run.
 } Session;
 
 static void require_ok(const Session *session, KilnStatus status) {
@@ -99,8 +100,12 @@ static void run_from_host(void *opaque) {
 
 static void run_on_device(void *opaque) {
   Session *session = opaque;
-  require_ok(session,
-             kiln_cuda_run(&session->instance, session->stream, session->args, session->results));
+  if (session->graph) {
+    DRIVER(cuGraphLaunch, session->graph, session->stream);
+  } else {
+    require_ok(session,
+               kiln_cuda_run(&session->instance, session->stream, session->args, session->results));
+  }
   DRIVER(cuStreamSynchronize, session->stream);
 }
 
@@ -157,6 +162,56 @@ static void check(Session *session, bool is_on_device) {
   }
 }
 
+// Does the work with the instance's homes for buffers, so that a run copies nothing.
+static void at_home(Session *session, void (*work)(Session *)) {
+  const KilnInstance *instance = &session->instance;
+  const int count = kiln_num_args(instance);
+  void **homes = (void **)zeros((size_t)count + (size_t)kiln_num_results(instance), sizeof(void *));
+  for (int i = 0; i < count; i++) homes[i] = kiln_cuda_arg_data(instance, i);
+  for (int i = 0; i < kiln_num_results(instance); i++)
+    homes[count + i] = kiln_cuda_result_data(instance, i);
+  void **args = session->args, **results = session->results;
+  session->args = homes;
+  session->results = homes + count;
+  check(session, true);
+  if (work) work(session);
+  session->args = args;
+  session->results = results;
+  free((void *)homes);
+}
+
+static void *live_in_thread(void *of) {
+  Session session = {.of = of};
+  require_ok(&session, kiln_init(&session.instance, session.of->model, NULL));
+  check(&session, false);
+  kiln_destroy(&session.instance);
+  return NULL;
+}
+
+// The capture must survive another thread's instance, and then take a run if the model allows.
+static void check_captures(Session *session) {
+  enum { GLOBAL_MODE = 0 };
+  pthread_t thread;
+  KilnHandle graph = NULL;
+  DRIVER(cuStreamBeginCapture, session->stream, GLOBAL_MODE);
+  require(pthread_create(&thread, NULL, live_in_thread, (void *)session->of) == 0,
+          "cannot start a thread");
+  pthread_join(thread, NULL);
+  const KilnStatus status =
+      kiln_cuda_run(&session->instance, session->stream, session->args, session->results);
+  const bool is_refused = strstr(kiln_error_message(&session->instance, status), "being captured");
+  if (!is_refused) require_ok(session, status);
+  DRIVER(cuStreamEndCapture, session->stream, &graph);
+  if (!is_refused) {
+    DRIVER(cuGraphInstantiate, &session->graph, graph, 0);
+    check(session, true);
+    DRIVER(cuGraphExecDestroy, session->graph);
+    session->graph = NULL;
+  }
+  DRIVER(cuGraphDestroy, graph);
+  at_home(session, NULL);
+}
+
 // Each thread's instances are made, captured, run and destroyed while the others' are.
 static void *check_in_thread(void *of) {
   DRIVER(cuCtxPushCurrent, context);
@@ -195,20 +250,26 @@ static void print_profile(Session *session) {
   require(kiln_profile_print(&profile, stdout), "cannot print the profile");
 }
 
+// As the peers' graphs do, it finds its arguments in place.
+static void print_latency_at_home(Session *session) {
+  print_latency("kiln", run_on_device, session);
+}
+
 static void measure(Session *session, bool is_profile) {
   alarm(0);
   wait_for_turn();
   if (is_profile) {
     print_profile(session);
   } else {
-    print_latency("kiln", run_on_device, session);
+    at_home(session, print_latency_at_home);
+    print_latency("kiln with other device buffers", run_on_device, session);
     print_latency("kiln with host buffers", run_from_host, session);
   }
   end_turn();
 }
 
 int main(int argc, char **argv) {
-  require(argc >= 4, "Usage: driver check|threads|profile|time SECONDS MODEL.so...");
+  require(argc >= 4, "Usage: driver check|threads|captures|profile|time SECONDS MODEL.so...");
   const char *mode = argv[1];
   open_device();
   for (int i = 3; i < argc; i++) {
@@ -218,6 +279,7 @@ int main(int argc, char **argv) {
     open_session(&session, &of);
     check(&session, false);
     check(&session, true);
+    if (strcmp(mode, "captures") == 0) check_captures(&session);
     if (strcmp(mode, "threads") == 0) check_threads(&session);
     if (strcmp(mode, "profile") == 0 || strcmp(mode, "time") == 0) measure(&session, *mode == 'p');
     close_session(&session);

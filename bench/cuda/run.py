@@ -18,7 +18,7 @@ from processes import HERE, Process
 from profiles import EXECUTIONS
 from timing import Entrant, measure
 
-USUAL_STEPS = ["check", "threads", "profile", "time", "peers", "sanitise"]
+USUAL_STEPS = ["check", "threads", "captures", "profile", "time", "peers", "sanitise"]
 STEPS = [*USUAL_STEPS, "compile"]
 CUDA_HOME = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 CC = [*shlex.split(os.environ.get("CC", "cc")), "-O2", "-std=gnu11", "-I."]
@@ -190,11 +190,11 @@ class Run:
         if "check" in steps:
             self.check("check", self.matching("*"), 0.4)
             say(f"checked, and {len(self.ledger.failures)} failed so far")
-        if "threads" in steps:
+        for step in [step for step in ("threads", "captures") if step in steps]:
             names = ("batch_norms", "nested_loops", "products", "convolutions")
             patterns = [f"checks/{name}/*" for name in names]
-            self.check("threads", self.matching(*patterns, "timed/lstm-1/plain"), 0.2)
-            say("checked threads")
+            self.check(step, self.matching(*patterns, "timed/lstm-1/plain"), 0.2)
+            say(f"checked {step}")
         self.ledger.summary()
         if {"profile", "time", "peers", "compile"} & {*steps}:
             self.measure(steps)
