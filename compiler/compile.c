@@ -57,15 +57,19 @@ bool compiles_for_cuda(const CompileOptions *options) {
 static bool choose_device(Compilation *c) {
   const CompileOptions *options = c->options;
   if (compiles_for_cuda(options)) {
-    c->gpu = ptx_target_create(c->target, options->cuda.arch, c->arena, c->diagnostics);
-    if (c->gpu) c->kernels.device = &c->gpu->device;
-    return c->gpu != NULL;
+    Target *gpu = ptx_target_create(c->target, options->cuda.arch, c->arena, c->diagnostics);
+    if (gpu == NULL) return false;
+    gpu->device.gpu.prefers_libraries = options->cuda.prefers_libraries;
+    c->gpu = gpu;
+    c->kernels.device = &gpu->device;
+    return true;
   }
   if (options->device && strcmp(options->device, "cpu") != 0) {
     return report_error(c->diagnostics, "--device=%s: it must be cpu or cuda", options->device);
   }
-  return (!options->cuda.arch && !options->cuda.allows_tf32) ||
-         report_error(c->diagnostics, "--cuda_arch and --cuda_tf32 need --device=cuda");
+  return (!options->cuda.arch && !options->cuda.allows_tf32 && !options->cuda.prefers_libraries) ||
+         report_error(c->diagnostics,
+                      "--cuda_arch, --cuda_tf32 and --cuda_libraries need --device=cuda");
 }
 
 static bool check_compute_type(const Compilation *c) {

@@ -55,6 +55,8 @@ void declare_code_flags(FlagSet *flags, CompileOptions *options) {
   flag_string(flags, "device=NAME", &options->device, "cpu, the default, or cuda");
   flag_string(flags, "cuda_arch=NAME", &options->cuda.arch,
               "The oldest GPU that is to run it, such as sm_90. Default: sm_75");
+  flag_bool(flags, "cuda_libraries", &options->cuda.prefers_libraries,
+            "Call cuBLAS and cuDNN even where kiln's own kernels are faster.");
   flag_bool(flags, "cuda_tf32", &options->cuda.allows_tf32,
             "Lets f32 dots and convolutions round their operands to 11 bits");
   flag_string(flags, "cuda_libdevice=FILE", &options->cuda.libdevice,

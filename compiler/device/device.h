@@ -21,6 +21,8 @@ typedef struct Cpu {
 
 typedef struct Gpu {
   int64_t most_narrow_index;  // Larger arrays need 64-bit indices.
+  int multiprocessors;        // Of a large one. A smaller GPU takes the blocks in more turns.
+  bool prefers_libraries;     // To kiln's own kernels, even where those are faster.
   int architecture;           // The oldest that is to run the model: 75 for sm_75.
 } Gpu;
 

@@ -127,8 +127,9 @@ static bool holds_levels(const Hlo *x) { return hlo_type(x) == HLO_S8 || hlo_typ
 static void claim_epilogue(Fuser *f, Hlo *anchor, const HloVector *users) {
   HloVector reached = {0};
   VECTOR_PUSH(f->arena, &reached, anchor);
-  const int most =
-      f->device->kind == DEVICE_GPU && hlo_is_library_call(anchor) ? 0 : MOST_EPILOGUE_INSTRUCTIONS;
+  const bool is_call = f->device->kind == DEVICE_GPU &&
+                       hlo_is_library_call(anchor, f->device->gpu.prefers_libraries);
+  const int most = is_call ? 0 : MOST_EPILOGUE_INSTRUCTIONS;
   int last = 0, last_levels = 0;
   for (int i = 0; i < reached.count && reached.count <= most; ++i) {
     const Hlo *x = reached.at[i];

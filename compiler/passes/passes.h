@@ -60,7 +60,7 @@ DevicePass fuse_instructions;
 
 // A GPU's own. hlo/library_call.h says what they leave to its libraries.
 HloPass expand_batch_norm_beyond_cudnn;  // Needs folded constants.
-HloPass split_long_dots;                 // Needs canonical dots, and leaves others.
-HloPass prepare_cudnn_convolutions;      // `simplify` would undo it.
+DevicePass split_long_dots;              // Needs canonical dots, and leaves others.
+DevicePass prepare_gpu_contractions;     // `simplify` would undo it.
 
 #endif

@@ -1,6 +1,7 @@
 // cuBLAS may sum all the terms of an f32 dot in one chain, which drifts. This cuts a long one into
 // a batch of short dots, whose results a reduce then sums. That also gives a small result enough
 // work to fill the GPU.
+#include "compiler/hlo/library_call.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/patterns.h"
 #include "compiler/support/integer.h"
@@ -15,7 +16,10 @@ static Hlo *in_parts(HloBuilder *b, Hlo *x, int64_t dimension, int64_t parts, in
 }
 
 static Hlo *split(HloRewriter *rewriter, Hlo *x) {
-  if (x->opcode != HLO_DOT || hlo_type(x) != HLO_F32) return NULL;
+  const Device *device = rewriter->context;
+  if (x->opcode != HLO_DOT || hlo_type(x) != HLO_F32 ||
+      !hlo_is_for_library(x, device->gpu.prefers_libraries))
+    return NULL;
   HloBuilder *b = rewriter->builder;
   Hlo *lhs = x->operands[0], *rhs = x->operands[1];
   const HloDotDims *dims = x->attributes.dot;
@@ -36,6 +40,6 @@ static Hlo *split(HloRewriter *rewriter, Hlo *x) {
       b, sum, hlo_dot(b, left_rest, hlo_slice_in_dim(b, rhs, right, parts * terms, depth), dims));
 }
 
-bool split_long_dots(HloModule *module, Diagnostics *diagnostics) {
-  return hlo_rewrite_module(module, split, NULL, diagnostics);
+bool split_long_dots(HloModule *module, const Device *device, Diagnostics *diagnostics) {
+  return hlo_rewrite_module(module, split, (void *)device, diagnostics);
 }

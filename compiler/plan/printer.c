@@ -18,6 +18,8 @@ static const char *const KIND_NAMES[KERNEL_KIND_COUNT] = {
     [KERNEL_MEMSET] = "memset",
     [KERNEL_LIBRARY_CALL] = "library call",
     [KERNEL_PLAIN_CONTRACTION] = "plain contraction",
+    [KERNEL_BLOCK_TILES] = "block tiles",
+    [KERNEL_DEPTHWISE] = "depthwise",
     [KERNEL_TEAM_REDUCTION] = "team reduction",
     [KERNEL_ATOMIC_SCATTER] = "atomic scatter",
     [KERNEL_LAST_WINS_SCATTER] = "last-wins scatter",
@@ -42,6 +44,13 @@ static void print_layout(Text *text, const WeightLayout *layout) {
   text_printf(text, "in panels of %" PRId64, layout->panel_width);
 }
 
+static void print_block_tiles(Text *text, const GpuTiling *t) {
+  text_printf(text, ", %" PRId64 " %s terms, tile %dx%d, thread %dx%d, slices %dx%d", t->terms,
+              hlo_type_name(t->staged_type), tile_rows(t), tile_columns(t), t->thread_rows,
+              QUAD * t->thread_quads, t->slices, t->slice_terms);
+  if (t->parts > 1) text_printf(text, ", %" PRId64 " parts", t->parts);
+}
+
 static void print_choices(Text *text, const Kernel *kernel) {
   if (kernel->kind == KERNEL_TILED_CONTRACTION) {
     const Contraction *c = kernel->as.contraction;
@@ -59,6 +68,10 @@ static void print_choices(Text *text, const Kernel *kernel) {
     print_tile(text, w->product);
     text_printf(text, ", block %" PRId64 "x%" PRId64, w->block_tiles, w->block_columns);
     print_layout(text, &w->weights);
+  } else if (kernel->kind == KERNEL_BLOCK_TILES) {
+    print_block_tiles(text, kernel->as.gpu_tiling);
+  } else if (kernel->kind == KERNEL_DEPTHWISE) {
+    text_printf(text, ", strip %dx%d", kernel->as.depthwise.strip, kernel->as.depthwise.lanes);
   }
 }
 

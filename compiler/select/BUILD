@@ -12,6 +12,9 @@ c_library(
     srcs = [
         "contraction.c",
         "gpu.c",
+        "gpu_tile_cost.c",
+        "gpu_tile_cost.h",
+        "gpu_tiling.c",
         "kernel.c",
         "tiling.c",
         "tiling.h",
@@ -22,6 +25,7 @@ c_library(
     hdrs = [
         "contraction.h",
         "gpu.h",
+        "gpu_tiling.h",
         "kernel.h",
         "unrolling.h",
         "weight_layout.h",

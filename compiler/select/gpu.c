@@ -149,7 +149,36 @@ static void select_library_call(Kernel *kernel, const Hlo *call) {
   }
 }
 
-void select_gpu_kernel(Kernel *kernel, const Device *device) {
+// A longer strip shares more loads, but leaves fewer threads.
+static Depthwise choose_depthwise(const Hlo *x, int64_t enough_threads) {
+  enum { MOST_PRODUCTS = 100 };
+  const int64_t taps = dims_product(x->attributes.convolution->window.sizes);
+  Depthwise d = {x, hlo_dim(x, -1) % QUAD == 0 && hlo_type(x) == HLO_F32 ? QUAD : 1, 1};
+  for (int strip = 2; strip <= MOST_STRIP_PIXELS && strip * taps <= MOST_PRODUCTS; ++strip) {
+    if (hlo_dim(x, -2) % strip == 0 && hlo_element_count(x) / d.lanes / strip >= enough_threads)
+      d.strip = strip;
+  }
+  return d;
+}
+
+static void select_own_contraction(Kernel *kernel, const Hlo *x, const Device *device,
+                                   Arena *arena) {
+  if (hlo_is_depthwise(x)) {
+    kernel->kind = KERNEL_DEPTHWISE;
+    kernel->as.depthwise = choose_depthwise(x, device_costs(device)->threads_to_fill);
+  } else if (hlo_type(x) == HLO_F32) {
+    const GpuTiling *t = kernel->as.gpu_tiling = select_gpu_tiling(x, device, arena);
+    kernel->kind = KERNEL_BLOCK_TILES;
+    if (t->parts == 1) return;
+    kernel->scratch_bytes = t->parts * hlo_array_bytes(&x->shape);
+    if (t->parts * hlo_element_count(x) > device->gpu.most_narrow_index) kernel->index_bytes = 8;
+  } else {
+    kernel->kind = KERNEL_PLAIN_CONTRACTION;
+    kernel->as.instruction = x;
+  }
+}
+
+void select_gpu_kernel(Kernel *kernel, const Device *device, Arena *arena) {
   const HloComputation *body = kernel->body;
   kernel->index_bytes = choose_index_bytes(body, device->gpu.most_narrow_index);
   if (is_memset(body->root)) {
@@ -158,11 +187,10 @@ void select_gpu_kernel(Kernel *kernel, const Device *device) {
   }
   for (int i = 0; i < body->instructions.count; ++i) {
     const Hlo *x = body->instructions.at[i];
-    if (hlo_is_library_call(x)) {
+    if (hlo_is_library_call(x, device->gpu.prefers_libraries)) {
       select_library_call(kernel, x);
     } else if (hlo_is_contraction(x)) {
-      kernel->kind = KERNEL_PLAIN_CONTRACTION;
-      kernel->as.instruction = x;
+      select_own_contraction(kernel, x, device, arena);
     } else if (x->opcode == HLO_REDUCE) {
       select_reduction(kernel, x, device_costs(device)->threads_to_fill);
     } else if (x->opcode == HLO_SCATTER) {

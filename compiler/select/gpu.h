@@ -9,7 +9,7 @@ enum { WARP_THREADS = 32, BLOCK_THREADS = KILN_CUDA_BLOCK_THREADS };
 enum { VECTOR_BYTES = 16 };  // The most that a thread loads or stores at once.
 
 // Gives the kernel one of a GPU's own kinds, where that suits it.
-void select_gpu_kernel(Kernel *kernel, const Device *device);
+void select_gpu_kernel(Kernel *kernel, const Device *device, Arena *arena);
 
 // The room for the partial results of each of a reduction's arrays.
 int64_t partial_result_bytes(const TeamReduction *teams);

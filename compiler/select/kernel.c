@@ -131,7 +131,7 @@ const Kernel *select_kernel(const Hlo *instruction, bool is_unrolled, const Kern
     }
   }
   if (options->device->kind == DEVICE_GPU) {
-    select_gpu_kernel(kernel, options->device);
+    select_gpu_kernel(kernel, options->device, arena);
   } else if (kernel->kind == KERNEL_ELEMENTS && !is_unrolled &&
              device_lanes(options->device, 4) > 1) {
     select_tiled_transpose(kernel, arena);
@@ -159,6 +159,10 @@ const Hlo *kernel_namesake(const Kernel *kernel) {
       return kernel->as.contraction->instruction;
     case KERNEL_WINOGRAD:
       return kernel->as.winograd->convolution;
+    case KERNEL_BLOCK_TILES:
+      return kernel->as.gpu_tiling->instruction;
+    case KERNEL_DEPTHWISE:
+      return kernel->as.depthwise.convolution;
     case KERNEL_TEAM_REDUCTION:
       return kernel->as.teams.reduce;
     default:

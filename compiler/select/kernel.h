@@ -5,6 +5,7 @@
 #include "compiler/device/device.h"
 #include "compiler/hlo/module.h"
 #include "compiler/select/contraction.h"
+#include "compiler/select/gpu_tiling.h"
 #include "compiler/select/winograd.h"
 
 // What kernels are chosen for.
@@ -31,6 +32,8 @@ typedef enum KernelKind {
   KERNEL_MEMSET,             // fill_byte
   KERNEL_LIBRARY_CALL,       // instruction: what cuBLAS or cuDNN computes.
   KERNEL_PLAIN_CONTRACTION,  // instruction: a dot or convolution, with a thread for each sum.
+  KERNEL_BLOCK_TILES,        // gpu_tiling
+  KERNEL_DEPTHWISE,          // depthwise
   KERNEL_TEAM_REDUCTION,     // teams
   KERNEL_ATOMIC_SCATTER,     // The combiner is commutative.
   KERNEL_LAST_WINS_SCATTER,  // The scratch finds each element's last update.
@@ -51,6 +54,14 @@ typedef struct TeamReduction {
   int64_t parts;
 } TeamReduction;
 
+enum { MOST_STRIP_PIXELS = 7, MOST_UNROLLED_TAPS = 49 };
+
+// A GPU's thread takes `lanes` channels of a strip of pixels. Both numbers divide their dimension.
+typedef struct Depthwise {
+  const Hlo *convolution;
+  int lanes, strip;
+} Depthwise;
+
 enum { NO_OPERAND = -1 };
 
 typedef struct Kernel {
@@ -67,6 +78,8 @@ typedef struct Kernel {
     const Hlo *instruction;
     const Contraction *contraction;
     const Winograd *winograd;
+    const GpuTiling *gpu_tiling;
+    Depthwise depthwise;
     TeamReduction teams;
     int64_t padded_length;
     uint8_t fill_byte;

@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <array>
 
 #include "tests/codegen/harness.h"
+#include "tests/cuda/simulator/simulator.h"
 
 namespace {
 
@@ -27,7 +29,8 @@ class ContractionTest : public CodegenTest {
         ->tiling;
   }
 
-  std::string RandomConvolution(int groups, int inputs_per_group, int outputs_per_group) {
+  std::string RandomConvolution(int groups, int inputs_per_group, int outputs_per_group,
+                                const std::string &type = "f32") {
     const int rank = Draw(0, 3) == 0 ? 2 * Draw(0, 1) + 1 : 2;
     std::vector<int64_t> input = {Draw(1, 2)}, kernel, output = input;
     std::string size, stride, pad, dilation, base_dilation;
@@ -52,8 +55,8 @@ class ContractionTest : public CodegenTest {
     output.push_back(groups * outputs_per_group);
     const std::string spatial = std::string("012").substr(0, rank);
     first_constant_ = Draw(0, 3) ? 1 : 2;
-    return Module(Cat("x = ", Shape("f32", input), " parameter(0)\nw = ", Shape("f32", kernel),
-                      " parameter(1)\n", "y = ", Shape("f32", output),
+    return Module(Cat("x = ", Shape(type, input), " parameter(0)\nw = ", Shape(type, kernel),
+                      " parameter(1)\n", "y = ", Shape(type, output),
                       " convolution(x, w), window={size=", size, " stride=", stride, " pad=", pad,
                       " lhs_dilate=", base_dilation, " rhs_dilate=", dilation, "}, dim_labels=b",
                       spatial, "f_", spatial, "io->b", spatial, "f, feature_group_count=", groups));
@@ -122,6 +125,45 @@ TEST_F(ContractionTest, RandomDepthwiseConvolutions) {
   for (int round = 0; round < Rounds(28); ++round) {
     const int channels = Draw(2, 40), multiplier = Draw(0, 3) ? 1 : 2;
     CheckOnNextMachine(RandomConvolution(channels, 1, multiplier), kTolerance);
+  }
+}
+
+// Sizes are multiples of 1, 4 or 8, since those decide how wide the loads are.
+TEST_F(ContractionTest, RandomTilesOnAGpu) {
+  if (!simulator::HasToolkit()) GTEST_SKIP() << "needs the CUDA Toolkit";
+  const auto size = [&](int most) {
+    const int unit = Draw(0, 2) ? 4 * Draw(1, 2) : 1;
+    return unit * Draw(1, most / unit);
+  };
+  for (int round = 0; round < Rounds(24); ++round) {
+    const std::string type = round % 3 ? "f32" : Draw(0, 1) ? "f16" : "bf16";
+    const int batch = Draw(1, 2), m = size(70), k = size(200), n = size(90), inputs = size(16);
+    const bool swap_lhs = Draw(0, 1), swap_rhs = Draw(0, 1);
+    const int groups = Draw(1, 2);
+    first_constant_ = Draw(1, 2);
+    const std::string text = round % 4 < 2 ? Module(Dot(type, batch, m, k, n, swap_lhs, swap_rhs))
+                                           : RandomConvolution(groups, inputs, size(40), type);
+    CheckWith(text, RandomArguments(Parse(text)->entry, -2, 2), round % 2 ? kWideGpu : kGpu,
+              type == "f32" ? kTolerance : 1e-2);
+  }
+}
+
+// The residual is computed, so the result replaces it. The long sum is cut into parts.
+TEST_F(ContractionTest, AGpusTilesTakeTheEpilogue) {
+  if (!simulator::HasToolkit()) GTEST_SKIP() << "needs the CUDA Toolkit";
+  for (const auto &[m, k, n, launches] :
+       {std::array{37, 9, 21, 2}, {50, 64, 24, 2}, {3, 30000, 8, 3}}) {
+    const std::string y = Shape("f32", {1, m, n});
+    const std::string text = Module(
+        Cat(Dot("f32", 1, m, k, n), "bias = f32[", n, "] parameter(2)\n c = ", y, " parameter(3)\n",
+            "residual = ", y, " sort(c), dimensions={2}, to_apply=less\n wide = ", y,
+            " broadcast(bias), dimensions={2}\n biased = ", y, " add(d, wide)\n r = ", y,
+            " maximum(biased, residual)"),
+        "less {\n x = f32[] parameter(0)\n y = f32[] parameter(1)\n"
+        "ROOT r = pred[] compare(x, y), direction=LT\n}\n");
+    for (const GpuKind gpu : {kWideGpu, kGpu})
+      CheckWith(text, RandomArguments(Parse(text)->entry, 0, 2), gpu, kTolerance);
+    EXPECT_EQ(Count("cuLaunchKernel"), launches);
   }
 }
 

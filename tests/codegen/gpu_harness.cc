@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstring>
 
 #include "tests/codegen/harness.h"
@@ -14,11 +15,22 @@ extern "C" {
 
 namespace {
 
+Device DeviceOf(GpuKind kind) {
+  Device device = CUDA_GPU;
+  device.gpu.prefers_libraries = kind == kLibraryGpu;
+  if (kind == kGpu) device.gpu.architecture = 90;
+  if (kind == kWideGpu) {
+    device.gpu.most_narrow_index = 0;
+    device.gpu.multiprocessors = 1;
+  }
+  return device;
+}
+
 const KilnModel *Load(const HloProgram *program, GpuKind gpu, Arena *arena,
                       Diagnostics *diagnostics) {
   const Target *host = target_create(arena, "", "", "", diagnostics);
   Target *device = ptx_target_create(host, gpu == kGpu ? "sm_90" : nullptr, arena, diagnostics);
-  if (gpu == kWideGpu) device->device.gpu.most_narrow_index = 0;
+  device->device = DeviceOf(gpu);
   const KernelOptions kernels = {&device->device};
   Plan *plan = plan_program(program, &kernels, arena);
   LLVMModuleRef module = target_create_module(host, "test");
@@ -44,7 +56,7 @@ const KilnModel *Load(const HloProgram *program, GpuKind gpu, Arena *arena,
 
 HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiteral *> &arguments,
                              GpuKind gpu) {
-  const HloProgram *program = Prepare(text, arguments, CUDA_GPU);
+  const HloProgram *program = Prepare(text, arguments, DeviceOf(gpu));
   const HloFunction &function = *program->functions.at[0];
   const KilnModel *model = Load(program, gpu, arena_, &diagnostics_);
   if (model == nullptr) throw std::runtime_error(Errors());
@@ -67,4 +79,10 @@ HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiter
   EXPECT_EQ(simulator::LiveObjects(), std::vector<std::string>{});
   return hlo_literal_release_with(arena_,
                                   hlo_literal_tuple(results.data(), function.results.count));
+}
+
+long CodegenTest::Count(const std::string &call) {
+  const std::vector<std::string> &calls = simulator::Recorded().calls;
+  const auto end = std::find(calls.begin(), calls.end(), "cuStreamBeginCapture");
+  return std::count(calls.begin(), end, call) + std::count(calls.begin(), end, call + "Ex");
 }

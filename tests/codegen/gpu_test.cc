@@ -16,18 +16,13 @@ class GpuTest : public CodegenTest {
 
   // Integers are drawn from the same range, so they repeat.
   void CheckOnGpu(const std::string &text, double tolerance = 0, double low = -2, double high = 2) {
+    const GpuKind own = checks_++ % 3 == 2 ? kWideGpu : kGpu;
     CheckWith(text, RandomArguments(Parse(text)->entry, low, high),
-              checks_++ % 3 == 2 ? kWideGpu : kGpu, tolerance);
-  }
-
-  // In the run that precedes the capture of the last model's graph.
-  static long Count(const std::string &call) {
-    const std::vector<std::string> &calls = simulator::Recorded().calls;
-    const auto end = std::find(calls.begin(), calls.end(), "cuStreamBeginCapture");
-    return std::count(calls.begin(), end, call) + std::count(calls.begin(), end, call + "Ex");
+              prefers_libraries_ ? kLibraryGpu : own, tolerance);
   }
 
   int checks_ = 0;
+  bool prefers_libraries_ = false;
 };
 
 std::string Reducer(const std::string &type, const std::string &root) {
@@ -163,6 +158,7 @@ TEST_F(GpuTest, BatchNormsBeyondCudnnsLimitsAreExpanded) {
 }
 
 TEST_F(GpuTest, ATrainingStepWithBatchNorm) {
+  prefers_libraries_ = true;
   CheckOnGpu(Module(R"(
     image = f32[4,6,6,3] parameter(0)
     filter = f32[3,3,3,5] parameter(1)
@@ -194,6 +190,7 @@ TEST_F(GpuTest, ATrainingStepWithBatchNorm) {
 }
 
 TEST_F(GpuTest, CudnnReadsAlignedBuffersWhereASliceIsOnlyAnAddress) {
+  prefers_libraries_ = true;
   CheckOnGpu(Module(R"(
     images = f32[3,3,3,1] parameter(0)
     filter = f32[2,2,1,2] parameter(1)

@@ -232,7 +232,7 @@ void CodegenTest::CheckWith(const std::string &text, const std::vector<HloLitera
 
 void CodegenTest::CheckWith(const std::string &text, const std::vector<HloLiteral *> &arguments,
                             GpuKind gpu, double tolerance) {
-  SCOPED_TRACE(Cat(gpu == kWideGpu ? "a wide" : "a", " GPU:\n", text.substr(text.find("ENTRY"))));
+  SCOPED_TRACE(Cat("GPU of kind ", gpu, ":\n", text.substr(text.find("ENTRY"))));
   Compare(text, arguments, Run(text, arguments, gpu), tolerance);
 }
 
@@ -242,7 +242,7 @@ void CodegenTest::CheckOnNextMachine(const std::string &text, double tolerance) 
   CheckWith(text, arguments, kMachines[turn % kMachines.size()], tolerance);
   // Once in each round, at a place that moves, since some tests cycle through cases too.
   if (simulator::HasToolkit() && (turn + round) % kMachines.size() == 0)
-    CheckWith(text, arguments, round % 3 == 2 ? kWideGpu : kGpu, tolerance);
+    CheckWith(text, arguments, static_cast<GpuKind>(round % 3), tolerance);
 }
 
 void CodegenTest::Check(const std::string &text, double tolerance) {

@@ -27,8 +27,9 @@ constexpr Machine kDefaultMachine = {"", 0, 0, 0};
 // The same object, made to run each x86 level that this CPU has in turn.
 Machine DefaultMachineAt(int turn);
 
-// The second has the 64-bit indices of huge arrays.
-enum GpuKind { kGpu, kWideGpu };
+// The second treats arrays as huge: it has 64-bit indices, and so few multiprocessors that tiles
+// are large. The third prefers cuBLAS and cuDNN.
+enum GpuKind { kGpu, kWideGpu, kLibraryGpu };
 
 template <class... Parts>
 std::string Cat(const Parts &...parts) {
@@ -59,6 +60,9 @@ class CodegenTest : public HloTest {
                   const Machine &machine);
   HloLiteral *Run(const std::string &text, const std::vector<HloLiteral *> &arguments, GpuKind gpu);
   const Plan *PlanOf(const std::string &text, const std::vector<HloLiteral *> &arguments = {});
+
+  // Calls of CUDA, in the run that precedes the capture of the last model's graph.
+  static long Count(const std::string &call);
 
   int Draw(int low, int high);
   // More with KILN_FULL_TESTS=1.

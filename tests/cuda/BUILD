@@ -29,7 +29,10 @@ test_model(
     enable_profiling = attributes.get("enable_profiling"),
     golden_header = attributes.get("golden_header"),
     graph = attributes["graph"],
-    tfcompile_flags = ["--xla_embed_ir_in_executable"],
+    tfcompile_flags = [
+        "--xla_embed_ir_in_executable",
+        "--cuda_libraries",
+    ],
 ) for name, attributes in {
     "cache": {"graph": "//tests/stablehlo:cache.mlir"},
     "nested": {"graph": "nested.hlo"},

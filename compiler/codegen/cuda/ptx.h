@@ -8,6 +8,7 @@ typedef struct CudaOptions {
   const char *arch;       // Null for the oldest.
   const char *libdevice;  // Null to look for it.
   bool allows_tf32;
+  bool prefers_libraries;
   // Appends the kernels' LLVM IR, as it is before libdevice is linked, to the PTX. Each of its
   // lines is a comment that starts with KILN_PTX_IR_PREFIX.
   bool embeds_ir;

@@ -1,5 +1,6 @@
 #include "compiler/codegen/cuda/threads.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 #include "compiler/support/integer.h"
@@ -143,6 +144,25 @@ Index *index_at_offset(const Emitter *e, Dims dims, Affine offset) {
   Index *index = index_create(e, dims.count);
   index_set_from_offset(e, index, &dims, 0, offset);
   return index;
+}
+
+Affine lanes_from(const Ir *ir, Value first, int lanes, int64_t limit) {
+  return affine_add(ir, affine_lanes(lanes), lanes,
+                    affine_variable(ir_with_int(ir, LLVMUDiv, first, lanes), limit / lanes));
+}
+
+// A loop's metadata names itself, and hangs on its last branch.
+void keep_rolled(const Ir *ir, Loop loop) {
+  static const char KIND[] = "llvm.loop", HINT[] = "llvm.loop.unroll.disable";
+  if (loop.body == NULL) return;
+  LLVMMetadataRef hint = LLVMMDStringInContext2(ir->context, HINT, strlen(HINT));
+  LLVMMetadataRef parts[] = {LLVMTemporaryMDNode(ir->context, NULL, 0),
+                             LLVMMDNodeInContext2(ir->context, &hint, 1)};
+  LLVMMetadataRef node = LLVMMDNodeInContext2(ir->context, parts, COUNT_OF(parts));
+  LLVMMetadataReplaceAllUsesWith(parts[0], node);
+  LLVMSetMetadata(LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(loop.counter, 1)),
+                  LLVMGetMDKindIDInContext(ir->context, KIND, strlen(KIND)),
+                  LLVMMetadataAsValue(ir->context, node));
 }
 
 Value is_below(const Ir *ir, Value x, int64_t limit) {

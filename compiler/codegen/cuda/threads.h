@@ -44,6 +44,10 @@ void wait_for_earlier_kernels(const GpuCode *code, const Thread *thread);
 void end_kernel(GpuCode *code, const Thread *thread);
 
 Index *index_at_offset(const Emitter *e, Dims dims, Affine offset);
+// That many positions from `first` on, which is a multiple of their count, as `limit` is.
+Affine lanes_from(const Ir *ir, Value first, int lanes, int64_t limit);
+// Keeps LLVM and ptxas from unrolling a loop that has ended.
+void keep_rolled(const Ir *ir, Loop loop);
 Value is_below(const Ir *ir, Value x, int64_t limit);  // Unsigned.
 void return_unless(const Ir *ir, Value condition);
 

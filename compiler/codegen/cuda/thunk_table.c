@@ -58,6 +58,8 @@ static LaunchVector *define_kernels(const Builder *b, const KernelForm *form) {
       [KERNEL_ORDERED_SCATTER] = emit_ordered_scatter,
       [KERNEL_LIBRARY_CALL] = emit_variance_conversion,
       [KERNEL_PLAIN_CONTRACTION] = emit_plain_contraction,
+      [KERNEL_BLOCK_TILES] = emit_tiled_contraction,
+      [KERNEL_DEPTHWISE] = emit_depthwise,
       [KERNEL_TEAM_REDUCTION] = emit_team_reduction,
       [KERNEL_ATOMIC_SCATTER] = emit_atomic_scatter,
       [KERNEL_LAST_WINS_SCATTER] = emit_last_wins_scatter,

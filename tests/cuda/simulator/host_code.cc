@@ -154,6 +154,31 @@ class Translator {
     LLVMInstructionEraseFromParent(call);
   }
 
+  // The registers go to the host and back through memory.
+  void ReplaceMma(Value call, bool is_f16) {
+    const unsigned count = LLVMGetNumArgOperands(call);
+    LLVMTypeRef bits = LLVMInt32TypeInContext(context_), real = LLVMFloatTypeInContext(context_);
+    LLVMPositionBuilderBefore(builder_, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function_)));
+    Value registers = LLVMBuildArrayAlloca(builder_, bits, Number(count), "");
+    LLVMPositionBuilderBefore(builder_, call);
+    const auto slot = [&](unsigned i) {
+      Value index = Number(i);
+      return LLVMBuildGEP2(builder_, bits, registers, &index, 1, "");
+    };
+    for (unsigned i = 0; i < count; i++)
+      LLVMBuildStore(builder_, LLVMBuildBitCast(builder_, LLVMGetOperand(call, i), bits, ""),
+                     slot(i));
+    CallHost(MultiplyMatrices, LLVMVoidTypeInContext(context_),
+             {registers, Number((count - 4) / 3), Number(is_f16)});
+    Value sums = LLVMGetPoison(LLVMTypeOf(call));
+    for (unsigned i = 0; i < 4; i++) {
+      sums = LLVMBuildInsertValue(builder_, sums,
+                                  LLVMBuildLoad2(builder_, real, slot(count - 4 + i), ""), i, "");
+    }
+    LLVMReplaceAllUsesWith(call, sums);
+    LLVMInstructionEraseFromParent(call);
+  }
+
   void RewriteCall(Value call) {
     const std::string name = NameOf(LLVMGetCalledValue(call));
     if (LLVMIsAInlineAsm(LLVMGetCalledValue(call))) {
@@ -171,6 +196,9 @@ class Translator {
     } else if (name == "llvm.nvvm.shfl.sync.down.i32") {
       kernel_.cooperates = true;
       Replace(call, ShuffleDown);
+    } else if (name.rfind("llvm.nvvm.mma.m16n8k", 0) == 0) {
+      kernel_.cooperates = true;
+      ReplaceMma(call, name.find("bf16") == std::string::npos);
     } else if (name.rfind("llvm.nvvm.", 0) == 0) {
       throw Violation(name + " is not simulated");
     }

@@ -190,6 +190,15 @@ class Launch {
   const char *fault_ = nullptr;
 };
 
+float Widen(uint16_t bits, bool is_f16) {
+  const uint32_t wide = uint32_t{bits} << 16;
+  _Float16 half = 0;
+  float single = 0;
+  memcpy(&half, &bits, sizeof half);
+  memcpy(&single, &wide, sizeof single);
+  return is_f16 ? static_cast<float>(half) : single;
+}
+
 }  // namespace
 
 Work PrepareLaunch(const HostKernel &kernel, unsigned blocks, unsigned threads, void **parameters) {
@@ -231,6 +240,32 @@ uint32_t ShuffleDown(uint32_t members, uint32_t value, uint32_t distance, uint32
   if (members != ~0U || last_lane != kWarpThreads - 1)
     Launch::current->Fail("only shuffles of a whole warp are simulated");
   return Launch::current->Wait(kAtShuffle, __builtin_return_address(0), value, distance).received;
+}
+
+// The layout is that of the PTX manual's "Matrix Fragments for mma.m16n8k16" and "m16n8k8".
+void MultiplyMatrices(uint32_t *registers, uint64_t words, uint64_t is_f16) {
+  static float left[16][16], right[16][8];
+  const unsigned lane = Launch::current->thread % kWarpThreads, g = lane / 4, t = lane % 4;
+  const auto half = [&](uint32_t word, unsigned k) {
+    return Widen(static_cast<uint16_t>(word >> 16 * k), is_f16);
+  };
+  for (unsigned word = 0; word < words; word++) {
+    for (unsigned k = 0; k < 2; k++) {
+      const unsigned term = 8 * word + 2 * t + k;
+      left[g][term] = half(registers[2 * size_t{word}], k);
+      left[g + 8][term] = half(registers[2 * word + 1], k);
+      right[term][g] = half(registers[2 * words + word], k);
+    }
+  }
+  Launch::current->Wait(kAtShuffle, __builtin_return_address(0));
+  float sums[4];
+  memcpy(sums, registers + 3 * words, sizeof sums);
+  for (unsigned i = 0; i < 4; i++) {
+    for (unsigned term = 0; term < 8 * words; term++)
+      sums[i] += left[g + i / 2 * 8][term] * right[term][2 * t + i % 2];
+  }
+  memcpy(registers + 3 * words, sums, sizeof sums);
+  Launch::current->Wait(kAtShuffle, __builtin_return_address(0));
 }
 
 }  // namespace simulator

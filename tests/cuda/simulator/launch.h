@@ -39,6 +39,9 @@ uint32_t BlockInGrid();
 void WaitForEarlierKernels();
 void WaitAtBarrier(uint32_t barrier);
 uint32_t ShuffleDown(uint32_t members, uint32_t value, uint32_t distance, uint32_t last_lane);
+// An mma of 16 rows by 8 columns. `registers` has 2 * words of the left side, `words` of the right
+// and the four sums, which it updates.
+void MultiplyMatrices(uint32_t *registers, uint64_t words, uint64_t is_f16);
 
 }  // namespace simulator
 

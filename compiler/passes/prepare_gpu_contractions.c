@@ -1,6 +1,6 @@
-// Gives cuDNN the f32 convolutions, in its form: OHWI filters and the same padding on both sides.
-// One of single pixels is a dot. A depthwise one is bound by memory, so it does better as a kernel
-// of our own, with its epilogue.
+// Gives each dot and convolution the form that its GPU kernel takes. A convolution of single pixels
+// is a dot. cuDNN wants OHWI filters and the same padding on both sides, and kiln's kernel for
+// tensor cores reads weights fastest where their terms are adjacent.
 #include "compiler/hlo/library_call.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/patterns.h"
@@ -28,9 +28,7 @@ static bool suits_cudnn(const Hlo *x) {
     padded *=
         (double)(window->pad_low.at[d] + hlo_dim(x->operands[0], d + 1) + window->pad_high.at[d]);
   }
-  const bool is_depthwise =
-      x->attributes.convolution->feature_groups > 1 && hlo_dim(x->operands[1], -2) == 1;
-  return hlo_type(x) == HLO_F32 && !is_depthwise && hlo_fits_library(x) && padded <= INT32_MAX;
+  return hlo_type(x->operands[0]) == HLO_F32 && !hlo_is_depthwise(x) && padded <= INT32_MAX;
 }
 
 // What the window cannot keep becomes a pad, and so does padding that a whole window fits in.
@@ -50,20 +48,45 @@ static Hlo *pad_symmetrically(HloBuilder *b, Hlo *input, HloWindow *window) {
   return hlo_pad(b, input, hlo_scalar(b, HLO_F32, 0), low, high, zeros);
 }
 
-static Hlo *prepare(HloRewriter *rewriter, Hlo *x) {
-  if (x->opcode != HLO_CONVOLUTION || hlo_element_count(x) == 0) return NULL;
-  HloBuilder *b = rewriter->builder;
+static bool has_narrow_constant_weights(const Hlo *x) {
+  const Hlo *weights = x->operands[1];
+  if (weights->opcode == HLO_RESHAPE) weights = weights->operands[0];
+  return hlo_type_widened(hlo_type(weights)) != hlo_type(weights) &&
+         weights->opcode == HLO_CONSTANT;
+}
+
+static Hlo *prepare_convolution(HloBuilder *b, const Hlo *x, const Gpu *gpu) {
   HloConvolution convolution = *x->attributes.convolution;
   if (is_pointwise(&convolution)) return as_dot(b, x);
-  if (!suits_cudnn(x)) return NULL;
+  convolution.is_library_call = suits_cudnn(x) && hlo_is_for_library(x, gpu->prefers_libraries);
+  if (hlo_is_depthwise(x) || !(convolution.is_library_call || has_narrow_constant_weights(x)))
+    return NULL;
   const int last = hlo_rank(x) - 1;
   const Dims outputs_first = dims_insert(dims_range(0, last), 0, last);
   convolution.kernel_layout = dims_inverse(outputs_first);
-  convolution.is_library_call = true;
-  Hlo *input = pad_symmetrically(b, x->operands[0], &convolution.window);
+  Hlo *input = x->operands[0];
+  if (convolution.is_library_call) input = pad_symmetrically(b, input, &convolution.window);
   return hlo_convolution(b, input, hlo_transpose(b, x->operands[1], outputs_first), &convolution);
 }
 
-bool prepare_cudnn_convolutions(HloModule *module, Diagnostics *diagnostics) {
-  return hlo_rewrite_module(module, prepare, NULL, diagnostics);
+static Hlo *prepare_convolutions(HloRewriter *rewriter, Hlo *x) {
+  if (x->opcode != HLO_CONVOLUTION || hlo_element_count(x) == 0) return NULL;
+  return prepare_convolution(rewriter->builder, x, rewriter->context);
+}
+
+static Hlo *prepare_dots(HloRewriter *rewriter, Hlo *x) {
+  if (x->opcode != HLO_DOT || !has_narrow_constant_weights(x)) return NULL;
+  HloDotDims dims = *x->attributes.dot;
+  const int last = hlo_rank(x) - 1;
+  if (dims.rhs_contracting.at[0] == last) return NULL;
+  dims.rhs_contracting = DIMS(last);
+  const Dims order = dims_concat(dims.rhs_batch, DIMS(last, last - 1));
+  HloBuilder *b = rewriter->builder;
+  return hlo_dot(b, x->operands[0], hlo_transpose(b, x->operands[1], order), &dims);
+}
+
+bool prepare_gpu_contractions(HloModule *module, const Device *device, Diagnostics *diagnostics) {
+  const bool changed =
+      hlo_rewrite_module(module, prepare_convolutions, (void *)&device->gpu, diagnostics);
+  return hlo_rewrite_module(module, prepare_dots, NULL, diagnostics) || changed;
 }
