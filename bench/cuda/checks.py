@@ -75,6 +75,15 @@ def convolutions(x: Any = (2, 14, 14, 8), w: Any = (3, 3, 8, 16)) -> Results:
     return [*results, *jax.grad(loss, (0, 1))(x, w)]
 
 
+def attention(
+    x: Any = (2, 300, 8, 64), y: Any = (3, 37, 3, 10), z: Any = (40, 70, 4, 128)
+) -> Results:
+    attend, keys, values = jax.nn.dot_product_attention, x[:, :, :2], x[:, :, 2:4]
+    results = [attend(x, keys, values, is_causal=True), attend(x, x[::-1], -x)]
+    results += [attend(y, y[::-1], -y, bias=y[:1, None, :, :1, 0])]
+    return [*results, attend(z, z[::-1], -z), attend(z[..., :32], z[..., 32:64], z[..., 96:])]
+
+
 def control_flow(x: Any = (16, 16)) -> Results:
     def halve(y: Any) -> Any:
         return lax.cond(y.sum() > 0, lambda: y / 2, lambda: -y / 2)
@@ -91,5 +100,6 @@ CHECKS: list[Callable[..., Results]] = [
     movement,
     products,
     convolutions,
+    attention,
     control_flow,
 ]

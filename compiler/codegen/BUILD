@@ -134,3 +134,14 @@ c_library(
         "//compiler/support:parallel",
     ],
 )
+
+c_library(
+    name = "attention",
+    srcs = ["attention.c"],
+    hdrs = ["attention.h"],
+    visibility = ["//compiler/codegen:__subpackages__"],
+    deps = [
+        ":elemental",
+        "//compiler/select",
+    ],
+)

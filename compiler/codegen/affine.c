@@ -36,6 +36,8 @@ static Range range_of(const Affine *a) {
   return range;
 }
 
+int64_t affine_most(const Affine *a) { return range_of(a).most; }
+
 static void add_term(const Ir *ir, Affine *a, AffineTerm term) {
   for (int i = 0; i < a->term_count; ++i) {
     if (a->terms[i].value != term.value) continue;
@@ -78,10 +80,39 @@ static int64_t greatest_common_divisor(int64_t a, int64_t b) {
   return llabs(a);
 }
 
+// The sum as `unit` times the result, plus a rest.
+static Affine take_multiples(const Ir *ir, Affine a, int64_t unit, Affine *rest) {
+  Affine quotient = {.lane_count = a.lane_count};
+  *rest = (Affine){.constant = a.constant, .lane_count = a.lane_count};
+  if (a.lane_pitch % unit == 0) {
+    quotient.lane_pitch = a.lane_pitch / unit;
+  } else {
+    rest->lane_pitch = a.lane_pitch;
+  }
+  for (int i = 0; i < a.term_count; ++i) {
+    AffineTerm term = a.terms[i];
+    const bool divides = term.factor % unit == 0;
+    if (divides) term.factor /= unit;
+    add_term(ir, divides ? &quotient : rest, term);
+  }
+  quotient.constant = floor_div(range_of(rest).least, unit);
+  rest->constant -= quotient.constant * unit;
+  return quotient;
+}
+
 // Of a sum that is never negative.
 static Affine emit_division(const Ir *ir, Affine a, int64_t divisor) {
   const Range range = {0, range_of(&a).most / divisor};
   if (range.most == 0) return affine_constant(0);
+  // Terms too small to matter are left out, so that the division can move out of their loops.
+  for (int i = 0; i <= a.term_count; ++i) {
+    const int64_t factor = i < a.term_count ? a.terms[i].factor : a.lane_pitch;
+    const int64_t common = greatest_common_divisor(divisor, factor);
+    if (common == 1 || factor == 0) continue;
+    Affine rest;
+    const Affine multiples = take_multiples(ir, a, common, &rest);
+    if (range_of(&rest).most < common) return emit_division(ir, multiples, divisor / common);
+  }
   // Lanes that stay between two multiples of a common factor all have the same quotient.
   int64_t unit = divisor;
   for (int i = 0; i < a.term_count; ++i) unit = greatest_common_divisor(unit, a.terms[i].factor);
@@ -91,21 +122,8 @@ static Affine emit_division(const Ir *ir, Affine a, int64_t divisor) {
 }
 
 Affine affine_divide(const Ir *ir, Affine a, int64_t divisor) {
-  Affine quotient = {.lane_count = a.lane_count};
-  Affine rest = {.constant = a.constant, .lane_count = a.lane_count};
-  if (a.lane_pitch % divisor == 0) {
-    quotient.lane_pitch = a.lane_pitch / divisor;
-  } else {
-    rest.lane_pitch = a.lane_pitch;
-  }
-  for (int i = 0; i < a.term_count; ++i) {
-    AffineTerm term = a.terms[i];
-    const bool divides = term.factor % divisor == 0;
-    if (divides) term.factor /= divisor;
-    add_term(ir, divides ? &quotient : &rest, term);
-  }
-  quotient.constant = floor_div(range_of(&rest).least, divisor);
-  rest.constant -= quotient.constant * divisor;
+  Affine rest;
+  const Affine quotient = take_multiples(ir, a, divisor, &rest);
   return affine_add(ir, quotient, 1, emit_division(ir, rest, divisor));
 }
 

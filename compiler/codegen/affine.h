@@ -39,6 +39,8 @@ Affine affine_take_digit(const Ir *ir, Value *number, int64_t size);
 // The greatest power of two, up to `most`, that is known to divide a regular index's first lane.
 int64_t affine_alignment(const Affine *a, int64_t most);
 
+// No lane is ever greater.
+int64_t affine_most(const Affine *a);
 // 1 if every lane is the same.
 int affine_lane_count(const Affine *a);
 // Whether lanes differ by anything but lane_pitch.

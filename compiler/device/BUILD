@@ -8,4 +8,5 @@ c_library(
         "//compiler:__subpackages__",
         "//tests:__subpackages__",
     ],
+    deps = ["//compiler/support"],
 )

@@ -56,6 +56,7 @@ HloPass batch_sequence_products;  // Needs canonical dots.
 DevicePass rescale_in_floats;
 DevicePass rescale_in_words;
 DevicePass narrow_integer_products;  // Needs canonical forms and folded constants.
+DevicePass fuse_attention;           // Only fuse_instructions may follow it.
 DevicePass fuse_instructions;
 
 // A GPU's own. hlo/library_call.h says what they leave to its libraries.

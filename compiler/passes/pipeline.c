@@ -77,6 +77,7 @@ static const NamedPass passes[] = {
     {PASS(fold_constants), ONLY_ON(DEVICE_GPU)},
     {PASS(hoist_loop_invariants), ONLY_ON(DEVICE_GPU)},
     {PASS(eliminate_dead_code), ONLY_ON(DEVICE_GPU)},
+    {DEVICE_PASS(fuse_attention)},
     {DEVICE_PASS(fuse_instructions)},
 };
 // clang-format on

@@ -7,6 +7,7 @@
 static const char *const KIND_NAMES[KERNEL_KIND_COUNT] = {
     [KERNEL_ELEMENTS] = "elements",
     [KERNEL_PREFIXES] = "prefixes",
+    [KERNEL_ATTENTION] = "attention",
     [KERNEL_CONCATENATION] = "concatenation",
     [KERNEL_PAD] = "pad",
     [KERNEL_UPDATE] = "update",
@@ -51,6 +52,13 @@ static void print_block_tiles(Text *text, const GpuTiling *t) {
   if (t->parts > 1) text_printf(text, ", %" PRId64 " parts", t->parts);
 }
 
+static void print_attention(Text *text, const Attention *a) {
+  const GpuAttentionTile *t = &a->gpu;
+  text_printf(text, ", %" PRId64 " keys, tile %dx%d, block %dx%d", a->sizes.keys, t->rows, t->keys,
+              t->rows * t->row_threads, t->keys * t->key_threads);
+  if (a->skips_steps) text_append(text, ", skips masked steps");
+}
+
 static void print_choices(Text *text, const Kernel *kernel) {
   if (kernel->kind == KERNEL_TILED_CONTRACTION) {
     const Contraction *c = kernel->as.contraction;
@@ -62,6 +70,8 @@ static void print_choices(Text *text, const Kernel *kernel) {
     print_layout(text, &c->weights);
     if (c->packs_at_run_time) text_append(text, " packed at run time");
     if (c->tiling.prefetches) text_append(text, ", prefetched");
+  } else if (kernel->kind == KERNEL_ATTENTION) {
+    print_attention(text, kernel->as.attention);
   } else if (kernel->kind == KERNEL_WINOGRAD) {
     const Winograd *w = kernel->as.winograd;
     text_printf(text, " %dx%d", w->y.tile, w->x.tile);

@@ -10,8 +10,10 @@ package(default_visibility = [
 c_library(
     name = "select",
     srcs = [
+        "attention.c",
         "contraction.c",
         "gpu.c",
+        "gpu_attention.c",
         "gpu_tile_cost.c",
         "gpu_tile_cost.h",
         "gpu_tiling.c",
@@ -23,6 +25,7 @@ c_library(
         "winograd.c",
     ],
     hdrs = [
+        "attention.h",
         "contraction.h",
         "gpu.h",
         "gpu_tiling.h",

@@ -181,6 +181,7 @@ static void select_own_contraction(Kernel *kernel, const Hlo *x, const Device *d
 void select_gpu_kernel(Kernel *kernel, const Device *device, Arena *arena) {
   const HloComputation *body = kernel->body;
   kernel->index_bytes = choose_index_bytes(body, device->gpu.most_narrow_index);
+  if (kernel->kind == KERNEL_ATTENTION) return;
   if (is_memset(body->root)) {
     kernel->kind = KERNEL_MEMSET;
     kernel->as.fill_byte = *(const uint8_t *)body->root->operands[0]->attributes.literal->data;

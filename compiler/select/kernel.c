@@ -118,8 +118,10 @@ const Kernel *select_kernel(const Hlo *instruction, bool is_unrolled, const Kern
       .updated_operand = NO_OPERAND,
       .index_bytes = options->device->pointer_bytes};
   select_by_root(kernel);
-  // Fusion leaves at most one instruction in a body that needs loops of its own.
-  for (int i = 0; i < kernel->body->instructions.count; ++i) {
+  kernel->as.attention = select_attention(kernel->body, options->device, arena);
+  if (kernel->as.attention != NULL) kernel->kind = KERNEL_ATTENTION;
+  // Any other body has at most one instruction that needs loops of its own.
+  for (int i = 0; kernel->kind != KERNEL_ATTENTION && i < kernel->body->instructions.count; ++i) {
     const Hlo *x = kernel->body->instructions.at[i];
     if (x->opcode == HLO_REDUCE_PREFIX) {
       kernel->kind = KERNEL_PREFIXES;
@@ -155,6 +157,8 @@ const Hlo *kernel_namesake(const Kernel *kernel) {
     case KERNEL_LIBRARY_CALL:
     case KERNEL_PLAIN_CONTRACTION:
       return kernel->as.instruction;
+    case KERNEL_ATTENTION:
+      return kernel->as.attention->scores;
     case KERNEL_TILED_CONTRACTION:
       return kernel->as.contraction->instruction;
     case KERNEL_WINOGRAD:

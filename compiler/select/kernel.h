@@ -4,6 +4,7 @@
 
 #include "compiler/device/device.h"
 #include "compiler/hlo/module.h"
+#include "compiler/select/attention.h"
 #include "compiler/select/contraction.h"
 #include "compiler/select/gpu_tiling.h"
 #include "compiler/select/winograd.h"
@@ -17,8 +18,9 @@ typedef struct KernelOptions {
 // Each kind names the member of Kernel.as that it has, if any. The others work on the body's root.
 typedef enum KernelKind {
   // On any device:
-  KERNEL_ELEMENTS,  // Each element of the result by itself, even if that takes a reduction.
-  KERNEL_PREFIXES,  // instruction: a reduce-prefix, which is walked row by row.
+  KERNEL_ELEMENTS,   // Each element of the result by itself, even if that takes a reduction.
+  KERNEL_PREFIXES,   // instruction: a reduce-prefix, which is walked row by row.
+  KERNEL_ATTENTION,  // attention
   KERNEL_CONCATENATION,
   KERNEL_PAD,
   KERNEL_UPDATE,
@@ -76,6 +78,7 @@ typedef struct Kernel {
   KernelKind kind;
   union {
     const Hlo *instruction;
+    const Attention *attention;
     const Contraction *contraction;
     const Winograd *winograd;
     const GpuTiling *gpu_tiling;

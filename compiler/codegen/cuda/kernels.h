@@ -10,6 +10,7 @@ void emit_plain_contraction(GpuCode *code);
 void emit_tiled_contraction(GpuCode *code);
 void emit_depthwise(GpuCode *code);
 void emit_team_reduction(GpuCode *code);
+void emit_attention(GpuCode *code);
 void emit_ordered_scatter(GpuCode *code);
 void emit_atomic_scatter(GpuCode *code);
 void emit_last_wins_scatter(GpuCode *code);  // Its scratch must be zeros.

@@ -194,7 +194,7 @@ void emit_barrier(const Ir *ir) {
 }
 
 // A shuffle moves 32 bits.
-Value emit_shuffle_down(const Ir *ir, Value value, int distance) {
+static Value emit_shuffle(const Ir *ir, const char *intrinsic, Value value, int distance) {
   LLVMTypeRef type = LLVMTypeOf(value), word_type = ir_int_type(ir, 32);
   const int bits = LLVMGetTypeKind(type) == LLVMFloatTypeKind    ? 32
                    : LLVMGetTypeKind(type) == LLVMDoubleTypeKind ? 64
@@ -205,11 +205,19 @@ Value emit_shuffle_down(const Ir *ir, Value value, int distance) {
     Value word =
         LLVMBuildIntCast2(ir->builder, ir_with_int(ir, LLVMLShr, own, shift), word_type, false, "");
     word =
-        call_intrinsic(ir, "llvm.nvvm.shfl.sync.down.i32",
+        call_intrinsic(ir, intrinsic,
                        IR_LIST(LLVMConstAllOnes(word_type), word, ir_int_like(ir, word, distance),
                                ir_int_like(ir, word, WARP_THREADS - 1)));
     word = LLVMBuildIntCast2(ir->builder, word, LLVMTypeOf(own), false, "");
     theirs = ir_binary(ir, LLVMOr, theirs, ir_with_int(ir, LLVMShl, word, shift));
   }
   return ir_cast(ir, LLVMBitCast, theirs, type);
+}
+
+Value emit_shuffle_down(const Ir *ir, Value value, int distance) {
+  return emit_shuffle(ir, "llvm.nvvm.shfl.sync.down.i32", value, distance);
+}
+
+Value emit_shuffle_xor(const Ir *ir, Value value, int mask) {
+  return emit_shuffle(ir, "llvm.nvvm.shfl.sync.bfly.i32", value, mask);
 }

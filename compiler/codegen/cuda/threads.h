@@ -59,5 +59,7 @@ Value declare_shared_array(const Ir *ir, HloType type);
 void emit_barrier(const Ir *ir);
 // The value of the thread that many further on in the warp, all of which must reach it.
 Value emit_shuffle_down(const Ir *ir, Value value, int distance);
+// The same from the thread whose number in the warp differs by those bits.
+Value emit_shuffle_xor(const Ir *ir, Value value, int mask);
 
 #endif

@@ -54,6 +54,7 @@ static LaunchVector *define_kernels(const Builder *b, const KernelForm *form) {
       [KERNEL_PREFIXES] = emit_prefix_rows,
       [KERNEL_CONCATENATION] = emit_element_kernel,
       [KERNEL_PAD] = emit_element_kernel,
+      [KERNEL_ATTENTION] = emit_attention,
       [KERNEL_UPDATE] = emit_element_kernel,
       [KERNEL_ORDERED_SCATTER] = emit_ordered_scatter,
       [KERNEL_LIBRARY_CALL] = emit_variance_conversion,

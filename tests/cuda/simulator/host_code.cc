@@ -5,6 +5,7 @@
 #include <llvm-c/Target.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <sstream>
 
@@ -54,6 +55,8 @@ bool IsShared(Value value) {
   return LLVMIsAGlobalVariable(value) &&
          LLVMGetPointerAddressSpace(LLVMTypeOf(value)) == kSharedSpace;
 }
+
+float FlushedExp2(float x) { return x < -126 ? 0 : std::exp2(x); }
 
 // Rewrites one kernel, and describes it.
 class Translator {
@@ -199,6 +202,11 @@ class Translator {
     } else if (name.rfind("llvm.nvvm.mma.m16n8k", 0) == 0) {
       kernel_.cooperates = true;
       ReplaceMma(call, name.find("bf16") == std::string::npos);
+    } else if (name == "llvm.nvvm.ex2.approx.ftz.f32") {
+      Replace(call, FlushedExp2);
+    } else if (name == "llvm.nvvm.shfl.sync.bfly.i32") {
+      kernel_.cooperates = true;
+      Replace(call, ShuffleXor);
     } else if (name.rfind("llvm.nvvm.", 0) == 0) {
       throw Violation(name + " is not simulated");
     }

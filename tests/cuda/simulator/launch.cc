@@ -236,6 +236,13 @@ void WaitAtBarrier(uint32_t barrier) {
   Launch::current->Wait(kAtBarrier, __builtin_return_address(0));
 }
 
+uint32_t ShuffleXor(uint32_t members, uint32_t value, uint32_t mask, uint32_t last_lane) {
+  if (members != ~0U || last_lane != kWarpThreads - 1)
+    Launch::current->Fail("only shuffles of a whole warp are simulated");
+  const uint32_t lane = ThreadInBlock() % kWarpThreads, distance = (lane ^ mask) - lane;
+  return Launch::current->Wait(kAtShuffle, __builtin_return_address(0), value, distance).received;
+}
+
 uint32_t ShuffleDown(uint32_t members, uint32_t value, uint32_t distance, uint32_t last_lane) {
   if (members != ~0U || last_lane != kWarpThreads - 1)
     Launch::current->Fail("only shuffles of a whole warp are simulated");

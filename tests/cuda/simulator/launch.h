@@ -42,6 +42,7 @@ uint32_t ShuffleDown(uint32_t members, uint32_t value, uint32_t distance, uint32
 // An mma of 16 rows by 8 columns. `registers` has 2 * words of the left side, `words` of the right
 // and the four sums, which it updates.
 void MultiplyMatrices(uint32_t *registers, uint64_t words, uint64_t is_f16);
+uint32_t ShuffleXor(uint32_t members, uint32_t value, uint32_t mask, uint32_t last_lane);
 
 }  // namespace simulator
 
