@@ -38,10 +38,11 @@ static void uncomment(char *ptx, const char *start) {
 
 // PTX for an earlier GPU means the same on a later one.
 static void enable_overlap(char *ptx) {
-  overwrite(ptx, "\n.version 7.", "\n.version 7.8");
+  overwrite(ptx, "\n.version 7.", "\n.version 8.0");
   overwrite(ptx, "\n.target sm_7", "\n.target sm_90");
   overwrite(ptx, "\n.target sm_8", "\n.target sm_90");
   uncomment(ptx, OVERLAP_LINE);
+  if (getenv("KILN_PREFETCH")) uncomment(ptx, "\n\t//fetch ");
   const char *trial = getenv("KILN_OVERLAP");
   if (trial && strcmp(trial, "exit") == 0) return;
   uncomment(ptx, trial && strcmp(trial, "later") == 0 ? "\n\t//later " : "\n\t//early ");

@@ -3,8 +3,8 @@
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
+#include "compiler/codegen/cuda/overlap.h"
 #include "compiler/support/integer.h"
-#include "compiler/support/text.h"
 
 enum { SHARED_ADDRESS_SPACE = 3, SHARED_ALIGNMENT = 16 };
 
@@ -17,15 +17,13 @@ static const char *add_name(GpuCode *code) {
   return name;
 }
 
-static bool is_constant(const Place *place) { return place->space == SPACE_CONSTANT; }
-
 // Only constants are `readonly`. That loads through the read-only cache, which is undefined for
 // memory that an overlapping kernel writes, and ptxas moves such loads above the wait.
 static void describe_buffer(const Ir *ir, Value function, int parameter, const Place *place,
                             bool is_output) {
   static const char SIZE[] = "dereferenceable", INPUT[] = "kiln-input";  // For the simulator.
   ir_add_attribute(ir, function, parameter + 1, "noalias");
-  if (is_constant(place)) ir_add_attribute(ir, function, parameter + 1, "readonly");
+  if (place->space == SPACE_CONSTANT) ir_add_attribute(ir, function, parameter + 1, "readonly");
   if (!is_output) {
     LLVMAddAttributeAtIndex(function, (unsigned)parameter + 1,
                             LLVMCreateStringAttribute(ir->context, INPUT, strlen(INPUT), "", 0));
@@ -59,39 +57,6 @@ static Value call_intrinsic(const Ir *ir, const char *name, Value *arguments, in
   return ir_overloaded_intrinsic(ir, name, NULL, 0, arguments, count);
 }
 
-// LLVM must assume that it reads and writes the buffers, so no access to one moves across it.
-static void emit_ptx(const Ir *ir, const char *text, Value *buffers, int count) {
-  Text constraints = {.arena = ir->arena};
-  LLVMTypeRef *types = ARENA_ARRAY(ir->arena, LLVMTypeRef, count);
-  for (int i = 0; i < count; ++i) {
-    types[i] = ir->pointer_type;
-    text_append(&constraints, "l,");
-  }
-  text_append(&constraints, "~{memory}");
-  LLVMTypeRef type =
-      LLVMFunctionType(LLVMVoidTypeInContext(ir->context), types, (unsigned)count, false);
-  Value code = LLVMGetInlineAsm(type, text, strlen(text), text_string(&constraints),
-                                constraints.length, true, false, LLVMInlineAsmDialectATT, false);
-  LLVMBuildCall2(ir->builder, type, code, buffers, (unsigned)count, "");
-}
-
-void wait_for_earlier_kernels(const GpuCode *code, const Thread *thread) {
-  const Step *step = code->form->step;
-  Value *buffers = ARENA_ARRAY(code->ir->arena, Value, step_place_count(step));
-  int count = 0;
-  for (int i = 0; i < step_place_count(step); ++i) {
-    if (!is_constant(step_place(step, i))) buffers[count++] = thread->emitter.inputs[i];
-  }
-  emit_ptx(code->ir,
-           KILN_PTX_OVERLAP_PREFIX
-           "griddepcontrol.wait;\n\t//later griddepcontrol.launch_dependents;",
-           buffers, count);
-}
-
-bool is_constant_input(const GpuCode *code, int input) {
-  return is_constant(code->form->step->inputs.at[input]);
-}
-
 Thread begin_blocks_early(GpuCode *code, int64_t blocks, int block_threads) {
   const Ir *ir = code->ir;
   const Step *step = code->form->step;
@@ -105,7 +70,6 @@ Thread begin_blocks_early(GpuCode *code, int64_t blocks, int block_threads) {
     buffers[i] = LLVMGetParam(function, (unsigned)parameter);
     LLVMSetParamAlignment(buffers[i], (unsigned)code->form->alignments[i]);
   }
-  emit_ptx(ir, "//early griddepcontrol.launch_dependents;", NULL, 0);
   thread.emitter = emitter_create(ir, code->kernel->body, buffers);
   thread.outputs = buffers + step->inputs.count;
   thread.argument = as_index(ir, LLVMGetLastParam(function));
@@ -114,6 +78,7 @@ Thread begin_blocks_early(GpuCode *code, int64_t blocks, int block_threads) {
   thread.number = LLVMBuildNSWAdd(
       ir->builder, LLVMBuildNSWMul(ir->builder, thread.block, ir_index(ir, block_threads), ""),
       thread.in_block, "");
+  begin_overlap(code, &thread);
   return thread;
 }
 
