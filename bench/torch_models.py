@@ -5,6 +5,7 @@ torchscript.onnx from the older one, the inputs, and ONNX Runtime's results. A m
 already there is left alone.
 """
 
+import itertools
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -38,6 +39,11 @@ def seeded(model: nn.Module, height: int = 224, width: int = 224) -> Example:
                 module.momentum = 1.0
         model.train()(image(height, width, batch=4))
     return model, (image(height, width),)
+
+
+def dense(*widths: int) -> nn.Module:
+    layers = [(nn.Linear(*pair), nn.ReLU()) for pair in itertools.pairwise(widths)]
+    return nn.Sequential(*itertools.chain(*layers))[:-1]
 
 
 class Fields(nn.Module):
@@ -88,6 +94,34 @@ class Tagger(nn.Module):
         return self.head(self.lstm(x)[0])
 
 
+class GraphNetwork(nn.Module):
+    """Each round gathers both ends of every edge, and sums the edges' messages into their nodes."""
+
+    def __init__(self, width: int = 64, rounds: int = 3) -> None:
+        super().__init__()
+        self.messages = nn.ModuleList(dense(2 * width, width, width) for _ in range(rounds))
+        self.updates = nn.ModuleList(dense(2 * width, width, width) for _ in range(rounds))
+
+    def forward(self, nodes: Tensor, senders: Tensor, receivers: Tensor) -> Tensor:
+        for message, update in zip(self.messages, self.updates, strict=True):
+            sent = message(torch.cat([nodes[senders], nodes[receivers]], dim=1))
+            received = torch.zeros_like(nodes).scatter_add(
+                0, receivers[:, None].expand_as(sent), sent
+            )
+            nodes = nodes + update(torch.cat([nodes, received], dim=1))
+        return nodes
+
+
+def graph_network(nodes: int = 1000, edges: int = 8000) -> Example:
+    return GraphNetwork(), (torch.randn(nodes, 64), *torch.randint(nodes, (2, edges)))
+
+
+def long_attention(tokens: int = 1500, width: int = 384) -> Example:
+    """The layers of Whisper tiny's encoder."""
+    blocks = [timm.models.vision_transformer.Block(width, 6, qkv_bias=True) for _ in range(4)]
+    return nn.Sequential(*blocks), (torch.randn(1, tokens, width),)
+
+
 def distilbert() -> Example:
     model = Fields(
         transformers.AutoModel, "distilbert/distilbert-base-uncased", "last_hidden_state"
@@ -119,6 +153,10 @@ MODELS: dict[str, Callable[[], Example]] = {
     "distilbert": distilbert,
     "wav2vec2": wav2vec2,
     "detr": detr,
+    "long_attention": long_attention,
+    "small_vit": lambda: seeded(timm.create_model("vit_tiny_patch16_224")),
+    "wide_dense": lambda: (dense(2048, 4096, 4096, 1000), (torch.randn(1, 2048),)),
+    "graph_network": graph_network,
 }
 
 
