@@ -60,6 +60,7 @@ static bool choose_device(Compilation *c) {
     Target *gpu = ptx_target_create(c->target, options->cuda.arch, c->arena, c->diagnostics);
     if (gpu == NULL) return false;
     gpu->device.gpu.prefers_libraries = options->cuda.prefers_libraries;
+    gpu->device.gpu.times_each_instruction = options->xla_hlo_profile;
     c->gpu = gpu;
     c->kernels.device = &gpu->device;
     return true;

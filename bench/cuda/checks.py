@@ -93,6 +93,21 @@ def control_flow(x: Any = (16, 16)) -> Results:
     return [small, chosen, lax.scan(lambda h, row: (jnp.tanh(h @ x / 8 + row), h), x[0], x)[1]]
 
 
+def recurrence(x: Any = (9, 5, 450), w: Any = (150, 450)) -> Results:
+    """Loops of one launch: weights in registers, shared memory and the cache, and scalars."""
+
+    def gru(h: Any, projected: Any) -> tuple[Any, Any]:
+        gates = jax.nn.sigmoid(projected[:, :300] + h @ (w[:, :300] / 12))
+        new = jnp.tanh(projected[:, 300:] + (gates[:, :150] * h) @ (w[:, 300:] / 12))
+        return h + gates[:, 150:] * (new - h), h
+
+    def swing(_: Any, state: tuple[Any, Any]) -> tuple[Any, Any]:
+        return state[0] + state[1] / 64, state[1] - jnp.tanh(state[0]) / 64
+
+    results = list(lax.scan(gru, x[0, :, :150], x, reverse=True))
+    return results + [lax.fori_loop(0, 50, swing, (y, -y))[0] for y in (w, w[0, 0])]
+
+
 CHECKS: list[Callable[..., Results]] = [
     mathematics,
     types,
@@ -102,4 +117,5 @@ CHECKS: list[Callable[..., Results]] = [
     convolutions,
     attention,
     control_flow,
+    recurrence,
 ]

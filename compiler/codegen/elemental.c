@@ -246,6 +246,8 @@ static Value compute_dot(Emitter *e, const Hlo *dot, const Index *index) {
 
 static Value compute(Emitter *e, const Hlo *x, Index *index) {
   if (x == e->known) return e->known_value;
+  Value intercepted = e->intercept != NULL ? e->intercept(e, x, index) : NULL;
+  if (intercepted != NULL) return intercepted;
   switch (x->opcode) {
     case HLO_PARAMETER: {
       const Affine offset = index_offset(e, index, &x->shape.dims);

@@ -10,6 +10,8 @@
 #include "compiler/codegen/affine.h"
 #include "compiler/hlo/module.h"
 
+struct Index;
+
 typedef struct Emitter {
   const Ir *ir;
   const HloComputation *body;
@@ -19,6 +21,9 @@ typedef struct Emitter {
   // What the kernel has computed itself, at the one position where the body reads it.
   const Hlo *known;
   Value known_value;
+  // If not null, it sees each element first, and gives either the value or null.
+  Value (*intercept)(struct Emitter *e, const Hlo *x, struct Index *index);
+  void *context;
   // An estimate of the emitted code's cycles, by which loop nests are compared.
   double cost, frequency;
   bool has_irregular_access;

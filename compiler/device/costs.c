@@ -26,6 +26,12 @@ static const CostModel CPU_COSTS = {
 
 static const CostModel GPU_COSTS = {
     .fusion = {.flops_per_byte = 8, .transcendental = 20},
+    .block = {.launch = 2500,
+              .phase = 100,
+              .operation = 3,
+              .lanes = 128,
+              .bytes_per_cycle = 56,
+              .blocks_at_once = 80},
     .threads_to_fill = 1 << 16,
 };
 

@@ -42,12 +42,23 @@ typedef struct KernelCosts {
   int64_t waking_threads;  // Below it, one thread is faster.
 } KernelCosts;
 
+// A loop as one kernel of a GPU, in cycles.
+typedef struct BlockCosts {
+  double launch;           // Of a kernel that waits for the one before.
+  double phase;            // A barrier, and the latency of the loads after it.
+  double operation;        // On one element in each thread.
+  double lanes;            // Multiplies in each cycle.
+  double bytes_per_cycle;  // From the caches to one multiprocessor.
+  int64_t blocks_at_once;
+} BlockCosts;
+
 // What a kind of device has no use for is 0.
 typedef struct CostModel {
   CoreCosts core;
   LayerCosts layer;
   FusionCosts fusion;
   KernelCosts kernel;
+  BlockCosts block;
   int64_t threads_to_fill;  // A GPU with fewer is partly idle.
 } CostModel;
 

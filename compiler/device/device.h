@@ -20,10 +20,11 @@ typedef struct Cpu {
 } Cpu;
 
 typedef struct Gpu {
-  int64_t most_narrow_index;  // Larger arrays need 64-bit indices.
-  int multiprocessors;        // Of a large one. A smaller GPU takes the blocks in more turns.
-  bool prefers_libraries;     // To kiln's own kernels, even where those are faster.
-  int architecture;           // The oldest that is to run the model: 75 for sm_75.
+  int64_t most_narrow_index;    // Larger arrays need 64-bit indices.
+  int multiprocessors;          // Of a large one. A smaller GPU takes the blocks in more turns.
+  bool prefers_libraries;       // To kiln's own kernels, even where those are faster.
+  int architecture;             // The oldest that is to run the model: 75 for sm_75.
+  bool times_each_instruction;  // For a profile. No loop then becomes one kernel.
 } Gpu;
 
 typedef enum DeviceKind { DEVICE_CPU, DEVICE_GPU } DeviceKind;

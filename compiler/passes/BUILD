@@ -31,6 +31,7 @@ c_library(
         "//tests:__subpackages__",
     ],
     deps = [
+        "//compiler/block_loop",
         "//compiler/device",
         "//compiler/hlo",
         "//compiler/hlo:evaluator",

@@ -60,6 +60,8 @@ DevicePass fuse_attention;           // Only fuse_instructions may follow it.
 DevicePass fuse_instructions;
 
 // A GPU's own. hlo/library_call.h says what they leave to its libraries.
+DevicePass turn_loop_weights;  // For fuse_loops, once they are folded or hoisted.
+DevicePass fuse_loops;
 HloPass expand_batch_norm_beyond_cudnn;  // Needs folded constants.
 DevicePass split_long_dots;              // Needs canonical dots, and leaves others.
 DevicePass prepare_gpu_contractions;     // `simplify` would undo it.

@@ -74,10 +74,12 @@ static const NamedPass passes[] = {
     {PASS(split_wide_concatenations)},
     {DEVICE_PASS(check_canonical)},
     {DEVICE_PASS(prepare_gpu_contractions), ONLY_ON(DEVICE_GPU)},
+    {DEVICE_PASS(turn_loop_weights), ONLY_ON(DEVICE_GPU)},
     {PASS(fold_constants), ONLY_ON(DEVICE_GPU)},
     {PASS(hoist_loop_invariants), ONLY_ON(DEVICE_GPU)},
     {PASS(eliminate_dead_code), ONLY_ON(DEVICE_GPU)},
     {DEVICE_PASS(fuse_attention)},
+    {DEVICE_PASS(fuse_loops), ONLY_ON(DEVICE_GPU)},
     {DEVICE_PASS(fuse_instructions)},
 };
 // clang-format on

@@ -29,6 +29,7 @@ c_library(
     ],
     deps = [
         ":liveness",
+        "//compiler/block_loop",
         "//compiler/hlo",
         "//compiler/select",
         "//compiler/support",

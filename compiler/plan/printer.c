@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "compiler/block_loop/block_loop.h"
 #include "compiler/hlo/view.h"
 
 static const char *const KIND_NAMES[KERNEL_KIND_COUNT] = {
@@ -21,6 +22,7 @@ static const char *const KIND_NAMES[KERNEL_KIND_COUNT] = {
     [KERNEL_PLAIN_CONTRACTION] = "plain contraction",
     [KERNEL_BLOCK_TILES] = "block tiles",
     [KERNEL_DEPTHWISE] = "depthwise",
+    [KERNEL_BLOCK_LOOP] = "block loop",
     [KERNEL_TEAM_REDUCTION] = "team reduction",
     [KERNEL_ATOMIC_SCATTER] = "atomic scatter",
     [KERNEL_LAST_WINS_SCATTER] = "last-wins scatter",
@@ -59,7 +61,20 @@ static void print_attention(Text *text, const Attention *a) {
   if (a->skips_steps) text_append(text, ", skips masked steps");
 }
 
+static void print_block_loop(Text *text, const BlockLoop *loop) {
+  text_printf(text, ", %" PRId64 " trips of %d phases, %" PRId64 "x%d threads",
+              loop->loop->attributes.number, loop->stages.at[loop->stages.count - 1]->phase + 1,
+              loop->rows, loop->threads);
+  for (int i = 0; i < loop->stages.count; ++i) {
+    const BlockProduct *p = &loop->stages.at[i]->product;
+    if (loop->stages.at[i]->kind != STAGE_PRODUCT) continue;
+    text_printf(text, ", product of %d columns by %d terms (%d in registers, %d shared)",
+                p->columns, p->terms, p->register_terms, p->shared_terms);
+  }
+}
+
 static void print_choices(Text *text, const Kernel *kernel) {
+  if (kernel->kind == KERNEL_BLOCK_LOOP) print_block_loop(text, kernel->as.loop);
   if (kernel->kind == KERNEL_TILED_CONTRACTION) {
     const Contraction *c = kernel->as.contraction;
     if (c->is_depthwise) text_append(text, " depthwise");

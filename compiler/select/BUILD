@@ -35,6 +35,7 @@ c_library(
         "winograd.h",
     ],
     deps = [
+        "//compiler/block_loop",
         "//compiler/device",
         "//compiler/hlo",
         "//compiler/support",

@@ -1,5 +1,6 @@
 #include "compiler/select/gpu.h"
 
+#include "compiler/block_loop/block_loop.h"
 #include "compiler/device/costs.h"
 #include "compiler/hlo/library_call.h"
 #include "compiler/hlo/view.h"
@@ -178,6 +179,13 @@ static void select_own_contraction(Kernel *kernel, const Hlo *x, const Device *d
   }
 }
 
+static void select_block_loop(Kernel *kernel, const Hlo *loop, const Device *device, Arena *arena) {
+  kernel->kind = KERNEL_BLOCK_LOOP;
+  kernel->as.loop = block_loop_choose(loop, arena);
+  kernel->index_bytes = (int)max_int(
+      kernel->index_bytes, choose_index_bytes(loop->callees[1], device->gpu.most_narrow_index));
+}
+
 void select_gpu_kernel(Kernel *kernel, const Device *device, Arena *arena) {
   const HloComputation *body = kernel->body;
   kernel->index_bytes = choose_index_bytes(body, device->gpu.most_narrow_index);
@@ -194,6 +202,8 @@ void select_gpu_kernel(Kernel *kernel, const Device *device, Arena *arena) {
       select_own_contraction(kernel, x, device, arena);
     } else if (x->opcode == HLO_REDUCE) {
       select_reduction(kernel, x, device_costs(device)->threads_to_fill);
+    } else if (x->opcode == HLO_WHILE) {
+      select_block_loop(kernel, x, device, arena);
     } else if (x->opcode == HLO_SCATTER) {
       select_scatter(kernel, x);
     } else if (x->opcode == HLO_SORT) {

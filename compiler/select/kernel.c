@@ -1,5 +1,6 @@
 #include "compiler/select/kernel.h"
 
+#include "compiler/block_loop/block_loop.h"
 #include "compiler/hlo/view.h"
 #include "compiler/select/gpu.h"
 
@@ -167,6 +168,8 @@ const Hlo *kernel_namesake(const Kernel *kernel) {
       return kernel->as.gpu_tiling->instruction;
     case KERNEL_DEPTHWISE:
       return kernel->as.depthwise.convolution;
+    case KERNEL_BLOCK_LOOP:
+      return kernel->as.loop->loop;
     case KERNEL_TEAM_REDUCTION:
       return kernel->as.teams.reduce;
     default:

@@ -40,6 +40,7 @@ typedef enum KernelKind {
   KERNEL_ATOMIC_SCATTER,     // The combiner is commutative.
   KERNEL_LAST_WINS_SCATTER,  // The scratch finds each element's last update.
   KERNEL_BITONIC_SORT,       // padded_length: a power of two.
+  KERNEL_BLOCK_LOOP,         // loop: a whole while.
   KERNEL_KIND_COUNT,
 } KernelKind;
 
@@ -84,6 +85,7 @@ typedef struct Kernel {
     const GpuTiling *gpu_tiling;
     Depthwise depthwise;
     TeamReduction teams;
+    const struct BlockLoop *loop;
     int64_t padded_length;
     uint8_t fill_byte;
   } as;

@@ -22,6 +22,7 @@ c_library(
         "//tests:__subpackages__",
     ],
     deps = [
+        "//compiler/block_loop",
         "//compiler/codegen:attention",
         "//compiler/codegen:descriptor",
         "//compiler/codegen:elemental",

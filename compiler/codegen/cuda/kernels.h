@@ -14,6 +14,7 @@ void emit_attention(GpuCode *code);
 void emit_ordered_scatter(GpuCode *code);
 void emit_atomic_scatter(GpuCode *code);
 void emit_last_wins_scatter(GpuCode *code);  // Its scratch must be zeros.
+void emit_block_loop(GpuCode *code);
 void emit_bitonic_sort(GpuCode *code);
 
 // HLO has variances where cuDNN has inverse deviations. Training's third result is converted in

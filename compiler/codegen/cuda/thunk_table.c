@@ -61,6 +61,7 @@ static LaunchVector *define_kernels(const Builder *b, const KernelForm *form) {
       [KERNEL_PLAIN_CONTRACTION] = emit_plain_contraction,
       [KERNEL_BLOCK_TILES] = emit_tiled_contraction,
       [KERNEL_DEPTHWISE] = emit_depthwise,
+      [KERNEL_BLOCK_LOOP] = emit_block_loop,
       [KERNEL_TEAM_REDUCTION] = emit_team_reduction,
       [KERNEL_ATOMIC_SCATTER] = emit_atomic_scatter,
       [KERNEL_LAST_WINS_SCATTER] = emit_last_wins_scatter,

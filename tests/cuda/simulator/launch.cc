@@ -16,6 +16,7 @@ constexpr uint32_t kNobody = 0, kSeveral = ~0U, kAtomics = ~1U, kBeforeBarrier =
 
 struct Trace {
   uint32_t writer = kNobody, reader = kNobody;
+  uint32_t barriers = 0;  // That the launch had passed when it was last written.
 };
 
 struct Region {
@@ -121,6 +122,11 @@ class Launch {
 
   void Note(Trace &trace, Access access, bool is_shared) {
     const uint32_t own = access == kAtomic ? kAtomics : block * threads_ + thread + 1;
+    // A barrier also orders a block's own writes to the device's memory.
+    if (!is_shared && access == kWrite && trace.writer < kBeforeBarrier) {
+      if ((trace.writer - 1) / threads_ == block && trace.barriers < barriers_) trace.writer = own;
+      trace.barriers = barriers_;
+    }
     if (is_shared && access != kWrite && trace.writer == kNobody)
       Fail("shared memory is read before it is written");
     if ((trace.writer != kNobody && trace.writer != kBeforeBarrier && trace.writer != own) ||
@@ -161,6 +167,7 @@ class Launch {
   }
 
   void PassBarrier() {
+    barriers_++;
     for (Region &region : regions_) {
       if (!region.is_shared) continue;
       for (Trace &trace : region.traces) trace = {trace.writer ? kBeforeBarrier : kNobody, kNobody};
@@ -181,7 +188,7 @@ class Launch {
   }
 
   const HostKernel &kernel_;
-  unsigned blocks_, threads_;
+  unsigned blocks_, threads_, barriers_ = 0;
   std::vector<uint64_t> parameters_;
   std::vector<Region> regions_;
   std::vector<bool> has_waited_;  // Each thread of the block.
