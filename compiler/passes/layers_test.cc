@@ -70,4 +70,19 @@ TEST_F(RecogniseLayersTest, AQueryThatSeesNoKeyStillGetsZeros) {
   EXPECT_EQ(hlo_literal_get_double(expected, 0), 0);
 }
 
+TEST_F(RecogniseLayersTest, ATableIsMultipliedBeforeItsRowsAreRepeated) {
+  const auto with_nodes = [&](const std::string &nodes) {
+    return Run("table = f32[" + nodes + R"(,4] parameter(0)
+      ends = s32[8,1] parameter(1)
+      edges = f32[8,2] parameter(2)
+      w = f32[3,6] parameter(3)
+      rows = f32[8,4] gather(table, ends), offset_dims={1}, collapsed_slice_dims={0}, start_index_map={0}, index_vector_dim=1, slice_sizes={1,4}
+      both = f32[8,6] concatenate(edges, rows), dimensions={1}
+      ROOT y = f32[8,3] dot(both, w), lhs_contracting_dims={1}, rhs_contracting_dims={1})",
+               multiply_before_gathering);
+  };
+  EXPECT_EQ(with_nodes("4"), "add(dot(p2, slice(p3)), gather(dot(p0, slice(p3)), p1))");
+  EXPECT_EQ(with_nodes("5"), "dot(concatenate(p2, gather(p0, p1)), p3)");
+}
+
 }  // namespace

@@ -39,6 +39,7 @@ HloPass simplify_loops;
 HloPass hoist_loop_invariants;
 HloPass eliminate_dead_code;
 
+HloPass multiply_before_gathering;
 HloPass recognise_layers;  // Needs simplified arithmetic.
 
 // Canonical forms: the few shapes of each operation that a back end implements.

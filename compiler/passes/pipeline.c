@@ -54,6 +54,7 @@ static const NamedPass passes[] = {
     {PASS(expand_batch_norm_beyond_cudnn), ONLY_ON(DEVICE_GPU)},
     {OPTIMISE, ONLY_ON(DEVICE_GPU)},
     {PASS(recognise_layers)},
+    {PASS(multiply_before_gathering)},
     {PASS(find_prefix_reductions)},
     {DEVICE_PASS(expand_prefix_reductions)},
     {PASS(canonicalize_dots)},

@@ -1,7 +1,7 @@
 """Gathers and scatters."""
 
 import numpy as np
-from cases import array, bools, const, floats, ints, op
+from cases import array, bools, const, floats, graph, ints, op
 
 REPEATED = array([[1, -2, 1], [0, 0, 2]])
 BOX = [[[1, 1], [1, 2]], [[2, 1], [2, 2]]]
@@ -69,4 +69,16 @@ CASES = [
         pads=[1, 0, 1, 0],
     ),
     op("Col2Im", floats(1, 4, 5), [3, 3], [2, 2]).refused("must have 4 blocks"),
+    *(
+        graph(
+            "ScatterElements_of_rows",
+            f"t = Expand(x1, x3) "
+            f'y = ScatterElements<axis={axis}, reduction="{reduction}">(x0, t, x2)',
+            floats(3, 3),
+            array([[2], [-1], [0]]),
+            floats(3, width),
+            [3, width],
+        )
+        for axis, width, reduction in [(0, 3, "add"), (-2, 3, "max"), (0, 2, "add"), (1, 3, "add")]
+    ),
 ]

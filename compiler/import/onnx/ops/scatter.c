@@ -32,11 +32,29 @@ static Hlo *scatter(OnnxOp *op, Hlo *x, Hlo *indices, Hlo *updates) {
   return nn_scatter_nd(b, COMBINERS[reduction], x, indices, updates);
 }
 
+// PyTorch's scatter_add has an index for each element, so a sum of rows expands each row's index.
+static bool names_whole_rows(const Hlo *x, const Hlo *indices) {
+  if (indices->opcode != HLO_BROADCAST || hlo_element_count(indices) == 0) return false;
+  const Hlo *given = indices->operands[0];
+  return hlo_rank(given) > 0 && indices->dimensions.at[0] == 0 &&
+         hlo_element_count(given) == hlo_dim(indices, 0) &&
+         dims_equal(dims_erase(hlo_dims(indices), 0), dims_erase(hlo_dims(x), 0));
+}
+
 static void lower_scatter_elements(OnnxOp *op) {
   HloBuilder *b = op->builder;
   Hlo *x = onnx_input(op, 0), *updates = onnx_input(op, 2);
   Hlo *positions = onnx_element_positions(op, false);
   nn_check_dims(b, "the updates", updates, hlo_dims(positions));
+  if (hlo_failed(b)) return;
+  const Hlo *indices = onnx_input(op, 1);
+  if (onnx_axis(op, onnx_attr_int(op, "axis", 0), hlo_rank(x)) == 0 &&
+      names_whole_rows(x, indices)) {
+    Hlo *rows = hlo_reshape(b, indices->operands[0], DIMS(hlo_dim(indices, 0), 1));
+    rows = onnx_positive_indices(op, rows, DIMS(hlo_dim(x, 0)));
+    onnx_set_output(op, 0, scatter(op, x, rows, updates));
+    return;
+  }
   positions = hlo_reshape(b, positions, dims_concat(hlo_dims(positions), DIMS(1)));
   onnx_set_output(
       op, 0, hlo_reshape(b, scatter(op, onnx_flattened(b, x), positions, updates), hlo_dims(x)));
