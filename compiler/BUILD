@@ -45,6 +45,7 @@ c_library(
         "//compiler/plan",
         "//compiler/plan:rematerialise",
         "//compiler/plan:schedule",
+        "//compiler/select",
         "//compiler/support:spelling",
     ],
 )

@@ -22,6 +22,7 @@
 #include "compiler/plan/printer.h"
 #include "compiler/plan/rematerialise.h"
 #include "compiler/plan/schedule.h"
+#include "compiler/select/winograd.h"
 #include "compiler/support/clock.h"
 #include "compiler/support/mapped_file.h"
 #include "compiler/support/spelling.h"
@@ -54,19 +55,33 @@ bool compiles_for_cuda(const CompileOptions *options) {
   return options->device && strcmp(options->device, "cuda") == 0;
 }
 
+static bool computes_in(const CompileOptions *options, const char *type) {
+  return strcmp(options->compute_type ? options->compute_type : "f32", type) == 0;
+}
+
+static bool choose_gpu(Compilation *c) {
+  const bool needs_bf16 = computes_in(c->options, "bf16");
+  const char *arch = !c->options->cuda.arch && needs_bf16 ? "sm_80" : c->options->cuda.arch;
+  Target *gpu = ptx_target_create(c->target, arch, c->arena, c->diagnostics);
+  if (gpu == NULL) return false;
+  gpu->device.gpu.prefers_libraries = c->options->cuda.prefers_libraries;
+  gpu->device.gpu.times_each_instruction = c->options->xla_hlo_profile;
+  c->gpu = gpu;
+  c->kernels.device = &gpu->device;
+  return !needs_bf16 || device_multiplies_bf16(&c->gpu->device) ||
+         report_error(c->diagnostics, "--compute_type=bf16 needs --cuda_arch=sm_80 or later");
+}
+
 static bool choose_device(Compilation *c) {
   const CompileOptions *options = c->options;
-  if (compiles_for_cuda(options)) {
-    Target *gpu = ptx_target_create(c->target, options->cuda.arch, c->arena, c->diagnostics);
-    if (gpu == NULL) return false;
-    gpu->device.gpu.prefers_libraries = options->cuda.prefers_libraries;
-    gpu->device.gpu.times_each_instruction = options->xla_hlo_profile;
-    c->gpu = gpu;
-    c->kernels.device = &gpu->device;
-    return true;
-  }
+  if (compiles_for_cuda(options)) return choose_gpu(c);
   if (options->device && strcmp(options->device, "cpu") != 0) {
     return report_error(c->diagnostics, "--device=%s: it must be cpu or cuda", options->device);
+  }
+  if (computes_in(options, "bf16") && !device_multiplies_bf16(&c->target->device)) {
+    report_warning(c->diagnostics,
+                   "--compute_type=bf16 changes nothing, since this CPU has neither AVX-512 BF16 "
+                   "nor Arm's BF16");
   }
   return (!options->cuda.arch && !options->cuda.allows_tf32 && !options->cuda.prefers_libraries) ||
          report_error(c->diagnostics,
@@ -75,12 +90,12 @@ static bool choose_device(Compilation *c) {
 
 static bool check_compute_type(const Compilation *c) {
   const CompileOptions *options = c->options;
-  if (!options->compute_type || strcmp(options->compute_type, "f32") == 0) {
+  if (computes_in(options, "f32") || computes_in(options, "bf16")) {
     return !options->calibration ||
            report_error(c->diagnostics, "--calibration needs --compute_type=int8");
   }
-  if (strcmp(options->compute_type, "int8") != 0) {
-    return report_error(c->diagnostics, "--compute_type=%s: it must be f32 or int8",
+  if (!computes_in(options, "int8")) {
+    return report_error(c->diagnostics, "--compute_type=%s: it must be f32, bf16 or int8",
                         options->compute_type);
   }
   if (compiles_for_cuda(options))
@@ -161,13 +176,26 @@ static bool is_short_of_memory(const Compilation *c) {
   return c->options->memory_limit > 0 || device_is_microcontroller(&c->target->device);
 }
 
+static bool allow_rounding(Compilation *c, HloModule *module) {
+  const Device *device = c->kernels.device;
+  if (computes_in(c->options, "bf16") && device_multiplies_bf16(device)) {
+    hlo_module_allow_rounding(module, HLO_MAY_ROUND_TO_BF16);
+    if (is_for_gpu(c) || c->kernels.no_winograd) return true;
+    if (!run_passes_through_layouts(module, device, c->diagnostics)) return false;
+    keep_winograd_in_f32(module, device);
+  } else if (c->options->cuda.allows_tf32) {
+    hlo_module_allow_rounding(module, HLO_MAY_ROUND_TO_TF32);
+  }
+  return true;
+}
+
 static bool optimise(Compilation *c) {
   const HloProgram *program = &c->artifacts->program;
   for (int i = 0; i < program->functions.count; i++) {
     HloModule *module = program->functions.at[i]->module;
     module->is_short_of_memory = is_short_of_memory(c);
-    if (c->options->cuda.allows_tf32) hlo_module_allow_rounding(module, HLO_MAY_ROUND_TO_TF32);
-    if (!run_passes(module, c->kernels.device, c->options->xla_dump_to, &c->metadata.passes,
+    if (!allow_rounding(c, module) ||
+        !run_passes(module, c->kernels.device, c->options->xla_dump_to, &c->metadata.passes,
                     c->diagnostics))
       return name_file_in_errors(c);
   }

@@ -18,7 +18,7 @@ typedef struct CompileOptions {
   const char *target_features;
   const char *device;  // "cpu", the default, or "cuda".
   CudaOptions cuda;
-  const char *compute_type;  // "f32", the default, or "int8".
+  const char *compute_type;  // "f32", the default, "bf16" or "int8".
   const char *calibration;
   const char *xla_dump_to;
   int64_t memory_limit;  // On the arena, in bytes; 0 for none.

@@ -84,6 +84,18 @@ def attention(
     return [*results, attend(z, z[::-1], -z), attend(z[..., :32], z[..., 32:64], z[..., 96:])]
 
 
+def narrow_products(a: Any = (3, 50, 70), b: Any = (3, 70, 30), x: Any = (2, 8, 9, 9)) -> Results:
+    """The operands are rounded alike everywhere, and their products are exact in f32."""
+    results = []
+    for narrow in (jnp.float16, jnp.bfloat16):
+        left, right, image = (array.astype(narrow) for array in (a, b, x))
+        pairs = [(left, right), (left[1, :, 1:], right[1, 1:]), (left[0].T, left[1])]
+        results += [jnp.matmul(p, q, preferred_element_type=a.dtype) for p, q in pairs]
+        taps = image[:, :, :3, :3]
+        results += [lax.conv(image, taps, (1, 1), "SAME", preferred_element_type=a.dtype)]
+    return results
+
+
 def control_flow(x: Any = (16, 16)) -> Results:
     def halve(y: Any) -> Any:
         return lax.cond(y.sum() > 0, lambda: y / 2, lambda: -y / 2)
@@ -116,6 +128,7 @@ CHECKS: list[Callable[..., Results]] = [
     products,
     convolutions,
     attention,
+    narrow_products,
     control_flow,
     recurrence,
 ]

@@ -12,6 +12,23 @@ c_library(
 )
 
 c_library(
+    name = "comparison",
+    srcs = [
+        "comparison.c",
+        "loss.c",
+    ],
+    hdrs = [
+        "comparison.h",
+        "loss.h",
+    ],
+    visibility = ["//compiler/cli:__pkg__"],
+    deps = [
+        ":findings",
+        "//compiler/hlo",
+    ],
+)
+
+c_library(
     name = "calibrate",
     srcs = [
         "calibrate.c",
@@ -19,8 +36,6 @@ c_library(
         "histogram.h",
         "layers.c",
         "layers.h",
-        "loss.c",
-        "loss.h",
         "samples.c",
         "samples.h",
         "trial.c",
@@ -31,6 +46,7 @@ c_library(
     ],
     visibility = ["//compiler:__pkg__"],
     deps = [
+        ":comparison",
         ":findings",
         "//compiler/codegen:loader",
         "//compiler/hlo",

@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "compiler/calibrate/comparison.h"
 #include "compiler/calibrate/histogram.h"
 #include "compiler/calibrate/layers.h"
 #include "compiler/calibrate/loss.h"
@@ -126,43 +127,7 @@ static bool judge_layers(Calibration *c, Trial *trial, Arena *arena) {
   return true;
 }
 
-typedef struct Tally {
-  Energy energy;
-  double greatest_difference;
-  double compared, agreed;
-} Tally;
-
-static int64_t argmax(const HloLiteral *values, int64_t start, int64_t count) {
-  int64_t best = start;
-  for (int64_t i = start; i < start + count; i++) {
-    if (hlo_literal_get_double(values, i) > hlo_literal_get_double(values, best)) best = i;
-  }
-  return best;
-}
-
-static void compare(const HloLiteral *reference, const HloLiteral *values, Tally *tally) {
-  const Dims dims = reference->shape.dims;
-  const int64_t size = dims_product(dims), row = dims.count > 0 ? dims.at[dims.count - 1] : 1;
-  const bool is_integer = hlo_type_is(reference->shape.type, HLO_KIND_BITS);
-  for (int64_t i = 0; i < size; i++) {
-    const double was = hlo_literal_get_double(reference, i), is = hlo_literal_get_double(values, i);
-    const bool is_same = was == is || (isnan(was) && isnan(is));
-    const double difference = is_same ? 0 : isnan(is - was) ? INFINITY : fabs(is - was);
-    tally->energy.change += difference * difference;
-    if (isfinite(was)) tally->energy.original += was * was;
-    tally->greatest_difference = fmax(tally->greatest_difference, difference);
-    if (!is_integer && (row == 1 || i % row != 0)) continue;
-    tally->compared++;
-    tally->agreed += is_integer ? is_same : argmax(reference, i, row) == argmax(values, i, row);
-  }
-}
-
-static void note_result(Calibration *c, const HloResult *result, Tally tally) {
-  const ResultFinding finding = {.name = *result->name ? result->name : result->node,
-                                 .error = energy_error(tally.energy),
-                                 .greatest_difference = tally.greatest_difference,
-                                 .agreement = tally.compared ? tally.agreed / tally.compared : NAN,
-                                 .is_integer = hlo_type_is(result->shape.type, HLO_KIND_BITS)};
+static void note_result(Calibration *c, ResultFinding finding) {
   VECTOR_PUSH(c->function->module->arena, &c->findings->results, finding);
   if (finding.is_integer || finding.error <= MOST_QUIET_RESULT_ERROR) return;
   report_warning(c->diagnostics,
@@ -174,16 +139,17 @@ static void note_result(Calibration *c, const HloResult *result, Tally tally) {
 static bool measure_results(Calibration *c, Trial *trial, Arena *arena) {
   if (!trial_compile(trial, c->compiler, c->diagnostics)) return false;
   const int results = c->function->results.count;
-  Tally *tallies = ARENA_ARRAY(arena, Tally, results);
+  Comparison *comparisons = ARENA_ARRAY(arena, Comparison, results);
   for (int64_t sample = 0; sample < c->samples.count; sample++) {
     if (!trial_run(trial, &c->samples, sample, c->diagnostics)) return false;
     for (int i = 0; i < results; i++) {
       HloLiteral *values = copy_result(c, trial, i);
-      compare(c->references[sample * results + i], values, &tallies[i]);
+      comparison_add(&comparisons[i], c->references[sample * results + i], values);
       hlo_literal_release(values);
     }
   }
-  for (int i = 0; i < results; i++) note_result(c, &c->function->results.at[i], tallies[i]);
+  for (int i = 0; i < results; i++)
+    note_result(c, comparison_finding(&comparisons[i], &c->function->results.at[i]));
   return true;
 }
 

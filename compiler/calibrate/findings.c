@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "compiler/support/text.h"
-
 enum { MOST_LISTED_LAYERS = 10 };
 
 void findings_write_json(json_t *object, const Findings *findings) {
@@ -29,7 +27,7 @@ void findings_write_json(json_t *object, const Findings *findings) {
   }
 }
 
-static void print_result(Text *text, int index, const ResultFinding *result) {
+void findings_print_result(Text *text, int index, const ResultFinding *result) {
   text_printf(text, "  result%d (%s): ", index, result->name);
   if (result->is_integer) {
     text_printf(text, "%.4g%% of its elements are unchanged\n", 100 * result->agreement);
@@ -59,7 +57,7 @@ const char *findings_summary(Arena *arena, const Findings *findings) {
               findings->layers.count - left_count, findings->layers.count, findings->samples,
               findings->samples == 1 ? "" : "s");
   for (int i = 0; i < findings->results.count; i++)
-    print_result(&text, i, &findings->results.at[i]);
+    findings_print_result(&text, i, &findings->results.at[i]);
   text_append(&text, text_string(&left));
   return text_string(&text);
 }

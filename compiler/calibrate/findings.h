@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "compiler/support/json.h"
+#include "compiler/support/text.h"
 
 // An error is the root mean square of the change, over that of the f32 model's values. A figure
 // that was not measured is NaN.
@@ -30,6 +31,7 @@ typedef struct Findings {
 } Findings;
 
 void findings_write_json(json_t *object, const Findings *findings);
-const char *findings_summary(Arena *arena, const Findings *findings);  // Whole lines.
+const char *findings_summary(Arena *arena, const Findings *findings);            // Whole lines.
+void findings_print_result(Text *text, int index, const ResultFinding *result);  // One of those.
 
 #endif

@@ -64,6 +64,7 @@ c_library(
         "//compiler:compile",
         "//compiler:version",
         "//compiler/artifacts:metadata",
+        "//compiler/calibrate:comparison",
         "//compiler/import/numpy:npy",
         "//compiler/import/onnx",
         "//compiler/import/saved_model",

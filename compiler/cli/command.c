@@ -64,7 +64,7 @@ void declare_code_flags(FlagSet *flags, CompileOptions *options) {
   flag_bool(flags, "xla_embed_ir_in_executable", &options->cuda.embeds_ir,
             "Appends the kernels' LLVM IR to the PTX, as comments");
   flag_string(flags, "compute_type=TYPE", &options->compute_type,
-              "f32, the default, or int8, which quantises the model");
+              "f32, the default; bf16, for dots and convolutions; or int8, which quantises");
   flag_string(flags, "calibration=FILE", &options->calibration,
               "Sample inputs (.npz), from which int8 takes its ranges");
   flag_positive(flags, "memory_limit=BYTES", &options->memory_limit,

@@ -1,6 +1,8 @@
 // kiln run
 #include <inttypes.h>
+#include <string.h>
 
+#include "compiler/calibrate/comparison.h"
 #include "compiler/cli/command.h"
 #include "compiler/cli/loaded_model.h"
 #include "compiler/import/numpy/npy.h"
@@ -11,6 +13,7 @@ typedef struct RunSettings {
   CompileOptions options;
   const char *out_dir;
   int64_t runs;
+  bool compares;
 } RunSettings;
 
 static void *declare(FlagSet *flags) {
@@ -20,6 +23,8 @@ static void *declare(FlagSet *flags) {
   flag_string(flags, "out_dir=DIR", &settings->out_dir, "Writes result0.npy, result1.npy, ...");
   flag_positive(flags, "runs=N", &settings->runs,
                 "Runs N times, keeping variables and state. Default: 1");
+  flag_bool(flags, "compare", &settings->compares,
+            "Also runs the model in plain f32, and prints each result's error");
   return settings;
 }
 
@@ -61,17 +66,68 @@ static bool write_results(const LoadedModel *model, const char *directory,
          file_write_all(files, function->results.count, diagnostics);
 }
 
+static LoadedModel *compile_and_run(CompileOptions options, int64_t runs,
+                                    const StringVector *inputs, Diagnostics *diagnostics) {
+  LoadedModel *model = loaded_model_create(diagnostics->arena, options, diagnostics);
+  if (!model || !loaded_model_read_inputs(model, inputs, diagnostics)) return NULL;
+  for (int64_t i = 0; i < runs; i++) {
+    if (!loaded_model_run(model, diagnostics)) return NULL;
+  }
+  return model;
+}
+
+static bool is_narrowed(const CompileOptions *options) {
+  return options->cuda.allows_tf32 ||
+         (options->compute_type && strcmp(options->compute_type, "f32") != 0);
+}
+
+static CompileOptions in_f32(CompileOptions options) {
+  options.compute_type = options.calibration = options.xla_dump_to = NULL;
+  options.cuda.allows_tf32 = false;
+  options.memory_limit = 0;
+  return options;
+}
+
+// Each part of a complex element is a row by itself, which has no argmax to compare.
+static HloLiteral *copy_result(const LoadedModel *model, int index, Arena *arena) {
+  const HloShape *shape = &model->artifacts.function->results.at[index].shape;
+  const HloType type = hlo_type_component(shape->type);
+  const Dims dims = type == shape->type ? shape->dims : DIMS(2 * dims_product(shape->dims), 1);
+  return hlo_literal_release_with(
+      arena, hlo_literal_from(type, dims, kiln_result_data(&model->instance, index)));
+}
+
+static void print_errors(const LoadedModel *model, const LoadedModel *reference, Arena *arena) {
+  const HloFunction *function = model->artifacts.function;
+  Text text = {.arena = arena};
+  for (int i = 0; i < function->results.count; i++) {
+    Comparison comparison = {0};
+    comparison_add(&comparison, copy_result(reference, i, arena), copy_result(model, i, arena));
+    const ResultFinding finding = comparison_finding(&comparison, &function->results.at[i]);
+    findings_print_result(&text, i, &finding);
+  }
+  printf("Against f32:\n%s", text_string(&text));
+}
+
 static bool run(void *declared, const StringVector *inputs, Diagnostics *diagnostics) {
   const RunSettings *settings = declared;
-  LoadedModel *model = loaded_model_create(diagnostics->arena, settings->options, diagnostics);
-  if (!model || !loaded_model_read_inputs(model, inputs, diagnostics)) return false;
-  for (int64_t i = 0; i < settings->runs; i++) {
-    if (!loaded_model_run(model, diagnostics)) return false;
+  if (settings->compares && !is_narrowed(&settings->options)) {
+    return report_error(diagnostics,
+                        "--compare needs --compute_type=bf16, --compute_type=int8 or --cuda_tf32");
   }
+  const LoadedModel *model =
+      compile_and_run(settings->options, settings->runs, inputs, diagnostics);
+  if (!model) return false;
   const HloFunction *function = model->artifacts.function;
   for (int i = 0; i < function->results.count; i++) {
     print_result(&function->results.at[i], i, kiln_result_data(&model->instance, i),
                  diagnostics->arena);
+  }
+  if (settings->compares) {
+    const LoadedModel *reference =
+        compile_and_run(in_f32(settings->options), settings->runs, inputs, diagnostics);
+    if (!reference) return false;
+    print_errors(model, reference, diagnostics->arena);
   }
   return !settings->out_dir || write_results(model, settings->out_dir, diagnostics);
 }

@@ -55,18 +55,29 @@ static void pack_panels(const WeightLayout *weights, const char *values, char *p
   }
 }
 
+// One term of one panel, into its place in each word.
+static void pack_word_parts(const WeightLayout *weights, const char *from, int64_t columns,
+                            char *to) {
+  const int64_t pitch = weights->given.column_pitch;
+  if (weights->word_part == HLO_S8) {
+    for (int64_t i = 0; i < columns; ++i) to[i * BYTES_IN_A_WORD] = from[i * pitch];
+  } else {
+    for (int64_t i = 0; i < columns; ++i) memcpy(to + i * BYTES_IN_A_WORD, from + 2 * i * pitch, 2);
+  }
+}
+
 static void pack_words(const WeightLayout *weights, const char *values, char *packed) {
+  const int64_t parts = weights_in_an_element(weights), bytes = BYTES_IN_A_WORD / parts;
   for (int64_t group = 0; group < weights->groups; ++group) {
-    for (int64_t term = 0; term < weights->terms * BYTES_IN_A_WORD; ++term) {
-      const char *from =
-          values + group * weights->given.group_pitch + term * weights->given.term_pitch;
+    for (int64_t term = 0; term < weights->terms * parts; ++term) {
+      const int64_t given = group * weights->given.group_pitch + term * weights->given.term_pitch;
       const int64_t word =
-          group * weight_group_pitch(weights) + term / BYTES_IN_A_WORD * weight_term_pitch(weights);
+          group * weight_group_pitch(weights) + term / parts * weight_term_pitch(weights);
       for (int64_t first = 0; first < weights->columns; first += weights->panel_width) {
-        char *to = packed + (word + weight_column_offset(weights, first)) * BYTES_IN_A_WORD +
-                   term % BYTES_IN_A_WORD;
-        for (int64_t i = 0; i < min_int(weights->panel_width, weights->columns - first); ++i)
-          to[i * BYTES_IN_A_WORD] = from[(first + i) * weights->given.column_pitch];
+        pack_word_parts(weights, values + (given + first * weights->given.column_pitch) * bytes,
+                        min_int(weights->panel_width, weights->columns - first),
+                        packed + (word + weight_column_offset(weights, first)) * BYTES_IN_A_WORD +
+                            term % parts * bytes);
       }
     }
   }
@@ -124,7 +135,7 @@ static void transform_weights(const WeightLayout *w, const UnalignedFloat *value
 void pack_weights(const WeightLayout *layout, const void *values, void *packed) {
   if (layout->form == WEIGHTS_TRANSFORMED) {
     transform_weights(layout, values, packed);
-  } else if (layout->has_words_of_bytes) {
+  } else if (layout->has_words) {
     pack_words(layout, values, packed);
   } else {
     pack_panels(layout, values, packed);

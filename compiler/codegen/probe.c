@@ -72,18 +72,19 @@ static void print_assembly(LLVMMemoryBufferRef assembly) {
   fwrite(LLVMGetBufferStart(assembly), 1, LLVMGetBufferSize(assembly), stderr);
 }
 
+// `second` may be null.
 static _Noreturn void run_child(MachineFactory *create_machine, const void *context,
-                                bool with_integers, int output) {
+                                const char *first, const char *second, int output) {
   dup2(output, STDERR_FILENO);
   LLVMResetFatalErrorHandler();
   LLVMInstallFatalErrorHandler(fail_in_child);
   LLVMTargetMachineRef machine = create_machine(context);
   if (!machine) fail_in_child("LLVM cannot generate code for it");
-  compile_probe(machine, PROBE, LLVMObjectFile);
-  LLVMMemoryBufferRef floats = compile_probe(machine, PROBE, LLVMAssemblyFile);
+  compile_probe(machine, first, LLVMObjectFile);
+  LLVMMemoryBufferRef assembly = compile_probe(machine, first, LLVMAssemblyFile);
   fputs(ASSEMBLY_MARK, stderr);
-  print_assembly(floats);
-  if (with_integers) print_assembly(compile_probe(machine, INTEGER_PROBE, LLVMAssemblyFile));
+  print_assembly(assembly);
+  if (second) print_assembly(compile_probe(machine, second, LLVMAssemblyFile));
   _exit(0);
 }
 
@@ -97,15 +98,15 @@ static void read_to_end(int input, Text *text) {
   }
 }
 
-bool probe_machine(MachineFactory *create_machine, const void *context, bool with_integers,
-                   Text *output) {
+static bool compile_in_child(MachineFactory *create_machine, const void *context, const char *first,
+                             const char *second, Text *output) {
   int ends[2];
   if (pipe(ends) != 0) {
     text_printf(output, "cannot create a pipe: %s", strerror(errno));
     return false;
   }
   pid_t child = fork();
-  if (child == 0) run_child(create_machine, context, with_integers, ends[1]);
+  if (child == 0) run_child(create_machine, context, first, second, ends[1]);
   if (child < 0) text_printf(output, "cannot start a process: %s", strerror(errno));
   close(ends[1]);
   read_to_end(ends[0], output);
@@ -113,4 +114,23 @@ bool probe_machine(MachineFactory *create_machine, const void *context, bool wit
   if (child > 0) waitpid(child, NULL, 0);
   if (output->length == 0) text_append(output, "LLVM crashes on it");
   return strncmp(text_string(output), ASSEMBLY_MARK, strlen(ASSEMBLY_MARK)) == 0;
+}
+
+bool probe_machine(MachineFactory *create_machine, const void *context, bool with_integers,
+                   Text *output) {
+  return compile_in_child(create_machine, context, PROBE, with_integers ? INTEGER_PROBE : NULL,
+                          output);
+}
+
+bool probe_multiply(MachineFactory *create_machine, const void *context, const char *intrinsic,
+                    const char *element, int floats, Arena *arena) {
+  const char *sum = arena_printf(arena, "<%d x float>", floats);
+  const char *factor = arena_printf(arena, "<%d x %s>", 2 * floats, element);
+  const char *probe = arena_printf(arena,
+                                   "define %s @multiply(%s %%sum, %s %%x) {\n"
+                                   "  %%more = call %s @%s(%s %%sum, %s %%x, %s %%x)\n"
+                                   "  ret %s %%more\n"
+                                   "}\n",
+                                   sum, sum, factor, sum, intrinsic, sum, factor, factor, sum);
+  return compile_in_child(create_machine, context, probe, NULL, &(Text){.arena = arena});
 }

@@ -16,4 +16,9 @@ typedef LLVMTargetMachineRef MachineFactory(const void *context);
 bool probe_machine(MachineFactory *create_machine, const void *context, bool with_integers,
                    Text *output);
 
+// Whether the CPU has an intrinsic that adds products of two vectors of `half` or `bfloat` to half
+// as many floats.
+bool probe_multiply(MachineFactory *create_machine, const void *context, const char *intrinsic,
+                    const char *element, int floats, Arena *arena);
+
 #endif

@@ -165,6 +165,25 @@ static bool check_triple(const char *triple, const char *as_given, Diagnostics *
   return true;
 }
 
+static WordMultiplyName if_present(const Target *target, WordMultiplyName name, const char *element,
+                                   Arena *arena) {
+  const WordMultiply *row = word_multiply(name);
+  return probe_multiply(create_machine, target, row->intrinsic, element, row->lanes, arena)
+             ? name
+             : NO_WORD_MULTIPLY;
+}
+
+// LLVM picks none of these for plain arithmetic, so the probe's assembly cannot show them.
+static void probe_float_multiplies(Target *target, Arena *arena) {
+  Cpu *cpu = &target->device.cpu;
+  if (cpu->byte_multiply == BYTES_AVX512_VNNI || cpu->byte_multiply == BYTES_AVX512) {
+    cpu->bf16_multiply = if_present(target, BF16_AVX512, "bfloat", arena);
+  } else if (triple_matches(target->triple, "a*64*") && cpu->byte_multiply != NO_WORD_MULTIPLY) {
+    cpu->bf16_multiply = if_present(target, BF16_NEON, "bfloat", arena);
+    cpu->f16_multiply = if_present(target, F16_NEON, "half", arena);
+  }
+}
+
 static bool probe_target(Target *target, Arena *arena, Diagnostics *diagnostics) {
   Text output = {.arena = arena};
   bool may_multiply_bytes = false;
@@ -186,6 +205,7 @@ static bool probe_target(Target *target, Arena *arena, Diagnostics *diagnostics)
   }
   target->device =
       (Device){.kind = DEVICE_CPU, .cpu = describe_cpu(target->triple, text_string(&output))};
+  probe_float_multiplies(target, arena);
   return true;
 }
 
@@ -236,6 +256,7 @@ Target *target_create(Arena *arena, const char *triple, const char *cpu_name, co
   target->has_levels = triple_matches(target->triple, "x86_64-*") &&
                        !triple_matches(target->triple, "*x32") && !*target->cpu_name &&
                        !*target->features;
+  if (target->has_levels) target->device.cpu.bf16_multiply = BF16_EXPANDED;
   create_llvm_objects(target, arena);
   return read_data_layout(target, diagnostics) ? target : NULL;
 }

@@ -36,7 +36,7 @@ typedef enum WordOperation {
   WIDENS_PAIRS,        // instruction(products of halves), which is then added.
   ADDS_WIDENED_PAIRS,  // instruction(sum, products of halves)
   ADDS_ACROSS_WORDS,   // instruction(products of several words), which is added to one lane.
-  ADDS_TWO_PRODUCTS,   // instruction(sum, inputs, weights), of floats.
+  ADDS_TWO_PRODUCTS,   // instruction(sum, weights, inputs), of floats.
   ADDS_LOW_AND_HIGH,   // The same, for the low half of each vector. Its twin takes the high half.
   ADDS_WIDE_HALVES,    // A multiply-add in f32, for each half.
 } WordOperation;

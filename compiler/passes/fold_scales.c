@@ -120,11 +120,15 @@ static Hlo *scale_weights(HloBuilder *b, const Hlo *product, HloOpcode opcode, H
                    (Hlo *[]){product->operands[0], hlo_binary(b, opcode, weights, spread)});
 }
 
-// Weights that have other users would be stored twice.
+// Weights that have other users would be stored twice, and those of 16 bits rounded again.
 static bool can_scale(const HloRewriter *rewriter, Layer layer, HloOpcode opcode,
                       const Hlo *scale) {
   const Hlo *weights = layer.product->operands[1];
   if (weights->opcode != HLO_CONSTANT || hlo_use_count(rewriter, weights) != 1) return false;
+  if (hlo_type(weights) != hlo_type(layer.product) || layer.product->precision == HLO_HOLDS_BF16 ||
+      layer.product->precision == HLO_HOLDS_F16) {
+    return false;
+  }
   for (int64_t n = 0; layer.bias != NULL && n < hlo_dim(layer.product, -1); n++) {
     if (grows_too_far(fabs(value_for(layer.bias, n)), factor_for(opcode, scale, n))) return false;
   }

@@ -5,7 +5,8 @@
 
 #include "compiler/passes/pipeline.h"
 
-HloPass inline_calls;  // And copies, and fusions that the input came with.
+HloPass inline_calls;            // And copies, and fusions that the input came with.
+DevicePass find_narrow_factors;  // For narrow_float_products, before anything widens them.
 
 // From floats between dequantise and quantise to integer layers. Folding would hide the weights'
 // levels, so these come first.
@@ -57,6 +58,7 @@ HloPass batch_sequence_products;  // Needs canonical dots.
 DevicePass rescale_in_floats;
 DevicePass rescale_in_words;
 DevicePass narrow_integer_products;  // Needs canonical forms and folded constants.
+DevicePass narrow_float_products;    // So does this.
 DevicePass fuse_attention;           // Only fuse_instructions may follow it.
 DevicePass fuse_instructions;
 

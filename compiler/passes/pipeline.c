@@ -37,6 +37,7 @@ static const NamedPass optimisations[] = {
 
 static const NamedPass passes[] = {
     {PASS(inline_calls)},
+    {DEVICE_PASS(find_narrow_factors)},
     {PASS(sink_dequantisation), ONLY_ON(DEVICE_CPU)},
     {DEVICE_PASS(requantise_in_integers), ONLY_ON(DEVICE_CPU)},
     {PASS(fold_zero_points), ONLY_ON(DEVICE_CPU)},
@@ -70,6 +71,7 @@ static const NamedPass passes[] = {
     {OPTIMISE},
     {DEVICE_PASS(rescale_in_floats), ONLY_ON(DEVICE_CPU)},
     {DEVICE_PASS(narrow_integer_products), ONLY_ON(DEVICE_CPU)},
+    {DEVICE_PASS(narrow_float_products)},
     {OPTIMISE},
     {DEVICE_PASS(rescale_in_words), ONLY_ON(DEVICE_CPU)},
     {PASS(split_wide_concatenations)},

@@ -36,8 +36,9 @@ static void print_tile(Text *text, const Contraction *c) {
 }
 
 static void print_layout(Text *text, const WeightLayout *layout) {
-  text_printf(text, ", %s weights ",
-              layout->has_words_of_bytes ? "s8x4" : hlo_type_name(layout->type));
+  text_printf(text, ", %s", hlo_type_name(weight_given_type(layout)));
+  if (layout->has_words) text_printf(text, "x%d", weights_in_an_element(layout));
+  text_append(text, " weights ");
   if (layout->form == WEIGHTS_AS_GIVEN) {
     text_append(text, "as given");
     return;
@@ -81,7 +82,9 @@ static void print_choices(Text *text, const Kernel *kernel) {
     print_tile(text, c);
     text_printf(text, ", block %" PRId64 "x%" PRId64, c->tiling.block_tiles,
                 c->tiling.block_columns);
-    if (c->multiply != NULL) text_printf(text, ", bytes by %s", c->multiply->name);
+    if (c->multiply != NULL)
+      text_printf(text, ", %s by %s", c->sum_type == HLO_S32 ? "bytes" : "pairs",
+                  c->multiply->name);
     print_layout(text, &c->weights);
     if (c->packs_at_run_time) text_append(text, " packed at run time");
     if (c->tiling.prefetches) text_append(text, ", prefetched");

@@ -157,7 +157,7 @@ def tf_library(
       jobs: The CPUs that compiling uses and declares: 1, 2, 4, 8 or 16. The default is 2.
       external_data: The files that hold an ONNX model's weights. The default is the source files
         beside `graph` that are named as exporters name them: `<graph>.data` and `<graph>_data*`.
-      compute_type: "f32", the default, or "int8", which quantises the model.
+      compute_type: "f32", the default; "bf16", in which dots and convolutions then multiply; or "int8", which quantises the model.
       calibration: For int8, a .npz file of sample inputs.
       cuda_libdevice: NVIDIA's libdevice.10.bc, in place of the host's CUDA Toolkit's.
     """
@@ -166,7 +166,7 @@ def tf_library(
     _check(name, mlir_components in [None, "None", "Bridge"], 'mlir_components must be "None" or "Bridge"')
     _check(name, type(xla_flags) in ["NoneType", "string"], "xla_flags must be one string")
     _check(name, type(target_triple) in ["NoneType", "string", "select"], "target_triple must be a string or a select()")
-    _check(name, compute_type in [None, "f32", "int8"], 'compute_type must be "f32" or "int8"')
+    _check(name, compute_type in [None, "f32", "bf16", "int8"], 'compute_type must be "f32", "bf16" or "int8"')
     _check(name, compute_type != "int8" or calibration, 'compute_type = "int8" needs calibration, a .npz file of sample inputs')
     profiling = enable_xla_hlo_profiling or enable_profiling
     _check(name, "select" not in [type(flag) for flag in [profiling, cuda_tf32, gen_test, gen_benchmark, gen_compiler_log]], "a switch cannot be a select(): put --xla_hlo_profile in tfcompile_flags")

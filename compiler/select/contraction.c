@@ -68,6 +68,7 @@ static void describe_axes(const Hlo *convolution, Contraction *c) {
       c->row = axis;
     }
   }
+  for (int i = 0; i < c->line_axis_count; ++i) c->lines *= c->line_axes[i].outputs;
 }
 
 static void describe_convolution(const Hlo *convolution, Contraction *c) {
@@ -89,16 +90,28 @@ static void describe_convolution(const Hlo *convolution, Contraction *c) {
 }
 
 // A row of taps over one channel, with no padding, reads one run of the input.
-static bool has_taps_in_words(const Contraction *c) {
+static bool has_taps_in_words(const Contraction *c, int parts) {
   const Axis *row = &c->row;
-  return c->depth == 1 && row->input_pitch == 1 && row->taps % BYTES_IN_A_WORD == 0 &&
-         row->dilation == 1 && row->padding == 0 &&
-         (row->outputs - 1) * row->stride + row->taps <= row->inputs;
+  return c->depth == 1 && row->input_pitch == 1 && row->taps % parts == 0 && row->dilation == 1 &&
+         row->padding == 0 && (row->outputs - 1) * row->stride + row->taps <= row->inputs;
 }
 
-static bool suits(const WordMultiply *multiply, const Contraction *c) {
-  return multiply != NULL && c->sum_type == HLO_S32 && c->weights.type == HLO_S8 &&
-         hlo_type_bytes(c->input_type) == 1 && !c->is_depthwise &&
+const WordMultiply *word_multiply_for(const Device *device, HloType input_type) {
+  const Cpu *cpu = &device->cpu;
+  if (input_type == HLO_BF16) return word_multiply(cpu->bf16_multiply);
+  if (input_type == HLO_F16) return word_multiply(cpu->f16_multiply);
+  return hlo_type_bytes(input_type) == 1 ? word_multiply(cpu->byte_multiply) : NULL;
+}
+
+static bool is_read_little(const Contraction *c) {
+  return c->lines * c->row.outputs <= IN_PLACE_ROWS;
+}
+
+static bool suits(const WordMultiply *multiply, const Contraction *c, bool has_constant_weights) {
+  if (multiply == NULL || c->is_depthwise) return false;
+  if (c->sum_type == HLO_F32)
+    return has_constant_weights || c->weights.given.column_pitch != 1 || !is_read_little(c);
+  return c->sum_type == HLO_S32 && c->weights.type == HLO_S8 &&
          multiply->inputs != (c->input_type == HLO_S8 ? UNSIGNED_INPUTS : SIGNED_INPUTS);
 }
 
@@ -116,25 +129,28 @@ static bool pairs_fit_16_bits(const WeightLayout *layout, const int8_t *weights)
   return true;
 }
 
-static void take_bytes_in_words(Contraction *c, const HloLiteral *constant_weights,
+static void take_terms_in_words(Contraction *c, const HloLiteral *constant_weights,
                                 const Device *device) {
-  const WordMultiply *multiply = word_multiply(device->cpu.byte_multiply);
-  if (!suits(multiply, c)) return;
-  if (has_taps_in_words(c)) {
+  const WordMultiply *multiply = word_multiply_for(device, c->input_type);
+  if (!suits(multiply, c, constant_weights != NULL)) return;
+  const int parts = BYTES_IN_A_WORD / hlo_type_bytes(c->input_type);
+  if (has_taps_in_words(c, parts)) {
     c->depth = c->row.taps;
     c->row.taps = 1;
   }
-  if (c->depth % BYTES_IN_A_WORD != 0 || c->depth_pitch != 1) return;
+  if (c->depth % parts != 0 || c->depth_pitch != 1) return;
+  WeightLayout *weights = &c->weights;
   c->multiply = multiply;
-  c->weights.groups = c->groups;
-  c->weights.columns = c->columns;
-  c->weights.pairs_fit_16_bits =
-      constant_weights != NULL && pairs_fit_16_bits(&c->weights, constant_weights->data);
-  c->depth /= BYTES_IN_A_WORD;
-  c->depth_pitch = BYTES_IN_A_WORD;
-  c->weights.terms /= BYTES_IN_A_WORD;
-  c->weights.type = HLO_S32;
-  c->weights.has_words_of_bytes = true;
+  weights->groups = c->groups;
+  weights->columns = c->columns;
+  weights->pairs_fit_16_bits = constant_weights != NULL && weights->type == HLO_S8 &&
+                               pairs_fit_16_bits(weights, constant_weights->data);
+  c->depth /= parts;
+  c->depth_pitch = parts;
+  weights->terms /= parts;
+  weights->has_words = true;
+  weights->word_part = weights->type;
+  weights->type = HLO_S32;
 }
 
 bool multiplies_across_words(const Contraction *c) {
@@ -149,35 +165,36 @@ bool sums_in_core_registers(const Contraction *c, const Device *device) {
 // Four sums, their factors and their addresses fill a Cortex-M's registers. A square loads least.
 int scalar_tile_columns(const Contraction *c) { return c->row.outputs == 1 ? 4 : 2; }
 
-bool splits_bytes(const Contraction *c) {
-  return c->multiply != NULL && c->multiply->operation != ADDS_FOUR_PRODUCTS &&
-         !multiplies_across_words(c) &&
+bool splits_words(const Contraction *c) {
+  if (c->multiply == NULL || multiplies_across_words(c)) return false;
+  const WordOperation operation = c->multiply->operation;
+  return operation != ADDS_FOUR_PRODUCTS && operation != ADDS_TWO_PRODUCTS &&
+         operation != ADDS_LOW_AND_HIGH &&
          !(c->weights.pairs_fit_16_bits && c->multiply->twin_intrinsic != NULL);
 }
 
-int byte_passes(const Contraction *c) {
-  return splits_bytes(c) && c->multiply->operation == SUMS_HALVES ? 2 : 1;
+int word_passes(const Contraction *c) {
+  return splits_words(c) && (c->multiply->operation == SUMS_HALVES ||
+                             c->multiply->operation == ADDS_WIDE_HALVES)
+             ? 2
+             : 1;
 }
 
-int byte_factor_registers(const Contraction *c) {
-  return splits_bytes(c) && byte_passes(c) == 1 ? 2 : 1;
+int factor_registers(const Contraction *c) {
+  return splits_words(c) && word_passes(c) == 1 ? 2 : 1;
 }
 
 static WeightForm choose_form(const Contraction *c, bool is_constant) {
   const WeightLayout *weights = &c->weights;
   if (c->is_depthwise) return WEIGHTS_AS_GIVEN;
-  if (is_constant || weights->has_words_of_bytes) return WEIGHTS_IN_PANELS;
+  if (is_constant || weights->has_words) return WEIGHTS_IN_PANELS;
   const bool is_small = weight_layout_bytes(weights) / weights->groups <= IN_PLACE_WEIGHT_BYTES;
-  const bool is_read_little = c->lines * c->row.outputs <= IN_PLACE_ROWS;
-  return weights->given.column_pitch == 1 && (is_small || is_read_little) ? WEIGHTS_AS_GIVEN
-                                                                          : WEIGHTS_IN_PANELS;
+  return weights->given.column_pitch == 1 && (is_small || is_read_little(c)) ? WEIGHTS_AS_GIVEN
+                                                                             : WEIGHTS_IN_PANELS;
 }
 
 static const Contraction *complete(Contraction *c, bool has_constant_weights, const Device *device,
                                    Arena *arena) {
-  c->lines = 1;
-  for (int i = 0; i < c->line_axis_count; ++i) c->lines *= c->line_axes[i].outputs;
-
   WeightLayout *weights = &c->weights;
   weights->groups = c->groups;
   weights->columns = c->columns;
@@ -203,20 +220,21 @@ const Contraction *select_contraction(const Hlo *instruction, const HloLiteral *
   *c = (Contraction){.instruction = instruction,
                      .input_type = hlo_type(instruction->operands[0]),
                      .sum_type = hlo_type(instruction),
+                     .lines = 1,
                      .weights.type = hlo_type(instruction->operands[1])};
   if (instruction->opcode == HLO_DOT) {
     describe_dot(instruction, c);
   } else {
     describe_convolution(instruction, c);
   }
-  take_bytes_in_words(c, constant_weights, device);
+  take_terms_in_words(c, constant_weights, device);
   return complete(c, constant_weights != NULL, device, arena);
 }
 
 const Contraction *retile_contraction(const Contraction *contraction, const Device *device,
                                       Arena *arena) {
   Contraction *c = arena_copy(arena, contraction, sizeof *contraction);
-  if (c->multiply != NULL) c->multiply = word_multiply(device->cpu.byte_multiply);
+  if (c->multiply != NULL) c->multiply = word_multiply_for(device, c->input_type);
   c->tiling = select_tiling(c, device, arena);
   return c;
 }
@@ -227,6 +245,7 @@ const Contraction *select_inner_product(int64_t rows, int64_t depth, int64_t col
   *c = (Contraction){.input_type = HLO_F32,
                      .sum_type = HLO_F32,
                      .groups = 1,
+                     .lines = 1,
                      .row = plain_axis(rows, depth),
                      .depth = depth,
                      .depth_pitch = 1,

@@ -40,7 +40,7 @@ enum { MAX_LINE_AXES = 3, MAX_TILE_ROWS = 14, MAX_TILE_VECTORS = 12, MAX_ACCUMUL
 typedef struct Contraction {
   const Hlo *instruction;        // Null for a product within another kernel.
   HloType input_type, sum_type;  // Inputs and weights are widened to the sum's type.
-  // If it is not null, a term is a word of four bytes, and `depth` counts those.
+  // If it is not null, a term is a word of narrow numbers, and `depth` counts those.
   const WordMultiply *multiply;
   bool is_depthwise;  // Each column reads its own input channel, and the depth is 1.
   int64_t groups, group_input_pitch, group_output_pitch;
@@ -73,12 +73,14 @@ bool multiplies_across_words(const Contraction *c);
 bool sums_in_core_registers(const Contraction *c, const Device *device);
 int scalar_tile_columns(const Contraction *c);
 
-// Whether the even and the odd bytes of a word are multiplied apart.
-bool splits_bytes(const Contraction *c);
-// Where each product needs a register, a tile sums over the even bytes and then over the odd ones.
-int byte_passes(const Contraction *c);
+// Null if the CPU has none for inputs of that type.
+const WordMultiply *word_multiply_for(const Device *device, HloType input_type);
+// Whether the halves of a word are multiplied apart.
+bool splits_words(const Contraction *c);
+// Where registers would run out, a tile sums over the first halves and then over the second ones.
+int word_passes(const Contraction *c);
 // How many registers a vector of weights, or a row's input, takes on its way to the multiply.
-int byte_factor_registers(const Contraction *c);
+int factor_registers(const Contraction *c);
 
 // A tile of few sums deals its terms out to several sets of them, to hide the multiplier's latency.
 int accumulator_sets(const Contraction *c, const Device *device, int64_t sums);

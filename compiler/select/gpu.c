@@ -144,7 +144,9 @@ static void select_sort(Kernel *kernel, const Hlo *sort) {
 static void select_library_call(Kernel *kernel, const Hlo *call) {
   kernel->kind = KERNEL_LIBRARY_CALL;
   kernel->as.instruction = call;
-  if (call->opcode != HLO_DOT) kernel->alignment = LIBRARY_ALIGNMENT;
+  // Tensor cores load 16-bit operands in vectors.
+  if (call->opcode != HLO_DOT || hlo_type(call->operands[0]) != hlo_type(call))
+    kernel->alignment = LIBRARY_ALIGNMENT;
   if (call->opcode == HLO_BATCH_NORM_GRAD) {
     kernel->scratch_bytes = hlo_array_bytes(&call->operands[1]->shape);  // The inverse deviation.
   }

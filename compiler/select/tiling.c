@@ -86,15 +86,21 @@ static double line_cycles(const Contraction *c, const Device *device, int lanes,
   return cycles;
 }
 
+static bool needs_register_for_product(const Contraction *c, const Device *device) {
+  if (c->multiply == NULL || c->multiply->operation == ADDS_WIDE_HALVES)
+    return !device->cpu.has_fma;
+  const WordOperation operation = c->multiply->operation;
+  return operation == SUMS_HALVES || operation == WIDENS_PAIRS || operation == ADDS_WIDENED_PAIRS ||
+         operation == ADDS_ACROSS_WORDS;
+}
+
 static void choose_tile(const Contraction *c, const Device *device, Tiling *tiling) {
   const int64_t panel = c->weights.panel_width;
-  const int factor = byte_factor_registers(c);
-  const bool adds_products = c->multiply != NULL ? c->multiply->operation == ADDS_FOUR_PRODUCTS ||
-                                                       c->multiply->operation == ADDS_HALVES
-                                                 : device->cpu.has_fma;
-  // The broadcast input, a product, and the constant that takes bytes apart or sums their pairs.
+  const int factor = factor_registers(c);
+  // The broadcast input, a product, and the constant that takes words apart or sums pairs of bytes.
   const int spare_registers =
-      factor + !adds_products + (c->multiply != NULL && c->multiply->operation == SUMS_HALVES);
+      factor + needs_register_for_product(c, device) +
+      (c->multiply != NULL && (c->multiply->operation == SUMS_HALVES || word_passes(c) > 1));
   double least_cycles = INFINITY;
   for (int vectors = 1; vectors <= min_int(MAX_TILE_VECTORS, ceil_div(c->columns, tiling->lanes));
        ++vectors) {
@@ -176,7 +182,8 @@ static void choose_blocks(const Contraction *c, const Device *device, Tiling *ti
 Tiling select_tiling(const Contraction *c, const Device *device, Arena *arena) {
   Tiling tiling = {.lanes = (int)min_int(device_lanes(device, hlo_type_bytes(c->sum_type)),
                                          c->weights.panel_width)};
-  if (c->multiply != NULL) tiling.lanes = (int)min_int(tiling.lanes, c->multiply->lanes);
+  if (c->multiply != NULL && c->multiply->lanes > 0)
+    tiling.lanes = (int)min_int(tiling.lanes, c->multiply->lanes);
   if (sums_in_core_registers(c, device)) {
     choose_scalar_tile(c, &tiling);
   } else if (c->is_depthwise) {

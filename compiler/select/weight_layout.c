@@ -4,6 +4,14 @@
 
 #include "compiler/support/integer.h"
 
+HloType weight_given_type(const WeightLayout *layout) {
+  return layout->has_words ? layout->word_part : layout->type;
+}
+
+int weights_in_an_element(const WeightLayout *layout) {
+  return hlo_type_bytes(layout->type) / hlo_type_bytes(weight_given_type(layout));
+}
+
 int64_t weight_element_bytes(const WeightLayout *layout) { return hlo_type_bytes(layout->type); }
 
 int64_t weight_layout_bytes(const WeightLayout *layout) {
@@ -57,5 +65,5 @@ WeightLayoutKey weight_layout_key(const WeightLayout *layout) {
       {layout->form, weight_element_bytes(layout), layout->groups, layout->terms, layout->columns,
        layout->given.group_pitch, layout->given.term_pitch, layout->given.column_pitch,
        layout->panel_width, layout->block_columns, layout->y.points, layout->x.points,
-       layout->has_words_of_bytes, layout->pairs_fit_16_bits}};
+       weights_in_an_element(layout), layout->pairs_fit_16_bits}};
 }

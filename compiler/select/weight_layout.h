@@ -9,8 +9,8 @@
 //   terms b0 b1 b2 b3 b4 b5   ->  b0 b1 b2 b3    b4 b5 0 0
 //         c0 c1 c2 c3 c4 c5       c0 c1 c2 c3    c4 c5 0 0
 //
-// Bytes may be packed four terms together. An element is then such a word, and `terms` counts them.
-// Only `given` still speaks of single bytes.
+// Bytes may be packed four terms together, and 16-bit floats two. An element is then such a word,
+// and `terms` counts them. Only `given` still speaks of single weights.
 //
 // Nothing here depends on the CPU's vectors, so every level of an x86-64 object shares one copy.
 // Pitches and offsets are in elements.
@@ -36,8 +36,9 @@ typedef struct FilterTransform {
 
 typedef struct WeightLayout {
   WeightForm form;
-  HloType type;  // Of an element.
-  bool has_words_of_bytes;
+  HloType type;       // Of an element.
+  bool has_words;     // Then that type is s32.
+  HloType word_part;  // The type of a weight in a word.
   // No two neighbouring products of a word can sum to more. Layers share code only if this agrees.
   bool pairs_fit_16_bits;
   int64_t groups, terms, columns;
@@ -50,6 +51,9 @@ typedef struct WeightLayout {
   FilterTransform y, x;
 } WeightLayout;
 
+// The type of a weight as it is given, and how many of those an element holds.
+HloType weight_given_type(const WeightLayout *layout);
+int weights_in_an_element(const WeightLayout *layout);
 int64_t weight_element_bytes(const WeightLayout *layout);
 int64_t weight_layout_bytes(const WeightLayout *layout);
 

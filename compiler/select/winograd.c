@@ -16,6 +16,8 @@ enum {
 
 // The weights grow and the results are less exact, so a small gain is not worth it.
 static const double MOST_SHARE_OF_DIRECT = 0.85;
+// A pair of bf16 takes the time and the room of one f32.
+static const double BF16_SHARE_OF_DIRECT = 0.5;
 static const double LEAST_DIRECT_CYCLES = 50000;
 
 static WinogradAxis describe_axis(const Hlo *convolution, int from_last, int pair_count) {
@@ -48,7 +50,7 @@ static bool has_suitable_form(const Hlo *convolution) {
     if (window->strides.at[d] != 1 || (taps != 1 && taps != 3)) return false;
     if (taps > 1 && window->window_dilation.at[d] != 1) return false;
   }
-  return hlo_type(convolution) == HLO_F32 && attributes->feature_groups == 1 &&
+  return hlo_type(convolution->operands[0]) == HLO_F32 && attributes->feature_groups == 1 &&
          window->sizes.count <= 2 && dims_product(window->sizes) > 1;
 }
 
@@ -189,6 +191,25 @@ const Winograd *select_winograd(const Hlo *convolution, const HloLiteral *weight
     return NULL;
   }
   return retile_winograd(&best, device, arena);
+}
+
+void keep_winograd_in_f32(HloModule *module, const Device *device) {
+  Arena *arena = arena_create();
+  const CostModel *costs = device_costs(device);
+  const HloComputationVector computations = hlo_module_post_order(module, arena);
+  for (int i = 0; i < computations.count; ++i) {
+    for (int k = 0; k < computations.at[i]->instructions.count; ++k) {
+      Hlo *x = computations.at[i]->instructions.at[k];
+      if (x->opcode != HLO_CONVOLUTION || x->precision != HLO_MAY_ROUND_TO_BF16 ||
+          x->operands[1]->opcode != HLO_CONSTANT) {
+        continue;
+      }
+      const Winograd *w = select_winograd(x, x->operands[1]->attributes.literal, device, arena);
+      if (w != NULL && winograd_cycles(costs, w) < BF16_SHARE_OF_DIRECT * direct_cycles(costs, w))
+        x->precision = HLO_FULL_PRECISION;
+    }
+  }
+  arena_destroy(arena);
 }
 
 const Winograd *retile_winograd(const Winograd *winograd, const Device *device, Arena *arena) {

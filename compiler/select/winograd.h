@@ -44,6 +44,8 @@ typedef struct Winograd {
 // Null if the convolution is not of that kind, or is no faster this way.
 const Winograd *select_winograd(const Hlo *convolution, const HloLiteral *weights,
                                 const Device *device, Arena *arena);
+// Takes back the leave to round to bf16 from each canonical convolution that is faster without.
+void keep_winograd_in_f32(HloModule *module, const Device *device);
 const Winograd *retile_winograd(const Winograd *winograd, const Device *device, Arena *arena);
 
 int winograd_points(const Winograd *w);

@@ -1,6 +1,6 @@
 # kiln_add_model(NAME CPP_CLASS class
 #                GRAPH file [CONFIG file] | SAVED_MODEL directory
-#                [COMPUTE_TYPE int8 CALIBRATION file]
+#                [COMPUTE_TYPE bf16 | COMPUTE_TYPE int8 CALIBRATION file]
 #                [PROFILE] [FLAGS flag...] [DEPENDS file...])
 #
 # Adds the static library NAME, whose header is NAME.h. docs/install.md has the details.

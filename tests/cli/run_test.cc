@@ -44,6 +44,14 @@ class RunTest : public testing::Test {
   Scratch scratch_;
 };
 
+#ifdef __x86_64__
+TEST_F(RunTest, WarnsOfACpuWithoutBf16AndRefusesToCompareF32WithItself) {
+  EXPECT_THAT(Run("a.npy b.npy --compute_type=bf16 --target_cpu=x86-64").err,
+              HasSubstr("--compute_type=bf16 changes nothing"));
+  EXPECT_THAT(Refusal("a.npy b.npy --compare"), HasSubstr("--compare needs --compute_type"));
+}
+#endif
+
 TEST_F(RunTest, TakesInputsInOrderOrByName) {
   EXPECT_EQ(Run("a.npy b.npy").out, "result0 (difference) f32[2,3]: 9 18 27 36 45 54.5\n");
   EXPECT_THAT(Run("y=a.npy x=b.npy").out, EndsWith(": -9 -18 -27 -36 -45 -54.5\n"));

@@ -18,7 +18,7 @@ namespace {
 Device DeviceOf(GpuKind kind) {
   Device device = CUDA_GPU;
   device.gpu.prefers_libraries = kind == kLibraryGpu;
-  if (kind == kGpu) device.gpu.architecture = 90;
+  if (kind != kWideGpu) device.gpu.architecture = 90;
   if (kind == kWideGpu) {
     device.gpu.most_narrow_index = 0;
     device.gpu.multiprocessors = 1;
@@ -29,7 +29,7 @@ Device DeviceOf(GpuKind kind) {
 const KilnModel *Load(const HloProgram *program, GpuKind gpu, Arena *arena,
                       Diagnostics *diagnostics) {
   const Target *host = target_create(arena, "", "", "", diagnostics);
-  Target *device = ptx_target_create(host, gpu == kGpu ? "sm_90" : nullptr, arena, diagnostics);
+  Target *device = ptx_target_create(host, gpu != kWideGpu ? "sm_90" : nullptr, arena, diagnostics);
   device->device = DeviceOf(gpu);
   const KernelOptions kernels = {&device->device};
   Plan *plan = plan_program(program, &kernels, arena);

@@ -15,6 +15,7 @@ extern "C" {
 #include "compiler/codegen/loader.h"
 #include "compiler/codegen/weights.h"
 #include "compiler/hlo/evaluator.h"
+#include "compiler/hlo/precision.h"
 #include "compiler/passes/passes.h"
 #include "compiler/plan/schedule.h"
 #include "runtime/thread_pool.h"
@@ -130,6 +131,7 @@ const HloProgram *CodegenTest::Prepare(const std::string &text,
   for (int i = 0; i < root->shape.element_count; ++i) {
     VECTOR_PUSH(arena_, &function.results, HloResult{"", "", root->shape.elements[i]});
   }
+  hlo_module_allow_rounding(function.module, rounding_);
   if (!run_passes(function.module, &device, nullptr, nullptr, &diagnostics_))
     throw std::runtime_error(Errors());
   schedule_module(function.module, sizeof(void *));

@@ -60,6 +60,8 @@ class CodegenTest : public HloTest {
                   const Machine &machine);
   HloLiteral *Run(const std::string &text, const std::vector<HloLiteral *> &arguments, GpuKind gpu);
   const Plan *PlanOf(const std::string &text, const std::vector<HloLiteral *> &arguments = {});
+  void Compare(const std::string &text, const std::vector<HloLiteral *> &arguments,
+               const HloLiteral *actual, double tolerance);
 
   // Calls of CUDA, in the run that precedes the capture of the last model's graph.
   static long Count(const std::string &call);
@@ -69,14 +71,13 @@ class CodegenTest : public HloTest {
   static int Rounds(int quick);
 
   size_t first_constant_ = SIZE_MAX;
+  HloPrecision rounding_ = HLO_DEFAULT_PRECISION;  // What a flag would allow.
   int shared_kernels_ = 0;  // How often generated code has called the parallel-for.
 
  private:
   // A program of that one function, ready to plan.
   const HloProgram *Prepare(const std::string &text, const std::vector<HloLiteral *> &arguments,
                             const Device &device);
-  void Compare(const std::string &text, const std::vector<HloLiteral *> &arguments,
-               const HloLiteral *actual, double tolerance);
   size_t next_machine_ = 0;
 };
 

@@ -20,6 +20,7 @@ std::vector<int> HostLevels() {
       __builtin_cpu_supports("avx512vl")) {
     levels.push_back(3);
     if (__builtin_cpu_supports("avx512vnni")) levels.push_back(4);
+    if (levels.back() == 4 && __builtin_cpu_supports("avx512bf16")) levels.push_back(BF16_LEVEL);
   }
 #endif
   return levels;

@@ -20,11 +20,11 @@ TEST_F(LevelsTest, EachRunsItsOwnCodeAndTheHighestIsTheDefault) {
     return hlo_literal_get_double(Run(text, arguments, machine)->elements[0], 0);
   };
   std::set<double> sums;
-  std::set<int> widths;  // VNNI changes nothing for floats.
+  std::set<int> widths;  // VNNI and BF16 change nothing for f32.
   const int count = HostLevels().size();
   for (int turn = 0; turn < count; ++turn) {
     sums.insert(sum_on(DefaultMachineAt(turn)));
-    widths.insert((HostLevels()[turn] + 1) / 2);
+    widths.insert(std::min(2, (HostLevels()[turn] + 1) / 2));
   }
   EXPECT_EQ(sums.size(), widths.size());
   EXPECT_EQ(sum_on(kDefaultMachine), sum_on(DefaultMachineAt(count - 1)));

@@ -75,6 +75,7 @@ FILES = {
 googletest(
     name = "cross_test",
     data = PROGRAMS + FILES.keys() + [
+        "narrow.hlo",
         "quantised.hlo",
         "run_quantised.c",
         "run_wasi.mjs",

@@ -175,7 +175,7 @@ INSTANTIATE_TEST_SUITE_P(All, LinuxTest, testing::Values(kAarch64Linux, kArmLinu
                          NameOf);
 INSTANTIATE_TEST_SUITE_P(All, FirmwareTest, testing::Values(kCortexM4), NameOf);
 
-// A CPU, with the instruction that it should multiply bytes with.
+// A CPU, with the instruction that it should multiply words with.
 struct Row {
   std::string name, triple, cpu, features, instruction, runner;
   std::string library{};  // Of newlib's, for a board.
@@ -195,7 +195,7 @@ std::string ExtremeWeights(const std::vector<int> &dims, size_t axis, uint32_t *
   return text + "}";
 }
 
-// quantised.hlo, with a literal in place of each "...".
+// The module, with a literal in place of each "...".
 std::string WithWeights(const std::string &module) {
   std::istringstream lines(module);
   std::string text;
@@ -228,8 +228,10 @@ class QuantisedTest : public testing::TestWithParam<Row> {
            " -lc_nano -lgcc";
   }
 
-  static std::string BuildAndRun(const Scratch &scratch, const Row &row) {
-    scratch.Write("m.hlo", WithWeights(Output(scratch, "cat $ROOT/tests/cross/quantised.hlo")));
+  static std::string BuildAndRun(
+      const Scratch &scratch, const Row &row,
+      const std::string &print_module = "cat $ROOT/tests/cross/quantised.hlo") {
+    scratch.Write("m.hlo", WithWeights(Output(scratch, print_module)));
     Output(
         scratch,
         "kiln compile --graph=m.hlo --cpp_class=Model --out_header=int8_model.h --target_triple=" +
@@ -255,6 +257,25 @@ TEST_P(QuantisedTest, GivesTheHostsBitsWithItsOwnMultiply) {
   EXPECT_THAT(Output(scratch, "llvm-nm-22 --undefined-only out_model.o"),
               Not(ContainsRegex("__aeabi_([fd]|u?[il]2[fd])")));
 }
+
+class NarrowFloatTest : public QuantisedTest {};
+
+TEST_P(NarrowFloatTest, GivesTheHostsBitsWithItsOwnMultiply) {
+  const std::string module = "sed s/TYPE/" + GetParam().name + "/ $ROOT/tests/cross/narrow.hlo";
+  const std::string expected =
+      BuildAndRun(Scratch(), {"host", "x86_64-pc-linux-gnu", "x86-64", "", "", ""}, module);
+  ASSERT_EQ(Split<uint32_t>(expected).size(), 4 * 3);
+  const Scratch scratch;
+  EXPECT_EQ(BuildAndRun(scratch, GetParam(), module), expected);
+  EXPECT_THAT(Output(scratch, "llvm-objdump-22 -d out_model.o | cut -f2 | sort -u"),
+              HasSubstr("\n" + GetParam().instruction));
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    All, NarrowFloatTest,
+    testing::Values(Row{"bf16", "aarch64-linux-gnu", "", "+bf16", "bfdot", "qemu-aarch64"},
+                    Row{"f16", "aarch64-linux-gnu", "", "+fp16fml", "fmlal2", "qemu-aarch64"}),
+    [](const auto &info) { return info.param.name; });
 
 std::string Board(const std::string &name) {
   return "timeout 60 qemu-system-arm -display none -serial none -monitor none -semihosting -M " +

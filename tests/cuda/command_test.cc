@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "tests/cli/npy_file.h"
 #include "tests/cli/scratch.h"
 #include "tests/cuda/simulator/simulator.h"
 
@@ -34,6 +35,7 @@ TEST_F(CudaCommandTest, RefusesBadFlagsAndWritesNothing) {
       {"--device=gpu", "cpu or cuda"},
       {"--cuda_arch=sm_90", "need --device=cuda"},
       {"--cuda_tf32", "need --device=cuda"},
+      {"--device=cuda --cuda_arch=sm_75 --compute_type=bf16", "sm_80 or later"},
       {"--device=cuda --cuda_arch=sm_50", "sm_75, sm_80"},
       {"--device=cuda --target_triple=arm64-apple-macos", "64-bit GNU/Linux"},
       {"--device=cuda --cuda_libdevice=absent.bc", "absent.bc"},
@@ -100,6 +102,31 @@ TEST_F(CudaCommandTest, LoadsCuda12) {
       cc -shared -fPIC -DSTATUS=1 cublas.c -o libcublas.so.12
       LD_LIBRARY_PATH=. kiln profile --device=cuda --graph=dot.hlo)sh");
   EXPECT_THAT(outcome.err, HasSubstr("cublasCreate failed: twelve"));
+}
+
+// In bf16, 1 + 2^-9 is 1.
+TEST_F(CudaCommandTest, ComparesWithF32AndObeysStableHlosPrecision) {
+  Write("x.npy", Npy("(2, 2)", std::vector<float>(4, 1 + 0x1p-9F)));
+  const char *const requests[][2] = {
+      {"", "error 0.195%, greatest difference 0.00586"},
+      {", precision = [DEFAULT, DEFAULT]", "error 0.195%"},
+      {", precision = [DEFAULT, HIGHEST]", "error 0%"},
+      {" {precision_config = [#stablehlo<precision HIGH>, #stablehlo<precision HIGH>]}",
+       "error 0%"},
+      {", algorithm = <lhs_precision_type = f32, rhs_precision_type = f32>", "error 0%"}};
+  for (const auto &[request, finding] : requests) {
+    Write("m.mlir", std::string(R"(func.func @main(%x: tensor<2x2xf32>) -> tensor<2x2xf32> {
+      %w = stablehlo.constant dense<[[1.0, 2.0], [2.0, 1.0]]> : tensor<2x2xf32>
+      %y = stablehlo.dot_general %x, %w, contracting_dims = [1] x [0])") +
+                        request + R"(
+          : (tensor<2x2xf32>, tensor<2x2xf32>) -> tensor<2x2xf32>
+      return %y : tensor<2x2xf32>
+    })");
+    const Outcome outcome = Scratch::Run(
+        "\"$ROOT/tests/cuda/simulator/simulated_kiln\" run --graph=m.mlir --device=cuda "
+        "--xla_embed_ir_in_executable --compute_type=bf16 --compare x.npy");
+    EXPECT_THAT(outcome.out, HasSubstr(finding)) << request << outcome.err;
+  }
 }
 
 TEST_F(CudaCommandTest, ProfilesAsOnACpu) {

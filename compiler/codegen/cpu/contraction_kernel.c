@@ -157,22 +157,19 @@ static int64_t column_blocks(const Contraction *c) {
   return ceil_div(c->columns, c->tiling.block_columns);
 }
 
-static HloType given_type(const WeightLayout *weights) {
-  return weights->has_words_of_bytes ? HLO_S8 : weights->type;
-}
-
 // One term of some columns, whose first terms are at `first`.
 static Value load_given_term(const Walk *w, Value from_group, Affine first, Affine term) {
   const Ir *ir = w->ir;
   const WeightLayout *weights = &w->c->weights;
-  const int count = weights->has_words_of_bytes ? BYTES_IN_A_WORD : 1;
+  const int count = weights_in_an_element(weights);
   Affine from = affine_add(ir, first, count * weights->given.term_pitch, term);
   Value word = NULL;
   for (int i = 0; i < count; ++i, from.constant += weights->given.term_pitch) {
-    Value part = load_elements(w->epilogue.call->emitter, given_type(weights), from_group, &from);
+    Value part =
+        load_elements(w->epilogue.call->emitter, weight_given_type(weights), from_group, &from);
     if (count == 1) return part;
-    part =
-        ir_with_int(ir, LLVMShl, ir_cast(ir, LLVMZExt, part, ir_int_type(ir, 32)), (int64_t)8 * i);
+    part = ir_with_int(ir, LLVMShl, ir_cast(ir, LLVMZExt, part, ir_int_type(ir, 32)),
+                       (int64_t)32 / count * i);
     word = i == 0 ? part : ir_binary(ir, LLVMOr, word, part);
   }
   return word;
@@ -221,7 +218,7 @@ static void enter_group(Walk *w, Affine group) {
   move_input(w, affine_scale(ir, group, c->group_input_pitch, 0));
   w->output = affine_scale(ir, group, c->group_output_pitch, 0);
   const WeightLayout *weights = &c->weights;
-  Value given = moved(w, given_type(weights), w->tile.weights,
+  Value given = moved(w, weight_given_type(weights), w->tile.weights,
                       affine_scale(ir, group, weights->given.group_pitch, 0));
   if (weights->form == WEIGHTS_AS_GIVEN) {
     w->tile.weights = given;

@@ -10,6 +10,7 @@
 #include "compiler/codegen/kernel_form.h"
 #include "compiler/codegen/module.h"
 #include "compiler/codegen/weights.h"
+#include "compiler/hlo/view.h"
 #include "compiler/select/unrolling.h"
 #include "runtime/abi.h"
 
@@ -161,8 +162,8 @@ static Value define_small_loop(const Frame *f, const Sequence *sequence, int lev
 static void emit_small_loop(const Frame *f, const Step *step) {
   const Ir *ir = f->ir;
   LLVMBasicBlockRef after = ir_new_block(ir);
-  if (f->kernels->has_levels) {
-    Value level = emit_current_level(ir);
+  if (f->kernels->level_count > 1) {
+    Value level = emit_current_level(ir, f->kernels->level_count);
     LLVMBasicBlockRef otherwise = ir_begin_if(ir, LLVMBuildIsNotNull(ir->builder, level, ""));
     ir_call(ir, define_small_loop(f, step->sequences, 1), IR_LIST(f->call));
     LLVMBuildBr(ir->builder, after);
@@ -257,11 +258,31 @@ static bool dump_optimised(const Target *target, LLVMModuleRef module, const cha
   return ok;
 }
 
+static bool multiplies_bf16(const HloModule *module, Arena *arena) {
+  const HloComputationVector computations = hlo_module_post_order(module, arena);
+  for (int i = 0; i < computations.count; ++i) {
+    for (int k = 0; k < computations.at[i]->instructions.count; ++k) {
+      const Hlo *x = computations.at[i]->instructions.at[k];
+      if (hlo_is_contraction(x) && hlo_type(x->operands[0]) == HLO_BF16) return true;
+    }
+  }
+  return false;
+}
+
+static int count_levels(const Target *target, const Plan *plan, Arena *arena) {
+  if (!target->has_levels) return 1;
+  for (int i = 0; i < plan->program->functions.count; ++i) {
+    if (multiplies_bf16(plan->program->functions.at[i]->module, arena)) return LEVEL_COUNT;
+  }
+  return BF16_LEVEL;
+}
+
 bool cpu_emit(const Target *target, const Plan *plan, const CpuEmitOptions *options,
               LLVMModuleRef module, int64_t *weight_bytes, Diagnostics *diagnostics) {
   Arena *arena = arena_create();
   const Ir ir = ir_create(arena, &target->device, module);
-  KernelLibrary kernels = {.ir = &ir, .has_levels = target->has_levels, .functions.arena = arena};
+  KernelLibrary kernels = {
+      .ir = &ir, .level_count = count_levels(target, plan, arena), .functions.arena = arena};
   const int64_t *offsets = weight_offsets(plan, arena);
   *weight_bytes = offsets[plan->constants.count];
   Frame frame = {.ir = &ir,

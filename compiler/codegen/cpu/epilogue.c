@@ -29,12 +29,23 @@ static Value compute_vector_by_vector(const Batch *batch, const Hlo *x) {
   return ir_concatenate(e->ir, parts, batch->count);
 }
 
+// The instruction flushes denormals, so only an epilogue uses it: its sums are flushed already.
+static bool rounds_in_one_instruction(const Ir *ir, const Hlo *x) {
+  const WordMultiplyName multiply = ir->device->cpu.bf16_multiply;
+  return x->opcode == HLO_CONVERT && hlo_type(x) == HLO_BF16 &&
+         hlo_type(x->operands[0]) == HLO_F32 && (multiply == BF16_AVX512 || multiply == BF16_NEON);
+}
+
 static Value compute_anew(const Batch *batch, const Hlo *x) {
   const Ir *ir = batch->call->emitter->ir;
   if (x == batch->contraction) return ir_concatenate(ir, batch->sums, batch->count);
   if (!hlo_keeps_positions(x)) return compute_vector_by_vector(batch, x);
   Value operands[3] = {0};
   for (int k = 0; k < x->operand_count; ++k) operands[k] = compute(batch, x->operands[k]);
+  if (rounds_in_one_instruction(ir, x)) {
+    Value rounded = ir_cast(ir, LLVMFPTrunc, operands[0], LLVMBFloatTypeInContext(ir->context));
+    return ir_cast(ir, LLVMBitCast, rounded, ir_register_type(ir, HLO_BF16));
+  }
   return x->opcode == HLO_RESHAPE ? operands[0] : emit_elementwise(ir, x, operands);
 }
 

@@ -148,6 +148,15 @@ static void run_and_return(const Ir *ir, const KernelFunction *f, Variant varian
   LLVMBuildRetVoid(ir->builder);
 }
 
+static bool needs_variant(const Kernel *kernel, int level) {
+  if (!level_only_adds_a_multiply(level)) return true;
+  if (kernel->kind != KERNEL_TILED_CONTRACTION || kernel->as.contraction->multiply == NULL)
+    return false;
+  const HloType type = kernel->as.contraction->input_type;
+  return word_multiply_for(level_device(level), type) !=
+         word_multiply_for(level_device(level - 1), type);
+}
+
 static Value define(const KernelLibrary *library, const KernelForm *form) {
   KernelFunction *f =
       &(KernelFunction){.form = form, .costs = &device_costs(library->ir->device)->kernel};
@@ -157,21 +166,17 @@ static Value define(const KernelLibrary *library, const KernelForm *form) {
   const HloCost cost = hlo_cost(f->form->step->instruction, ir.device->pointer_bytes);
   f->work = cost.flops + f->costs->transcendental * cost.transcendentals +
             f->costs->byte * cost.bytes_accessed;
-  const int levels = library->has_levels && f->work >= f->costs->wider_vectors ? LEVEL_COUNT : 1;
-  const Kernel *kernel = form->step->kernel;
-  const bool multiplies_bytes =
-      kernel->kind == KERNEL_TILED_CONTRACTION && kernel->as.contraction->multiply != NULL;
+  const int levels = f->work >= f->costs->wider_vectors ? library->level_count : 1;
   Variant variants[LEVEL_COUNT] = {0};
   for (int level = 0; level < levels; ++level) {
-    if (multiplies_bytes || !level_only_adds_vnni(level))
-      variants[level] = define_variant(ir, f, level);
+    if (needs_variant(form->step->kernel, level)) variants[level] = define_variant(ir, f, level);
   }
 
   f->function = begin_over_buffers(&ir, f, "kernel.run.", ir.pointer_type, 1);
   if (levels == 1 && variants[0].task == NULL) {
     ir_add_attribute(&ir, f->function, LLVMAttributeFunctionIndex, "alwaysinline");
   }
-  Value current = levels > 1 ? emit_current_level(&ir) : NULL;
+  Value current = levels > 1 ? emit_current_level(&ir, levels) : NULL;
   for (int level = levels - 1; level > 0; --level) {
     if (variants[level].function == NULL) continue;
     LLVMBasicBlockRef otherwise = ir_begin_if(

@@ -8,7 +8,7 @@
 
 typedef struct KernelLibrary {
   const Ir *ir;
-  bool has_levels;
+  int level_count;  // 1 for a single CPU.
   Map functions;
 } KernelLibrary;
 

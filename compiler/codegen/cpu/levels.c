@@ -22,35 +22,43 @@ enum {
   AVX512_FDQ_BW = 1 << 16 | 1 << 17 | 1 << 30,
   AVX512_VNNI = 1 << 11,
   AVX_VNNI = 1 << 4,
+  AVX512_BF16 = 1 << 5,
 };
 static const uint32_t AVX512_VL = (uint32_t)1 << 31;
 
-#define VECTOR_CPU(bytes, registers, l2_kib, multiply) \
-  {                                                    \
-    .kind = DEVICE_CPU, .pointer_bytes = 8, .cpu = {   \
-      .vector_bytes = (bytes),                         \
-      .vector_registers = (registers),                 \
-      .has_fma = true,                                 \
-      .has_vector_rounding = true,                     \
-      .l1_bytes = 32 << 10,                            \
-      .l1_ways = 8,                                    \
-      .l2_bytes = (l2_kib) << 10,                      \
-      .byte_multiply = (multiply)                      \
-    }                                                  \
+#define VECTOR_CPU(bytes, registers, l2_kib, multiply, bf16) \
+  {                                                          \
+    .kind = DEVICE_CPU, .pointer_bytes = 8, .cpu = {         \
+      .vector_bytes = (bytes),                               \
+      .vector_registers = (registers),                       \
+      .has_fma = true,                                       \
+      .has_vector_rounding = true,                           \
+      .l1_bytes = 32 << 10,                                  \
+      .l1_ways = 8,                                          \
+      .l2_bytes = (l2_kib) << 10,                            \
+      .byte_multiply = (multiply),                           \
+      .bf16_multiply = (bf16)                                \
+    }                                                        \
   }
 
 static const Level LEVELS[LEVEL_COUNT] = {
-    [1] = {"+avx2,+fma", VECTOR_CPU(32, 16, 512, BYTES_AVX2), SSE3_TO_AVX | FMA, AVX2, 0x06, 0, 0},
-    [2] = {"+avx2,+fma,+avxvnni", VECTOR_CPU(32, 16, 512, BYTES_AVX_VNNI), SSE3_TO_AVX | FMA, AVX2,
-           0x06, 0, AVX_VNNI},
-    [3] = {"+avx512f,+avx512dq,+avx512bw,+avx512vl", VECTOR_CPU(64, 32, 1024, BYTES_AVX512),
-           SSE3_TO_AVX | FMA | F16C, AVX2 | AVX512_FDQ_BW | AVX512_VL, 0xe6, 0, 0},
+    [1] = {"+avx2,+fma", VECTOR_CPU(32, 16, 512, BYTES_AVX2, BF16_EXPANDED), SSE3_TO_AVX | FMA,
+           AVX2, 0x06, 0, 0},
+    [2] = {"+avx2,+fma,+avxvnni", VECTOR_CPU(32, 16, 512, BYTES_AVX_VNNI, BF16_EXPANDED),
+           SSE3_TO_AVX | FMA, AVX2, 0x06, 0, AVX_VNNI},
+    [3] = {"+avx512f,+avx512dq,+avx512bw,+avx512vl",
+           VECTOR_CPU(64, 32, 1024, BYTES_AVX512, BF16_EXPANDED), SSE3_TO_AVX | FMA | F16C,
+           AVX2 | AVX512_FDQ_BW | AVX512_VL, 0xe6, 0, 0},
     [4] = {"+avx512f,+avx512dq,+avx512bw,+avx512vl,+avx512vnni",
-           VECTOR_CPU(64, 32, 1024, BYTES_AVX512_VNNI), SSE3_TO_AVX | FMA | F16C,
+           VECTOR_CPU(64, 32, 1024, BYTES_AVX512_VNNI, BF16_EXPANDED), SSE3_TO_AVX | FMA | F16C,
            AVX2 | AVX512_FDQ_BW | AVX512_VL, 0xe6, AVX512_VNNI, 0},
+    [BF16_LEVEL] = {"+avx512f,+avx512dq,+avx512bw,+avx512vl,+avx512vnni,+avx512bf16",
+                    VECTOR_CPU(64, 32, 1024, BYTES_AVX512_VNNI, BF16_AVX512),
+                    SSE3_TO_AVX | FMA | F16C, AVX2 | AVX512_FDQ_BW | AVX512_VL, 0xe6, AVX512_VNNI,
+                    AVX512_BF16},
 };
 
-bool level_only_adds_vnni(int level) {
+bool level_only_adds_a_multiply(int level) {
   return LEVELS[level].leaf7_ecx != 0 || LEVELS[level].leaf7_1_eax != 0;
 }
 
@@ -87,7 +95,7 @@ static Value has_all(const Ir *ir, Value bits, uint32_t wanted) {
                         word(ir, wanted));
 }
 
-static Value detect_level(const Ir *ir) {
+static Value detect_level(const Ir *ir, int count) {
   Value level = ir_variable(ir, word(ir, 0));
   Value leaf1 = ask_cpu(ir, "cpuid", 1, 0, ECX);
   Value has_leaf7 = ir_compare_int(ir, LLVMIntUGE, ask_cpu(ir, "cpuid", 0, 0, EAX), word(ir, 7));
@@ -97,7 +105,7 @@ static Value detect_level(const Ir *ir) {
   Value leaf7_ecx = ask_cpu(ir, "cpuid", 7, 0, ECX);
   Value leaf7_1 = ask_cpu(ir, "cpuid", 7, 1, EAX);  // A CPU without this subleaf gives 0.
   Value saved = ask_cpu(ir, "xgetbv", 0, 0, EAX);
-  for (uint32_t i = 1; i < LEVEL_COUNT; ++i) {
+  for (uint32_t i = 1; i < (uint32_t)count; ++i) {
     Value fits = ir_binary(ir, LLVMAnd, has_all(ir, leaf1, LEVELS[i].leaf1_ecx),
                            has_all(ir, leaf7, LEVELS[i].leaf7_ebx));
     fits = ir_binary(ir, LLVMAnd, fits, has_all(ir, saved, LEVELS[i].saved_registers));
@@ -115,7 +123,7 @@ static Value relaxed(Value access) {
   return access;
 }
 
-static Value define_current_level(const Ir *ir, const char *name) {
+static Value define_current_level(const Ir *ir, const char *name, int count) {
   LLVMTypeRef i32 = ir_int_type(ir, 32);
   Value unknown = word(ir, UINT32_MAX);
   Value cache = LLVMAddGlobal(ir->module, i32, CACHED_LEVEL_NAME);
@@ -124,7 +132,7 @@ static Value define_current_level(const Ir *ir, const char *name) {
   Value function = ir_begin_function(ir, name, i32, NULL, 0);
   Value cached = relaxed(LLVMBuildLoad2(ir->builder, i32, cache, ""));
   LLVMBasicBlockRef is_known = ir_begin_if(ir, ir_compare_int(ir, LLVMIntEQ, cached, unknown));
-  Value level = detect_level(ir);
+  Value level = detect_level(ir, count);
   relaxed(LLVMBuildStore(ir->builder, level, cache));
   LLVMBuildRet(ir->builder, level);
   LLVMPositionBuilderAtEnd(ir->builder, is_known);
@@ -132,12 +140,12 @@ static Value define_current_level(const Ir *ir, const char *name) {
   return function;
 }
 
-Value emit_current_level(const Ir *ir) {
+Value emit_current_level(const Ir *ir, int count) {
   static const char NAME[] = "cpu.level";
   Value function = LLVMGetNamedFunction(ir->module, NAME);
   if (function == NULL) {
     LLVMBasicBlockRef here = LLVMGetInsertBlock(ir->builder);
-    function = define_current_level(ir, NAME);
+    function = define_current_level(ir, NAME, count);
     LLVMPositionBuilderAtEnd(ir->builder, here);
   }
   return ir_call(ir, function, NULL, 0);

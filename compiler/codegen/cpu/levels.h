@@ -6,18 +6,19 @@
 #include "compiler/codegen/ir.h"
 
 // Level 0 is the target's own CPU.
-enum { LEVEL_COUNT = 5 };
+enum { BF16_LEVEL = 5, LEVEL_COUNT };
 
 // For the levels above 0.
 const Device *level_device(int level);
-// Such a level is the one before it with VNNI, so only a product of bytes needs code for it.
-bool level_only_adds_vnni(int level);
+// Such a level is the one before it with VNNI or BF16, so only their products need code for it.
+bool level_only_adds_a_multiply(int level);
 void level_apply(int level, Value function);
 
 // The local symbol of the i32 in which an object keeps its level. Tests fill it in to force one.
 #define CACHED_LEVEL_NAME "cpu.cached_level"
 
-// The highest level that the running CPU and its operating system support, as an i32.
-Value emit_current_level(const Ir *ir);
+// The highest level that the running CPU and its operating system support, as an i32. It is one
+// of the first `count`, which is the same throughout a module.
+Value emit_current_level(const Ir *ir, int count);
 
 #endif

@@ -55,10 +55,10 @@ static Cursor advance(const TileEmitter *t, Cursor cursor, Value count, int64_t 
   return cursor;
 }
 
-// In the type of the sums.
+// In the type of the sums, or as words.
 static Value load_at(const TileEmitter *t, HloType type, Value base, int64_t offset, int lanes) {
-  Value address = ir_offset(t->ir, base, type, ir_index(t->ir, offset));
-  return emit_convert(t->ir, ir_load(t->ir, type, lanes, address), type, t->c->sum_type);
+  Value x = ir_load(t->ir, type, lanes, ir_offset(t->ir, base, type, ir_index(t->ir, offset)));
+  return t->c->multiply != NULL ? x : emit_convert(t->ir, x, type, t->c->sum_type);
 }
 
 static Value zero_vector(const TileEmitter *t) {
@@ -81,16 +81,16 @@ static Value load_weights(const TileEmitter *t, Value base, int vector, int word
                  lanes * words);
 }
 
-// A word of bytes may start anywhere.
+// A word of inputs may start anywhere.
 static Value load_words(const TileEmitter *t, Value base, int64_t offset, int count) {
-  Value word =
-      ir_load(t->ir, HLO_S32, count, ir_offset(t->ir, base, HLO_U8, ir_index(t->ir, offset)));
+  Value word = ir_load(t->ir, HLO_S32, count,
+                       ir_offset(t->ir, base, t->c->input_type, ir_index(t->ir, offset)));
   LLVMSetAlignment(word, 1);
   return word;
 }
 
-static Factor as_factor(const TileEmitter *t, Value x, HloType type) {
-  return t->c->multiply != NULL ? prepare_words(t->ir, t->c, x, type) : (Factor){{x}};
+static Factor as_factor(const TileEmitter *t, Value x, FactorSide side) {
+  return t->c->multiply != NULL ? prepare_words(t->ir, t->c, x, side) : (Factor){{x}};
 }
 
 static Factor load_input(const TileEmitter *t, Value base, int64_t offset, int vector, int words) {
@@ -98,7 +98,7 @@ static Factor load_input(const TileEmitter *t, Value base, int64_t offset, int v
   if (c->is_depthwise) return (Factor){{load_columns(t, c->input_type, base, offset, vector)}};
   Value input = c->multiply != NULL ? load_words(t, base, offset, words)
                                     : load_at(t, c->input_type, base, offset, 1);
-  return as_factor(t, ir_splat(t->ir, input, c->tiling.lanes), c->input_type);
+  return as_factor(t, ir_splat(t->ir, input, c->tiling.lanes), INPUTS);
 }
 
 static Value multiply_add(const TileEmitter *t, Factor input, Factor weights, Value sum) {
@@ -112,7 +112,7 @@ static void emit_term(const TileEmitter *t, Cursor cursor, int set) {
   const Contraction *c = t->c;
   Factor weights[MAX_TILE_VECTORS];
   for (int v = 0; v < t->vectors; ++v)
-    weights[v] = as_factor(t, load_weights(t, cursor.weights, v, cursor.words), HLO_S8);
+    weights[v] = as_factor(t, load_weights(t, cursor.weights, v, cursor.words), WEIGHTS);
   for (int row = cursor.first_row; row < cursor.end_row; ++row) {
     const int64_t offset = row * c->row.stride * c->row.input_pitch;
     Factor input = {0};
@@ -158,7 +158,8 @@ static void emit_unrolled_terms(const TileEmitter *t, Cursor cursor, int64_t cou
     while (i + cursor.words > count) cursor.words /= 2;
     emit_term(t, advance(t, cursor, ir_index(t->ir, i), input_pitch, 1), (int)(i % t->sets));
   }
-  long_sum_count(t->ir, &t->runs, count);
+  long_sum_count(t->ir, &t->runs,
+                 count * weights_in_an_element(&t->c->weights) / word_passes(t->c));
 }
 
 // Consecutive terms whose inputs are equally far apart.
@@ -254,10 +255,11 @@ TileSums emit_tile(const Ir *ir, const Tile *tile) {
           ir_variable(ir, zero_vector(&t));
     }
   }
-  if (c->sum_type == HLO_F32 && c->weights.terms > MOST_CHAINED_TERMS) {
-    t.runs = long_sum_begin(ir, variables, count, c->weights.terms, TERMS_IN_A_RUN);
+  const int64_t products = c->weights.terms * weights_in_an_element(&c->weights);
+  if (c->sum_type == HLO_F32 && products > MOST_CHAINED_TERMS) {
+    t.runs = long_sum_begin(ir, variables, count, products, TERMS_IN_A_RUN);
   }
-  for (; t.pass < byte_passes(c); ++t.pass) emit_line_taps(&t);
+  for (; t.pass < word_passes(c); ++t.pass) emit_line_taps(&t);
   long_sum_end(ir, &t.runs);
   TileSums sums = {0};
   for (int set = 0; set < t.sets; ++set) {

@@ -1,5 +1,5 @@
-// The instructions of device/word_multiply.h. Words and sums are i32, in any number of lanes up to
-// the row's.
+// The instructions of device/word_multiply.h. Words are i32 and sums i32 or float, in any number of
+// lanes up to the row's.
 #ifndef KILN_COMPILER_CODEGEN_CPU_WORD_PRODUCTS_H_
 #define KILN_COMPILER_CODEGEN_CPU_WORD_PRODUCTS_H_
 
@@ -11,8 +11,11 @@ typedef struct Factor {
   Value parts[2];
 } Factor;
 
-Factor prepare_words(const Ir *ir, const Contraction *c, Value words, HloType bytes);
-// Of those that this one of byte_passes takes.
+typedef enum FactorSide { INPUTS, WEIGHTS } FactorSide;
+
+// Inputs have the same word in every lane.
+Factor prepare_words(const Ir *ir, const Contraction *c, Value words, FactorSide side);
+// Of those that this one of word_passes takes.
 Value add_word_products(const Ir *ir, const Contraction *c, int pass, Factor inputs, Factor weights,
                         Value sum);
 

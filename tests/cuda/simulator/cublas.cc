@@ -1,5 +1,6 @@
 // cuBLAS, from its manual: matrices are column-major.
 #include <algorithm>
+#include <cmath>
 
 #include "tests/cuda/simulator/machine.h"
 
@@ -34,15 +35,27 @@ struct Matrices {
   Span span;
 };
 
+double Widen(uint16_t bits, int fraction_bits) {
+  const int most = 0x7fff >> fraction_bits, exponent = bits >> fraction_bits & most;
+  const int fraction = bits & ((1 << fraction_bits) - 1), one = (exponent > 0) << fraction_bits;
+  double magnitude = std::ldexp(one + fraction, std::max(exponent, 1) - most / 2 - fraction_bits);
+  if (exponent == most) magnitude = fraction == 0 ? INFINITY : NAN;
+  return bits >> 15 ? -magnitude : magnitude;
+}
+
 struct Product {
   int m, n, k, batches;
   Matrices a, b, c;
+  int factor_type;
   bool is_tf32;
 
   template <class Real>
   void Compute() const {
     const auto read = [&](const Matrices &x, int batch, int row, int column) -> double {
-      const Real value = x.span.As<Real>()[x.Offset(batch, row, column)];
+      const int64_t offset = x.Offset(batch, row, column);
+      if (factor_type == KILN_CUDA_R_16BF) return Widen(x.span.As<uint16_t>()[offset], 7);
+      if (factor_type == KILN_CUDA_R_16F) return Widen(x.span.As<uint16_t>()[offset], 10);
+      const Real value = x.span.As<Real>()[offset];
       return is_tf32 ? RoundToTf32(value) : value;
     };
     for (int batch = 0; batch < batches; batch++) {
@@ -90,8 +103,11 @@ int cublasGemmStridedBatchedEx(KilnHandle handle, int a_operation, int b_operati
   const bool is_tf32 = compute_type == KILN_CUBLAS_COMPUTE_32F_FAST_TF32;
   const int type = is_double ? KILN_CUDA_R_64F : KILN_CUDA_R_32F;
   const size_t bytes = is_double ? sizeof(double) : sizeof(float);
-  Require((is_double || is_tf32 || compute_type == KILN_CUBLAS_COMPUTE_32F) && a_type == type &&
-              b_type == type && c_type == type && algorithm == KILN_CUBLAS_GEMM_DEFAULT,
+  const bool is_single = compute_type == KILN_CUBLAS_COMPUTE_32F;
+  const bool is_narrow = is_single && (a_type == KILN_CUDA_R_16BF || a_type == KILN_CUDA_R_16F);
+  const size_t factor_bytes = is_narrow ? sizeof(uint16_t) : bytes;
+  Require((is_double || is_tf32 || is_single) && (is_narrow || a_type == type) &&
+              b_type == a_type && c_type == type && algorithm == KILN_CUBLAS_GEMM_DEFAULT,
           "the types must agree");
   RequireOneAndZero(alpha, beta, is_double);
   Require(std::min({m, n, k, batches}) > 0, "an empty product needs no call");
@@ -102,9 +118,10 @@ int cublasGemmStridedBatchedEx(KilnHandle handle, int a_operation, int b_operati
                            n,
                            k,
                            batches,
-                           Matrices(a, bytes, a_operation, m, k, lda, a_stride, batches),
-                           Matrices(b, bytes, b_operation, k, n, ldb, b_stride, batches),
+                           Matrices(a, factor_bytes, a_operation, m, k, lda, a_stride, batches),
+                           Matrices(b, factor_bytes, b_operation, k, n, ldb, b_stride, batches),
                            Matrices(c, bytes, KILN_CUBLAS_OP_N, m, n, ldc, c_stride, batches),
+                           a_type,
                            is_tf32};
   RequireApart({product.c.span, cublas->workspace}, {product.a.span, product.b.span});
   Enqueue(cublas->stream,
