@@ -50,6 +50,29 @@ def movement(x: Any = (70, 65), y: Any = (5000,)) -> Results:
     return [*results, jnp.sort(y), jnp.argsort(x, 0), *lax.top_k(x, 5)]
 
 
+def rows(x: Any = (9, 1000), y: Any = (1, 20_000), z: Any = (130, 12)) -> Results:
+    results = [f(a) for f in (jax.nn.softmax, jax.nn.standardize) for a in (x, y, z, x[:, :333])]
+    results += [jax.nn.log_softmax(x.astype(jnp.float64)), jax.nn.logsumexp(2 * x, 1)]
+    coarse = (x * 4).astype(jnp.int8)
+    return [*results, *lax.top_k(coarse, 5), *lax.top_k(y, 40), *lax.top_k(z, 2), jnp.sort(x)]
+
+
+def vectors(x: Any = (1, 34, 32, 64)) -> Results:
+    """Whole numbers keep the bundle small. The concatenation has the bytes stored."""
+    y, small = x.ravel(), jnp.concatenate([(x * 2).astype(jnp.int8)] * 4, 3)
+    results = [jnp.floor(y[1:] + y[:-1]), y > 0, small * small[:, ::-1]]
+    x = jnp.floor(x)
+    results += [jnp.pad(x, ((0, 0), (1, 1), (1, 1), (4, 8))), jnp.concatenate([x, -x], 3)]
+    return [*results, lax.reduce_window(x, -jnp.inf, lax.max, (1, 3, 3, 1), (1,) * 4, "SAME")]
+
+
+def narrow_scatters(y: Any = (5000,)) -> Results:
+    places, values = (jnp.abs(y) * 20).astype(jnp.int32), (y * 32).astype(jnp.int16)
+    results = [jnp.zeros(71, t).at[places].add(values.astype(t)) for t in (jnp.int8, jnp.int16)]
+    results += [jnp.zeros(71, jnp.float16).at[places].max(y.astype(jnp.float16)).astype(y.dtype)]
+    return [*results, jnp.zeros(71, bool).at[places].max(y > 2)]
+
+
 def products(a: Any = (3, 50, 70), b: Any = (3, 70, 30)) -> Results:
     results = [a @ b, jnp.einsum("bij,bkj->bik", a, a[::-1]), a[0].T @ a[1], a[0] @ b[0, :, 0]]
     square = a[0] @ a[0].T + 50 * jnp.eye(50, dtype=a.dtype)
@@ -125,6 +148,9 @@ CHECKS: list[Callable[..., Results]] = [
     types,
     reductions,
     movement,
+    rows,
+    vectors,
+    narrow_scatters,
     products,
     convolutions,
     attention,

@@ -21,10 +21,12 @@ const Device TYPICAL_MICROCONTROLLER = {.kind = DEVICE_CPU,
                                                 .byte_multiply = BYTES_ARM_DSP}};
 
 // The limit on indices leaves room for idle threads, and for terms that cancel.
-const Device CUDA_GPU = {
-    .kind = DEVICE_GPU,
-    .pointer_bytes = 8,
-    .gpu = {.most_narrow_index = 1 << 29, .multiprocessors = 132, .architecture = 75}};
+const Device CUDA_GPU = {.kind = DEVICE_GPU,
+                         .pointer_bytes = 8,
+                         .gpu = {.most_narrow_index = 1 << 29,
+                                 .least_vector_threads = 1 << 14,
+                                 .multiprocessors = 132,
+                                 .architecture = 75}};
 
 int device_lanes(const Device *device, int64_t element_bytes) {
   if (device->kind == DEVICE_GPU || device->cpu.vector_bytes < element_bytes) return 1;

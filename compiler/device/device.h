@@ -20,11 +20,12 @@ typedef struct Cpu {
 } Cpu;
 
 typedef struct Gpu {
-  int64_t most_narrow_index;    // Larger arrays need 64-bit indices.
-  int multiprocessors;          // Of a large one. A smaller GPU takes the blocks in more turns.
-  bool prefers_libraries;       // To kiln's own kernels, even where those are faster.
-  int architecture;             // The oldest that is to run the model: 75 for sm_75.
-  bool times_each_instruction;  // For a profile. No loop then becomes one kernel.
+  int64_t most_narrow_index;     // Larger arrays need 64-bit indices.
+  int64_t least_vector_threads;  // A kernel that would be left with fewer takes shorter vectors.
+  int multiprocessors;           // Of a large one. A smaller GPU takes the blocks in more turns.
+  bool prefers_libraries;        // To kiln's own kernels, even where those are faster.
+  int architecture;              // The oldest that is to run the model: 75 for sm_75.
+  bool times_each_instruction;   // For a profile. No loop then becomes one kernel.
 } Gpu;
 
 typedef enum DeviceKind { DEVICE_CPU, DEVICE_GPU } DeviceKind;
@@ -42,7 +43,7 @@ extern const Device TYPICAL_CPU;  // For estimates that have no target.
 extern const Device TYPICAL_MICROCONTROLLER;
 extern const Device CUDA_GPU;
 
-// How many elements of that size one instruction works on. A GPU's thread takes one.
+// How many elements of that size one instruction works on. On a GPU it is one.
 int device_lanes(const Device *device, int64_t element_bytes);
 bool device_has_fma(const Device *device);
 bool device_has_rounding_instructions(const Device *device);

@@ -35,6 +35,7 @@ c_library(
         "//compiler/device",
         "//compiler/hlo",
         "//compiler/hlo:evaluator",
+        "//compiler/import/nn",
         "//compiler/integer",
         "//compiler/support",
     ],

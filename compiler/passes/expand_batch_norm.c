@@ -107,8 +107,18 @@ static bool is_frozen(const Hlo *x) {
   return x->opcode == HLO_BATCH_NORM_INFERENCE;
 }
 
+// Keras writes a layer norm so, with a feature for each row. As plain operations it is one kernel,
+// along with its real scale and offset.
+static bool is_layer_norm(const Hlo *x) {
+  if (x->opcode != HLO_BATCH_NORM_TRAINING) return false;
+  const BatchNormImages images = hlo_batch_norm_images(x);
+  return images.batch == 1 && x->attributes.batch_norm.feature_index == 1 &&
+         is_splat_of(x->operands[1], 1) && is_splat_of(x->operands[2], 0);
+}
+
 static Hlo *expand_unless_for_cudnn(HloRewriter *rewriter, Hlo *x) {
-  if (hlo_is_batch_norm(x) && is_within_cudnn_limits(x) && !is_frozen(x)) return NULL;
+  if (hlo_is_batch_norm(x) && is_within_cudnn_limits(x) && !is_frozen(x) && !is_layer_norm(x))
+    return NULL;
   return hlo_is_batch_norm(x) ? expand(rewriter, x) : forward_tuple_element(rewriter, x);
 }
 

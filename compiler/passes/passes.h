@@ -15,6 +15,7 @@ DevicePass requantise_in_integers;
 HloPass fold_zero_points;
 
 // Expansions: each removes opcodes that later passes need not know.
+DevicePass expand_top_k;  // Before anything rewrites its keys.
 HloPass expand_quantisation;
 HloPass expand_linear_algebra;
 HloPass expand_fft;
@@ -59,7 +60,8 @@ DevicePass rescale_in_floats;
 DevicePass rescale_in_words;
 DevicePass narrow_integer_products;  // Needs canonical forms and folded constants.
 DevicePass narrow_float_products;    // So does this.
-DevicePass fuse_attention;           // Only fuse_instructions may follow it.
+DevicePass fuse_attention;           // Only other fusing passes may follow it.
+DevicePass group_rows;
 DevicePass fuse_instructions;
 
 // A GPU's own. hlo/library_call.h says what they leave to its libraries.
@@ -68,5 +70,6 @@ DevicePass fuse_loops;
 HloPass expand_batch_norm_beyond_cudnn;  // Needs folded constants.
 DevicePass split_long_dots;              // Needs canonical dots, and leaves others.
 DevicePass prepare_gpu_contractions;     // `simplify` would undo it.
+DevicePass fuse_top_k;
 
 #endif

@@ -38,6 +38,7 @@ static const NamedPass optimisations[] = {
 static const NamedPass passes[] = {
     {PASS(inline_calls)},
     {DEVICE_PASS(find_narrow_factors)},
+    {DEVICE_PASS(expand_top_k)},
     {PASS(sink_dequantisation), ONLY_ON(DEVICE_CPU)},
     {DEVICE_PASS(requantise_in_integers), ONLY_ON(DEVICE_CPU)},
     {PASS(fold_zero_points), ONLY_ON(DEVICE_CPU)},
@@ -83,6 +84,8 @@ static const NamedPass passes[] = {
     {PASS(eliminate_dead_code), ONLY_ON(DEVICE_GPU)},
     {DEVICE_PASS(fuse_attention)},
     {DEVICE_PASS(fuse_loops), ONLY_ON(DEVICE_GPU)},
+    {DEVICE_PASS(fuse_top_k), ONLY_ON(DEVICE_GPU)},
+    {DEVICE_PASS(group_rows), ONLY_ON(DEVICE_GPU)},
     {DEVICE_PASS(fuse_instructions)},
 };
 // clang-format on

@@ -27,6 +27,8 @@ static const char *const KIND_NAMES[KERNEL_KIND_COUNT] = {
     [KERNEL_ATOMIC_SCATTER] = "atomic scatter",
     [KERNEL_LAST_WINS_SCATTER] = "last-wins scatter",
     [KERNEL_BITONIC_SORT] = "bitonic sort",
+    [KERNEL_ROW_GROUP] = "row group",
+    [KERNEL_TOP_K] = "top-k",
 };
 
 static void print_tile(Text *text, const Contraction *c) {
@@ -100,6 +102,12 @@ static void print_choices(Text *text, const Kernel *kernel) {
     print_block_tiles(text, kernel->as.gpu_tiling);
   } else if (kernel->kind == KERNEL_DEPTHWISE) {
     text_printf(text, ", strip %dx%d", kernel->as.depthwise.strip, kernel->as.depthwise.lanes);
+  } else if (kernel->kind == KERNEL_ROW_GROUP || kernel->kind == KERNEL_TOP_K) {
+    const RowTeam team = kernel->kind == KERNEL_TOP_K ? kernel->as.top.team : kernel->as.rows.team;
+    text_printf(text, ", %d threads a row, each with %" PRId64 "x%d", team.size, team.slots,
+                team.lanes);
+  } else if (kernel->lanes > 1) {
+    text_printf(text, ", %d a thread", kernel->lanes);
   }
 }
 

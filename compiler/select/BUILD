@@ -14,6 +14,8 @@ c_library(
         "contraction.c",
         "gpu.c",
         "gpu_attention.c",
+        "gpu_threads.c",
+        "gpu_threads.h",
         "gpu_tile_cost.c",
         "gpu_tile_cost.h",
         "gpu_tiling.c",

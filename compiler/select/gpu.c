@@ -4,6 +4,7 @@
 #include "compiler/device/costs.h"
 #include "compiler/hlo/library_call.h"
 #include "compiler/hlo/view.h"
+#include "compiler/select/gpu_threads.h"
 #include "compiler/support/integer.h"
 
 enum {
@@ -15,12 +16,6 @@ enum {
   LIBRARY_ALIGNMENT = 16,
   WIDEST_ELEMENT = 16,
 };
-
-static int64_t power_of_two_from(int64_t value) {
-  int64_t power = 1;
-  while (power < value) power *= 2;
-  return power;
-}
 
 static bool has_narrow_window(const Hlo *x, int64_t most) {
   if (x->opcode != HLO_REDUCE_WINDOW && x->opcode != HLO_CONVOLUTION) return true;
@@ -127,7 +122,7 @@ static void select_scatter(Kernel *kernel, const Hlo *scatter) {
   if (combiner->root == combiner->parameters.at[1]) {
     kernel->kind = KERNEL_LAST_WINS_SCATTER;
     kernel->scratch_bytes = hlo_element_count(scatter) * kernel->index_bytes;
-  } else if (hlo_is_simple_reducer(combiner, &opcode) && (bytes == 4 || bytes == 8)) {
+  } else if (hlo_is_simple_reducer(combiner, &opcode) && bytes <= 8) {
     kernel->kind = KERNEL_ATOMIC_SCATTER;
   }
 }
@@ -137,7 +132,7 @@ static void select_sort(Kernel *kernel, const Hlo *sort) {
   const int64_t length = hlo_dim(keys, sort->dimensions.at[0]), padded = power_of_two_from(length);
   kernel->kind = KERNEL_BITONIC_SORT;
   kernel->as.padded_length = padded;
-  if (padded <= BLOCK_THREADS) return;
+  if (padded <= MOST_BLOCK_THREADS) return;
   kernel->scratch_bytes = hlo_element_count(keys) / length * padded * kernel->index_bytes;
 }
 
@@ -188,10 +183,17 @@ static void select_block_loop(Kernel *kernel, const Hlo *loop, const Device *dev
       kernel->index_bytes, choose_index_bytes(loop->callees[1], device->gpu.most_narrow_index));
 }
 
+// Whether each thread takes a vector of the result.
+static bool has_thread_lanes(const Kernel *kernel) {
+  return kernel->kind == KERNEL_ELEMENTS || kernel->kind == KERNEL_CONCATENATION ||
+         kernel->kind == KERNEL_PAD || kernel->kind == KERNEL_UPDATE;
+}
+
 void select_gpu_kernel(Kernel *kernel, const Device *device, Arena *arena) {
   const HloComputation *body = kernel->body;
   kernel->index_bytes = choose_index_bytes(body, device->gpu.most_narrow_index);
   if (kernel->kind == KERNEL_ATTENTION) return;
+  if (select_row_group(kernel, device, arena) || select_top_k(kernel, device)) return;
   if (is_memset(body->root)) {
     kernel->kind = KERNEL_MEMSET;
     kernel->as.fill_byte = *(const uint8_t *)body->root->operands[0]->attributes.literal->data;
@@ -212,4 +214,5 @@ void select_gpu_kernel(Kernel *kernel, const Device *device, Arena *arena) {
       select_sort(kernel, x);
     }
   }
+  if (has_thread_lanes(kernel)) kernel->lanes = choose_thread_lanes(kernel, device);
 }

@@ -172,6 +172,10 @@ const Hlo *kernel_namesake(const Kernel *kernel) {
       return kernel->as.loop->loop;
     case KERNEL_TEAM_REDUCTION:
       return kernel->as.teams.reduce;
+    case KERNEL_ROW_GROUP:
+      return kernel->as.rows.reduce;
+    case KERNEL_TOP_K:
+      return kernel->as.top.sort;
     default:
       return kernel->body->root;
   }
@@ -182,7 +186,9 @@ const OperandUse *kernel_operand_uses(const Kernel *kernel, Arena *arena) {
   const OperandUse *uses = find_uses(body, arena);
   OperandUse *by_operand = ARENA_ARRAY(arena, OperandUse, body->parameters.count);
   for (int i = 0; i < body->parameters.count; ++i) {
-    by_operand[i] = uses[body->parameters.at[i]->position];
+    // A row group's spare threads read what others write.
+    by_operand[i] = kernel->kind == KERNEL_ROW_GROUP ? OPERAND_READ_FREELY
+                                                     : uses[body->parameters.at[i]->position];
   }
   return by_operand;
 }

@@ -41,6 +41,8 @@ typedef enum KernelKind {
   KERNEL_LAST_WINS_SCATTER,  // The scratch finds each element's last update.
   KERNEL_BITONIC_SORT,       // padded_length: a power of two.
   KERNEL_BLOCK_LOOP,         // loop: a whole while.
+  KERNEL_ROW_GROUP,          // rows
+  KERNEL_TOP_K,              // top
   KERNEL_KIND_COUNT,
 } KernelKind;
 
@@ -65,6 +67,26 @@ typedef struct Depthwise {
   int lanes, strip;
 } Depthwise;
 
+// The threads of a GPU that share each row. Their number is a power of two, or of whole warps.
+typedef struct RowTeam {
+  int64_t rows, length;
+  int lanes;  // Of each vector. It divides the length.
+  int size;
+  int64_t slots;  // The most vectors that a member has.
+} RowTeam;
+
+typedef struct RowGroup {
+  const Hlo *reduce;  // The last.
+  const int *stages;  // For each instruction, how many reductions lead up to it, itself included.
+  RowTeam team;
+} RowGroup;
+
+typedef struct TopK {
+  const Hlo *sort;
+  int64_t count;
+  RowTeam team;
+} TopK;
+
 enum { NO_OPERAND = -1 };
 
 typedef struct Kernel {
@@ -76,6 +98,7 @@ typedef struct Kernel {
   int64_t scratch_bytes;
   int alignment;  // Of all its buffers, if they need more than their elements'.
   int index_bytes;
+  int lanes;  // Of each of a GPU's threads, in elements, a concatenation, a pad or an update.
   KernelKind kind;
   union {
     const Hlo *instruction;
@@ -86,6 +109,8 @@ typedef struct Kernel {
     Depthwise depthwise;
     TeamReduction teams;
     const struct BlockLoop *loop;
+    RowGroup rows;
+    TopK top;
     int64_t padded_length;
     uint8_t fill_byte;
   } as;

@@ -19,6 +19,7 @@ Device DeviceOf(GpuKind kind) {
   Device device = CUDA_GPU;
   device.gpu.prefers_libraries = kind == kLibraryGpu;
   if (kind != kWideGpu) device.gpu.architecture = 90;
+  if (kind == kGpu) device.gpu.least_vector_threads = 1;
   if (kind == kWideGpu) {
     device.gpu.most_narrow_index = 0;
     device.gpu.multiprocessors = 1;

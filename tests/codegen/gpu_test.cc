@@ -1,38 +1,7 @@
 // What only a GPU's kernels and library calls have. The other tests here run on it too.
-#include <gmock/gmock.h>
-
-#include "tests/codegen/harness.h"
-#include "tests/cuda/simulator/simulator.h"
+#include "tests/codegen/gpu_test.h"
 
 namespace {
-
-using Sizes = std::vector<int64_t>;
-
-class GpuTest : public CodegenTest {
- protected:
-  void SetUp() override {
-    if (!simulator::HasToolkit()) GTEST_SKIP() << "needs the CUDA Toolkit";
-  }
-
-  // Integers are drawn from the same range, so they repeat.
-  void CheckOnGpu(const std::string &text, double tolerance = 0, double low = -2, double high = 2) {
-    const GpuKind own = checks_++ % 3 == 2 ? kWideGpu : kGpu;
-    CheckWith(text, RandomArguments(Parse(text)->entry, low, high),
-              prefers_libraries_ ? kLibraryGpu : own, tolerance);
-  }
-
-  int checks_ = 0;
-  bool prefers_libraries_ = false;
-};
-
-std::string Reducer(const std::string &type, const std::string &root) {
-  return Cat("f {\n x = ", type, "[] parameter(0)\n y = ", type, "[] parameter(1)\n", root,
-             "\n}\n");
-}
-
-std::string Combiner(const std::string &type, const std::string &opcode) {
-  return Reducer(type, Cat("ROOT r = ", type, "[] ", opcode, "(x, y)"));
-}
 
 TEST_F(GpuTest, ReductionsByWarpBlockAndSeveralBlocks) {
   const char *types[] = {"s32", "f32", "s64", "f64", "s8", "u16"};
@@ -83,7 +52,7 @@ TEST_F(GpuTest, SortsAreStableWithinAndAcrossBlocks) {
     ROOT r = pred[] compare(x, y), direction=LT
   })";
   for (const auto &[sizes, dimension] : std::vector<std::pair<Sizes, int>>{
-           {{100, 3}, 1}, {{1, 256}, 1}, {{257, 2}, 0}, {{1, 1100}, 1}}) {
+           {{100, 3}, 1}, {{1, 256}, 1}, {{257, 2}, 0}, {{1, 1100}, 1}, {{1, 2100}, 1}}) {
     const std::string keys = Shape("s32", sizes), values = Shape("f32", sizes);
     CheckOnGpu(Module(Cat("a = ", keys, " parameter(0)\n b = ", values, " parameter(1)\n r = (",
                           keys, ", ", values, ") sort(a, b), dimensions={", dimension,
@@ -100,6 +69,9 @@ TEST_F(GpuTest, ScattersWhoseUpdatesCollide) {
       {"f64", Combiner("f64", "maximum")},
       {"s32", Combiner("s32", "minimum")},
       {"s8", Combiner("s8", "add")},
+      {"u16", Combiner("u16", "multiply")},
+      {"bf16", Combiner("bf16", "maximum")},
+      {"pred", Combiner("pred", "xor")},
       {"f32", Combiner("f32", "subtract")},
       {"f32", "f {\n x = f32[] parameter(0)\n ROOT y = f32[] parameter(1)\n}\n"},
   };

@@ -27,8 +27,8 @@ constexpr Machine kDefaultMachine = {"", 0, 0, 0};
 // The same object, made to run each x86 level that this CPU has in turn.
 Machine DefaultMachineAt(int turn);
 
-// The second treats arrays as huge: it has 64-bit indices, and so few multiprocessors that tiles
-// are large. The third prefers cuBLAS and cuDNN.
+// The first takes vectors even of small arrays. The second treats arrays as huge: it has 64-bit
+// indices, and so few multiprocessors that tiles are large. The third prefers cuBLAS and cuDNN.
 enum GpuKind { kGpu, kWideGpu, kLibraryGpu };
 
 template <class... Parts>

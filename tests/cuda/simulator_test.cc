@@ -78,6 +78,8 @@ TEST_F(SimulatorTest, CatchesFaultyKernels) {
   const std::pair<std::string, const char *> faults[] = {
       {"%p = getelementptr float, ptr %own_y, i32 1\n store float 0.0, ptr %p", "out of bounds"},
       {"%p = getelementptr i8, ptr %x, i32 2\n %v = load float, ptr %p", "misaligned"},
+      {"%p = getelementptr float, ptr %x, i32 2\n %v = load <4 x float>, ptr %p, align 16",
+       "misaligned"},
       {"store float 0.0, ptr %x", "an input is written"},
       {"store float %number, ptr %y", "race"},
       {std::string("%c = icmp eq i32 %i, 40\n br i1 %c, label %end, label %wait\n wait:\n") +

@@ -1,4 +1,4 @@
-// Kernels in which each thread computes and stores one element.
+// Kernels in which each thread computes and stores one element, or a vector of neighbours.
 #include "compiler/codegen/cuda/kernels.h"
 #include "compiler/codegen/elementwise.h"
 #include "compiler/codegen/results.h"
@@ -19,12 +19,12 @@ static Index *copy_of(const Emitter *e, const Index *index) {
 static void emit_concatenation(Thread *t, const Hlo *root, const Index *index) {
   const Ir *ir = t->emitter.ir;
   const int64_t d = root->dimensions.at[0];
-  Value position = affine_value(ir, &index->at[d]);
+  Value position = affine_first_lane(ir, index->at[d]);
   for (int k = 0; k < root->operand_count; ++k) {
     const int64_t size = hlo_dim(root->operands[k], d);
     LLVMBasicBlockRef after = ir_begin_if(ir, is_below(ir, position, size));
     Index *own = copy_of(&t->emitter, index);
-    own->at[d] = affine_variable(position, size);
+    own->at[d] = lanes_from(ir, position, affine_lane_count(&index->at[d]), size);
     store_at(t, index, emit_element(&t->emitter, root->operands[k], own));
     ir_end_if(ir, after);
     position = ir_with_int(ir, LLVMSub, position, size);
@@ -41,13 +41,16 @@ static void emit_pad(Thread *t, const Hlo *root, const Index *index) {
   for (int d = 0; d < index->rank; ++d) {
     const int64_t size = hlo_dim(operand, d), spacing = size > 1 ? padding->interior.at[d] + 1 : 1;
     if (size == hlo_dim(root, d)) continue;
-    Value position = ir_with_int(ir, LLVMSub, affine_value(ir, &index->at[d]), padding->low.at[d]);
+    Value position =
+        ir_with_int(ir, LLVMSub, affine_first_lane(ir, index->at[d]), padding->low.at[d]);
     is_inside = ir_binary(ir, LLVMAnd, is_inside, is_below(ir, position, (size - 1) * spacing + 1));
     is_inside = ir_binary(ir, LLVMAnd, is_inside,
                           is_below(ir, ir_with_int(ir, LLVMURem, position, spacing), 1));
-    source->at[d] = affine_variable(ir_with_int(ir, LLVMUDiv, position, spacing), size);
+    source->at[d] = lanes_from(ir, ir_with_int(ir, LLVMUDiv, position, spacing),
+                               affine_lane_count(&index->at[d]), size);
   }
-  Value value = ir_variable(ir, emit_scalar(e, root->operands[1]));
+  Value value =
+      ir_variable(ir, ir_splat(ir, emit_scalar(e, root->operands[1]), index_lanes(index)));
   LLVMBasicBlockRef after = ir_begin_if(ir, is_inside);
   ir_set(ir, value, emit_element(e, operand, source));
   ir_end_if(ir, after);
@@ -66,21 +69,39 @@ static void emit_slice_update(Thread *t, const Hlo *root, Index *index) {
   store_at(t, target, emit_element(e, update, index));
 }
 
+static void emit_vector(Thread *t, KernelKind kind, Dims dims, Affine start, int lanes) {
+  Emitter *e = &t->emitter;
+  const Hlo *root = e->body->root;
+  Index *index = index_at_offset(e, dims, affine_add(e->ir, start, 1, affine_lanes(lanes)));
+  if (kind == KERNEL_UPDATE) {
+    emit_slice_update(t, root, index);
+  } else if (kind == KERNEL_CONCATENATION) {
+    emit_concatenation(t, root, index);
+  } else if (kind == KERNEL_PAD) {
+    emit_pad(t, root, index);
+  } else {
+    emit_results(e, index, t->outputs);
+  }
+}
+
+// What is left over is one shorter vector, for one more thread.
 void emit_element_kernel(GpuCode *code) {
+  const Ir *ir = code->ir;
   const Hlo *root = code->kernel->body->root;
   const KernelKind kind = code->kernel->kind;
-  Index *index = NULL;
-  Thread t = begin_kernel_over(
-      code, result_shape(kind == KERNEL_UPDATE ? root->operands[1] : root, 0)->dims, &index);
-  if (kind == KERNEL_UPDATE) {
-    emit_slice_update(&t, root, index);
-  } else if (kind == KERNEL_CONCATENATION) {
-    emit_concatenation(&t, root, index);
-  } else if (kind == KERNEL_PAD) {
-    emit_pad(&t, root, index);
-  } else {
-    emit_results(&t.emitter, index, t.outputs);
+  const Dims dims = result_shape(kind == KERNEL_UPDATE ? root->operands[1] : root, 0)->dims;
+  const int lanes = code->kernel->lanes, left_over = (int)(dims_product(dims) % lanes);
+  const int64_t vectors = dims_product(dims) / lanes;
+  Thread t = begin_kernel(code, vectors + (left_over > 0));
+  if (left_over > 0) {
+    LLVMBasicBlockRef after =
+        ir_begin_if(ir, ir_compare_int(ir, LLVMIntEQ, t.number, ir_index(ir, vectors)));
+    emit_vector(&t, kind, dims, affine_constant(vectors * lanes), left_over);
+    ir_end_if(ir, after);
   }
+  return_unless(ir, is_below(ir, t.number, vectors));
+  emit_vector(&t, kind, dims, affine_scale(ir, affine_variable(t.number, vectors), lanes, 0),
+              lanes);
   end_kernel(code, &t);
 }
 

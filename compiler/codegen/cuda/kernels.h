@@ -16,6 +16,8 @@ void emit_atomic_scatter(GpuCode *code);
 void emit_last_wins_scatter(GpuCode *code);  // Its scratch must be zeros.
 void emit_block_loop(GpuCode *code);
 void emit_bitonic_sort(GpuCode *code);
+void emit_row_group(GpuCode *code);
+void emit_top_k(GpuCode *code);
 
 // HLO has variances where cuDNN has inverse deviations. Training's third result is converted in
 // place after the call, and the gradient's operand into the scratch before it.

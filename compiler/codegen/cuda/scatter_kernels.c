@@ -79,7 +79,9 @@ static void emit_atomic(const Ir *ir, LLVMAtomicRMWBinOp operation, Value addres
                               device_scope(ir));
 }
 
-// The first exchange only guesses at the old bits, and so reads them.
+// The first exchange only guesses at the old bits, and so reads them. LLVM exchanges an element of
+// 8 or 16 bits within its aligned word, and tries again if only a neighbour changed. That word is
+// in the allocation, whose parts all start and end at multiples of 16 bytes.
 static void combine_by_exchange(const Ir *ir, HloOpcode opcode, HloType type, Value address,
                                 Value update) {
   LLVMTypeRef bits = ir_int_type(ir, 8 * hlo_type_bytes(type));
@@ -87,10 +89,11 @@ static void combine_by_exchange(const Ir *ir, HloOpcode opcode, HloType type, Va
   LLVMBasicBlockRef again = ir_new_block(ir), done = ir_new_block(ir);
   ir_end_if(ir, again);
   Value old = ir_get(ir, guess);
-  Value combined =
-      emit_arithmetic(ir, opcode, type, ir_cast(ir, LLVMBitCast, old, LLVMTypeOf(update)), update);
+  Value element = type == HLO_PRED ? ir_compare_int(ir, LLVMIntNE, old, LLVMConstNull(bits))
+                                   : ir_cast(ir, LLVMBitCast, old, LLVMTypeOf(update));
+  Value combined = emit_arithmetic(ir, opcode, type, element, update);
   Value outcome = LLVMBuildAtomicCmpXchgSyncScope(
-      ir->builder, address, old, ir_cast(ir, LLVMBitCast, combined, bits),
+      ir->builder, address, old, LLVMBuildZExtOrBitCast(ir->builder, combined, bits, ""),
       LLVMAtomicOrderingMonotonic, LLVMAtomicOrderingMonotonic, device_scope(ir));
   ir_set(ir, guess, LLVMBuildExtractValue(ir->builder, outcome, 0, ""));
   LLVMBuildCondBr(ir->builder, LLVMBuildExtractValue(ir->builder, outcome, 1, ""), done, again);
@@ -105,7 +108,7 @@ void emit_atomic_scatter(GpuCode *code) {
   Update u = begin_update(code);
   Value address = ir_offset(ir, u.thread.outputs[0], type, u.offset);
   Value value = emit_element(&u.thread.emitter, scatter->operands[2], u.index);
-  if (opcode == HLO_ADD) {
+  if (opcode == HLO_ADD && hlo_type_bytes(type) >= 4) {
     const bool is_float = hlo_type_is(type, HLO_KIND_FLOAT);
     emit_atomic(ir, is_float ? LLVMAtomicRMWBinOpFAdd : LLVMAtomicRMWBinOpAdd, address, value);
   } else {

@@ -19,6 +19,10 @@ typedef struct Sorter {
   Value is_real;  // The sequence exists.
 } Sorter;
 
+static int block_threads(const GpuCode *code) {
+  return (int)clamp_int(code->kernel->as.padded_length, BLOCK_THREADS, MOST_BLOCK_THREADS);
+}
+
 static Sorter begin_sorter(GpuCode *code) {
   const Ir *ir = code->ir;
   const Hlo *sort = code->kernel->body->root, *keys = sort->operands[0];
@@ -29,7 +33,8 @@ static Sorter begin_sorter(GpuCode *code) {
               .length = hlo_dim(keys, dimension),
               .stride = dims_strides(hlo_dims(keys)).at[dimension]};
   const int64_t sequences = hlo_element_count(keys) / s.length;
-  s.thread = begin_kernel(code, sequences * padded);
+  s.thread =
+      begin_blocks(code, ceil_div(sequences * padded, block_threads(code)), block_threads(code));
   s.slot = ir_with_int(ir, LLVMURem, s.thread.number, padded);
   Value sequence = ir_with_int(ir, LLVMUDiv, s.thread.number, padded);
   Value outer = ir_with_int(ir, LLVMUDiv, sequence, s.stride);
@@ -96,8 +101,9 @@ static void emit_halving_exchanges(const Sorter *s, Value own, Value count) {
 }
 
 static Value move_to_shared(const Sorter *s, Value position) {
-  Value own = ir_offset(s->ir, declare_shared_array(s->ir, s->position_type), s->position_type,
-                        s->thread.in_block);
+  Value own =
+      ir_offset(s->ir, declare_shared_elements(s->ir, s->position_type, s->thread.launch.threads),
+                s->position_type, s->thread.in_block);
   ir_store(s->ir, s->position_type, position, own);
   emit_barrier(s->ir);
   return own;
@@ -136,13 +142,13 @@ static void emit_merges_across_blocks(GpuCode *code) {
 
   const Sorter within = begin_sorter(code);
   Value own = move_to_shared(&within, get(&within, slot_in_scratch(&within)));
-  emit_halving_exchanges(&within, own, ir_index(ir, log2_of(BLOCK_THREADS)));
+  emit_halving_exchanges(&within, own, ir_index(ir, log2_of(MOST_BLOCK_THREADS)));
   ir_store(ir, within.position_type, get(&within, own), slot_in_scratch(&within));
   end_kernel(code, &within.thread);
 
   code->launches.count = launches_before;
-  for (int64_t half = BLOCK_THREADS; half < code->kernel->as.padded_length; half *= 2) {
-    for (int64_t distance = half; distance >= BLOCK_THREADS; distance /= 2) {
+  for (int64_t half = MOST_BLOCK_THREADS; half < code->kernel->as.padded_length; half *= 2) {
+    for (int64_t distance = half; distance >= MOST_BLOCK_THREADS; distance /= 2) {
       KilnLaunch exchange = across.thread.launch;
       exchange.argument = distance == half ? 2 * half - 1 : distance;
       VECTOR_PUSH(code->arena, &code->launches, exchange);
@@ -154,8 +160,8 @@ static void emit_merges_across_blocks(GpuCode *code) {
 void emit_bitonic_sort(GpuCode *code) {
   const int64_t padded = code->kernel->as.padded_length;
   Sorter s = begin_sorter(code);
-  Value position = sort_within_block(&s, min_int(padded, BLOCK_THREADS));
-  if (padded > BLOCK_THREADS) {
+  Value position = sort_within_block(&s, min_int(padded, MOST_BLOCK_THREADS));
+  if (padded > MOST_BLOCK_THREADS) {
     ir_store(code->ir, s.position_type, position, slot_in_scratch(&s));
     end_kernel(code, &s.thread);
     emit_merges_across_blocks(code);

@@ -66,6 +66,8 @@ static LaunchVector *define_kernels(const Builder *b, const KernelForm *form) {
       [KERNEL_ATOMIC_SCATTER] = emit_atomic_scatter,
       [KERNEL_LAST_WINS_SCATTER] = emit_last_wins_scatter,
       [KERNEL_BITONIC_SORT] = emit_bitonic_sort,
+      [KERNEL_ROW_GROUP] = emit_row_group,
+      [KERNEL_TOP_K] = emit_top_k,
   };
   const Kernel *kernel = form->step->kernel;
   Ir ir = ir_create(arena_create(), &CUDA_GPU, b->module);

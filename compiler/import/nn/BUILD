@@ -7,7 +7,10 @@ c_library(
     srcs = glob(["*.c"]),
     hdrs = glob(["*.h"]),
     linkopts = ["-lm"],
-    visibility = ["//compiler/import:__subpackages__"],
+    visibility = [
+        "//compiler/import:__subpackages__",
+        "//compiler/passes:__pkg__",
+    ],
     deps = [
         "//compiler/hlo",
         "//compiler/import/math",

@@ -1,12 +1,10 @@
 #include "compiler/import/nn/ranking.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "compiler/hlo/formula.h"
 #include "compiler/import/nn/check.h"
 #include "compiler/import/nn/indexing.h"
-#include "compiler/support/integer.h"
 
 // Two plain reductions vectorise, which one over pairs of value and position does not.
 Hlo *nn_position_of_extreme(HloBuilder *b, HloOpcode extreme, Hlo *x, int axis) {
@@ -40,74 +38,44 @@ static Hlo *ordering_keys(HloBuilder *b, Hlo *x) {
   return hlo_select(b, hlo_is_nan(b, x), highest, keys);
 }
 
-static Hlo *first_by_sorting(HloBuilder *b, Hlo *keys, int64_t count, HloOpcode extreme) {
-  int last = hlo_rank(keys) - 1;
+// A pass finds a quicker way than sorting, where the device has one.
+static Hlo *sort_by_first(HloBuilder *b, Hlo *const *arrays, int count, HloOpcode extreme) {
   HloBuilder nested = hlo_nested_builder(b, "comes_before");
-  HloShape key = hlo_array_shape(hlo_type(keys), NO_DIMS);
-  Hlo *x = hlo_parameter(&nested, key);
-  Hlo *y = hlo_parameter(&nested, key);
-  for (int i = 0; i < 2; i++) hlo_parameter(&nested, hlo_array_shape(HLO_S32, NO_DIMS));
-  Hlo *before = hlo_compare(&nested, extreme == HLO_MAXIMUM ? HLO_GT : HLO_LT, x, y);
-  Hlo *positions = hlo_iota(b, HLO_S32, hlo_dims(keys), last);
-  Hlo *sorted = hlo_sort(b, HLO_LIST(keys, positions), last, hlo_finish(&nested, before));
-  return hlo_slice_in_dim(b, hlo_get_tuple_element(b, sorted, 1), last, 0, count);
-}
-
-// Sorts only a part of a long row: the first `count` elements are all in the `count` chunks whose
-// own best elements come first.
-static Hlo *first_by_chunks(HloBuilder *b, Hlo *keys, int64_t count, HloOpcode extreme) {
-  int last = hlo_rank(keys) - 1;
-  Dims batch = dims_slice(hlo_dims(keys), 0, last);
-  int64_t length = hlo_dim(keys, last);
-  int64_t size = (int64_t)sqrt((double)length / (double)count), chunks = ceil_div(length, size);
-  keys = hlo_pad_in_dim(b, keys, hlo_identity_of(b, extreme, hlo_type(keys)), last, 0,
-                        chunks * size - length);
-  keys = hlo_reshape(b, keys, dims_concat(batch, DIMS(chunks, size)));
-  Hlo *chosen =
-      first_by_sorting(b, hlo_reduce_with(b, extreme, keys, DIMS(last + 1)), count, extreme);
-  // Back in their own order, so that ties still go to the first.
-  chosen = nn_take_in_rows(b, chosen, first_by_sorting(b, chosen, count, HLO_MINIMUM));
-  Hlo *candidates = hlo_reshape(b, nn_gather(b, keys, chosen, last, last),
-                                dims_concat(batch, DIMS(count * size)));
-  Hlo *best = first_by_sorting(b, candidates, count, extreme);
-  Hlo *chunk = nn_take_in_rows(b, chosen, hlo_binary_int(b, HLO_DIVIDE, best, size));
-  return hlo_add(b, hlo_binary_int(b, HLO_MULTIPLY, chunk, size),
-                 hlo_binary_int(b, HLO_REMAINDER, best, size));
-}
-
-// Takes the greatest `count` times, each time replacing it with a key that no element has.
-static Hlo *greatest_by_selection(HloBuilder *b, Hlo *keys, int64_t count) {
-  int last = hlo_rank(keys) - 1;
-  Dims column = hlo_dims(keys);
-  column.at[last] = 1;
-  Hlo *positions = hlo_iota(b, HLO_S32, hlo_dims(keys), last);
-  Hlo **taken = ARENA_ARRAY(b->arena, Hlo *, count);
-  for (int i = 0; i < count; i++) {
-    taken[i] = hlo_reshape(b, nn_position_of_extreme(b, HLO_MAXIMUM, keys, last), column);
-    keys = hlo_select(b, hlo_compare(b, HLO_EQ, positions, taken[i]), hlo_lowest(b, hlo_type(keys)),
-                      keys);
+  Hlo *keys[2] = {0};
+  for (int i = 0; i < 2 * count; i++) {
+    Hlo *x = hlo_parameter(&nested, hlo_array_shape(hlo_type(arrays[i / 2]), NO_DIMS));
+    if (i < 2) keys[i] = x;
   }
-  return hlo_concatenate(b, taken, (int)count, last);
+  Hlo *before = hlo_compare(&nested, extreme == HLO_MAXIMUM ? HLO_GT : HLO_LT, keys[0], keys[1]);
+  return hlo_sort(b, arrays, count, hlo_rank(arrays[0]) - 1, hlo_finish(&nested, before));
+}
+
+static Hlo *first_of(HloBuilder *b, Hlo *sorted, int array, int64_t count) {
+  Hlo *x = hlo_get_tuple_element(b, sorted, array);
+  return hlo_slice_in_dim(b, x, hlo_rank(x) - 1, 0, count);
+}
+
+static bool has_as_many(HloBuilder *b, const Hlo *x, int64_t count) {
+  return nn_check(b, count >= 0 && count <= hlo_dim(x, -1),
+                  "cannot take %" PRId64 " of %" PRId64 " elements", count, hlo_dim(x, -1));
+}
+
+static Hlo *positions_in_rows(HloBuilder *b, const Hlo *x) {
+  return hlo_iota(b, HLO_S32, hlo_dims(x), hlo_rank(x) - 1);
 }
 
 Hlo *nn_top_positions(HloBuilder *b, Hlo *x, int64_t count, HloOpcode extreme) {
-  // Up to here, vectorised passes over a row cost less than sorting it.
-  enum { MAX_SELECTED = 8 };
-  // How much longer than the result a row must be for chunks to pay.
-  enum { MIN_CHUNKED_RATIO = 16 };
-  if (!nn_check(b, count >= 0 && count <= hlo_dim(x, -1),
-                "cannot take %" PRId64 " of %" PRId64 " elements", count, hlo_dim(x, -1))) {
-    return x;
-  }
+  if (!has_as_many(b, x, count)) return x;
   Hlo *keys = ordering_keys(b, x);
-  bool has_spare_key = hlo_type_is(hlo_type(x), HLO_KIND_FLOAT);
-  if (extreme == HLO_MAXIMUM && count >= 1 && count <= (has_spare_key ? MAX_SELECTED : 1)) {
-    return greatest_by_selection(b, keys, count);
-  }
-  if (count >= 1 && count <= hlo_dim(x, -1) / MIN_CHUNKED_RATIO) {
-    return first_by_chunks(b, keys, count, extreme);
-  }
-  return first_by_sorting(b, keys, count, extreme);
+  return first_of(b, sort_by_first(b, HLO_LIST(keys, positions_in_rows(b, x)), extreme), 1, count);
+}
+
+NnTop nn_top(HloBuilder *b, Hlo *x, int64_t count, HloOpcode extreme) {
+  if (!has_as_many(b, x, count)) return (NnTop){x, x};
+  Hlo *keys = ordering_keys(b, x);
+  Hlo *sorted = sort_by_first(b, HLO_LIST(keys, positions_in_rows(b, x), x), extreme);
+  Hlo *positions = first_of(b, sorted, 1, count);
+  return (NnTop){first_of(b, sorted, 2, count), positions};
 }
 
 Hlo *nn_ascending_order(HloBuilder *b, Hlo *x) {

@@ -13,6 +13,11 @@ Hlo *nn_arg_extreme(HloBuilder *b, HloOpcode extreme, Hlo *x, int axis);
 // The positions, along the last dimension, of the `count` greatest or least, in that order. NaN is
 // greater than infinity.
 Hlo *nn_top_positions(HloBuilder *b, Hlo *x, int64_t count, HloOpcode extreme);
+// As that, with the elements too.
+typedef struct NnTop {
+  Hlo *values, *positions;
+} NnTop;
+NnTop nn_top(HloBuilder *b, Hlo *x, int64_t count, HloOpcode extreme);
 // The positions, along the last dimension, that sort x stably.
 Hlo *nn_ascending_order(HloBuilder *b, Hlo *x);
 // The elements at such positions.

@@ -83,6 +83,8 @@ class Launch {
       return Fail("an access is misaligned");
     if (region->needs_wait && !has_waited_[thread])
       return Fail("an access precedes the wait for earlier kernels");
+    if (access == kRead)
+      Recorded().widest_load = std::max(Recorded().widest_load, std::min(bytes, alignment));
     if (!region->is_written) return access == kRead || Fail("an input is written");
     Trace *traces = &region->traces[address - region->span.data];
     for (size_t i = 0; i < bytes; i++) Note(traces[i], access, region->is_shared);

@@ -128,9 +128,10 @@ static void lower_top_k(OnnxOp *op) {
   Dims order = nn_channels_last_order(hlo_rank(x), axis);
   x = hlo_transpose(b, x, order);
   HloOpcode extreme = onnx_attr_bool(op, "largest", true) ? HLO_MAXIMUM : HLO_MINIMUM;
-  Hlo *positions = nn_top_positions(b, x, count, extreme);
-  onnx_set_output(op, 0, hlo_transpose(b, nn_take_in_rows(b, x, positions), dims_inverse(order)));
-  onnx_set_output(op, 1, hlo_transpose(b, hlo_convert(b, positions, HLO_S64), dims_inverse(order)));
+  const NnTop top = nn_top(b, x, count, extreme);
+  onnx_set_output(op, 0, hlo_transpose(b, top.values, dims_inverse(order)));
+  onnx_set_output(op, 1,
+                  hlo_transpose(b, hlo_convert(b, top.positions, HLO_S64), dims_inverse(order)));
 }
 
 static void lower_determinant(OnnxOp *op) {

@@ -6,10 +6,10 @@
 static void lower_top_k(TfOp *op) {
   Hlo *x = tf_input_of_min_rank(op, 0, 1);
   int64_t count = op->input_count > 1 ? tf_int_input(op, 1) : tf_attr_int(op, "k", -1);
-  Hlo *positions = nn_top_positions(op->builder, x, count, HLO_MAXIMUM);
-  tf_set_output(op, 0, nn_take_in_rows(op->builder, x, positions));
+  const NnTop top = nn_top(op->builder, x, count, HLO_MAXIMUM);
+  tf_set_output(op, 0, top.values);
   tf_set_output(op, 1,
-                hlo_convert(op->builder, positions, tf_attr_type(op, "index_type", HLO_S32)));
+                hlo_convert(op->builder, top.positions, tf_attr_type(op, "index_type", HLO_S32)));
 }
 
 // The exact answer meets any recall target.
@@ -21,9 +21,9 @@ static void lower_approx_top_k(TfOp *op) {
   Dims order = dims_concat(dims_complement(hlo_rank(x), DIMS(axis)), DIMS(axis));
   x = hlo_transpose(b, x, order);
   HloOpcode extreme = tf_attr_bool(op, "is_max_k", true) ? HLO_MAXIMUM : HLO_MINIMUM;
-  Hlo *positions = nn_top_positions(b, x, tf_attr_int(op, "k", -1), extreme);
-  tf_set_output(op, 0, hlo_transpose(b, nn_take_in_rows(b, x, positions), dims_inverse(order)));
-  tf_set_output(op, 1, hlo_transpose(b, positions, dims_inverse(order)));
+  const NnTop top = nn_top(b, x, tf_attr_int(op, "k", -1), extreme);
+  tf_set_output(op, 0, hlo_transpose(b, top.values, dims_inverse(order)));
+  tf_set_output(op, 1, hlo_transpose(b, top.positions, dims_inverse(order)));
 }
 
 static void lower_nth_element(TfOp *op) {

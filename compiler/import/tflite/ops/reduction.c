@@ -73,9 +73,9 @@ static void lower_top_k(TfliteOp *op) {
   const int64_t count = tflite_size_input(op, 1);
   if (!tflite_check(op, hlo_rank(x) > 0 && count <= hlo_dim(x, -1), "k is more than a row holds"))
     return;
-  Hlo *positions = nn_top_positions(b, x, count, HLO_MAXIMUM);
-  tflite_set_output(op, 0, nn_take_in_rows(b, x, positions));
-  tflite_set_converted_output(op, 1, positions);
+  const NnTop top = nn_top(b, x, count, HLO_MAXIMUM);
+  tflite_set_output(op, 0, top.values);
+  tflite_set_converted_output(op, 1, top.positions);
 }
 
 static void lower_bucketise(TfliteOp *op) {
