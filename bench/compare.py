@@ -12,9 +12,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from chart import draw_chart
 from libraries import build_timing_library, link_model, timing_library
-from report import Compilation, Result, draw_chart, print_tables
-from runtimes import KILN_PROFILED, KILN_TWIN, RUNTIMES, Array, Job
+from report import Compilation, Result, print_tables
+from runtimes import BF16_RUNTIMES, KILN_PROFILED, KILN_TWIN, RUNTIMES, Array, Job
 from turns import Contestant, lower_decile
 
 BUILDS = {
@@ -24,8 +25,9 @@ BUILDS = {
 }
 # A model's file, and then its twin's, are the first two of these that its folder has.
 GRAPHS = ["graph.pb", "graph.onnx", "model.onnx", "torchscript.onnx", "model.tflite"]
-# Of the result's norm. It is wide, because it covers the quantisation's own error.
-INT8_TOLERANCE = 0.25
+# Of the result's norm. It is wide, because it covers the error of int8 or bf16 themselves.
+NARROW_TOLERANCE = 0.25
+HAS_BF16 = "bf16" in Path("/proc/cpuinfo").read_text()
 
 
 def compile_model(prefix: Path, folder: Path, graph: str, flags: list[str]) -> Compilation:
@@ -57,6 +59,9 @@ def build(prefix: Path, folder: Path) -> dict[str, Compilation]:
     for name, flags in BUILDS.items():
         compilations[name] = compile_model(prefix, folder, graph, flags)
         link_model(prefix, folder, name)
+    if is_timed_in_bf16(folder):
+        compile_model(prefix, folder, graph, [*BUILDS["default"], "--compute_type=bf16"])
+        link_model(prefix, folder, "bf16")
     return compilations
 
 
@@ -75,9 +80,11 @@ def origin_of(folder: Path) -> str:
     return "PyTorch" if (folder / "model.onnx").exists() else "TensorFlow"
 
 
-def is_close(actual: Array, expected: Array, origin: str) -> bool:
-    if origin in ("int8", "MLPerf Tiny"):
-        return bool(np.linalg.norm(actual - expected) <= INT8_TOLERANCE * np.linalg.norm(expected))
+def is_timed_in_bf16(folder: Path) -> bool:
+    return HAS_BF16 and not folder.name.endswith("_int8")
+
+
+def is_close(actual: Array, expected: Array) -> bool:
     limit = 1e-4 * (np.abs(expected) + np.abs(expected).max())
     return bool(np.all(np.abs(actual - expected) <= limit))
 
@@ -87,24 +94,38 @@ def prepare(runtime: str, path: Path, threads: int, folder: Path) -> Callable[[i
     timing = timing_library(folder.parent)
     values = [np.load(file) for file in sorted(folder.glob("input_*.npy"))]
     job = Job(path, threads, values, expected, timing)
-    loaded = RUNTIMES[runtime].load(job)
+    loaded = (RUNTIMES | BF16_RUNTIMES)[runtime].load(job)
     loaded.seconds_for(2)
-    if not is_close(loaded.result().astype(float), expected.astype(float), origin_of(folder)):
-        error = np.linalg.norm(loaded.result().astype(float) - expected) / np.linalg.norm(expected)
+    actual = loaded.result().astype(float)
+    error = np.linalg.norm(actual - expected) / np.linalg.norm(expected)
+    is_narrow = runtime in BF16_RUNTIMES or folder.name.endswith("_int8")
+    if not (error <= NARROW_TOLERANCE if is_narrow else is_close(actual, expected.astype(float))):
         raise RuntimeError(f"its result is off by {error:.2g} of the expected one's norm")
+    if runtime in BF16_RUNTIMES:
+        path.with_suffix(".error").write_text(str(error))
     return loaded.seconds_for
+
+
+def bf16_errors(folder: Path) -> dict[str, float]:
+    """Of a runtime with several forms of the model, the least."""
+    errors = {}
+    for name, runtime in BF16_RUNTIMES.items():
+        records = [path.with_suffix(".error") for path in folder.glob(runtime.files)]
+        errors[name] = min((float(r.read_text()) for r in records if r.exists()), default=np.nan)
+    return errors
 
 
 def measure(
     folder: Path, turns: int, timing: ctypes.CDLL
 ) -> tuple[dict[tuple[str, int], float], float]:
     """Returns the seconds by runtime and threads, and the peak between the turns."""
+    runtimes = RUNTIMES | (BF16_RUNTIMES if is_timed_in_bf16(folder) else {})
     entries = [
         ((name, threads), Contestant(prepare, name, path, threads, folder))
         for threads in (1, 2)
-        for name, runtime in RUNTIMES.items()
+        for name, runtime in runtimes.items()
         for path in sorted(folder.glob(runtime.files.format(threads=threads)))
-        if name not in (KILN_PROFILED, KILN_TWIN) or threads == 1
+        if name not in (KILN_PROFILED, KILN_TWIN, *BF16_RUNTIMES) or threads == 1
     ]
     peaks = []
     try:
@@ -138,13 +159,26 @@ def main() -> None:
     for folder in arguments.folders:
         compilations = build(arguments.prefix, folder)
         flops = flops_of(arguments.prefix, folder, compilations["native"])
-        seconds, peak = measure(folder, arguments.turns, timing_library(folder.parent))
+        timing = timing_library(folder.parent)
+        seconds, peak = measure(folder, arguments.turns, timing)
+        weight_bytes = compilations["default"].report["weight_bytes"]
+        reading = timing.seconds_to_read(ctypes.c_size_t(weight_bytes))
         record = folder / "tfcompile_1/seconds"
         tfcompile_seconds = float(record.read_text()) if record.exists() else None
         origin = origin_of(folder)
         print(f"{folder.name} is timed", file=sys.stderr)
         results.append(
-            Result(folder.name, origin, seconds, flops, peak, compilations, tfcompile_seconds)
+            Result(
+                folder.name,
+                origin,
+                seconds,
+                flops,
+                peak,
+                compilations,
+                tfcompile_seconds,
+                bf16_errors(folder),
+                reading,
+            )
         )
     print_tables(results)
     if arguments.chart:

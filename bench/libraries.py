@@ -14,6 +14,7 @@ def build_timing_library(folder: Path) -> None:
 def timing_library(folder: Path) -> ctypes.CDLL:
     library = ctypes.CDLL(str(folder / "timing.so"))
     library.seconds_for_calls.restype = library.peak_flops.restype = ctypes.c_double
+    library.seconds_to_read.restype = ctypes.c_double
     return library
 
 

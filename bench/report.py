@@ -1,17 +1,15 @@
-"""The benchmark's tables, in Markdown, and its chart, in SVG."""
+"""The benchmark's tables, in Markdown."""
 
 import math
 import statistics
 from dataclasses import dataclass
 from typing import Any
 
-from runtimes import KILN, KILN_NATIVE, KILN_PROFILED, KILN_TWIN, PEERS
+from runtimes import KILN, KILN_BF16, KILN_NATIVE, KILN_PROFILED, KILN_TWIN, OPENVINO_BF16, PEERS
 
 # It shows the share of the peak. It is not a model, so it stays out of the means and the chart.
 REFERENCE_PRODUCT = "product_512"
-COLOURS = dict(
-    zip([KILN, *PEERS], ["#d9480f", "#868e96", "#1c7ed6", "#37b24d", "#ae3ec9"], strict=True)
-)
+AT_THE_LIMIT = 0.9  # Of the arithmetic or the bandwidth, beyond which no runtime can lead by much.
 RUNTIMES_OF = {
     "TensorFlow": [KILN, *PEERS],
     "PyTorch": [KILN, "OpenVINO", "ONNX Runtime"],
@@ -37,6 +35,24 @@ class Result:
     peak: float
     compilations: dict[str, Compilation]
     tfcompile_seconds: float | None  # None if it could not compile the model.
+    bf16_errors: dict[str, float]  # By runtime, as a share of the f32 result's norm.
+    seconds_to_read_weights: float
+
+    @property
+    def is_float(self) -> bool:
+        return self.origin in ("TensorFlow", "PyTorch")
+
+    def is_at_a_limit(self) -> bool:
+        """A model that passes the peak saves multiplications, so that is no limit for it."""
+        seconds = self.seconds[KILN, 1]
+        return (
+            AT_THE_LIMIT <= self.flops / self.peak / seconds <= 1
+            or self.seconds_to_read_weights / seconds >= AT_THE_LIMIT
+        )
+
+    def bf16_lead(self) -> float | None:
+        peer = self.seconds.get((OPENVINO_BF16, 1))
+        return peer and peer / self.seconds[KILN_BF16, 1]
 
     def lead(self, threads: int) -> float:
         peers = [self.seconds.get((peer, threads), math.inf) for peer in PEERS]
@@ -74,6 +90,35 @@ def print_times(results: list[Result], origin: str, threads: int) -> None:
     print_table(["Model", *runtimes, "Lead over the fastest"], rows)
 
 
+def print_float_means(results: list[Result]) -> None:
+    bound = [result.model for result in results if result.is_at_a_limit()]
+    print(f"All f32 models. Within 10% of the arithmetic or the bandwidth: {', '.join(bound)}.\n")
+    sets = {"All": results, "The others": [r for r in results if r.model not in bound]}
+    rows = []
+    for name, members in sets.items():
+        for threads in (1, 2) if members else ():
+            leads = [result.lead(threads) for result in members]
+            figures = [statistics.geometric_mean(leads), min(leads)]
+            rows.append([name, str(threads), *(f"{figure:.2f}" for figure in figures)])
+    print_table(["Models", "Threads", "Geometric mean", "Least lead"], rows)
+
+
+def print_bf16(results: list[Result]) -> None:
+    leads = [(result, lead) for result in results if (lead := result.bf16_lead())]
+    if not leads:
+        return
+    print("In bf16, in microseconds on one thread:\n")
+    names = [KILN_BF16, OPENVINO_BF16]
+    rows = [
+        [r.model, *(r.microseconds(name, 1) for name in names), f"{lead:.2f}"]
+        + [f"{r.bf16_errors[name]:.2g}" for name in names]
+        for r, lead in leads
+    ]
+    mean = statistics.geometric_mean(lead for _, lead in leads)
+    rows.append(["Geometric mean", "", "", f"{mean:.2f}", "", ""])
+    print_table(["Model", "kiln", "OpenVINO", "Lead", "kiln's error", "OpenVINO's error"], rows)
+
+
 def describe_build(result: Result) -> list[str]:
     native = result.seconds[KILN_NATIVE, 1]
     twin = result.seconds.get((KILN_TWIN, 1))
@@ -103,6 +148,9 @@ def print_tables(results: list[Result]) -> None:
     for origin in RUNTIMES_OF:
         for threads in (1, 2):
             print_times(models_among(results), origin, threads)
+    floats = [result for result in models_among(results) if result.is_float]
+    print_float_means(floats)
+    print_bf16(floats)
     peak = statistics.median(result.peak for result in results)
     print(f"kiln on one thread, whose FMA peak is {peak / 1e9:.0f} GFLOP/s:\n")
     heads = ["Model", "Share of peak", "Default / native", "Profiled / native", "Twin / default"]
@@ -111,35 +159,3 @@ def print_tables(results: list[Result]) -> None:
     print("Compiling:\n")
     heads = ["Model", "kiln, native, s", "tfcompile, s", "kiln, default, s", "kiln's memory, MB"]
     print_table([*heads, "Model or object, MB"], [describe_compilation(r) for r in results])
-
-
-def draw_chart(results: list[Result]) -> str:
-    """Each runtime's speed on one thread, as a share of the fastest on that model."""
-    results = models_among(results)
-    left, width, top, bar, gap = 140, 450, 56, 10, 12
-    height = top + sum(bar * len(RUNTIMES_OF[result.origin]) + gap for result in results)
-    parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 680 {height}" width="680" '
-        'font-family="sans-serif" font-size="13"><rect width="100%" height="100%" fill="#fff"/>',
-        f'<text x="{left}" y="18">Speed on one core. Longer is faster.</text>',
-    ]
-    x = left
-    for name, colour in COLOURS.items():
-        parts.append(f'<rect x="{x}" y="30" width="10" height="10" fill="{colour}"/>')
-        parts.append(f'<text x="{x + 14}" y="40">{name}</text>')
-        x += 36 + 8 * len(name)
-    y = top
-    for result in results:
-        runtimes = RUNTIMES_OF[result.origin]
-        middle = y + bar * len(runtimes) // 2 + 4
-        parts.append(f'<text x="{left - 8}" y="{middle}" text-anchor="end">{result.model}</text>')
-        times = [result.seconds.get((name, 1), math.inf) for name in runtimes]
-        for i, (name, seconds) in enumerate(zip(runtimes, times, strict=True)):
-            length, at, colour = width * min(times) / seconds, y + i * bar, COLOURS[name]
-            label = result.microseconds(name, 1) + " µs" * math.isfinite(seconds)
-            parts.append(
-                f'<rect x="{left}" y="{at}" width="{length:.1f}" height="9" fill="{colour}"/>'
-                f'<text x="{left + length + 4:.1f}" y="{at + 8}" font-size="9">{label}</text>'
-            )
-        y += bar * len(runtimes) + gap
-    return "\n".join([*parts, "</svg>\n"])

@@ -91,10 +91,10 @@ def load_tfcompile(job: Job) -> Loaded:
     )
 
 
-def load_openvino(job: Job) -> Loaded:
+def load_openvino(job: Job, precision: bytes = b"f32") -> Loaded:
     api = library_of("openvino", "libs/libopenvino_c.so*")
     core, model = created_by(api.ov_core_create), c_void_p()
-    options = [b"PERFORMANCE_HINT", b"LATENCY", b"INFERENCE_PRECISION_HINT", b"f32"]
+    options = [b"PERFORMANCE_HINT", b"LATENCY", b"INFERENCE_PRECISION_HINT", precision]
     options += [b"INFERENCE_NUM_THREADS", str(job.threads).encode()]
     count = ctypes.c_size_t(len(options))
     path = bytes(job.path)
@@ -203,6 +203,7 @@ KILN, KILN_NATIVE, KILN_PROFILED = "kiln", "kiln, native", "kiln, profiled"
 # The same network by another road: TensorFlow's through ONNX, PyTorch's through the older exporter,
 # and an int8 one through TFLite.
 KILN_TWIN = "kiln, twin"
+KILN_BF16, OPENVINO_BF16 = "kiln, bf16", "OpenVINO, bf16"
 PEERS = {
     "tfcompile": Runtime(load_tfcompile, "tfcompile_{threads}/model.so"),
     "OpenVINO": Runtime(load_openvino, "*.xml"),
@@ -215,4 +216,8 @@ RUNTIMES = {
     KILN_PROFILED: Runtime(load_kiln, "kiln_profiled.so"),
     KILN_TWIN: Runtime(load_kiln, "kiln_twin.so"),
     **PEERS,
+}
+BF16_RUNTIMES = {
+    KILN_BF16: Runtime(load_kiln, "kiln_bf16.so"),
+    OPENVINO_BF16: Runtime(lambda job: load_openvino(job, b"bf16"), "*.xml"),
 }

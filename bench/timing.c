@@ -1,5 +1,8 @@
 // The benchmark's inner loops, in C so that Python's overhead is in no figure.
+#include <math.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 // Any function of up to eight integers and pointers.
@@ -34,4 +37,28 @@ double peak_flops(void) {
   }
   for (int i = 0; i < CHAINS; ++i) unknown = sums[i][0];
   return 2.0 * LANES * CHAINS * PEAK_STEPS / (now() - start);
+}
+
+// The least that one core takes over that many bytes, in as many streams as suit it.
+double seconds_to_read(size_t bytes) {
+  enum { MOST_STREAMS = 8, REPEATS = 5 };
+  const size_t count = bytes / sizeof(Vector);
+  Vector *data = aligned_alloc(sizeof(Vector), (count + 1) * sizeof(Vector));
+  if (data == NULL) return NAN;
+  memset(data, 1, bytes);
+  volatile Vector *source = data;
+  double least = INFINITY;
+  for (size_t streams = 1; streams <= MOST_STREAMS; streams *= 2) {
+    const size_t length = count / streams;
+    for (int repeat = 0; repeat < REPEATS; ++repeat) {
+      const double start = now();
+      for (size_t i = 0; i < length; ++i) {
+        for (size_t k = 0; k < streams; ++k) (void)source[k * length + i];
+      }
+      const double seconds = now() - start;
+      if (seconds < least) least = seconds;
+    }
+  }
+  free(data);
+  return least;
 }
