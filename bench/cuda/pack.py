@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -33,7 +34,7 @@ Files = Iterator[tuple[str, bytes]]
 def cached(key: str, compute: Callable[[], bytes]) -> bytes:
     path = CACHE / key
     if not path.exists():
-        draft = path.with_suffix(f".{os.getpid()}")
+        draft = path.with_suffix(f".{threading.get_native_id()}")
         draft.write_bytes(compute())
         draft.rename(path)
     path.touch()
@@ -75,18 +76,18 @@ class Compiler:
             with tempfile.TemporaryDirectory() as folder:
                 return pickle.dumps(subject.make(self.kiln, Path(folder)))
 
-        key = "program-" + digest(subject.name, subject.source)
+        key = f"program-{subject.source}"
         return pickle.loads(cached(key, make) if subject.is_slow_to_make else make())
 
     def compile(self, subject: Subject, folder: Path) -> Files:
         program = self.program(subject)
-        yield "rule", program.rule.encode()
+        yield "rule", (subject.rule or program.rule).encode()
         yield "values.bin", program.values
         if program.products:
             yield "products.txt", program.products.encode()
         program.case.write(folder)
         command = [str(self.kiln), "compile", *program.case.flags, "--device=cuda", *self.flags]
-        command += ["--cpp_class=Model"]
+        command += ["--cpp_class=Model", *subject.flags]
         subprocess.run(command, cwd=folder, check=True, capture_output=True, timeout=600)
         yield "plain.o", (folder / "out_model.o").read_bytes()
         if subject.is_profiled:

@@ -7,6 +7,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,18 +21,25 @@ WARM_SECONDS, TIMED_SECONDS, FEWEST_RUNS = 0.1, 0.25, 11
 Contestants = Iterator[tuple[str, Callable[[], Any]]]
 
 
-def jax_contestants(model: Model, x: np.ndarray) -> Contestants:
+def jax_contestants(model: Model, x: np.ndarray, dtype: str) -> Contestants:
     import jax
     import jax_ops
 
+    class TypedWeights(Weights):
+        def draw(self, shape: tuple[int, ...], deviation: float) -> np.ndarray:
+            return super().draw(shape, deviation).astype(dtype)
+
     jax.config.update("jax_default_matmul_precision", "highest")  # No TF32.
-    function, argument = jax.jit(model.build(jax_ops, Weights())), jax.device_put(x)
-    function(argument).block_until_ready()
+    function = jax.jit(model.build(jax_ops, TypedWeights()))
+    argument = jax.device_put(x.astype(dtype))
+    assert function(argument).block_until_ready().dtype == dtype
     name = f"JAX {jax.default_backend()}"
     return iter([(name, lambda: function(argument).block_until_ready())])
 
 
-def torch_contestants(model: Model, x: np.ndarray, is_compiled: bool = False) -> Contestants:
+def torch_contestants(
+    model: Model, x: np.ndarray, dtype: str, is_compiled: bool = False
+) -> Contestants:
     import torch
     import torch_ops
 
@@ -71,6 +79,7 @@ def torch_contestants(model: Model, x: np.ndarray, is_compiled: bool = False) ->
             if has_gpu:
                 yield f"{name} graph", waiting(captured(work))
 
+    torch_ops.dtype = getattr(torch, dtype)
     torch.set_grad_enabled(False)
     torch.backends.cudnn.benchmark = is_compiled
     torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
@@ -79,10 +88,11 @@ def torch_contestants(model: Model, x: np.ndarray, is_compiled: bool = False) ->
     return contestants()
 
 
-def onnxruntime_contestants(model: Model, x: np.ndarray) -> Contestants:
+def onnxruntime_contestants(model: Model, x: np.ndarray, dtype: str) -> Contestants:
     import onnx_ops
     import onnxruntime
 
+    assert dtype == "float32"
     has_gpu = "CUDAExecutionProvider" in onnxruntime.get_available_providers()
     device = "cuda" if has_gpu else "cpu"
     x = np.ascontiguousarray(x.transpose(0, 3, 1, 2)) if x.ndim == 4 else x
@@ -112,15 +122,15 @@ def onnxruntime_contestants(model: Model, x: np.ndarray) -> Contestants:
 
 
 def to_host(result: Any) -> np.ndarray:
-    result = result.cpu() if hasattr(result, "cpu") else result
-    return result.numpy() if hasattr(result, "numpy") else np.asarray(result)
+    result = result.cpu().float() if hasattr(result, "cpu") else result
+    return result.numpy() if hasattr(result, "numpy") else np.asarray(result, np.float32)
 
 
-PEERS: dict[str, Callable[[Model, np.ndarray], Contestants]] = {
+PEERS: dict[str, Callable[[Model, np.ndarray, str], Contestants]] = {
     "jax": jax_contestants,
     "torch": torch_contestants,
     "onnxruntime": onnxruntime_contestants,
-    "compile": lambda model, x: torch_contestants(model, x, is_compiled=True),
+    "compile": partial(torch_contestants, is_compiled=True),
 }
 
 
@@ -139,13 +149,15 @@ def main() -> None:
     x = MODELS[name].argument(int(batch))
     values = Path(__file__).parent / "cases" / case / "values.bin"
     want = np.fromfile(values, np.float32, offset=x.nbytes)
-    contestants = PEERS[peer](MODELS[name], x)
+    # A peer may use Winograd's algorithm or an FFT. In bf16 it rounds its activations too.
+    dtype, tolerance = ("bfloat16", 0.05) if case.startswith("bf16/") else ("float32", 1e-3)
+    contestants = PEERS[peer](MODELS[name], x, dtype)
     print("@ready", flush=True)
     sys.stdin.readline()
     for name, run in contestants:
         got = to_host(run()).ravel()
         error = np.abs(got - want).max() / np.abs(want).max()
-        if not error <= 1e-3:  # A peer may use Winograd's algorithm, or an FFT.
+        if not error <= tolerance:
             print(f"@wrong {name} is off by {error:.1e} of the largest value", flush=True)
             continue
         latencies(run, WARM_SECONDS)

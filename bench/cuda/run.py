@@ -111,15 +111,22 @@ class Run:
         self.in_parallel(lambda batch: self.check_batch(mode, batch, deadline), batches)
 
     def measure(self, steps: list[str]) -> None:
-        profiled = [f"checks/{name}/profiled" for name in EXECUTIONS] + ["timed/*/profiled"]
+        profiled = [f"checks/{name}/profiled" for name in EXECUTIONS] + [
+            "timed/*/profiled",
+            "bf16/*/profiled",
+        ]
         entrants = [
             Entrant(step, model, self.driver(step, [model]))
-            for step, patterns in [("time", ["timed/*/plain"]), ("profile", profiled)]
+            for step, patterns in [
+                ("time", ["timed/*/plain", "bf16/*/plain"]),
+                ("profile", profiled),
+            ]
             if step in steps
             for model in self.matching(*patterns)
         ]
         for peer in self.peers(steps):
-            for model in self.matching("timed/*/plain"):
+            groups = ["timed"] if peer in ("onnxruntime", "libraries") else ["timed", "bf16"]
+            for model in self.matching(*(f"{group}/*/plain" for group in groups)):
                 entrants.append(
                     Entrant(peer, model, self.start_peer(peer, model.rpartition("/")[0]))
                 )
@@ -166,7 +173,9 @@ class Run:
 
         small = self.matching("checks/*/plain")
         work = [(tool, model) for tool in ("memcheck", "racecheck") for model in small]
-        work += [("memcheck", model) for model in self.matching("timed/*-1/plain")]
+        work += [
+            ("memcheck", model) for model in self.matching("timed/*-1/plain", "bf16/*-1/plain")
+        ]
         work += [("synccheck", model) for model in small]
         work += [("memcheck", model) for model in self.matching("*models/*", "tflite/*")]
         self.in_parallel(attempt, work)
@@ -191,7 +200,7 @@ class Run:
             self.check("check", self.matching("*"), 0.4)
             say(f"checked, and {len(self.ledger.failures)} failed so far")
         for step in [step for step in ("threads", "captures") if step in steps]:
-            names = ("batch_norms", "nested_loops", "products", "convolutions")
+            names = ("batch_norms", "nested_loops", "products*", "convolutions*")
             patterns = [f"checks/{name}/*" for name in names]
             self.check(step, self.matching(*patterns, "timed/lstm-1/plain"), 0.2)
             say(f"checked {step}")

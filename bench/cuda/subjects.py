@@ -27,10 +27,12 @@ class Program:
 @dataclass
 class Subject:
     name: str  # GROUP/NAME
-    source: str  # Changes whenever the program does.
+    source: str  # Differs between programs, and changes whenever the program does.
     make: Callable[[Path, Path], Program]  # From kiln and an empty folder.
     is_profiled: bool = False
     is_slow_to_make: bool = True
+    flags: tuple[str, ...] = ()  # For the GPU alone.
+    rule: str = ""  # In place of the program's.
 
 
 def digest(*parts: str | Path) -> str:
@@ -78,9 +80,12 @@ def checks(_: Path) -> Iterator[Subject]:
         return run_on_cpu(kiln, folder, export.check_case(check, feeds), feeds)
 
     yield from thunks()
-    source = digest(HERE / "checks.py")
     for check in CHECKS:
-        yield Subject(f"checks/{check.__name__}", source, partial(make, check), is_profiled=True)
+        name, source = f"checks/{check.__name__}", digest(HERE / "checks.py", check.__name__)
+        subject = Subject(name, source, partial(make, check), is_profiled=True)
+        yield subject
+        if check.__name__ in ("products", "convolutions"):
+            yield replace(subject, name=f"{name}_in_libraries", flags=("--cuda_libraries",))
 
 
 def timed(_: Path) -> Iterator[Subject]:
@@ -94,7 +99,16 @@ def timed(_: Path) -> Iterator[Subject]:
     source = digest(HERE / "models.py", HERE / "jax_ops.py", HERE / "export.py")
     for model in MODELS:
         for batch in BATCHES:
-            yield Subject(f"timed/{model}-{batch}", source, partial(make, model, batch), True)
+            name = f"timed/{model}-{batch}"
+            yield Subject(name, digest(source, name), partial(make, model, batch), is_profiled=True)
+
+
+def timed_in_bf16(conformance: Path) -> Iterator[Subject]:
+    """The models whose time is in their products. The right results are still those of f32."""
+    for subject in timed(conformance):
+        if (name := subject.name.removeprefix("timed/")).startswith(("resnet50", "bert")):
+            flags = ("--compute_type=bf16",)
+            yield replace(subject, name=f"bf16/{name}", flags=flags, rule="norm 0.02")
 
 
 def conformance_group(group: str, conformance: Path) -> Iterator[Subject]:
@@ -139,6 +153,7 @@ SMALL_GROUPS = ("faults", "ops", "onnx_ops", "random")
 MODEL_GROUPS = ("tflite", "models", "onnx_models")
 GROUPS: dict[str, Callable[[Path], Iterator[Subject]]] = {
     "timed": timed,
+    "bf16": timed_in_bf16,
     "checks": checks,
     **{group: partial(conformance_group, group) for group in SMALL_GROUPS + MODEL_GROUPS},
     "random": random_programs,

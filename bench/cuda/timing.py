@@ -23,6 +23,7 @@ class Entrant:
 
 def take_turn(entrant: Entrant, ledger: Ledger) -> None:
     process, name = entrant.process, entrant.case.split("/")[1]
+    name += " bf16" if entrant.case.startswith("bf16/") else ""
     ledger.write("log.txt", process.take_output())
     process.proceed()
     deadline = time.monotonic() + min(TURN_SECONDS, ledger.seconds_left())

@@ -9,7 +9,8 @@ from torch.nn import functional
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
-image_format = torch.contiguous_format  # Of the convolutions that are built from now on.
+# Of the layers that are built from now on.
+dtype, image_format = torch.float32, torch.contiguous_format
 
 relu = functional.relu_
 gelu = functional.gelu
@@ -20,7 +21,7 @@ def relu6(x: Any) -> Any:
 
 
 def tensor(array: np.ndarray) -> Any:
-    return torch.from_numpy(np.ascontiguousarray(array)).to(DEVICE)
+    return torch.from_numpy(np.ascontiguousarray(array)).to(DEVICE, dtype)
 
 
 def convolution(kernel: np.ndarray, bias: np.ndarray, stride: int, groups: int = 1) -> Layer:
