@@ -97,6 +97,9 @@ bool is_right(const char *rule, const KilnTensor *tensor, const void *got, const
   for (size_t i = 0; i < count; i++) {
     if (memcmp((const char *)got + i * bytes, (const char *)want + i * bytes, bytes) == 0) continue;
     const double a = part(type, got, i), b = part(type, want, i);
+    if (!is_conformance && type == KILN_FLOAT32 && isfinite(a) &&
+        memcmp((const char *)want + i * bytes, "\xff\xff\xff\xff", bytes) == 0)
+      continue;
     const double tolerance = share * (largest + (is_conformance ? fabs(b) : 0));
     if (share > 0 && (isnan(b) ? isnan(a) : isfinite(b) && fabs(a - b) <= tolerance)) continue;
     if (wrong++ == 0) first = i;

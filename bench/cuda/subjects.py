@@ -14,6 +14,7 @@ from builds import ROOT
 from models import BATCHES, MODELS
 
 HERE = Path(__file__).resolve().parent
+MOST_WHOLE_ELEMENTS, STRIDE = 1 << 16, 29
 
 
 @dataclass
@@ -40,6 +41,16 @@ def digest(*parts: str | Path) -> str:
     return hashlib.sha256(b"".join(hashlib.sha256(p).digest() for p in pieces)).hexdigest()[:24]
 
 
+def thinned(result: np.ndarray) -> np.ndarray:
+    """Floats do not compress, so most of a large result becomes compare.c's mark for any number."""
+    is_large = result.dtype == np.float32 and result.size > MOST_WHOLE_ELEMENTS
+    if not is_large or not np.isfinite(result).all():
+        return result
+    marked = np.full(result.size, -1, np.int32).view(np.float32)
+    marked[::STRIDE] = result.ravel()[::STRIDE]
+    return marked
+
+
 def run_on_cpu(kiln: Path, folder: Path, case: corpus.Case, feeds: list[np.ndarray]) -> Program:
     case.write(folder)
     names = [f"arg{i}.npy" for i in range(len(feeds))]
@@ -48,7 +59,7 @@ def run_on_cpu(kiln: Path, folder: Path, case: corpus.Case, feeds: list[np.ndarr
     command = [str(kiln), "run", *case.flags, "--winograd=false", "--out_dir=results", *names]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
     count = len(list(folder.glob("results/*")))
-    results = [np.load(folder / f"results/result{i}.npy") for i in range(count)]
+    results = [thinned(np.load(folder / f"results/result{i}.npy")) for i in range(count)]
     return Program(case, b"".join(array.tobytes() for array in feeds + results), "cpu")
 
 
@@ -75,14 +86,12 @@ def checks(_: Path) -> Iterator[Subject]:
     import export
     from checks import CHECKS
 
-    def make(check: Callable[..., object], kiln: Path, folder: Path) -> Program:
-        feeds = normal_values(list(check.__defaults__ or ()))
-        return run_on_cpu(kiln, folder, export.check_case(check, feeds), feeds)
-
     yield from thunks()
     for check in CHECKS:
-        name, source = f"checks/{check.__name__}", digest(HERE / "checks.py", check.__name__)
-        subject = Subject(name, source, partial(make, check), is_profiled=True)
+        name, feeds = f"checks/{check.__name__}", normal_values(list(check.__defaults__ or ()))
+        case = export.check_case(check, feeds)
+        make = partial(run_on_cpu, case=case, feeds=feeds)
+        subject = Subject(name, case.digest, make, is_profiled=True)
         yield subject
         if check.__name__ in ("products", "convolutions"):
             yield replace(subject, name=f"{name}_in_libraries", flags=("--cuda_libraries",))
