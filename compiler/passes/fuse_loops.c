@@ -23,6 +23,11 @@ static Hlo *turn_weights(HloRewriter *rewriter, Hlo *x) {
   return hlo_clone(b, &turned, operands);
 }
 
+// One kernel has no rows for a profile, and cannot call a library.
+static bool keeps_loops(const Device *device) {
+  return device->gpu.times_each_instruction || device->gpu.prefers_libraries;
+}
+
 static bool gains_as_one_kernel(const Hlo *loop) {
   Arena *scratch = arena_create();
   const BlockLoop *best = block_loop_choose(loop, scratch);
@@ -33,7 +38,7 @@ static bool gains_as_one_kernel(const Hlo *loop) {
 
 // Neighbouring threads have neighbouring columns, which must then be neighbours in memory too.
 bool turn_loop_weights(HloModule *module, const Device *device, Diagnostics *diagnostics) {
-  if (device->gpu.times_each_instruction) return false;
+  if (keeps_loops(device)) return false;
   const HloComputationVector computations = hlo_module_post_order(module, module->arena);
   bool changed = false;
   for (int c = 0; c < computations.count; ++c) {
@@ -100,6 +105,5 @@ static Hlo *fuse_loop(HloBuilder *b, Hlo *loop, const bool *used, Arena *scratch
 }
 
 bool fuse_loops(HloModule *module, const Device *device, Diagnostics *diagnostics) {
-  return !device->gpu.times_each_instruction &&
-         rewrite_control_flow(module, HLO_WHILE, fuse_loop, diagnostics);
+  return !keeps_loops(device) && rewrite_control_flow(module, HLO_WHILE, fuse_loop, diagnostics);
 }
