@@ -195,7 +195,9 @@ const Winograd *select_winograd(const Hlo *convolution, const HloLiteral *weight
 
 void keep_winograd_in_f32(HloModule *module, const Device *device) {
   Arena *arena = arena_create();
-  const CostModel *costs = device_costs(device);
+  // An x86 that multiplies bf16 has AVX-512, and so waits sooner for Winograd's larger weights.
+  CostModel costs = *device_costs(device);
+  if (device->cpu.bf16_multiply != BF16_NEON) costs.layer.lanes = word_multiply(BF16_AVX512)->lanes;
   const HloComputationVector computations = hlo_module_post_order(module, arena);
   for (int i = 0; i < computations.count; ++i) {
     for (int k = 0; k < computations.at[i]->instructions.count; ++k) {
@@ -205,7 +207,7 @@ void keep_winograd_in_f32(HloModule *module, const Device *device) {
         continue;
       }
       const Winograd *w = select_winograd(x, x->operands[1]->attributes.literal, device, arena);
-      if (w != NULL && winograd_cycles(costs, w) < BF16_SHARE_OF_DIRECT * direct_cycles(costs, w))
+      if (w != NULL && winograd_cycles(&costs, w) < BF16_SHARE_OF_DIRECT * direct_cycles(&costs, w))
         x->precision = HLO_FULL_PRECISION;
     }
   }

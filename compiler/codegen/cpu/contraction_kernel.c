@@ -157,12 +157,30 @@ static int64_t column_blocks(const Contraction *c) {
   return ceil_div(c->columns, c->tiling.block_columns);
 }
 
+// Where the parts of each word are neighbours as they are given.
+static Value load_whole_words(const Walk *w, Value from_group, Affine from) {
+  const Ir *ir = w->ir;
+  const int lanes = affine_lane_count(&from);
+  Value words = LLVMGetPoison(ir_vector_type(ir_register_type(ir, HLO_S32), lanes));
+  Value first = ir_offset(ir, from_group, w->c->weights.word_part, affine_first_lane(ir, from));
+  for (int lane = 0; lane < lanes; ++lane) {
+    Value word =
+        ir_load(ir, HLO_S32, 1,
+                moved(w, w->c->weights.word_part, first, affine_constant(lane * from.lane_pitch)));
+    LLVMSetAlignment(word, 1);
+    words = ir_set_lane(ir, words, lane, word);
+  }
+  return words;
+}
+
 // One term of some columns, whose first terms are at `first`.
 static Value load_given_term(const Walk *w, Value from_group, Affine first, Affine term) {
   const Ir *ir = w->ir;
   const WeightLayout *weights = &w->c->weights;
   const int count = weights_in_an_element(weights);
   Affine from = affine_add(ir, first, count * weights->given.term_pitch, term);
+  if (count == 2 && weights->given.term_pitch == 1 && weights->given.column_pitch > 1)
+    return load_whole_words(w, from_group, from);
   Value word = NULL;
   for (int i = 0; i < count; ++i, from.constant += weights->given.term_pitch) {
     Value part =

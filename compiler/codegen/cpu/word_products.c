@@ -49,8 +49,12 @@ static Factor low_and_high(const Ir *ir, Value words, FactorSide side) {
     return (Factor){{ir_splat(ir, ir_lane(ir, pairs, 0), 2 * lanes),
                      ir_splat(ir, ir_lane(ir, pairs, 1), 2 * lanes)}};
   }
-  Value halves[] = {ir_pick_lanes(ir, pairs, 0, 2, lanes), ir_pick_lanes(ir, pairs, 1, 2, lanes)};
-  Value sorted = ir_concatenate(ir, halves, 2);
+  // As one shuffle, which LLVM does not turn into a load of two registers.
+  Value *order = ARENA_ARRAY(ir->arena, Value, 2 * lanes);
+  for (int i = 0; i < 2 * lanes; ++i)
+    order[i] = LLVMConstInt(ir_int_type(ir, 32), (unsigned)(i % lanes * 2 + i / lanes), false);
+  Value sorted = LLVMBuildShuffleVector(ir->builder, pairs, pairs,
+                                        LLVMConstVector(order, 2 * (unsigned)lanes), "");
   return (Factor){{sorted, sorted}};
 }
 
