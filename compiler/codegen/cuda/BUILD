@@ -9,12 +9,16 @@ c_library(
         ],
         exclude = [
             "emit.h",
+            "memory_map.h",
             "ptx.h",
+            "thunk_table.h",
         ],
     ),
     hdrs = [
         "emit.h",
+        "memory_map.h",
         "ptx.h",
+        "thunk_table.h",
     ],
     visibility = [
         "//compiler:__pkg__",
