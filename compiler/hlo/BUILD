@@ -114,3 +114,13 @@ googletest(
         ":testing",
     ],
 )
+
+c_library(
+    name = "chain",
+    srcs = ["chain.c"],
+    hdrs = ["chain.h"],
+    deps = [
+        ":hlo",
+        "//compiler/support",
+    ],
+)

@@ -34,6 +34,7 @@ c_library(
         "//compiler/block_loop",
         "//compiler/device",
         "//compiler/hlo",
+        "//compiler/hlo:chain",
         "//compiler/hlo:evaluator",
         "//compiler/import/nn",
         "//compiler/integer",

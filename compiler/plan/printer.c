@@ -4,6 +4,7 @@
 
 #include "compiler/block_loop/block_loop.h"
 #include "compiler/hlo/view.h"
+#include "compiler/select/chain.h"
 
 static const char *const KIND_NAMES[KERNEL_KIND_COUNT] = {
     [KERNEL_ELEMENTS] = "elements",
@@ -15,6 +16,7 @@ static const char *const KIND_NAMES[KERNEL_KIND_COUNT] = {
     [KERNEL_ORDERED_SCATTER] = "ordered scatter",
     [KERNEL_TILED_CONTRACTION] = "direct",
     [KERNEL_WINOGRAD] = "winograd",
+    [KERNEL_CHAIN] = "chain",
     [KERNEL_TILED_TRANSPOSE] = "tiled transpose",
     [KERNEL_MERGE_SORT] = "merge sort",
     [KERNEL_MEMSET] = "memset",
@@ -126,11 +128,23 @@ static void print_kernel(Text *text, const Kernel *kernel) {
   print_choices(text, kernel);
 }
 
+static void print_chain(Text *text, const Kernel *kernel, int depth) {
+  const HloChain *cut = &kernel->as.chain->cut;
+  text_printf(text, "%s of %" PRId64 " tasks, each with rings of %" PRId64 " bytes",
+              KIND_NAMES[kernel->kind], cut->tasks, cut->task_bytes);
+  for (int i = 0; i < cut->count; ++i) {
+    text_printf(text, "\n%*s", 2 * (depth + 1), "");
+    print_kernel(text, kernel->as.chain->stages[i]);
+  }
+}
+
 static void print_sequence(Text *text, const Sequence *sequence, int depth) {
   for (int i = 0; i < sequence->steps.count; ++i) {
     const Step *step = sequence->steps.at[i];
     text_printf(text, "%*s", 2 * depth, "");
-    if (step->kind == STEP_KERNEL) {
+    if (step->kind == STEP_KERNEL && step->kernel->kind == KERNEL_CHAIN) {
+      print_chain(text, step->kernel, depth);
+    } else if (step->kind == STEP_KERNEL) {
       print_kernel(text, step->kernel);
     } else if (step->kind == STEP_COPY) {
       text_printf(text, "copy of %" PRId64 " bytes", step->inputs.at[0]->bytes);

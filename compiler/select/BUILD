@@ -11,6 +11,7 @@ c_library(
     name = "select",
     srcs = [
         "attention.c",
+        "chain.c",
         "contraction.c",
         "gpu.c",
         "gpu_attention.c",
@@ -28,6 +29,7 @@ c_library(
     ],
     hdrs = [
         "attention.h",
+        "chain.h",
         "contraction.h",
         "gpu.h",
         "gpu_tiling.h",
@@ -40,6 +42,7 @@ c_library(
         "//compiler/block_loop",
         "//compiler/device",
         "//compiler/hlo",
+        "//compiler/hlo:chain",
         "//compiler/support",
         "//runtime:cuda_internals",
     ],

@@ -2,6 +2,7 @@
 
 #include "compiler/block_loop/block_loop.h"
 #include "compiler/hlo/view.h"
+#include "compiler/select/chain.h"
 #include "compiler/select/gpu.h"
 
 // The computation is not the module's, which stays as it is.
@@ -118,6 +119,7 @@ const Kernel *select_kernel(const Hlo *instruction, bool is_unrolled, const Kern
       .operand_layouts = ARENA_ARRAY(arena, const WeightLayout *, instruction->operand_count),
       .updated_operand = NO_OPERAND,
       .index_bytes = options->device->pointer_bytes};
+  if (select_chain(kernel, instruction->operands, options->device, arena)) return kernel;
   select_by_root(kernel);
   kernel->as.attention = select_attention(kernel->body, options->device, arena);
   if (kernel->as.attention != NULL) kernel->kind = KERNEL_ATTENTION;
@@ -146,6 +148,8 @@ const Kernel *retile_kernel(const Kernel *kernel, const Device *level, Arena *ar
   Kernel *copy = arena_copy(arena, kernel, sizeof *kernel);
   if (kernel->kind == KERNEL_WINOGRAD) {
     copy->as.winograd = retile_winograd(kernel->as.winograd, level, arena);
+  } else if (kernel->kind == KERNEL_CHAIN) {
+    copy->as.chain = retile_chain(kernel->as.chain, level, arena);
   } else if (kernel->kind == KERNEL_TILED_CONTRACTION) {
     copy->as.contraction = retile_contraction(kernel->as.contraction, level, arena);
   }
@@ -162,6 +166,8 @@ const Hlo *kernel_namesake(const Kernel *kernel) {
       return kernel->as.attention->scores;
     case KERNEL_TILED_CONTRACTION:
       return kernel->as.contraction->instruction;
+    case KERNEL_CHAIN:
+      return kernel->as.chain->cut.stages[kernel->as.chain->cut.count - 1].contraction;
     case KERNEL_WINOGRAD:
       return kernel->as.winograd->convolution;
     case KERNEL_BLOCK_TILES:

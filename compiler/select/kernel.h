@@ -28,6 +28,7 @@ typedef enum KernelKind {
   // On a CPU:
   KERNEL_TILED_CONTRACTION,  // contraction
   KERNEL_WINOGRAD,           // winograd
+  KERNEL_CHAIN,              // chain
   KERNEL_TILED_TRANSPOSE,    // instruction: the transpose.
   KERNEL_MERGE_SORT,
   // On a GPU:
@@ -87,6 +88,8 @@ typedef struct TopK {
   RowTeam team;
 } TopK;
 
+typedef struct Chain Chain;  // In chain.h, since it holds kernels.
+
 enum { NO_OPERAND = -1 };
 
 typedef struct Kernel {
@@ -105,6 +108,7 @@ typedef struct Kernel {
     const Attention *attention;
     const Contraction *contraction;
     const Winograd *winograd;
+    const Chain *chain;
     const GpuTiling *gpu_tiling;
     Depthwise depthwise;
     TeamReduction teams;

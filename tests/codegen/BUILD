@@ -28,6 +28,7 @@ googletest(
         "//compiler/passes",
         "//compiler/plan",
         "//compiler/plan:schedule",
+        "//compiler/select",
         "//runtime:cuda",
         "//runtime:thread_pool",
         "//tests/cuda/simulator",

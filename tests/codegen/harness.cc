@@ -141,9 +141,9 @@ const HloProgram *CodegenTest::Prepare(const std::string &text,
   return program;
 }
 
-const Plan *CodegenTest::PlanOf(const std::string &text,
-                                const std::vector<HloLiteral *> &arguments) {
-  const Target target = TargetFor(kMachines[0]);
+const Plan *CodegenTest::PlanOf(const std::string &text, const std::vector<HloLiteral *> &arguments,
+                                const Machine &machine) {
+  const Target target = TargetFor(machine);
   const HloProgram *program = Prepare(text, arguments, target.device);
   const KernelOptions kernels = {&target.device};
   return plan_program(program, &kernels, arena_);

@@ -59,7 +59,8 @@ class CodegenTest : public HloTest {
   HloLiteral *Run(const std::string &text, const std::vector<HloLiteral *> &arguments,
                   const Machine &machine);
   HloLiteral *Run(const std::string &text, const std::vector<HloLiteral *> &arguments, GpuKind gpu);
-  const Plan *PlanOf(const std::string &text, const std::vector<HloLiteral *> &arguments = {});
+  const Plan *PlanOf(const std::string &text, const std::vector<HloLiteral *> &arguments = {},
+                     const Machine &machine = kMachines[0]);
   void Compare(const std::string &text, const std::vector<HloLiteral *> &arguments,
                const HloLiteral *actual, double tolerance);
 

@@ -273,13 +273,31 @@ static void walk_task(Walk w, Value task) {
   ir_end_loop(ir, tiles);
 }
 
-int64_t emit_contraction_kernel(const KernelCall *call) {
+static Walk begin_walk(const KernelCall *call) {
   const Contraction *c = call->kernel->as.contraction;
   Hlo *const *operands = c->instruction->operands;
   const Ir *ir = call->emitter->ir;
   Walk w = {.epilogue = {call, c->instruction}, .ir = ir, .c = c, .tile.contraction = c};
   w.tile.input = call->emitter->inputs[hlo_strided_view(operands[0]).base->attributes.number];
   w.tile.weights = call->emitter->inputs[hlo_strided_view(operands[1]).base->attributes.number];
+  return w;
+}
+
+void emit_contraction_line(const KernelCall *call, Value line, Value lines_before_wrap) {
+  Walk w = begin_walk(call);
+  const Tiling *tiling = &w.c->tiling;
+  w.tile.lines_before_wrap = lines_before_wrap;
+  w.first_column = ir_index(w.ir, 0);
+  w.end_column = ir_index(w.ir, w.c->columns);
+  const Loop tiles = ir_begin_count(w.ir, tiling->tiles_per_line);
+  walk_line(w, ir_times_plus(w.ir, line, tiling->tiles_per_line, tiles.counter));
+  ir_end_loop(w.ir, tiles);
+}
+
+int64_t emit_contraction_kernel(const KernelCall *call) {
+  const Walk w = begin_walk(call);
+  const Ir *ir = w.ir;
+  const Contraction *c = w.c;
   const Loop tasks = ir_begin_loop(ir, call->tasks.begin, call->tasks.end, ir_index(ir, 1));
   walk_task(w, tasks.counter);
   ir_end_loop(ir, tasks);

@@ -6,6 +6,7 @@
 #include "compiler/codegen/kernel_form.h"
 #include "compiler/device/costs.h"
 #include "compiler/hlo/cost.h"
+#include "compiler/select/chain.h"
 #include "runtime/abi.h"
 
 // void function(buffers..., begin, end), for one level of CPU.
@@ -39,14 +40,14 @@ static int64_t emit_body(const KernelCall *call) {
       [KERNEL_ORDERED_SCATTER] = emit_scatter_kernel,
       [KERNEL_TILED_CONTRACTION] = emit_contraction_kernel,
       [KERNEL_WINOGRAD] = emit_winograd_kernel,
+      [KERNEL_CHAIN] = emit_chain_kernel,
       [KERNEL_TILED_TRANSPOSE] = emit_transpose_kernel,
       [KERNEL_MERGE_SORT] = emit_sort_kernel,
   };
   return EMITTERS[call->kernel->kind](call);
 }
 
-// Such as kernel.convolution.1x56x56x64.tile6x64, for profilers and debuggers.
-static const char *kernel_name(const Kernel *kernel, Arena *arena) {
+const char *kernel_name(const Kernel *kernel, Arena *arena) {
   const Hlo *namesake = kernel_namesake(kernel);
   Text name = {.arena = arena};
   text_printf(&name, "kernel.%s", hlo_opcode_name(namesake->opcode));
@@ -55,6 +56,8 @@ static const char *kernel_name(const Kernel *kernel, Arena *arena) {
   }
   if (kernel->kind == KERNEL_WINOGRAD) {
     text_printf(&name, ".winograd%dx%d", kernel->as.winograd->y.tile, kernel->as.winograd->x.tile);
+  } else if (kernel->kind == KERNEL_CHAIN) {
+    text_printf(&name, ".chain%d", kernel->as.chain->cut.count);
   } else if (kernel->kind == KERNEL_TILED_CONTRACTION) {
     const Tiling *tiling = &kernel->as.contraction->tiling;
     text_printf(&name, ".tile%dx%d", tiling->segments.at[0].rows, tiling->vectors * tiling->lanes);
@@ -150,6 +153,9 @@ static void run_and_return(const Ir *ir, const KernelFunction *f, Variant varian
 
 static bool needs_variant(const Kernel *kernel, int level) {
   if (!level_only_adds_a_multiply(level)) return true;
+  for (int i = 0; kernel->kind == KERNEL_CHAIN && i < kernel->as.chain->cut.count; ++i) {
+    if (needs_variant(kernel->as.chain->stages[i], level)) return true;
+  }
   if (kernel->kind != KERNEL_TILED_CONTRACTION || kernel->as.contraction->multiply == NULL)
     return false;
   const HloType type = kernel->as.contraction->input_type;

@@ -12,11 +12,19 @@ typedef struct KernelCall {
   TaskRange tasks;
 } KernelCall;
 
+// Such as kernel.convolution.1x56x56x64.tile6x64, for profilers and debuggers.
+const char *kernel_name(const Kernel *kernel, Arena *arena);
+
 // Each returns the number of its tasks.
 typedef int64_t KernelEmitter(const KernelCall *call);
 
 KernelEmitter emit_loop_kernel, emit_prefix_kernel, emit_contraction_kernel, emit_winograd_kernel;
 KernelEmitter emit_concatenate_kernel, emit_pad_kernel, emit_update_slice_kernel;
 KernelEmitter emit_scatter_kernel, emit_sort_kernel, emit_transpose_kernel;
+KernelEmitter emit_chain_kernel;
+
+// One line of a tiled contraction whose weights need no packing. Tile has the last argument's
+// meaning.
+void emit_contraction_line(const KernelCall *call, Value line, Value lines_before_wrap);
 
 #endif

@@ -224,6 +224,15 @@ static void emit_row_taps(const TileEmitter *t, Cursor cursor) {
   }
 }
 
+static Cursor wrap_around_ring(const TileEmitter *t, Cursor cursor, const Axis *axis, Value tap) {
+  const Ir *ir = t->ir;
+  const int64_t span = (axis->taps - 1) * axis->dilation + 1;
+  Value wraps = ir_compare_int(ir, LLVMIntSGE, ir_with_int(ir, LLVMMul, tap, axis->dilation),
+                               t->tile->lines_before_wrap);
+  return advance(t, cursor, ir_cast(ir, LLVMZExt, wraps, ir->index_type), -span * axis->input_pitch,
+                 0);
+}
+
 // A loop for each line axis, over the taps that are inside the input.
 static void emit_line_taps(const TileEmitter *t) {
   const Contraction *c = t->c;
@@ -236,6 +245,8 @@ static void emit_line_taps(const TileEmitter *t) {
     loops[i] = ir_begin_loop(t->ir, t->tile->line_taps[i].begin, t->tile->line_taps[i].end,
                              ir_index(t->ir, 1));
     cursor = advance(t, cursor, loops[i].counter, axis->dilation * axis->input_pitch, terms);
+    if (t->tile->lines_before_wrap != NULL && i == c->line_axis_count - 1)
+      cursor = wrap_around_ring(t, cursor, axis, loops[i].counter);
   }
   emit_row_taps(t, cursor);
   for (int i = c->line_axis_count - 1; i >= 0; --i) ir_end_loop(t->ir, loops[i]);

@@ -34,6 +34,9 @@ typedef struct Tile {
   Value input;            // Of its first row at the first tap, which may be in the padding.
   Value weights;          // Of its first column at the first term.
   Value prefetch_cursor;  // A variable that runs through the next block's weights, or null.
+  // Null unless the input is a ring of the lines that the last line axis's window spans. Then the
+  // ring has this many lines from the first tap's on, and the rest are at its start.
+  Value lines_before_wrap;
 } Tile;
 
 typedef struct TileSums {
