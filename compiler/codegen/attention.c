@@ -1,5 +1,6 @@
 #include "compiler/codegen/attention.h"
 
+#include "compiler/codegen/convert.h"
 #include "compiler/codegen/elementwise.h"
 #include "compiler/codegen/results.h"
 
@@ -55,6 +56,7 @@ Value emit_blind_sums(Emitter *e, const Attention *a, Affine head, Affine featur
   Value values =
       emit_element(e, a->values,
                    attention_index(e, head, affine_variable(loop.counter, a->sizes.keys), feature));
+  values = emit_convert(ir, values, hlo_type(a->values), HLO_F32);
   ir_set(ir, sums, emit_multiply_add(ir, HLO_F32, zero, values, ir_get(ir, sums)));
   ir_end_loop(ir, loop);
   return ir_get(ir, sums);

@@ -205,14 +205,22 @@ static Value emit_erf(const Ir *ir, Value x) {
   return with_sign_of(ir, ir_select(ir, is(ir, size, LLVMRealOLT, 1), near, far), x);
 }
 
+static Value exp2_at_most_one(const Ir *ir, Value x) {
+  Value exponent = at_least(ir, x, -BIAS);
+  Value rounded = plus(ir, exponent, ROUNDER + BIAS);
+  Value r = subtract(ir, exponent, plus(ir, rounded, -(ROUNDER + BIAS)));
+  return multiply(ir, multiply_add(ir, POLYNOMIAL(ir, r, EXP2_SERIES), r, number(ir, x, 1)),
+                  power_from_rounded(ir, rounded));
+}
+
+Value emit_exp_at_most_one(const Ir *ir, Value x) {
+  return exp2_at_most_one(ir, times(ir, x, M_LOG2E));
+}
+
 // The series keeps falling past the range that it was fitted on, so the tail ends at exactly 0.
 static Value emit_erf_plus_one(const Ir *ir, Value x) {
   Value size = magnitude(ir, x);
-  Value exponent = at_least(ir, multiply(ir, size, POLYNOMIAL(ir, size, LOG2_ERFC_SERIES)), -BIAS);
-  Value rounded = plus(ir, exponent, ROUNDER + BIAS);
-  Value r = subtract(ir, exponent, plus(ir, rounded, -(ROUNDER + BIAS)));
-  Value tail = multiply(ir, multiply_add(ir, POLYNOMIAL(ir, r, EXP2_SERIES), r, number(ir, x, 1)),
-                        power_from_rounded(ir, rounded));
+  Value tail = exp2_at_most_one(ir, multiply(ir, size, POLYNOMIAL(ir, size, LOG2_ERFC_SERIES)));
   return ir_select(ir, is(ir, x, LLVMRealOLT, 0), tail, subtract(ir, number(ir, x, 2), tail));
 }
 

@@ -26,6 +26,7 @@ typedef enum Role {
   TERMS,
   GUARDED_TERMS,
   WEIGHTS,
+  PADDED,  // Any of the last three, filled up to an even length for a multiply of pairs.
   SUMS,
   GUARDED_SUMS,
   RESULT,
@@ -137,9 +138,32 @@ static Role role_of_reduce(const Search *s, const Hlo *x, const Member *operand)
   return operand->role == TERMS ? TOTAL : operand->role == GUARDED_TERMS ? GUARDED_TOTAL : NO_ROLE;
 }
 
+// Whether x is its operand with one more 0 at the end of that dimension.
+static bool appends_zero(const Hlo *x, int64_t dimension) {
+  if (x->opcode != HLO_PAD || !is_splat_of(x->operands[1], 0)) return false;
+  const HloPadding *padding = x->attributes.padding;
+  return dims_all_equal(padding->low, 0) && dims_all_equal(padding->interior, 0) &&
+         dims_all_equal(dims_erase(padding->high, (int)dimension), 0) &&
+         padding->high.at[dimension] == 1;
+}
+
+static int64_t contracted_dimension(const Hlo *dot, int side) {
+  const HloDotDims *dims = dot->attributes.dot;
+  return (side == 0 ? dims->lhs_contracting : dims->rhs_contracting).at[0];
+}
+
 static Role role_of_mix(const Search *s, Hlo *dot, const Member *weights) {
   AttentionPattern *p = s->pattern;
   const int side = dot->operands[1] == weights->x;
+  p->values = dot->operands[1 - side];
+  if (weights->role == PADDED) {
+    if (!appends_zero(weights->x, contracted_dimension(dot, side)) ||
+        !appends_zero(p->values, contracted_dimension(dot, 1 - side))) {
+      return NO_ROLE;
+    }
+    weights = member_of(s, weights->x->operands[0]);
+    p->values = p->values->operands[0];
+  }
   const Role role = weights->role == WEIGHTS         ? RESULT
                     : weights->role == TERMS         ? SUMS
                     : weights->role == GUARDED_TERMS ? GUARDED_SUMS
@@ -149,9 +173,7 @@ static Role role_of_mix(const Search *s, Hlo *dot, const Member *weights) {
       hlo_type(dot) != HLO_F32 || member_of(s, dot->operands[1 - side]) != NULL) {
     return NO_ROLE;
   }
-  const HloDotDims *dims = dot->attributes.dot;
-  const int64_t contracted = (side == 0 ? dims->lhs_contracting : dims->rhs_contracting).at[0];
-  const int is_last = contracted == hlo_rank(weights->x) - 1;
+  const int is_last = contracted_dimension(dot, side) == hlo_rank(weights->x) - 1;
   const Dims sizes =
       DIMS(hlo_dim(weights->x, -3), hlo_dim(weights->x, -2), hlo_dim(weights->x, -1));
   const ElementOrder heads = order_of_run(p->heads, p->queries * p->keys);
@@ -190,7 +212,12 @@ static bool only_combines_logits(const Search *s, const Hlo *x, const Member *fi
 
 static Role role_of_elementwise(const Search *s, const Hlo *x, const Member *first) {
   if (only_combines_logits(s, x, first)) return LOGITS;
-  if (x->opcode == HLO_CONVERT) return fits_f32(x) ? first->role : NO_ROLE;
+  if (x->opcode == HLO_CONVERT) {
+    // A long total is taken in f64.
+    const bool is_summed = first->role == TERMS || first->role == GUARDED_TERMS;
+    if (first->role == PADDED) return NO_ROLE;
+    return fits_f32(x) || (is_summed && hlo_type(x) == HLO_F64) ? first->role : NO_ROLE;
+  }
   Role roles[3] = {0};
   for (int k = 0; k < x->operand_count; ++k) roles[k] = role_of(s, x->operands[k]);
   for (int i = 0; i < COUNT_OF(STEPS); ++i) {
@@ -216,7 +243,7 @@ static Role find_role(const Search *s, Member *member) {
                       : first->order;
   switch (x->opcode) {
     case HLO_RESHAPE:
-      return first->role;
+      return first->role == PADDED ? NO_ROLE : first->role;
     case HLO_TRANSPOSE:
       return (first->role == LOGITS || first->role == WEIGHTS) && order_transpose(&member->order, x)
                  ? first->role
@@ -226,6 +253,8 @@ static Role find_role(const Search *s, Member *member) {
                      only_repeats_each_element(x)
                  ? first->role
                  : NO_ROLE;
+    case HLO_PAD:
+      return first->x == x->operands[0] ? PADDED : NO_ROLE;
     case HLO_REDUCE:
       return role_of_reduce(s, x, first);
     case HLO_DOT:
@@ -237,10 +266,9 @@ static Role find_role(const Search *s, Member *member) {
 
 bool match_attention(Hlo *dot, const HloVector *users, Arena *arena, AttentionPattern *pattern) {
   if (dot->opcode != HLO_DOT || hlo_type(dot) != HLO_F32) return false;
-  *pattern = (AttentionPattern){
-      .scores = dot,
-      .heads = hlo_dim(dot, -3),
-      .depth = hlo_dim(dot->operands[0], dot->attributes.dot->lhs_contracting.at[0])};
+  *pattern = (AttentionPattern){.scores = dot,
+                                .heads = hlo_dim(dot, -3),
+                                .depth = hlo_dim(dot->operands[0], contracted_dimension(dot, 0))};
   Search s = {pattern, {{dot, LOGITS, order_of_run(hlo_element_count(dot), 1)}}, 1};
   for (int i = 0; i < s.count; ++i) {
     Member *member = &s.members[i];

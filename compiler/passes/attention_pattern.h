@@ -11,7 +11,8 @@ typedef struct AttentionPattern {
   int key_side;       // Its operand that holds the keys.
   Hlo *logits;        // What the softmax takes.
   ElementOrder logit_order;
-  Hlo *mix;  // The dot of the softmax and the values.
+  Hlo *mix;     // The dot of the softmax and the values.
+  Hlo *values;  // Its operand, before any padding.
   int value_side;
   ElementOrder mixed_rows;  // Of the queries in `mix`.
   Hlo *result;              // That dot, after any division by the totals, in the same order.

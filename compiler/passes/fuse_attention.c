@@ -14,6 +14,7 @@ enum { MOST_FEEDING_INSTRUCTIONS = 96, MOST_FOLLOWING_INSTRUCTIONS = 12 };
 
 typedef struct Match {
   AttentionPattern pattern;
+  HloType factor_type;
   Hlo *root;  // The last of what follows the result.
 } Match;
 
@@ -111,10 +112,10 @@ static Hlo *swap_if(HloBuilder *b, bool swaps, Hlo *matrices) {
   return swaps ? hlo_matrix_transpose(b, matrices) : matrices;
 }
 
-// A dot's operand as a batch of f32 matrices.
-static Hlo *matrices_of(Body *body, const Hlo *dot, int side, bool contracts_last) {
+// What a dot has on that side, as a batch of matrices.
+static Hlo *matrices_of(Body *body, Hlo *operand, const Hlo *dot, int side, bool contracts_last) {
   const HloDotDims *dims = dot->attributes.dot;
-  Hlo *x = hlo_convert(&body->b, clone_of(body, dot->operands[side]), HLO_F32);
+  Hlo *x = hlo_convert(&body->b, clone_of(body, operand), body->match->factor_type);
   const bool is_last =
       (side == 0 ? dims->lhs_contracting : dims->rhs_contracting).at[0] == hlo_rank(x) - 1;
   x = hlo_reshape(&body->b, x, DIMS(hlo_dim(x, -3), hlo_dim(x, -2), hlo_dim(x, -1)));
@@ -125,8 +126,9 @@ static Hlo *build_logits(Body *body) {
   const AttentionPattern *p = &body->match->pattern;
   HloBuilder *b = &body->b;
   const bool swaps = p->key_side == 0;
-  Hlo *queries = matrices_of(body, p->scores, 1 - p->key_side, true);
-  Hlo *keys = matrices_of(body, p->scores, p->key_side, true);
+  Hlo *queries =
+      matrices_of(body, p->scores->operands[1 - p->key_side], p->scores, 1 - p->key_side, true);
+  Hlo *keys = matrices_of(body, p->scores->operands[p->key_side], p->scores, p->key_side, true);
   Hlo *scores = hlo_dot(b, queries, keys, &(HloDotDims){DIMS(0), DIMS(2), DIMS(0), DIMS(2)});
   scores = swap_if(b, swaps, scores);
   map_put_pointer(&body->clones, p->scores, hlo_reshape(b, scores, hlo_dims(p->scores)));
@@ -145,7 +147,7 @@ static Hlo *build_average(HloBuilder *b, Hlo *logits, Hlo *values, bool zeroes_b
   if (sees != NULL) terms = hlo_keep_where(b, spread_rows(b, sees, terms), terms);
   Hlo *inverses = hlo_reciprocal(b, hlo_reduce_with(b, HLO_ADD, terms, DIMS(2)));
   if (sees != NULL) inverses = hlo_keep_where(b, sees, inverses);
-  Hlo *sums = hlo_matmul(b, terms, values);
+  Hlo *sums = hlo_matmul(b, hlo_convert(b, terms, hlo_type(values)), values);
   return hlo_mul(b, sums, spread_rows(b, inverses, sums));
 }
 
@@ -169,8 +171,9 @@ static bool build_fusion(const Fuser *f, const Match *match, Hlo *fusion) {
   HloComputation *computation = hlo_computation_create(f->computation->module, "fused_attention");
   Body body = {.fuser = f, .match = match, .b = hlo_builder(computation), .clones.arena = f->arena};
   body.b.source = p->scores->source;
+  body.b.replaced = p->scores;  // So that both dots sum in f32.
   Hlo *logits = build_logits(&body);
-  Hlo *values = matrices_of(&body, p->mix, p->value_side, false);
+  Hlo *values = matrices_of(&body, p->values, p->mix, p->value_side, false);
   Hlo *average = build_average(&body.b, logits, values, p->zeroes_blind_rows);
   map_put_pointer(&body.clones, p->result, as_result(&body.b, p, average));
   hlo_finish(&body.b, clone_of(&body, match->root));
@@ -209,6 +212,16 @@ static bool claim(Fuser *f, Match *match) {
   return true;
 }
 
+// Only a CPU's kernel multiplies pairs of bf16. Otherwise narrow operands are widened.
+static HloType factor_type(const AttentionPattern *p, const Device *device) {
+  const bool is_bf16 =
+      hlo_type(p->scores->operands[0]) == HLO_BF16 && hlo_type(p->values) == HLO_BF16;
+  return is_bf16 && device->kind == DEVICE_CPU && device_multiplies_bf16(device) &&
+                 p->depth % 2 == 0
+             ? HLO_BF16
+             : HLO_F32;
+}
+
 static bool fuse_computation(HloComputation *computation, const Device *device) {
   const HloVector instructions = computation->instructions;
   Fuser f = {.arena = arena_create(), .computation = computation};
@@ -220,7 +233,8 @@ static bool fuse_computation(HloComputation *computation, const Device *device) 
     if (!match_attention(instructions.at[i], f.users, f.arena, &p)) continue;
     const AttentionSizes sizes = {p.heads, p.queries, p.keys, p.depth, p.width};
     if (!fused_attention_pays(device, &sizes)) continue;
-    Match *match = arena_copy(f.arena, &(Match){.pattern = p}, sizeof(Match));
+    Match *match = arena_copy(
+        f.arena, &(Match){.pattern = p, .factor_type = factor_type(&p, device)}, sizeof(Match));
     if (claim(&f, match)) VECTOR_PUSH(f.arena, &matches, match);
   }
   bool changed = false;

@@ -60,9 +60,13 @@ static void print_block_tiles(Text *text, const GpuTiling *t) {
 }
 
 static void print_attention(Text *text, const Attention *a) {
-  const GpuAttentionTile *t = &a->gpu;
-  text_printf(text, ", %" PRId64 " keys, tile %dx%d, block %dx%d", a->sizes.keys, t->rows, t->keys,
-              t->rows * t->row_threads, t->keys * t->key_threads);
+  const CpuAttentionTile *cpu = &a->cpu;
+  const GpuAttentionTile *gpu = &a->gpu;
+  const int queries = gpu->rows > 0 ? gpu->rows : cpu->vectors * cpu->lanes;
+  const int keys = gpu->rows > 0 ? gpu->keys : cpu->rows;
+  text_printf(text, ", %" PRId64 " keys, tile %dx%d, block %dx%d", a->sizes.keys, queries, keys,
+              queries * (gpu->rows > 0 ? gpu->row_threads : cpu->task_tiles),
+              keys * (gpu->rows > 0 ? gpu->key_threads : cpu->step_tiles));
   if (a->skips_steps) text_append(text, ", skips masked steps");
 }
 

@@ -13,6 +13,7 @@ c_library(
         "attention.c",
         "chain.c",
         "contraction.c",
+        "cpu_attention.c",
         "gpu.c",
         "gpu_attention.c",
         "gpu_threads.c",

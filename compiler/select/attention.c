@@ -77,10 +77,16 @@ const Attention *select_attention(const HloComputation *body, const Device *devi
   a.queries = a.scores->operands[0];
   a.keys = a.scores->operands[1];
   a.values = sums->operands[1];
-  a.zeroes_blind_rows = sums->operands[0]->opcode == HLO_SELECT;
+  const Hlo *terms = sums->operands[0];
+  a.zeroes_blind_rows =
+      (terms->opcode == HLO_CONVERT ? terms->operands[0] : terms)->opcode == HLO_SELECT;
   a.sizes = (AttentionSizes){hlo_dim(a.keys, 0), hlo_dim(a.queries, 1), hlo_dim(a.keys, 1),
                              hlo_dim(a.keys, 2), hlo_dim(a.values, 2)};
   a.skips_steps = a.sizes.keys >= LEAST_KEYS_TO_SKIP && has_provable_mask(&a, body, arena);
-  if (device->kind == DEVICE_GPU) a.gpu = choose_gpu_attention_tile(&a.sizes);
+  if (device->kind == DEVICE_GPU) {
+    a.gpu = choose_gpu_attention_tile(&a.sizes);
+  } else {
+    a.cpu = choose_cpu_attention_tile(&a.sizes, hlo_type(a.keys), device);
+  }
   return arena_copy(arena, &a, sizeof a);
 }

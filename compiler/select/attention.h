@@ -6,6 +6,8 @@
 //   average = dot(terms, values [heads, keys, width]) * (1 / the total of the row's terms)
 //   root    = reshapes, transposes and elementwise work on the average
 //
+// The dots sum in f32. On a CPU all four of their operands may be bf16.
+//
 // The kernel takes a block of queries through the keys in steps. Each row has a running greatest
 // logit, and when that rises, its total and its sums so far are scaled down.
 #ifndef KILN_COMPILER_SELECT_ATTENTION_H_
@@ -26,6 +28,15 @@ typedef struct GpuAttentionTile {
   int depth_pitch, value_pitch, term_pitch;
 } GpuAttentionTile;
 
+// A CPU's tile is `rows` keys, or features of a value, by `vectors` vectors of queries. A step has
+// `step_tiles` tiles of keys, and a task has `task_tiles` tiles of queries.
+typedef struct CpuAttentionTile {
+  const WordMultiply *multiply;  // Null for f32.
+  int word_features;             // How many factors are in 32 bits.
+  int lanes, vectors, rows;
+  int step_tiles, task_tiles;
+} CpuAttentionTile;
+
 typedef struct Attention {
   AttentionSizes sizes;
   const Hlo *queries, *keys, *values, *scores, *logits, *average;
@@ -33,12 +44,15 @@ typedef struct Attention {
   // The logits may have a mask, and never fall as a score rises. So the logit of a huge score can
   // show that a step would add nothing.
   bool skips_steps;
+  CpuAttentionTile cpu;  // Only the device's own is filled in.
   GpuAttentionTile gpu;
 } Attention;
 
 // Null if the body is not attention.
 const Attention *select_attention(const HloComputation *body, const Device *device, Arena *arena);
 
+CpuAttentionTile choose_cpu_attention_tile(const AttentionSizes *sizes, HloType factor_type,
+                                           const Device *device);
 GpuAttentionTile choose_gpu_attention_tile(const AttentionSizes *sizes);
 
 #endif

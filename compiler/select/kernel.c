@@ -152,6 +152,8 @@ const Kernel *retile_kernel(const Kernel *kernel, const Device *level, Arena *ar
     copy->as.chain = retile_chain(kernel->as.chain, level, arena);
   } else if (kernel->kind == KERNEL_TILED_CONTRACTION) {
     copy->as.contraction = retile_contraction(kernel->as.contraction, level, arena);
+  } else if (kernel->kind == KERNEL_ATTENTION) {
+    copy->as.attention = select_attention(kernel->body, level, arena);
   }
   return copy;
 }

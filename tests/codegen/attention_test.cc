@@ -100,7 +100,7 @@ class AttentionTest : public CodegenTest {
     return RandomArguments(Parse(Text(layer))->entry, -1, 1);
   }
 
-  static void Fill(HloLiteral *array, int64_t first, int64_t count, float value) {
+  static void Fill(HloLiteral *array, int first, int count, float value) {
     std::fill_n(static_cast<float *>(array->data) + first, count, value);
   }
 
@@ -121,14 +121,14 @@ class AttentionTest : public CodegenTest {
   void CheckFused(const Layer &layer, const std::vector<HloLiteral *> &arguments) {
     const std::string text = Text(layer);
     SCOPED_TRACE(text);
+    EXPECT_EQ(CountDots(text, TYPICAL_CPU), 2);
     EXPECT_EQ(CountDots(text, CUDA_GPU), 2);
+    CheckWith(text, arguments, kMachines[0], 1e-5);
+    CheckWith(text, arguments, kMachines[1 + checks_ % 2], 1e-5);
+    ++checks_;
     if (!simulator::HasToolkit()) return;
-    CheckWith(text, arguments, ++checks_ % 3 == 0 ? kWideGpu : kGpu, 1e-5);
-    const std::vector<std::string> &calls = simulator::Recorded().calls;
-    const auto first_run = std::find(calls.begin(), calls.end(), "cuStreamBeginCapture");
-    EXPECT_EQ(std::count_if(calls.begin(), first_run,
-                            [](const std::string &call) { return call.find("cuLaunch") == 0; }),
-              1);
+    CheckWith(text, arguments, checks_ % 3 == 0 ? kWideGpu : kGpu, 1e-5);
+    EXPECT_EQ(Count("cuLaunchKernel"), 1);
   }
 
   int checks_ = 0;
@@ -146,7 +146,7 @@ TEST_F(AttentionTest, EachSpellingAndRaggedSize) {
 }
 
 TEST_F(AttentionTest, ManyHeadsTakeLargeTiles) {
-  const Layer layer = {150, 1, 64, 64, 4, 32, kScale, kPlain};
+  const Layer layer = {133, 1, 32, 64, 4, 8, kScale, kPlain};
   CheckFused(layer, Arguments(layer));
 }
 
@@ -183,6 +183,53 @@ TEST_F(AttentionTest, LargeScoresOutweighAFiniteMask) {
     for (int row = 0; row < 40; row += 7) Fill(arguments[kQueries], row * 8 + 4, 4, 1e12);
     CheckFused(layer, arguments);
   }
+}
+
+TEST_F(AttentionTest, TasksOfSeveralTilesAtEachLevel) {
+  const std::string text = Text({2, 1, 520, 290, 4, 4, kCausal, kPlain});
+  CheckWith(text, RandomArguments(Parse(text)->entry, -1, 1), DefaultMachineAt(1), 1e-5);
+  EXPECT_GT(shared_kernels_, 0);
+}
+
+// An odd number of keys or features is padded for a multiply of pairs.
+TEST_F(AttentionTest, StaysOneKernelInBf16) {
+  rounding_ = HLO_MAY_ROUND_TO_BF16;
+  for (const Layer &layer : std::vector<Layer>{{2, 1, 70, 101, 38, 21, kBias, kAsPyTorch},
+                                               {1, 2, 40, 300, 7, 16, kCausal, kAsJax}}) {
+    const std::string text = Text(layer);
+    const std::vector<HloLiteral *> arguments = Arguments(layer);
+    Fill(arguments[kBiases], 7, 1, NAN);
+    EXPECT_LT(PlanOf(text)->arena_bytes, layer.queries * layer.keys);
+    CheckWith(text, arguments, kMachines[checks_++], 5e-3);
+    if (simulator::HasToolkit()) CheckWith(text, arguments, kGpu, 5e-3);
+  }
+}
+
+// Each query sees two keys, whose values pick out their weights.
+TEST_F(AttentionTest, ExponentialsKeepTheirBound) {
+  const Layer layer = {1, 1, 2000, 32, 2, 2, kBias, kPlain};
+  const std::vector<HloLiteral *> arguments = Arguments(layer);
+  const auto exponent = [](int row) { return static_cast<float>(-2e-5 * row * row); };
+  Fill(arguments[kKeysAndValues], 0, 32 * 4, 0);
+  Fill(arguments[kKeysAndValues], 2, 1, 1);
+  Fill(arguments[kKeysAndValues], 7, 1, 1);
+  for (int row = 0; row < layer.queries; ++row) {
+    Fill(arguments[kBiases], row * 32, 1, 0);
+    Fill(arguments[kBiases], row * 32 + 1, 1, exponent(row));
+    Fill(arguments[kBiases], row * 32 + 2, 30, -INFINITY);
+  }
+  const HloLiteral *mixed = Run(Text(layer), arguments, kMachines[0])->elements[0];
+  for (int row = 0; row < layer.queries; ++row) {
+    const double x = exponent(row);
+    const double term =
+        hlo_literal_get_double(mixed, 2 * row + 1) / hlo_literal_get_double(mixed, 2 * row);
+    ASSERT_NEAR(term / std::exp(x), 1, (3 - x) * FLT_EPSILON) << x;
+  }
+}
+
+TEST_F(AttentionTest, MemoryDoesNotGrowWithTheScores) {
+  for (const int tokens : {4096, 20000})
+    EXPECT_EQ(PlanOf(Text({4, 1, tokens, tokens, 64, 64, kCausal, kAsJax}))->arena_bytes, 0);
 }
 
 TEST_F(AttentionTest, ScoresThatAreNeededElsewhereAreStored) {

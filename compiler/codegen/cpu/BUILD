@@ -21,6 +21,7 @@ c_library(
         "//tests:__subpackages__",
     ],
     deps = [
+        "//compiler/codegen:attention",
         "//compiler/codegen:elemental",
         "//compiler/codegen:kernel_form",
         "//compiler/codegen:target",

@@ -34,6 +34,7 @@ static int64_t emit_body(const KernelCall *call) {
   static KernelEmitter *const EMITTERS[KERNEL_KIND_COUNT] = {
       [KERNEL_ELEMENTS] = emit_loop_kernel,
       [KERNEL_PREFIXES] = emit_prefix_kernel,
+      [KERNEL_ATTENTION] = emit_attention_kernel,
       [KERNEL_CONCATENATION] = emit_concatenate_kernel,
       [KERNEL_PAD] = emit_pad_kernel,
       [KERNEL_UPDATE] = emit_update_slice_kernel,
@@ -156,9 +157,11 @@ static bool needs_variant(const Kernel *kernel, int level) {
   for (int i = 0; kernel->kind == KERNEL_CHAIN && i < kernel->as.chain->cut.count; ++i) {
     if (needs_variant(kernel->as.chain->stages[i], level)) return true;
   }
-  if (kernel->kind != KERNEL_TILED_CONTRACTION || kernel->as.contraction->multiply == NULL)
-    return false;
-  const HloType type = kernel->as.contraction->input_type;
+  const bool has_words =
+      kernel->kind == KERNEL_TILED_CONTRACTION && kernel->as.contraction->multiply != NULL;
+  if (!has_words && kernel->kind != KERNEL_ATTENTION) return false;
+  const HloType type =
+      has_words ? kernel->as.contraction->input_type : hlo_type(kernel->as.attention->keys);
   return word_multiply_for(level_device(level), type) !=
          word_multiply_for(level_device(level - 1), type);
 }

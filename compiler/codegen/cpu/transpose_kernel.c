@@ -3,6 +3,7 @@
 // A tile is loaded in vectors along the operand's innermost dimension, turned in registers, and
 // stored in vectors along the result's. The ragged tiles at the edges have code of their own.
 #include "compiler/codegen/cpu/kernels.h"
+#include "compiler/codegen/cpu/turn.h"
 #include "compiler/codegen/results.h"
 #include "compiler/hlo/view.h"
 #include "compiler/support/integer.h"
@@ -22,28 +23,6 @@ typedef struct Turn {
   Side loaded, stored;
   Index *corner;
 } Turn;
-
-// One lane of each vector in turn.
-static Value weave(const Ir *ir, const Value *vectors, int count) {
-  const int lanes = ir_lanes(vectors[0]);
-  Value all = ir_concatenate(ir, vectors, count);
-  if (lanes == 1 || count == 1) return all;
-  Value *mask = ARENA_ARRAY(ir->arena, Value, lanes * count);
-  for (int i = 0; i < lanes * count; ++i) {
-    mask[i] = LLVMConstInt(ir_int_type(ir, 32), (unsigned)(i % count * lanes + i / count), false);
-  }
-  return LLVMBuildShuffleVector(ir->builder, all, LLVMGetPoison(LLVMTypeOf(all)),
-                                LLVMConstVector(mask, (unsigned)(lanes * count)), "");
-}
-
-// Transposes a square whose side is a power of two, by as many perfect shuffles as that has bits.
-static void turn_square(const Ir *ir, Value *rows, int side) {
-  for (int done = 1; done < side; done *= 2) {
-    Value pairs[MOST_TILE_SIDE / 2];
-    for (int i = 0; i < side / 2; ++i) pairs[i] = weave(ir, IR_LIST(rows[i], rows[i + side / 2]));
-    for (int i = 0; i < side; ++i) rows[i] = ir_pick_lanes(ir, pairs[i / 2], i % 2 * side, 1, side);
-  }
-}
 
 static Value load_row(const Turn *t, int row) {
   Emitter *e = t->call->emitter;
@@ -75,18 +54,12 @@ static void emit_tile(const Turn *t) {
   Value rows[MOST_TILE_SIDE];
   for (int i = 0; i < t->stored.size; ++i) rows[i] = load_row(t, i);
   if (pitch == t->stored.size && pitch <= MOST_WOVEN) {
-    store_run(t, 0, weave(ir, rows, t->stored.size));
+    store_run(t, 0, weave_vectors(ir, rows, t->stored.size));
     return;
   }
   int side = 2;
   while (side < max_int(t->loaded.size, t->stored.size)) side *= 2;
-  // The last row and lane are repeated. LLVM would take a shuffle with poison for a widening, which
-  // it cannot always select.
-  for (int i = 0; i < side; ++i) {
-    rows[i] = i < t->stored.size ? ir_pick_lanes(ir, ir_splat(ir, rows[i], side), 0, 1, side)
-                                 : rows[i - 1];
-  }
-  turn_square(ir, rows, side);
+  turn_vectors(ir, rows, t->stored.size, side);
   for (int i = 0; i < t->loaded.size; ++i)
     store_run(t, i * pitch, ir_pick_lanes(ir, rows[i], 0, 1, t->stored.size));
 }
