@@ -16,7 +16,8 @@ typedef struct Analysis {
   // By position in the body:
   const Variation *variations;
   int64_t *pitches;
-  double *reads;  // How often a trip computes each element, on average. Not by fetches or weights.
+  // How often a trip computes each element, counting idle threads too, but no fetches or weights.
+  double *reads;
 } Analysis;
 
 // The element of the tuple that an instruction of the body reads, or -1.
@@ -26,6 +27,14 @@ static inline int state_read_by(const Hlo *x) {
 
 static inline int64_t elements_in_block(const Analysis *a, const Hlo *x) {
   return hlo_element_count(x) / (a->pitches[x->position] == WHOLE ? 1 : a->result->rows);
+}
+
+// Of each element of a dot or a reduction.
+static inline int64_t terms_of(const Hlo *x) {
+  if (x->opcode == HLO_DOT)
+    return hlo_dim(x->operands[0], x->attributes.dot->lhs_contracting.at[0]);
+  return x->opcode == HLO_REDUCE ? hlo_element_count(x->operands[0]) / hlo_element_count(x)
+                                 : dims_product(x->attributes.window->sizes);
 }
 
 // Fills in the pitches.

@@ -11,6 +11,7 @@ enum {
   MOST_UNSTORED = 64,   // Instructions in an expression that is never a stage.
   MOST_PIECES = 16,     // Of a concatenation. Each element computes them all.
   MOST_ROW_COUNTS = 8,  // That are tried.
+  LIKELY_TRIPS = 8,     // Of a loop that is not counted.
 };
 
 static bool is_supported(const Hlo *x) {
@@ -120,9 +121,20 @@ static const Variation *find_variations(const HloComputation *body, const bool *
 static double product_cycles(const Stage *stage, int threads, const BlockCosts *costs) {
   const BlockProduct *p = &stage->product;
   const double weights = (double)p->columns * threads;
-  const int streamed = p->terms - p->register_terms - p->shared_terms;
+  const int streamed = p->terms - p->kept_terms;
   return weights *
          (p->terms / costs->lanes + streamed * (double)sizeof(float) / costs->bytes_per_cycle);
+}
+
+static double operations_for_element(const Hlo *x, const Stage *home, const CostModel *model) {
+  enum { OPERATIONS_FOR_A_TERM = 4 };  // With its loads.
+  if (x->opcode == HLO_DOT || hlo_is_reduction(x)) {
+    if (home->kind == STAGE_PRODUCT) return 0;
+    return OPERATIONS_FOR_A_TERM *
+           (double)ceil_div(terms_of(x), home->is_reduced_by_warps ? WARP : 1);
+  }
+  if (hlo_opcode_is(x->opcode, HLO_TRANSCENDENTAL)) return (double)model->fusion.transcendental;
+  return x->operand_count;
 }
 
 // Of one block, for one trip.
@@ -138,14 +150,10 @@ static double trip_cycles(const Analysis *a, const CostModel *model) {
   }
   for (int i = 0; i < a->body->instructions.count; ++i) {
     const Hlo *x = a->body->instructions.at[i];
-    if (a->reads[i] == 0 || (loop->homes[i] != NULL && loop->homes[i]->kind == STAGE_PRODUCT))
-      continue;
-    const HloCost cost = hlo_cost(x, sizeof(void *));
-    const double operations =
-        (double)cost.flops + (double)model->fusion.transcendental * (double)cost.transcendentals;
-    const double rounds = a->reads[i] * (double)elements_in_block(a, x) / loop->threads;
-    cycles +=
-        costs->operation * operations / (double)hlo_element_count(x) * (rounds > 1 ? rounds : 1);
+    const double rounds = a->reads[i] * (double)elements_in_block(a, x) / MOST_THREADS;
+    if (rounds > 0)
+      cycles += costs->operation * operations_for_element(x, loop->homes[i], model) *
+                (rounds > 1 ? rounds : 1);
   }
   return cycles;
 }
@@ -166,7 +174,8 @@ static double trip_cycles_as_launches(const Analysis *a, const CostModel *model)
 static void estimate(const Analysis *a, const CostModel *model) {
   BlockLoop *loop = a->result;
   const BlockCosts *costs = &model->block;
-  const double trips = (double)loop->loop->attributes.number;
+  const bool is_counted = loop->loop->attributes.number >= 0;
+  const double trips = is_counted ? (double)loop->loop->attributes.number : LIKELY_TRIPS;
   double first_bytes = 0;  // The weights and the state that a block starts from.
   for (int i = 0; i < loop->stages.count; ++i) {
     const Stage *stage = loop->stages.at[i];
@@ -182,7 +191,8 @@ static void estimate(const Analysis *a, const CostModel *model) {
   loop->cycles =
       costs->launch + (double)ceil_div(loop->rows, at_once) *
                           (first_bytes / costs->bytes_per_cycle + trips * trip_cycles(a, model));
-  loop->cycles_as_launches = trips * trip_cycles_as_launches(a, model);
+  loop->cycles_as_launches =
+      trips * (trip_cycles_as_launches(a, model) + (is_counted ? 0 : costs->read_back));
 }
 
 // One row, a dimension of the state, or so many that each block has an element for each thread.
@@ -205,16 +215,20 @@ static Dims find_row_counts(const Hlo *loop, const Variation *states, const bool
 
 const BlockLoop *block_loop_choose(const Hlo *loop, Arena *arena) {
   const int64_t trips = loop->attributes.number;
-  if (trips < 1 || trips > INT32_MAX || !has_supported_body(loop)) return NULL;
+  const int goes_on = state_read_by(loop->callees[0]->root);
+  if (trips == 0 || trips > INT32_MAX || (trips < 0 && goes_on < 0) || !has_supported_body(loop))
+    return NULL;
   Analysis a = {.arena = arena, .body = loop->callees[1]};
   Variation *states = ARENA_ARRAY(arena, Variation, loop->shape.element_count);
   a.is_sequence = find_sequences(a.body, arena);
   a.variations = find_variations(a.body, a.is_sequence, states, arena);
+  if (trips < 0 && (states[goes_on] == VARIES_NEVER || a.is_sequence[goes_on])) return NULL;
   const Dims row_counts = find_row_counts(loop, states, a.is_sequence);
   const BlockLoop *best = NULL;
   for (int i = 0; i < row_counts.count; ++i) {
     a.result = ARENA_NEW(arena, BlockLoop);
-    *a.result = (BlockLoop){.loop = loop, .rows = row_counts.at[i], .variations = states};
+    *a.result = (BlockLoop){
+        .loop = loop, .goes_on = goes_on, .rows = row_counts.at[i], .variations = states};
     trace_rows(&a);
     choose_stages(&a);
     if (a.result->stages.count == 0 || a.result->rows > INT32_MAX || !divide_block(&a)) continue;

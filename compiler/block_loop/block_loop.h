@@ -1,4 +1,4 @@
-// A counted loop as one kernel of a GPU, such as a recurrent layer with a block for each row of its
+// A loop as one kernel of a GPU, such as a recurrent layer with a block for each row of its
 // batch.
 //
 // Blocks cannot wait for each other, so each must compute all that it reads. An array is either cut
@@ -23,9 +23,11 @@ typedef struct BlockProduct {
   const Hlo *vector;   // Its home has zeros after its end.
   struct Stage *copy;  // It stands in for that home if the vector is a dot too.
   int lanes, columns, slices;
-  // A slice's terms, of which the first have their weights in registers and the next in shared
-  // memory. The rest are read in each trip. Each of the three ends at a whole group.
-  int terms, register_terms, shared_terms;
+  // A slice's terms, of which the first have weights that the block keeps. The others are read in
+  // each trip. Both are whole groups.
+  int terms, kept_terms;
+  // A group of terms for one column is in registers, except for so many, which are spread evenly.
+  int shared_groups;
 } BlockProduct;
 
 typedef enum StageKind {
@@ -44,6 +46,7 @@ typedef struct Stage {
   int64_t count;  // In one block. A single element is in a register of every thread.
   int64_t room;   // Elements of shared memory, for each of a state's arrays.
   int phase;
+  bool is_reduced_by_warps;  // A single element, which each warp reduces for itself.
   BlockProduct product;
 } Stage;
 
@@ -52,6 +55,7 @@ typedef enum Variation { VARIES_NEVER, VARIES_WITH_COUNTERS, VARIES_FREELY } Var
 
 typedef struct BlockLoop {
   const Hlo *loop;
+  int goes_on;  // The element of the tuple that is the condition, if the trips are not known.
   int64_t rows;
   int threads;
   VECTOR(Stage *) stages;  // In the order of execution.
@@ -65,7 +69,8 @@ static inline Stage *product_vector(const BlockLoop *loop, const BlockProduct *p
   return product->copy != NULL ? product->copy : loop->homes[product->vector->position];
 }
 
-// The fastest way to run a while as one kernel, or null if there is none.
+// The fastest way to run a while as one kernel, or null if there is none. Its trips must be known,
+// or its condition an element of its state.
 const BlockLoop *block_loop_choose(const Hlo *loop, Arena *arena);
 
 #endif

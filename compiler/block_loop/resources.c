@@ -4,9 +4,9 @@
 
 enum {
   // Of a thread's 255. The rest of the body needs the others.
-  WEIGHT_REGISTERS = 208,
+  WEIGHT_REGISTERS = 200,
   // A few more are still better than reading weights in each trip, even if some of them spill.
-  SPARE_REGISTERS = 16,
+  MOST_WEIGHT_REGISTERS = 228,
   MOST_COLUMNS = 16,
   MOST_SLICES = 16,
   TERMS_FOR_A_THREAD = 16,
@@ -14,16 +14,12 @@ enum {
   CYCLES_TO_ADD_A_SLICE = 12,
 };
 
-static int64_t depth_of(const Stage *stage) {
-  return hlo_element_count(stage->value->operands[1]) / stage->count;
-}
-
 static int choose_threads(const BlockLoop *loop) {
   int64_t wanted = 1;
   for (int i = 0; i < loop->stages.count; ++i) {
     const Stage *stage = loop->stages.at[i];
     const int64_t slices =
-        stage->kind == STAGE_PRODUCT ? ceil_div(depth_of(stage), TERMS_FOR_A_THREAD) : 1;
+        stage->kind == STAGE_PRODUCT ? ceil_div(terms_of(stage->value), TERMS_FOR_A_THREAD) : 1;
     wanted = max_int(wanted, stage->count * slices);
   }
   return (int)min_int(round_up(wanted, WARP), MOST_THREADS);
@@ -36,7 +32,7 @@ static void choose_tile(Stage *stage, int threads) {
   for (int columns = 1; columns <= MOST_COLUMNS; ++columns) {
     const int lanes = (int)ceil_div(stage->count, columns);
     for (int slices = 1; slices <= MOST_SLICES && slices * lanes <= threads; ++slices) {
-      const int64_t terms = round_up(ceil_div(depth_of(stage), slices), PRODUCT_GROUP);
+      const int64_t terms = round_up(ceil_div(terms_of(stage->value), slices), PRODUCT_GROUP);
       const int64_t warps = threads / WARP;
       const int64_t cycles = ceil_div(warps, SCHEDULERS) * terms * columns +
                              warps * terms / PRODUCT_GROUP * CYCLES_TO_LOAD_A_GROUP / SCHEDULERS +
@@ -73,31 +69,31 @@ static int64_t give_room(const BlockLoop *loop) {
   return bytes;
 }
 
-// Takes as many whole groups of terms as the budget, in weights for each thread, has left.
-static int take_terms(const BlockProduct *product, int64_t *budget) {
-  const int64_t left = product->terms - product->register_terms - product->shared_terms;
-  const int64_t terms = min_int(left, *budget / product->columns / PRODUCT_GROUP * PRODUCT_GROUP);
-  *budget -= terms * product->columns;
-  return (int)terms;
+static bool has_fixed_weights(const Analysis *a, const Stage *stage) {
+  return stage->kind == STAGE_PRODUCT &&
+         a->variations[stage->value->operands[1]->position] == VARIES_NEVER;
 }
 
+// It counts in groups, for each thread.
 static void keep_weights(const Analysis *a, int64_t shared_bytes) {
   const BlockLoop *loop = a->result;
-  int64_t registers = WEIGHT_REGISTERS;
-  int64_t shared = shared_bytes / loop->threads / (int64_t)sizeof(float);
-  for (int round = 0; round < 2; ++round, registers += SPARE_REGISTERS) {
-    for (int i = 0; i < loop->stages.count; ++i) {
-      Stage *stage = loop->stages.at[i];
-      if (stage->kind != STAGE_PRODUCT ||
-          a->variations[stage->value->operands[1]->position] != VARIES_NEVER) {
-        continue;
-      }
-      BlockProduct *product = &stage->product;
-      const int64_t left = product->terms - product->register_terms - product->shared_terms;
-      if (round > 0 && left * product->columns > registers) continue;
-      product->register_terms += take_terms(product, &registers);
-      product->shared_terms += take_terms(product, &shared);
-    }
+  int64_t registers = WEIGHT_REGISTERS / PRODUCT_GROUP, wanted = 0;
+  int64_t shared = shared_bytes / loop->threads / PRODUCT_GROUP / (int64_t)sizeof(float);
+  for (int i = 0; i < loop->stages.count; ++i) {
+    const BlockProduct *p = &loop->stages.at[i]->product;
+    if (has_fixed_weights(a, loop->stages.at[i]))
+      wanted += (int64_t)p->terms / PRODUCT_GROUP * p->columns;
+  }
+  if (wanted - shared <= MOST_WEIGHT_REGISTERS / PRODUCT_GROUP)
+    registers = max_int(registers, wanted - shared);
+  for (int i = 0; i < loop->stages.count; ++i) {
+    if (!has_fixed_weights(a, loop->stages.at[i])) continue;
+    BlockProduct *p = &loop->stages.at[i]->product;
+    p->kept_terms = (int)min_int(p->terms, (registers + shared) / p->columns * PRODUCT_GROUP);
+    const int64_t groups = (int64_t)p->kept_terms / PRODUCT_GROUP * p->columns;
+    p->shared_groups = (int)max_int(0, groups - registers);
+    registers -= groups - p->shared_groups;
+    shared -= p->shared_groups;
   }
 }
 

@@ -68,7 +68,7 @@ static void add_states(const Analysis *a, Demand *demands) {
 // The row by which a dot multiplies weights that any thread can read, if it is such a dot.
 static const Hlo *vector_of_product(const Analysis *a, const Hlo *dot) {
   const Hlo *vector = dot->operands[0], *weights = dot->operands[1];
-  const int64_t depth = hlo_dim(vector, dot->attributes.dot->lhs_contracting.at[0]);
+  const int64_t depth = terms_of(dot);
   if (hlo_type(dot) != HLO_F32 || hlo_type(vector) != HLO_F32 || hlo_rank(dot) != 2 ||
       a->variations[weights->position] == VARIES_FREELY || a->pitches[weights->position] != WHOLE ||
       hlo_element_count(weights) < LEAST_PRODUCT_WEIGHTS ||
@@ -121,10 +121,23 @@ static Stage *stage_for(const Analysis *a, const Hlo *x, const Demand *demand, b
 
 // How often one computation of x's elements reads each of its operand's. What other threads repeat
 // at the same time, as for a broadcast, costs nothing.
-static double reads_of_operand(const Hlo *x, const Hlo *operand) {
-  if (x->opcode == HLO_DOT || x->opcode == HLO_REDUCE_WINDOW) return 2;
+static double reads_of_operand(const Analysis *a, const Hlo *x, const Hlo *operand) {
+  if ((x->opcode == HLO_DOT || hlo_is_reduction(x)) && hlo_rank(operand) > 0) {
+    const Stage *home = a->result->homes[x->position];
+    return (double)ceil_div(terms_of(x), home->is_reduced_by_warps ? WARP : 1) *
+           (double)max_int(home->count, MOST_THREADS) / (double)elements_in_block(a, operand);
+  }
   const double share = (double)hlo_element_count(x) / (double)hlo_element_count(operand);
-  return x->opcode == HLO_REDUCE || share > 1 ? 1 : share;
+  return share > 1 ? 1 : share;
+}
+
+// A product keeps its order, as everywhere, and a long sum its runs.
+static bool suits_warps(const Hlo *x) {
+  enum { LEAST_TERMS = 16, MOST_TERMS = 1 << 14 };
+  HloOpcode opcode = HLO_OPCODE_COUNT;
+  return x->opcode == HLO_REDUCE && hlo_is_simple_reducer(x->callees[0], &opcode) &&
+         !hlo_multiplies_floats(x->callees[0]) && terms_of(x) >= LEAST_TERMS &&
+         terms_of(x) <= MOST_TERMS;
 }
 
 static void pass_demand_on(const Analysis *a, Demand *demands, const Hlo *x) {
@@ -133,6 +146,7 @@ static void pass_demand_on(const Analysis *a, Demand *demands, const Hlo *x) {
   if (home != NULL) {
     demand = (Demand){.copies = 1};
     a->reads[x->position] = 1;
+    home->is_reduced_by_warps |= home->count == 1 && suits_warps(x);
   }
   if (state_read_by(x) >= 0 || (home != NULL && home->kind == STAGE_FETCH)) return;
   const Hlo *vector = x->opcode == HLO_DOT && home != NULL ? vector_of_product(a, x) : NULL;
@@ -150,7 +164,7 @@ static void pass_demand_on(const Analysis *a, Demand *demands, const Hlo *x) {
   const void *index = demand.index != NULL ? demand.index : x;
   for (int k = 0; k < x->operand_count; ++k) {
     add_demand(a, demands, x->operands[k], hlo_opcode_is(x->opcode, HLO_ELEMENTWISE) ? index : NULL,
-               demand.copies, a->reads[x->position] * reads_of_operand(x, x->operands[k]));
+               demand.copies, a->reads[x->position] * reads_of_operand(a, x, x->operands[k]));
   }
 }
 

@@ -27,6 +27,7 @@ static const CostModel CPU_COSTS = {
 static const CostModel GPU_COSTS = {
     .fusion = {.flops_per_byte = 8, .transcendental = 20},
     .block = {.launch = 2500,
+              .read_back = 15000,
               .phase = 100,
               .operation = 3,
               .lanes = 128,

@@ -45,6 +45,7 @@ typedef struct KernelCosts {
 // A loop as one kernel of a GPU, in cycles.
 typedef struct BlockCosts {
   double launch;           // Of a kernel that waits for the one before.
+  double read_back;        // Of a condition, by the host.
   double phase;            // A barrier, and the latency of the loads after it.
   double operation;        // On one element in each thread.
   double lanes;            // Multiplies in each cycle.

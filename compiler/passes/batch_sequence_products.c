@@ -8,12 +8,14 @@ enum {
   MOST_ROWS = 7,  // More fill a register tile as they are.
   LEAST_WEIGHTS = 256,
   MOST_RESULT_BYTES = 4 << 20,
+  MOST_RESULT_BYTES_ON_GPU = 128 << 20,  // There it pays for any rows, by saving work in each trip.
   MOST_PIECES = 3,
 };
 
 typedef struct LoopFacts {
   Map unchanging;  // The body's instructions that read such state.
   int64_t trips;
+  bool is_on_gpu;
 } LoopFacts;
 
 static bool is_unchanging(const LoopFacts *loop, const Hlo *x) {
@@ -31,7 +33,7 @@ static Hlo *find_slice(const LoopFacts *loop, Hlo *rows, int64_t columns) {
   const bool is_mostly_read =
       hlo_element_count(sequence) / hlo_element_count(slice) / 2 <= loop->trips;
   return hlo_dim(slice, -1) == depth && hlo_dim(sequence, -1) == depth && is_mostly_read &&
-                 bytes <= MOST_RESULT_BYTES
+                 bytes <= (loop->is_on_gpu ? MOST_RESULT_BYTES_ON_GPU : MOST_RESULT_BYTES)
              ? slice
              : NULL;
 }
@@ -54,9 +56,23 @@ static Hlo *multiply(HloBuilder *b, const LoopFacts *loop, Hlo *rows, Hlo *weigh
   return hlo_reshape(b, taken, with_last(hlo_dims(rows), columns));
 }
 
+// TFLite takes the slice of a trip by a gather.
+static Hlo *gather_as_slice(HloRewriter *rewriter, Hlo *x) {
+  if (x->opcode != HLO_GATHER || hlo_rank(x->operands[1]) != 0) return NULL;
+  HloBuilder *b = rewriter->builder;
+  const HloIndexing *indexing = x->attributes.indexing;
+  Hlo *starts[HLO_MAX_RANK];
+  for (int d = 0; d < indexing->slice_sizes.count; ++d)
+    starts[d] =
+        dims_find(indexing->index_map, d) >= 0 ? x->operands[1] : hlo_like(b, x->operands[1], 0);
+  return hlo_reshape(b, hlo_dynamic_slice(b, x->operands[0], starts, indexing->slice_sizes),
+                     hlo_dims(x));
+}
+
 static Hlo *batch_product(HloRewriter *rewriter, Hlo *x) {
-  if (x->opcode != HLO_DOT || hlo_rank(x) != 2 || hlo_dim(x, 0) > MOST_ROWS) return NULL;
   const LoopFacts *loop = rewriter->context;
+  if (x->opcode != HLO_DOT || hlo_rank(x) != 2 || (hlo_dim(x, 0) > MOST_ROWS && !loop->is_on_gpu))
+    return NULL;
   HloBuilder *b = rewriter->builder;
   Hlo *rows = x->operands[0], *weights = x->operands[1];
   if (x->attributes.dot->lhs_contracting.at[0] != 1 || !is_unchanging(loop, weights)) return NULL;
@@ -83,9 +99,11 @@ static Hlo *batch_product(HloRewriter *rewriter, Hlo *x) {
   return sum;
 }
 
-static bool batch_in_loop(const Hlo *loop, Diagnostics *diagnostics) {
+static bool batch_in_loop(const Hlo *loop, const Device *device, Diagnostics *diagnostics) {
   HloComputation *body = loop->callees[1];
-  LoopFacts facts = {.unchanging.arena = body->module->arena, .trips = loop->attributes.number};
+  LoopFacts facts = {.unchanging.arena = body->module->arena,
+                     .trips = loop->attributes.number,
+                     .is_on_gpu = device->kind == DEVICE_GPU};
   for (int i = 0; i < body->instructions.count; ++i) {
     Hlo *x = body->instructions.at[i];
     const int index = state_index(x);
@@ -93,10 +111,13 @@ static bool batch_in_loop(const Hlo *loop, Diagnostics *diagnostics) {
       map_put_pointer(&facts.unchanging, x, x);
     }
   }
-  return facts.trips > 1 && hlo_rewrite_computation(body, batch_product, &facts, diagnostics);
+  if (facts.trips <= 1) return false;
+  const bool changed =
+      facts.is_on_gpu && hlo_rewrite_computation(body, gather_as_slice, NULL, diagnostics);
+  return hlo_rewrite_computation(body, batch_product, &facts, diagnostics) || changed;
 }
 
-bool batch_sequence_products(HloModule *module, Diagnostics *diagnostics) {
+bool batch_sequence_products(HloModule *module, const Device *device, Diagnostics *diagnostics) {
   if (module->is_short_of_memory) return false;
   const HloComputationVector computations = hlo_module_post_order(module, module->arena);
   bool changed = false;
@@ -104,7 +125,7 @@ bool batch_sequence_products(HloModule *module, Diagnostics *diagnostics) {
     const HloVector instructions = computations.at[c]->instructions;
     for (int i = 0; i < instructions.count; ++i) {
       if (instructions.at[i]->opcode == HLO_WHILE)
-        changed |= batch_in_loop(instructions.at[i], diagnostics);
+        changed |= batch_in_loop(instructions.at[i], device, diagnostics);
     }
   }
   return changed;

@@ -1,4 +1,4 @@
-// Makes a counted loop one fusion, where a GPU runs it faster as one kernel than as launches for
+// Makes a loop one fusion, where a GPU runs it faster as one kernel than as launches for
 // each trip. The fusion holds the while with its body as it is, and its first state if that is
 // known. The body's constant arrays become state, since a kernel's arrays are its operands.
 #include "compiler/block_loop/block_loop.h"
@@ -45,7 +45,7 @@ bool turn_loop_weights(HloModule *module, const Device *device, Diagnostics *dia
     const HloVector instructions = computations.at[c]->instructions;
     for (int i = 0; i < instructions.count; ++i) {
       const Hlo *x = instructions.at[i];
-      if (x->opcode == HLO_WHILE && gains_as_one_kernel(x))
+      if (x->opcode == HLO_WHILE && (x->attributes.number < 0 || gains_as_one_kernel(x)))
         changed |= hlo_rewrite_computation(x->callees[1], turn_weights, x->callees[1], diagnostics);
     }
   }
@@ -67,12 +67,40 @@ static Hlo *take_in(HloBuilder *inner, Hlo *x, HloVector *operands) {
   return hlo_parameter(inner, x->shape);
 }
 
-static Hlo *fuse_loop(HloBuilder *b, Hlo *loop, const bool *used, Arena *scratch) {
+static Hlo *copy_condition(HloBuilder *b, const Hlo *loop, Hlo *const *state) {
+  return copy_callee(b, loop->callees[0], state, NULL)[loop->callees[0]->root->position];
+}
+
+// The same loop with its condition as one more state, which the body computes for the next trip.
+static Hlo *with_condition_in_state(HloBuilder *b, const Hlo *loop, Arena *scratch) {
+  const int count = loop->shape.element_count;
+  Hlo **initial = ARENA_ARRAY(scratch, Hlo *, count + 1);
+  bool *passed = ARENA_ARRAY(scratch, bool, count + 1);
+  for (int i = 0; i <= count; ++i) {
+    initial[i] = i < count ? loop->operands[0]->operands[i] : copy_condition(b, loop, initial);
+    passed[i] = true;
+  }
+  HloBuilder nested = hlo_nested_builder(b, loop->callees[0]->name);
+  HloComputation *condition =
+      finish_callee(&nested, receive_values(&nested, initial, passed, count + 1)[count]);
+  nested = hlo_nested_builder(b, loop->callees[1]->name);
+  Hlo **state = receive_values(&nested, initial, passed, count + 1);
+  Hlo **results = copy_callee_results(&nested, loop->callees[1], state, NULL);
+  for (int i = 0; i <= count; ++i)
+    state[i] = i < count ? results[i] : copy_condition(&nested, loop, results);
+  HloComputation *body = finish_callee(&nested, hlo_tuple(&nested, state, count + 1));
+  return hlo_while(b, hlo_tuple(b, initial, count + 1), condition, body);
+}
+
+static Hlo *fuse_loop(HloBuilder *b, Hlo *original, const bool *used, Arena *scratch) {
+  const Hlo *loop =
+      original->attributes.number >= 0 ? original : with_condition_in_state(b, original, scratch);
+  if (hlo_failed(b)) return NULL;
   const HloComputation *body = loop->callees[1];
   const int count = loop->shape.element_count;
   Hlo *const *initial = loop->operands[0]->operands;
   bool *is_result = ARENA_ARRAY(scratch, bool, count), has_result = false;
-  for (int i = 0; i < count; ++i) {
+  for (int i = 0; i < original->shape.element_count; ++i) {
     is_result[i] = used[i] && !hlo_is_loop_invariant(body, i);
     has_result |= is_result[i];
   }
@@ -101,7 +129,7 @@ static Hlo *fuse_loop(HloBuilder *b, Hlo *loop, const bool *used, Arena *scratch
                       .callees = &fused,
                       .callee_count = 1,
                       .attributes.fusion_kind = HLO_LOOP_FUSION};
-  return expand_results(b, loop, hlo_build(b, &fusion), is_result, initial);
+  return expand_results(b, original, hlo_build(b, &fusion), is_result, initial);
 }
 
 bool fuse_loops(HloModule *module, const Device *device, Diagnostics *diagnostics) {

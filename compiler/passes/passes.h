@@ -55,7 +55,7 @@ HloPass widen_long_sums;
 HloPass split_wide_concatenations;
 DevicePass check_canonical;
 
-HloPass batch_sequence_products;  // Needs canonical dots.
+DevicePass batch_sequence_products;  // Needs canonical dots.
 DevicePass rescale_in_floats;
 DevicePass rescale_in_words;
 DevicePass narrow_integer_products;  // Needs canonical forms and folded constants.

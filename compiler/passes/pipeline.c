@@ -68,7 +68,7 @@ static const NamedPass passes[] = {
     {OPTIMISE},
     {PASS(canonicalize_padding)},
     {PASS(widen_long_sums)},
-    {PASS(batch_sequence_products)},
+    {DEVICE_PASS(batch_sequence_products)},
     {OPTIMISE},
     {DEVICE_PASS(rescale_in_floats), ONLY_ON(DEVICE_CPU)},
     {DEVICE_PASS(narrow_integer_products), ONLY_ON(DEVICE_CPU)},

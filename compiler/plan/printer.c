@@ -71,14 +71,14 @@ static void print_attention(Text *text, const Attention *a) {
 }
 
 static void print_block_loop(Text *text, const BlockLoop *loop) {
-  text_printf(text, ", %" PRId64 " trips of %d phases, %" PRId64 "x%d threads",
-              loop->loop->attributes.number, loop->stages.at[loop->stages.count - 1]->phase + 1,
-              loop->rows, loop->threads);
+  text_printf(text, ", %" PRId64 "x%d threads, %d phases", loop->rows, loop->threads,
+              loop->stages.at[loop->stages.count - 1]->phase + 1);
   for (int i = 0; i < loop->stages.count; ++i) {
     const BlockProduct *p = &loop->stages.at[i]->product;
     if (loop->stages.at[i]->kind != STAGE_PRODUCT) continue;
-    text_printf(text, ", product of %d columns by %d terms (%d in registers, %d shared)",
-                p->columns, p->terms, p->register_terms, p->shared_terms);
+    const int shared = p->shared_groups * PRODUCT_GROUP;
+    text_printf(text, ", %dx%d weights (%d in registers, %d shared)", p->terms, p->columns,
+                p->kept_terms * p->columns - shared, shared);
   }
 }
 

@@ -1,5 +1,6 @@
 // Loops that a GPU runs as one kernel.
 #include <algorithm>
+#include <cmath>
 
 #include "tests/codegen/harness.h"
 #include "tests/cuda/simulator/simulator.h"
@@ -73,10 +74,14 @@ class BlockLoopTest : public CodegenTest {
     if (!simulator::HasToolkit()) GTEST_SKIP() << "needs the CUDA Toolkit";
   }
 
-  // Returns the launches and products of one run.
   long Launches(const std::string &text, double range = 0.5) {
     CheckWith(text, RandomArguments(Parse(text)->entry, -range, range),
               checks_++ % 3 == 2 ? kWideGpu : kGpu, 1e-4);
+    return LastLaunches();
+  }
+
+  // With the library's products, in one run.
+  static long LastLaunches() {
     const Names &calls = simulator::Recorded().calls;
     return std::count_if(calls.begin(),
                          std::find(calls.begin(), calls.end(), "cuStreamBeginCapture"),
@@ -154,6 +159,36 @@ TEST_F(BlockLoopTest, IndependentElementsAreCutIntoRuns) {
   EXPECT_EQ(Launches(CountedLoop(9, {{"x", "f64[7000]"}, {"v", "f64[7000]"}},
                                  "v1 = f64[7000] subtract(v, x)\n x1 = f64[7000] add(x, v1)")),
             1);
+}
+
+// Zeros, infinities and quotients that overflow or are denormal take another path than the rest.
+TEST_F(BlockLoopTest, DivisionsAreExactAtEverySize) {
+  const std::string text = CountedLoop(2, {{"a", "f32[512]"}, {"b", "f32[512]"}},
+                                       "a1 = f32[512] divide(a, b)\n b1 = f32[512] divide(b, a1)");
+  const std::vector<HloLiteral *> arguments = RandomArguments(Parse(text)->entry, -2, 2);
+  for (HloLiteral *argument : arguments) {
+    float *values = static_cast<float *>(argument->data);
+    for (int i = 0; i < 256; i++) values[i] = std::ldexp(values[i], Draw(-160, 130));
+  }
+  CheckWith(text, arguments, kGpu);
+  EXPECT_EQ(LastLaunches(), 1);
+}
+
+TEST_F(BlockLoopTest, ALoopThatRunsUntilItConvergesReadsNothingBack) {
+  const std::string head =
+      " {\n s = (f32[70]) parameter(0)\n x = f32[70] get-tuple-element(s), index=0\n";
+  const std::string callees =
+      Cat("large", head,
+          "least = f32[] constant(-inf)\n limit = f32[] constant(0.01)\n"
+          "top = f32[] reduce(x, least), dimensions={0}, to_apply=max_f32\n"
+          "ROOT c = pred[] compare(top, limit), direction=GT\n}\n square",
+          head, "y = f32[70] multiply(x, x)\n ROOT r = (f32[70]) tuple(y)\n}\n");
+  const std::string text = Module(
+      "x = f32[70] parameter(0)\n first = (f32[70]) tuple(x)\n"
+      "last = (f32[70]) while(first), condition=large, body=square",
+      callees);
+  EXPECT_EQ(Launches(text, 0.9), 2);  // The first condition has its own.
+  EXPECT_EQ(Launches(text, 0.001), 2);
 }
 
 }  // namespace

@@ -308,3 +308,9 @@ Hlo *RandomProgram::Build() {
   Hlo *results[] = {values.back(), Any(values), Any(values)};
   return hlo_tuple(b_, results, Between(1, 3));
 }
+
+Hlo *RandomProgram::BuildLoop() {
+  Hlo *x = First();
+  Hlo *result = hlo_element_count(x) > 0 ? Repeat(x, Partner(x, {x}), 1) : x;
+  return hlo_tuple(b_, &result, 1);
+}

@@ -9,6 +9,7 @@ class RandomProgram : public RandomGraph {
   using RandomGraph::RandomGraph;
 
   Hlo *Build();
+  Hlo *BuildLoop();  // One, whose trips depend on an argument, with no control flow inside.
   // Small whole numbers, among which are sometimes a type's extremes, infinities and NaN.
   HloLiteral *Values(const HloShape &shape, double low, double high) override;
 

@@ -1,7 +1,8 @@
-// A counted loop as one kernel: its first state, its trips and its results.
+// A loop as one kernel: its first state, its trips and its results.
 #include "compiler/codegen/cuda/block_kernel.h"
 
 #include "compiler/codegen/cuda/kernels.h"
+#include "compiler/codegen/cuda/quick_division.h"
 #include "compiler/support/integer.h"
 
 // The code between its beginning and its end runs for each element that is the thread's.
@@ -207,26 +208,41 @@ static bool is_spread_over_threads(const Stage *stage) {
          (stage->room > 0 && (stage->kind == STAGE_TEMPORARY || stage->kind == STAGE_STATE));
 }
 
-// Emits the stages from `first` on that have the same elements, and returns the one after them.
+static void store_arrays(BlockKernel *k, Stage *const *stages, int count, Affine element) {
+  for (int i = 0; i < count; ++i) {
+    const Stage *stage = stages[i];
+    if (stage->kind == STAGE_SEQUENCE) continue;
+    store_elements(&k->body, hlo_type(stage->value), *destination(k, stage), &element,
+                   compute_stage(k, stage, index_of_own(k, stage->value, stage->pitch, element)));
+  }
+}
+
+// Emits the stages from `first` on that have the same elements, and returns the one after them. No
+// stage overwrites what it is computed from, so it can be computed twice.
 static int emit_arrays(BlockKernel *k, int first) {
-  const Stage *leader = k->loop->stages.at[first];
-  const OwnElements own = begin_own_elements(k, leader->count);
-  int i = first;
-  for (; i < k->loop->stages.count; ++i) {
-    const Stage *stage = k->loop->stages.at[i];
-    if (!is_spread_over_threads(stage) || stage->phase != leader->phase ||
-        stage->count != leader->count)
-      break;
-    Index *index = index_of_own(k, stage->value, stage->pitch, own.element);
-    if (stage->kind != STAGE_SEQUENCE) {
-      store_elements(&k->body, hlo_type(stage->value), *destination(k, stage), &own.element,
-                     compute_stage(k, stage, index));
-    } else if (result_of(k, stage->state) != NULL) {
-      update_sequence(k, stage, index);
-    }
+  const Ir *ir = k->body.ir;
+  Stage *const *stages = k->loop->stages.at + first;
+  int count = 1;
+  while (first + count < k->loop->stages.count && is_spread_over_threads(stages[count]) &&
+         stages[count]->phase == stages[0]->phase && stages[count]->count == stages[0]->count) {
+    ++count;
+  }
+  const OwnElements own = begin_own_elements(k, stages[0]->count);
+  const QuickDivisions divisions = begin_quick_divisions(ir);
+  store_arrays(k, stages, count, own.element);
+  Value is_extreme = end_quick_divisions(ir, divisions);
+  if (is_extreme != NULL) {
+    LLVMBasicBlockRef after = ir_begin_unlikely_if(ir, is_extreme);
+    store_arrays(k, stages, count, own.element);
+    ir_end_if(ir, after);
+  }
+  for (int i = 0; i < count; ++i) {
+    const Stage *stage = stages[i];
+    if (stage->kind == STAGE_SEQUENCE && result_of(k, stage->state) != NULL)
+      update_sequence(k, stage, index_of_own(k, stage->value, stage->pitch, own.element));
   }
   end_own_elements(k, &own);
-  return i;
+  return first + count;
 }
 
 static void emit_trip(BlockKernel *k, const Value *counters) {
@@ -262,6 +278,25 @@ static void emit_trip(BlockKernel *k, const Value *counters) {
   if (has_arrays) emit_barrier(ir);
 }
 
+// Leaves each stage's code at the last state. Every thread computes the same condition.
+static void emit_trips(BlockKernel *k) {
+  const Ir *ir = k->body.ir;
+  const int64_t trips = k->loop->loop->attributes.number;
+  Value number = ir_variable(ir, ir_index(ir, 0));
+  LLVMBasicBlockRef head = ir_new_block(ir);
+  LLVMBuildBr(ir->builder, head);
+  LLVMPositionBuilderAtEnd(ir->builder, head);
+  Value trip = ir_get(ir, number);
+  const Value *counters = enter_trip(k, trip);
+  LLVMBasicBlockRef after =
+      ir_begin_if(ir, trips >= 0 ? is_below(ir, trip, trips)
+                                 : stage_code(k, k->loop->states[k->loop->goes_on])->now);
+  emit_trip(k, counters);
+  ir_set(ir, number, ir_with_int(ir, LLVMAdd, trip, 1));
+  LLVMBuildBr(ir->builder, head);
+  LLVMPositionBuilderAtEnd(ir->builder, after);
+}
+
 static void store_last_state(BlockKernel *k, const Stage *stage) {
   Value value = stage_code(k, stage)->now;
   const OwnElements own = begin_own_elements(k, stage->count);
@@ -282,7 +317,6 @@ static bool has_constant_weights(const GpuCode *code, const BlockKernel *k, cons
 void emit_block_loop(GpuCode *code) {
   const Ir *ir = code->ir;
   const BlockLoop *loop = code->kernel->as.loop;
-  const int64_t trips = loop->loop->attributes.number;
   BlockKernel k = {.loop = loop,
                    .thread = begin_blocks_early(code, loop->rows, loop->threads),
                    .body = emitter_create(ir, loop->loop->callees[1], NULL),
@@ -304,10 +338,7 @@ void emit_block_loop(GpuCode *code) {
       load_product_weights(&k, stage);
   }
   emit_barrier(ir);
-  const Loop trip = ir_begin_count(ir, trips);
-  emit_trip(&k, enter_trip(&k, trip.counter));
-  ir_end_loop(ir, trip);
-  enter_trip(&k, ir_index(ir, trips));
+  emit_trips(&k);
   for (int i = 0; i < loop->stages.count; ++i) {
     const Stage *stage = loop->stages.at[i];
     if (stage->kind == STAGE_STATE && result_of(&k, stage->state) != NULL)

@@ -68,38 +68,41 @@ static Value load_group(const Ir *ir, Value shared, Affine offset) {
   return group;
 }
 
-// Of a group of a thread's weights for one column. Threads lie side by side, for the banks' sake.
-static Affine shared_weight_offset(const Share *s, int term, int j) {
+// Whether a thread's group of weights for that column is in shared memory, and if so where. Threads
+// lie side by side there, for the banks' sake.
+static bool find_shared_group(const Share *s, int term, int j, Affine *offset) {
   const BlockProduct *p = &s->stage->product;
   const int64_t threads = s->kernel->loop->threads;
-  const int64_t group = (int64_t)(term - p->register_terms) / PRODUCT_GROUP * p->columns + j;
-  return affine_scale(s->kernel->body.ir, affine_variable(s->kernel->thread.in_block, threads),
-                      PRODUCT_GROUP, group * threads * PRODUCT_GROUP);
+  const int groups = p->kept_terms / PRODUCT_GROUP * p->columns;
+  const int group = term / PRODUCT_GROUP * p->columns + j;
+  const int slot = group * p->shared_groups / groups;
+  *offset = affine_scale(s->kernel->body.ir, affine_variable(s->kernel->thread.in_block, threads),
+                         PRODUCT_GROUP, slot * threads * PRODUCT_GROUP);
+  return (group + 1) * p->shared_groups / groups > slot;
 }
 
+// Those for shared memory come first, while the registers are still free.
 void load_product_weights(BlockKernel *k, const Stage *stage) {
   const Ir *ir = k->body.ir;
   const BlockProduct *p = &stage->product;
   const Share s = share_of_thread(k, stage);
   StageCode *code = stage_code(k, stage);
-  k->counters =
-      ARENA_ARRAY(ir->arena, Value, k->loop->loop->shape.element_count);  // It needs none.
-  if (p->shared_terms > 0) {
+  const int count = p->kept_terms * p->columns;
+  code->held = ARENA_ARRAY(ir->arena, Value, count);
+  if (p->shared_groups > 0) {
     code->shared_weights = declare_shared_elements(
-        ir, HLO_F32, (int64_t)p->shared_terms * p->columns * k->loop->threads);
+        ir, HLO_F32, (int64_t)p->shared_groups * PRODUCT_GROUP * k->loop->threads);
   }
-  for (int term = p->register_terms; term < p->register_terms + p->shared_terms; ++term) {
-    for (int j = 0; j < p->columns; ++j) {
-      Affine offset = shared_weight_offset(&s, term, j);
-      offset.constant += term % PRODUCT_GROUP;
-      store_elements(&k->body, HLO_F32, code->shared_weights, &offset,
-                     load_weight(&s, affine_constant(term), term, j));
-    }
+  k->counters = ARENA_ARRAY(ir->arena, Value, k->loop->loop->shape.element_count);  // None is read.
+  for (int i = 0; i < 2 * count; ++i) {
+    const int term = i % count / p->columns, j = i % p->columns;
+    Affine offset;
+    const bool is_shared = find_shared_group(&s, term, j, &offset);
+    if (is_shared != (i < count)) continue;
+    Value weight = code->held[i % count] = load_weight(&s, affine_constant(term), term, j);
+    offset.constant += term % PRODUCT_GROUP;
+    if (is_shared) store_elements(&k->body, HLO_F32, code->shared_weights, &offset, weight);
   }
-  code->held = ARENA_ARRAY(ir->arena, Value, p->register_terms * p->columns);
-  for (int i = 0; i < p->register_terms * p->columns; ++i)
-    code->held[i] =
-        load_weight(&s, affine_constant(i / p->columns), i / p->columns, i % p->columns);
   k->counters = NULL;
 }
 
@@ -113,9 +116,10 @@ static void add_kept_group(const Share *s, Value vector, const Value *sums, int 
   const StageCode *code = stage_code(s->kernel, s->stage);
   Value factors = load_group(ir, vector, depth_of(s, affine_constant(term)));
   for (int j = 0; j < p->columns; ++j) {
-    Value group = term < p->register_terms
-                      ? NULL
-                      : load_group(ir, code->shared_weights, shared_weight_offset(s, term, j));
+    Affine offset;
+    Value group = find_shared_group(s, term, j, &offset)
+                      ? load_group(ir, code->shared_weights, offset)
+                      : NULL;
     for (int i = 0; i < PRODUCT_GROUP; ++i) {
       add_term(ir, sums[j], factors, i,
                group != NULL ? ir_lane(ir, group, i) : code->held[(term + i) * p->columns + j]);
@@ -149,7 +153,7 @@ void emit_block_product(BlockKernel *k, const Stage *stage, const Value *counter
   Value *sums = ARENA_ARRAY(ir->arena, Value, p->columns);
   for (int j = 0; j < p->columns; ++j)
     sums[j] = ir_variable(ir, LLVMConstNull(ir_register_type(ir, HLO_F32)));
-  const int kept = p->register_terms + p->shared_terms;
+  const int kept = p->kept_terms;
   for (int term = 0; term < kept; term += PRODUCT_GROUP) add_kept_group(&s, vector, sums, term);
   k->counters = counters;
   if (kept < p->terms) add_streamed_terms(&s, vector, sums, kept);

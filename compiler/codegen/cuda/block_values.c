@@ -1,6 +1,8 @@
 // How the body of a loop that is one kernel reads its values.
 #include "compiler/codegen/cuda/block_kernel.h"
 #include "compiler/codegen/cuda/kernels.h"
+#include "compiler/codegen/elementwise.h"
+#include "compiler/codegen/reduction.h"
 
 StageCode *stage_code(const BlockKernel *k, const Stage *stage) {
   return map_get_pointer(&k->stages, stage);
@@ -92,6 +94,28 @@ static Value compute_overlay(Emitter *e, const Hlo *x, Index *index) {
   return overlay(e, x, update, index, starts, NULL, emit_element(e, x->operands[0], index));
 }
 
+// The opcode is commutative, so every lane ends with the same value.
+static Value reduce_by_warp(Emitter *e, const Hlo *x, const Index *index) {
+  const BlockKernel *k = e->context;
+  const Ir *ir = e->ir;
+  const HloType type = hlo_type(x);
+  HloOpcode opcode = HLO_OPCODE_COUNT;
+  hlo_is_simple_reducer(x->callees[0], &opcode);
+  const Dims sizes = reduced_sizes(x);
+  Value initial = emit_scalar(e, x->operands[1]);
+  Value own = ir_variable(ir, neutral_value(ir, opcode, type, initial));
+  const Loop loop = ir_begin_loop(ir, ir_with_int(ir, LLVMURem, k->thread.in_block, WARP_THREADS),
+                                  ir_index(ir, dims_product(sizes)), ir_index(ir, WARP_THREADS));
+  const Index *term = index_at_offset(e, sizes, affine_variable(loop.counter, dims_product(sizes)));
+  Value element = emit_element(e, x->operands[0], reduced_element_index(e, x, index, term));
+  ir_set(ir, own, emit_arithmetic(ir, opcode, type, ir_get(ir, own), element));
+  ir_end_loop(ir, loop);
+  Value total = ir_get(ir, own);
+  for (int mask = WARP_THREADS / 2; mask > 0; mask /= 2)
+    total = emit_arithmetic(ir, opcode, type, total, emit_shuffle_xor(ir, total, mask));
+  return emit_arithmetic(ir, opcode, type, initial, total);
+}
+
 Value intercept_in_block(Emitter *e, const Hlo *x, Index *index) {
   BlockKernel *k = e->context;
   if (k->counters == NULL && x != k->computed && k->loop->homes[x->position] != NULL)
@@ -103,6 +127,8 @@ Value intercept_in_block(Emitter *e, const Hlo *x, Index *index) {
       return emit_element(&k->thread.emitter, k->loop->loop->operands[0]->operands[state],
                           same_position(e, index));
     }
+    case HLO_REDUCE:
+      return k->loop->homes[x->position]->is_reduced_by_warps ? reduce_by_warp(e, x, index) : NULL;
     case HLO_DOT:
       return emit_contraction_element(e, x, index);
     case HLO_CONCATENATE:

@@ -213,6 +213,8 @@ class Translator {
     } else if (name == "llvm.nvvm.shfl.sync.bfly.i32") {
       kernel_.cooperates = true;
       Replace(call, ShuffleXor);
+    } else if (name == "llvm.nvvm.rcp.approx.ftz.f") {
+      Replace(call, +[](float x) { return 1 / x; });
     } else if (name.rfind("llvm.nvvm.", 0) == 0) {
       throw Violation(name + " is not simulated");
     }
