@@ -15,7 +15,7 @@
 // this pitch.
 enum { WHOLE = 0 };
 
-enum { PRODUCT_GROUP = 4 };  // Floats that one load takes from shared memory.
+enum { PRODUCT_GROUP = 4 };  // Elements that one load takes from shared memory.
 
 // A vector by a matrix. Thread t sums slice t / lanes of the depth, for the columns t % lanes,
 // t % lanes + lanes and so on. Whoever reads the result adds the slices up.

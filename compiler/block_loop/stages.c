@@ -69,8 +69,9 @@ static void add_states(const Analysis *a, Demand *demands) {
 static const Hlo *vector_of_product(const Analysis *a, const Hlo *dot) {
   const Hlo *vector = dot->operands[0], *weights = dot->operands[1];
   const int64_t depth = terms_of(dot);
-  if (hlo_type(dot) != HLO_F32 || hlo_type(vector) != HLO_F32 || hlo_rank(dot) != 2 ||
-      a->variations[weights->position] == VARIES_FREELY || a->pitches[weights->position] != WHOLE ||
+  if (hlo_type(dot) != HLO_F32 || hlo_type_widened(hlo_type(vector)) != HLO_F32 ||
+      hlo_rank(dot) != 2 || a->variations[weights->position] == VARIES_FREELY ||
+      a->pitches[weights->position] != WHOLE ||
       hlo_element_count(weights) < LEAST_PRODUCT_WEIGHTS ||
       hlo_dim(dot, 1) > MOST_PRODUCT_COLUMNS || elements_in_block(a, vector) != depth ||
       elements_in_block(a, dot) != hlo_dim(dot, 1)) {

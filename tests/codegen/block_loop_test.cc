@@ -130,6 +130,15 @@ TEST_F(BlockLoopTest, ACellWithJoinedInputsChainedProductsAndAReduction) {
       1);
 }
 
+TEST_F(BlockLoopTest, AProductTakesNarrowOperands) {
+  for (const char *type : {"f16", "bf16"}) {
+    EXPECT_EQ(Launches(CountedLoop(2, {{"h", "f32[2,90]"}, {"w", Cat(type, "[90,90]"), false}},
+                                   Cat("r0 = f32[2,90] sign(h)\n n = ", type,
+                                       "[2,90] convert(r0)\n h1 = f32[2,90] dot(n, w)", kProduct))),
+              1);
+  }
+}
+
 // Each row needs the mean of all, so a block for each row would be wrong.
 TEST_F(BlockLoopTest, RowsThatMixStayTogether) {
   EXPECT_EQ(

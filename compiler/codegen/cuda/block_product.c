@@ -2,6 +2,7 @@
 //
 // A thread beyond the last slice or column repeats that one's work and stores nothing. Beyond the
 // depth, both the weights and the vector are zeros.
+#include "compiler/codegen/convert.h"
 #include "compiler/codegen/cuda/block_kernel.h"
 #include "compiler/codegen/elementwise.h"
 
@@ -61,11 +62,12 @@ static Value load_weight(const Share *s, Affine term, int last_term, int j) {
                    ir_float_like(ir, weight, 0));
 }
 
-static Value load_group(const Ir *ir, Value shared, Affine offset) {
-  Value group = ir_load(ir, HLO_F32, PRODUCT_GROUP,
-                        ir_offset(ir, shared, HLO_F32, affine_value(ir, &offset)));
-  LLVMSetAlignment(group, PRODUCT_GROUP * sizeof(float));
-  return group;
+// As f32.
+static Value load_group(const Ir *ir, HloType type, Value shared, Affine offset) {
+  Value group =
+      ir_load(ir, type, PRODUCT_GROUP, ir_offset(ir, shared, type, affine_value(ir, &offset)));
+  LLVMSetAlignment(group, PRODUCT_GROUP * (unsigned)hlo_type_bytes(type));
+  return emit_convert(ir, group, type, HLO_F32);
 }
 
 // Whether a thread's group of weights for that column is in shared memory, and if so where. Threads
@@ -114,11 +116,11 @@ static void add_kept_group(const Share *s, Value vector, const Value *sums, int 
   const Ir *ir = s->kernel->body.ir;
   const BlockProduct *p = &s->stage->product;
   const StageCode *code = stage_code(s->kernel, s->stage);
-  Value factors = load_group(ir, vector, depth_of(s, affine_constant(term)));
+  Value factors = load_group(ir, hlo_type(p->vector), vector, depth_of(s, affine_constant(term)));
   for (int j = 0; j < p->columns; ++j) {
     Affine offset;
     Value group = find_shared_group(s, term, j, &offset)
-                      ? load_group(ir, code->shared_weights, offset)
+                      ? load_group(ir, HLO_F32, code->shared_weights, offset)
                       : NULL;
     for (int i = 0; i < PRODUCT_GROUP; ++i) {
       add_term(ir, sums[j], factors, i,
@@ -137,7 +139,7 @@ static void add_streamed_terms(const Share *s, Value vector, const Value *sums, 
       ir_begin_loop(ir, ir_index(ir, 0),
                     ir_with_int(ir, LLVMAdd, s->kernel->thread.argument, groups), ir_index(ir, 1));
   Affine term = affine_scale(ir, affine_variable(loop.counter, groups), PRODUCT_GROUP, first);
-  Value factors = load_group(ir, vector, depth_of(s, term));
+  Value factors = load_group(ir, hlo_type(p->vector), vector, depth_of(s, term));
   for (int i = 0; i < PRODUCT_GROUP; ++i, ++term.constant) {
     for (int j = 0; j < p->columns; ++j)
       add_term(ir, sums[j], factors, i, load_weight(s, term, p->terms - PRODUCT_GROUP + i, j));
