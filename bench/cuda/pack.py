@@ -21,6 +21,7 @@ from pathlib import Path
 
 import builds
 from corpus import conformance_beside_checkout
+from patches import difference
 from subjects import GROUPS, HERE, MODEL_GROUPS, SMALL_GROUPS, Program, Subject, digest
 
 CACHE = builds.CACHE.with_name("gpu-bundle")
@@ -67,7 +68,9 @@ class Compiler:
     flags: list[str]
 
     def __post_init__(self) -> None:
-        self.identity = digest(self.kiln, HERE / "pack.py", HERE / "subjects.py", *self.flags)
+        scripts = [HERE / name for name in ("pack.py", "patches.py", "subjects.py")]
+        self.identity = digest(self.kiln, *scripts, *self.flags)
+        self.failed: set[str] = set()
 
     def program(self, subject: Subject) -> Program:
         """The CPU's results outlive the build of kiln that gave them."""
@@ -89,11 +92,12 @@ class Compiler:
         command = [str(self.kiln), "compile", *program.case.flags, "--device=cuda", *self.flags]
         command += ["--cpp_class=Model", *subject.flags]
         subprocess.run(command, cwd=folder, check=True, capture_output=True, timeout=600)
-        yield "plain.o", (folder / "out_model.o").read_bytes()
+        plain = (folder / "out_model.o").read_bytes()
+        yield "plain.o", plain
         if subject.is_profiled:
             command.append("--xla_hlo_profile")
             subprocess.run(command, cwd=folder, check=True, capture_output=True, timeout=600)
-            yield "profiled.o", (folder / "out_model.o").read_bytes()
+            yield "profiled.patch", difference(plain, (folder / "out_model.o").read_bytes())
             yield "profiled.helper.o", (folder / "out_helper.o").read_bytes()
 
     def files(self, subjects: list[Subject]) -> Files:
@@ -106,11 +110,15 @@ class Compiler:
                 except (subprocess.CalledProcessError, subprocess.TimeoutExpired) as error:
                     message = (error.stderr or b"").decode(errors="replace").strip() or str(error)
                     print(f"FAILED {subject.name}: {message[:500]}", file=sys.stderr)
+                    self.failed.add(subject.name)
                     yield f"cases/{subject.name}/failure", message.encode()
 
     def part(self, subjects: list[Subject]) -> bytes:
         key = digest(self.identity, *(subject.name + subject.source for subject in subjects))
-        return cached(f"part-{key}", lambda: compress(self.files(subjects)))
+        part = cached(f"part-{key}", lambda: compress(self.files(subjects)))
+        if any(subject.name in self.failed for subject in subjects):
+            (CACHE / f"part-{key}").unlink()
+        return part
 
 
 def choose(patterns: list[str], sample: int, conformance: Path) -> Iterator[list[Subject]]:
@@ -154,8 +162,9 @@ def main() -> None:
     chosen = list(choose(options.patterns, options.sample, conformance))
     if not chosen:
         sys.exit("kiln: no program matches")
+    compiler = Compiler(kiln.resolve(), options.flag)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        parts = pool.map(Compiler(kiln.resolve(), options.flag).part, chosen)
+        parts = pool.map(compiler.part, chosen)
         named = [(subjects[0].name, part) for subjects, part in zip(chosen, parts, strict=True)]
     bundle, end = compress(sources()), lzma.compress(bytes(2 * tarfile.BLOCKSIZE))
     room = options.megabytes * 1e6 - len(end)
@@ -171,6 +180,8 @@ def main() -> None:
     options.bundle.write_bytes(bundle + end)
     print(f"kiln: wrote {options.bundle}, of {len(bundle + end)} bytes.", file=sys.stderr)
     print("Unpack it on the GPU's machine, and run kiln-cuda/run.", file=sys.stderr)
+    if compiler.failed:
+        sys.exit(f"kiln: {len(compiler.failed)} of its programs did not compile")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from ledger import Ledger
+from patches import patched
 from processes import HERE, Process
 from profiles import EXECUTIONS
 from timing import Entrant, measure
@@ -77,6 +78,9 @@ class Run:
         name = f"{case.parent.name}/{case.name}"
         if (case / "failure").exists():
             self.ledger.record("pack", name, "failed", (case / "failure").read_text())
+        if (case / "profiled.patch").exists():
+            files = (case / "plain.o").read_bytes(), (case / "profiled.patch").read_bytes()
+            (case / "profiled.o").write_bytes(patched(*files))
         for variant in ("plain", "profiled"):
             objects = [str(path) for path in case.glob(f"{variant}*.o")]
             command = [*CC, "-shared", "-nostdlib", *objects, "-o", str(case / f"{variant}.so")]
