@@ -53,6 +53,7 @@ def movement(x: Any = (70, 65), y: Any = (5000,)) -> Results:
 def rows(x: Any = (9, 1000), y: Any = (1, 20_000), z: Any = (130, 12)) -> Results:
     results = [f(a) for f in (jax.nn.softmax, jax.nn.standardize) for a in (x, y, z, x[:, :333])]
     results += [jax.nn.log_softmax(x.astype(jnp.float64)), jax.nn.logsumexp(2 * x, 1)]
+    results += [jax.nn.softmax(z, 0), jax.nn.standardize(y.reshape(2, 1000, 10), 1)]
     coarse = (x * 4).astype(jnp.int8)
     return [*results, *lax.top_k(coarse, 5), *lax.top_k(y, 40), *lax.top_k(z, 2), jnp.sort(x)]
 

@@ -85,7 +85,7 @@ static const NamedPass passes[] = {
     {DEVICE_PASS(fuse_attention)},
     {DEVICE_PASS(fuse_loops), ONLY_ON(DEVICE_GPU)},
     {DEVICE_PASS(fuse_top_k), ONLY_ON(DEVICE_GPU)},
-    {DEVICE_PASS(group_rows), ONLY_ON(DEVICE_GPU)},
+    {DEVICE_PASS(group_rows)},
     {DEVICE_PASS(fuse_instructions)},
     {DEVICE_PASS(chain_contractions), ONLY_ON(DEVICE_CPU)},
 };

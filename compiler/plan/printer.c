@@ -108,7 +108,8 @@ static void print_choices(Text *text, const Kernel *kernel) {
     print_block_tiles(text, kernel->as.gpu_tiling);
   } else if (kernel->kind == KERNEL_DEPTHWISE) {
     text_printf(text, ", strip %dx%d", kernel->as.depthwise.strip, kernel->as.depthwise.lanes);
-  } else if (kernel->kind == KERNEL_ROW_GROUP || kernel->kind == KERNEL_TOP_K) {
+  } else if ((kernel->kind == KERNEL_ROW_GROUP && kernel->as.rows.team.size > 0) ||
+             kernel->kind == KERNEL_TOP_K) {
     const RowTeam team = kernel->kind == KERNEL_TOP_K ? kernel->as.top.team : kernel->as.rows.team;
     text_printf(text, ", %d threads a row, each with %" PRId64 "x%d", team.size, team.slots,
                 team.lanes);

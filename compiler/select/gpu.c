@@ -193,7 +193,11 @@ void select_gpu_kernel(Kernel *kernel, const Device *device, Arena *arena) {
   const HloComputation *body = kernel->body;
   kernel->index_bytes = choose_index_bytes(body, device->gpu.most_narrow_index);
   if (kernel->kind == KERNEL_ATTENTION) return;
-  if (select_row_group(kernel, device, arena) || select_top_k(kernel, device)) return;
+  if (kernel->kind == KERNEL_ROW_GROUP) {
+    kernel->as.rows.team = choose_group_team(kernel, device);
+    return;
+  }
+  if (select_top_k(kernel, device)) return;
   if (is_memset(body->root)) {
     kernel->kind = KERNEL_MEMSET;
     kernel->as.fill_byte = *(const uint8_t *)body->root->operands[0]->attributes.literal->data;

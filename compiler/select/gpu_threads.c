@@ -3,12 +3,14 @@
 #include "compiler/device/costs.h"
 #include "compiler/hlo/view.h"
 #include "compiler/select/gpu.h"
+#include "compiler/select/row_group.h"
 #include "compiler/support/integer.h"
 
 enum {
   MOST_COMPUTED_BYTES = 2 * VECTOR_BYTES,  // Of a vector, where it is wider than in memory.
   MOST_HELD_ELEMENTS = 16,                 // Of a row, in one thread's registers.
   LEAST_TEAM = 8,                          // Its vectors are a whole line of the cache.
+  NEIGHBOURING_ROWS = 8,                   // Their floats are the least that memory delivers.
 };
 
 // An array that is smaller than `elements`, such as a gather's indices, is not read by vectors.
@@ -84,39 +86,27 @@ bool row_fits_registers(RowTeam team) { return team.slots * team.lanes <= MOST_H
 static RowTeam choose_row_team(RowTeam team, const Device *device) {
   const int64_t vectors = team.length / team.lanes;
   const int64_t enough_threads = device_costs(device)->threads_to_fill / 2;
-  for (; team.size < min_int(vectors, MOST_BLOCK_THREADS); team.size *= 2) {
+  for (; team.size < min_int(vectors, MOST_BLOCK_THREADS / team.spacing); team.size *= 2) {
+    const int threads = team.size * team.spacing;
     team.slots = ceil_div(vectors, team.size);
-    const bool is_idle = team.size < BLOCK_THREADS && team.rows * team.size < enough_threads;
-    if (row_fits_registers(team) && team.size >= LEAST_TEAM && !is_idle) break;
+    const bool is_idle = threads < BLOCK_THREADS && team.rows * team.size < enough_threads;
+    if (row_fits_registers(team) && threads >= LEAST_TEAM && !is_idle) break;
   }
   team.slots = ceil_div(vectors, team.size);
-  if (team.size > WARP_THREADS)
-    team.size = (int)round_up(ceil_div(vectors, team.slots), WARP_THREADS);
+  const int in_warp = WARP_THREADS / team.spacing;
+  if (team.size > in_warp) team.size = (int)round_up(ceil_div(vectors, team.slots), in_warp);
   return team;
 }
 
-bool select_row_group(Kernel *kernel, const Device *device, Arena *arena) {
-  const HloVector instructions = kernel->body->instructions;
-  int *stages = ARENA_ARRAY(arena, int, instructions.count);
-  const Hlo *reduce = NULL;
-  bool is_broadcast_back = false;
-  for (int i = 0; i < instructions.count; ++i) {
-    const Hlo *x = instructions.at[i];
-    if (hlo_is_contraction(x)) return false;
-    for (int k = 0; k < x->operand_count; ++k)
-      stages[i] = (int)max_int(stages[i], stages[x->operands[k]->position]);
-    is_broadcast_back |= x->opcode == HLO_BROADCAST && stages[i] > 0;
-    if (x->opcode != HLO_REDUCE) continue;
-    reduce = x;
-    stages[i]++;
-  }
-  if (reduce == NULL || !is_broadcast_back) return false;
-  const int64_t elements = hlo_element_count(reduce->operands[0]), rows = hlo_element_count(reduce);
-  const int lanes = lanes_dividing(widest_lanes(kernel->body, elements), elements / rows);
-  kernel->kind = KERNEL_ROW_GROUP;
-  kernel->as.rows = (RowGroup){
-      reduce, stages, choose_row_team((RowTeam){rows, elements / rows, lanes, 1, 0}, device)};
-  return true;
+RowTeam choose_group_team(const Kernel *kernel, const Device *device) {
+  const HloRows rows = kernel->as.rows.group->rows;
+  const int lanes = rows.pitch > 1 ? 1 : widest_lanes(kernel->body, rows.count * rows.length);
+  const RowTeam least = {.rows = rows.count,
+                         .length = rows.length,
+                         .lanes = lanes_dividing(lanes, rows.length),
+                         .size = 1,
+                         .spacing = (int)min_int(power_of_two_from(rows.pitch), NEIGHBOURING_ROWS)};
+  return choose_row_team(least, device);
 }
 
 bool select_top_k(Kernel *kernel, const Device *device) {
@@ -130,7 +120,8 @@ bool select_top_k(Kernel *kernel, const Device *device) {
   const RowTeam least = {.rows = hlo_element_count(head) / count,
                          .length = hlo_dim(sort->operands[0], sort->dimensions.at[0]),
                          .lanes = 1,
-                         .size = (int)power_of_two_from(count)};
+                         .size = (int)power_of_two_from(count),
+                         .spacing = 1};
   kernel->kind = KERNEL_TOP_K;
   kernel->as.top = (TopK){sort, count, choose_row_team(least, device)};
   return true;

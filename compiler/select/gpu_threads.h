@@ -8,8 +8,10 @@
 // an update. Only in the first may some be left over.
 int choose_thread_lanes(const Kernel *kernel, const Device *device);
 
-// Each returns false, and changes nothing, unless the body is one of its pass's fusions.
-bool select_row_group(Kernel *kernel, const Device *device, Arena *arena);
+// For a row group.
+RowTeam choose_group_team(const Kernel *kernel, const Device *device);
+
+// Returns false, and changes nothing, unless the body is a sort with slices of its first elements.
 bool select_top_k(Kernel *kernel, const Device *device);
 
 #endif

@@ -4,6 +4,7 @@
 #include "compiler/hlo/view.h"
 #include "compiler/select/chain.h"
 #include "compiler/select/gpu.h"
+#include "compiler/select/row_group.h"
 
 // The computation is not the module's, which stays as it is.
 static const HloComputation *wrap(const Hlo *instruction, Arena *arena) {
@@ -78,13 +79,23 @@ static void select_merge_sort(Kernel *kernel, const Hlo *sort) {
       2 * hlo_dim(sort->operands[0], sort->dimensions.at[0]) * kernel->index_bytes;
 }
 
+// A CPU has read all of a row for its reductions before it stores any. A GPU's spare threads read
+// what others store.
+static OperandUse use_in_rows(const RowKernel *rows, const Hlo *user, OperandUse own) {
+  const bool stays_in_row = hlo_keeps_positions(user) || user->opcode == HLO_REDUCE ||
+                            row_group_spreads(rows->group, user);
+  return stays_in_row && rows->team.size == 0 ? own : OPERAND_READ_FREELY;
+}
+
 // For each of the body's instructions.
-static OperandUse *find_uses(const HloComputation *body, Arena *arena) {
+static OperandUse *find_uses(const Kernel *kernel, Arena *arena) {
+  const HloComputation *body = kernel->body;
   OperandUse *uses = ARENA_ARRAY(arena, OperandUse, body->instructions.count);
   uses[body->root->position] = OPERAND_READ_IN_PLACE;
   for (int i = body->instructions.count - 1; i >= 0; --i) {
     const Hlo *user = body->instructions.at[i];
-    const OperandUse use = hlo_keeps_positions(user) ? uses[i] : OPERAND_READ_FREELY;
+    OperandUse use = hlo_keeps_positions(user) ? uses[i] : OPERAND_READ_FREELY;
+    if (kernel->kind == KERNEL_ROW_GROUP) use = use_in_rows(&kernel->as.rows, user, uses[i]);
     for (int k = hlo_updates_in_place(user) ? 1 : 0; k < user->operand_count; ++k) {
       OperandUse *operand = &uses[user->operands[k]->position];
       if (use > *operand) *operand = use;
@@ -98,7 +109,7 @@ static void select_tiled_transpose(Kernel *kernel, Arena *arena) {
   enum { MOST_INSTRUCTIONS = 24 };
   const HloVector instructions = kernel->body->instructions;
   if (instructions.count > MOST_INSTRUCTIONS) return;
-  const OperandUse *uses = find_uses(kernel->body, arena);
+  const OperandUse *uses = find_uses(kernel, arena);
   const Hlo *transpose = NULL;
   for (int i = 0; i < instructions.count; ++i) {
     const Hlo *x = instructions.at[i];
@@ -123,6 +134,11 @@ const Kernel *select_kernel(const Hlo *instruction, bool is_unrolled, const Kern
   select_by_root(kernel);
   kernel->as.attention = select_attention(kernel->body, options->device, arena);
   if (kernel->as.attention != NULL) kernel->kind = KERNEL_ATTENTION;
+  const RowGroup *group = find_row_group(kernel->body, arena);
+  if (group != NULL) {
+    kernel->kind = KERNEL_ROW_GROUP;
+    kernel->as.rows.group = group;
+  }
   // Any other body has at most one instruction that needs loops of its own.
   for (int i = 0; kernel->kind != KERNEL_ATTENTION && i < kernel->body->instructions.count; ++i) {
     const Hlo *x = kernel->body->instructions.at[i];
@@ -181,7 +197,7 @@ const Hlo *kernel_namesake(const Kernel *kernel) {
     case KERNEL_TEAM_REDUCTION:
       return kernel->as.teams.reduce;
     case KERNEL_ROW_GROUP:
-      return kernel->as.rows.reduce;
+      return kernel->as.rows.group->reduce;
     case KERNEL_TOP_K:
       return kernel->as.top.sort;
     default:
@@ -191,12 +207,10 @@ const Hlo *kernel_namesake(const Kernel *kernel) {
 
 const OperandUse *kernel_operand_uses(const Kernel *kernel, Arena *arena) {
   const HloComputation *body = kernel->body;
-  const OperandUse *uses = find_uses(body, arena);
+  const OperandUse *uses = find_uses(kernel, arena);
   OperandUse *by_operand = ARENA_ARRAY(arena, OperandUse, body->parameters.count);
   for (int i = 0; i < body->parameters.count; ++i) {
-    // A row group's spare threads read what others write.
-    by_operand[i] = kernel->kind == KERNEL_ROW_GROUP ? OPERAND_READ_FREELY
-                                                     : uses[body->parameters.at[i]->position];
+    by_operand[i] = uses[body->parameters.at[i]->position];
   }
   return by_operand;
 }

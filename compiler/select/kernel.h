@@ -25,6 +25,7 @@ typedef enum KernelKind {
   KERNEL_PAD,
   KERNEL_UPDATE,
   KERNEL_ORDERED_SCATTER,
+  KERNEL_ROW_GROUP,  // rows
   // On a CPU:
   KERNEL_TILED_CONTRACTION,  // contraction
   KERNEL_WINOGRAD,           // winograd
@@ -42,7 +43,6 @@ typedef enum KernelKind {
   KERNEL_LAST_WINS_SCATTER,  // The scratch finds each element's last update.
   KERNEL_BITONIC_SORT,       // padded_length: a power of two.
   KERNEL_BLOCK_LOOP,         // loop: a whole while.
-  KERNEL_ROW_GROUP,          // rows
   KERNEL_TOP_K,              // top
   KERNEL_KIND_COUNT,
 } KernelKind;
@@ -68,19 +68,20 @@ typedef struct Depthwise {
   int lanes, strip;
 } Depthwise;
 
-// The threads of a GPU that share each row. Their number is a power of two, or of whole warps.
+// The threads of a GPU that share each row. With those between them, their number is a power of
+// two or that of whole warps.
 typedef struct RowTeam {
   int64_t rows, length;
   int lanes;  // Of each vector. It divides the length.
   int size;
+  int spacing;    // Between members. The threads between them have the next rows.
   int64_t slots;  // The most vectors that a member has.
 } RowTeam;
 
-typedef struct RowGroup {
-  const Hlo *reduce;  // The last.
-  const int *stages;  // For each instruction, how many reductions lead up to it, itself included.
-  RowTeam team;
-} RowGroup;
+typedef struct RowKernel {
+  const struct RowGroup *group;
+  RowTeam team;  // On a GPU.
+} RowKernel;
 
 typedef struct TopK {
   const Hlo *sort;
@@ -113,7 +114,7 @@ typedef struct Kernel {
     Depthwise depthwise;
     TeamReduction teams;
     const struct BlockLoop *loop;
-    RowGroup rows;
+    RowKernel rows;
     TopK top;
     int64_t padded_length;
     uint8_t fill_byte;

@@ -8,6 +8,7 @@
 #include "compiler/codegen/elementwise.h"
 #include "compiler/codegen/reduction.h"
 #include "compiler/hlo/view.h"
+#include "compiler/select/row_group.h"
 
 // A position in the arrays that have whole rows, or in those that have an element for each row.
 typedef struct Slot {
@@ -20,6 +21,7 @@ typedef struct Group {
   TeamMember member;
   Emitter *e;
   const int *stages;
+  int64_t pitch;
   Slot row;
   Slot *slots;  // Null if the row does not fit.
 } Group;
@@ -41,7 +43,9 @@ static Slot slot_number(const Group *g, Value number) {
   const TeamMember *m = &g->member;
   Value exists = NULL;
   const Affine position = slot_position(m, number, &exists);
-  return new_slot(g, affine_add(m->ir, position, m->team.length, m->row), exists);
+  const Affine outer = affine_divide(m->ir, m->row, g->pitch);
+  const Affine first = affine_add(m->ir, m->row, (m->team.length - 1) * g->pitch, outer);
+  return new_slot(g, affine_add(m->ir, first, g->pitch, position), exists);
 }
 
 static Value value_at(Group *g, const Hlo *x, Slot *slot) {
@@ -185,10 +189,11 @@ static const bool *find_constants(const GpuCode *code) {
 void emit_row_group(GpuCode *code) {
   enum { MOST_EARLY_ELEMENTS = 8 };
   const Ir *ir = code->ir;
-  const RowGroup *group = &code->kernel->as.rows;
-  const RowTeam team = group->team;
+  const RowGroup *group = code->kernel->as.rows.group;
+  const RowTeam team = code->kernel->as.rows.team;
   const Hlo *root = code->kernel->body->root;
-  Group g = {.member = begin_row_teams(code, team), .stages = group->stages};
+  Group g = {
+      .member = begin_row_teams(code, team), .stages = group->stages, .pitch = group->rows.pitch};
   g.e = &g.member.thread.emitter;
   g.row = new_slot(&g, g.member.row, is_below(ir, g.member.number, 1));
   if (row_fits_registers(team)) {

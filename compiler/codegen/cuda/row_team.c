@@ -7,17 +7,20 @@ enum { LEAST_BLOCK_THREADS = 128 };
 
 TeamMember begin_row_teams(GpuCode *code, RowTeam team) {
   const Ir *ir = code->ir;
-  const int threads = team.size > WARP_THREADS ? team.size : LEAST_BLOCK_THREADS;
+  const int together = team.size * team.spacing;
+  const int threads = together > WARP_THREADS ? together : LEAST_BLOCK_THREADS;
   const int rows_in_block = threads / team.size;
   TeamMember m = {.ir = ir,
                   .team = team,
                   .thread = begin_blocks_early(code, ceil_div(team.rows, rows_in_block), threads)};
   Value row = m.thread.block;
-  m.number = m.thread.in_block;
-  if (rows_in_block > 1) {
-    row = ir_with_int(ir, LLVMUDiv, m.thread.number, team.size);
+  m.neighbour = ir_with_int(ir, LLVMURem, m.thread.in_block, team.spacing);
+  m.number = ir_with_int(ir, LLVMUDiv, m.thread.in_block, team.spacing);
+  if (threads > together) {
+    row = ir_with_int(ir, LLVMUDiv, m.thread.number, together);
     m.number = ir_with_int(ir, LLVMURem, m.number, team.size);
   }
+  row = ir_times_plus(ir, row, team.spacing, m.neighbour);
   const bool is_ragged = team.rows % rows_in_block != 0;
   m.has_row = is_ragged ? is_below(ir, row, team.rows) : LLVMConstAllOnes(ir_int_type(ir, 1));
   m.row = affine_variable(is_ragged ? ir_at_most(ir, row, team.rows - 1) : row, team.rows);
@@ -40,40 +43,60 @@ Affine slot_position(const TeamMember *m, Value slot, Value *exists) {
   return affine_add(ir, affine_lanes(team.lanes), team.lanes, vector);
 }
 
-// Partners fold the same two values, so in the end each group of `width` threads agrees.
-static void combine_in_warp(const Ir *ir, const Combination *c, Value *values, int width) {
-  Value *other = ARENA_ARRAY(ir->arena, Value, c->count);
+// Partners fold the same two values, so in the end each `width` members agree.
+static void combine_in_warp(const TeamMember *m, const Combination *c, Value *values, int width) {
+  Value *other = ARENA_ARRAY(m->ir->arena, Value, c->count);
   for (int distance = 1; distance < width; distance *= 2) {
-    for (int i = 0; i < c->count; ++i) other[i] = emit_shuffle_xor(ir, values[i], distance);
-    c->combine(ir, values, other, c->context);
+    for (int i = 0; i < c->count; ++i)
+      other[i] = emit_shuffle_xor(m->ir, values[i], distance * m->team.spacing);
+    c->combine(m->ir, values, other, c->context);
   }
 }
 
-// A loop uses two halves of the shared memory in turn, so one barrier a trip is enough.
-void combine_in_team(const TeamMember *m, const Combination *c, Value *values, Value trip) {
+static Value place_of_warp(const TeamMember *m, Value array, HloType type, Value warp) {
+  return ir_offset(m->ir, array, type, ir_times_plus(m->ir, warp, m->team.spacing, m->neighbour));
+}
+
+// Returns the arrays. A loop uses two halves of them in turn, so one barrier a trip is enough.
+static const Value *share_with_block(const TeamMember *m, const Combination *c, const Value *values,
+                                     Value trip) {
   const Ir *ir = m->ir;
-  combine_in_warp(ir, c, values, (int)min_int(m->team.size, WARP_THREADS));
-  const int warps = m->team.size / WARP_THREADS;
-  if (warps <= 1) return;
-  Value half = trip == NULL ? ir_index(ir, 0) : ir_with_int(ir, LLVMAnd, trip, 1);
+  const int in_warp = WARP_THREADS / m->team.spacing;
+  const int64_t places = (int64_t)m->team.size / in_warp * m->team.spacing;
   Value *shared = ARENA_ARRAY(ir->arena, Value, c->count);
   for (int i = 0; i < c->count; ++i) {
-    shared[i] = ir_offset(ir, declare_shared_elements(ir, c->types[i], 2L * warps), c->types[i],
-                          ir_with_int(ir, LLVMMul, half, warps));
+    shared[i] = declare_shared_elements(ir, c->types[i], trip == NULL ? places : 2 * places);
+    if (trip == NULL) continue;
+    shared[i] = ir_offset(ir, shared[i], c->types[i],
+                          ir_with_int(ir, LLVMMul, ir_with_int(ir, LLVMAnd, trip, 1), places));
   }
   LLVMBasicBlockRef after =
-      ir_begin_if(ir, is_below(ir, ir_with_int(ir, LLVMURem, m->number, WARP_THREADS), 1));
-  Value own = ir_with_int(ir, LLVMUDiv, m->number, WARP_THREADS);
+      ir_begin_if(ir, is_below(ir, ir_with_int(ir, LLVMURem, m->number, in_warp), 1));
+  Value warp = ir_with_int(ir, LLVMUDiv, m->number, in_warp);
   for (int i = 0; i < c->count; ++i)
-    ir_store(ir, c->types[i], values[i], ir_offset(ir, shared[i], c->types[i], own));
+    ir_store(ir, c->types[i], values[i], place_of_warp(m, shared[i], c->types[i], warp));
   ir_end_if(ir, after);
   emit_barrier(ir);
-  const int width = (int)power_of_two_from(warps);
-  Value warp = ir_with_int(ir, LLVMURem, m->number, width);
-  for (int i = 0; i < c->count; ++i) {
-    Value address = ir_offset(ir, shared[i], c->types[i], ir_at_most(ir, warp, warps - 1));
-    values[i] = ir_select(ir, is_below(ir, warp, warps), ir_load(ir, c->types[i], 1, address),
-                          c->neutral[i]);
+  return shared;
+}
+
+// Each warp first combines its own members, and then what all the warps have found.
+void combine_in_team(const TeamMember *m, const Combination *c, Value *values, Value trip) {
+  const Ir *ir = m->ir;
+  const int in_warp = WARP_THREADS / m->team.spacing, warps = m->team.size / in_warp;
+  combine_in_warp(m, c, values, (int)min_int(m->team.size, in_warp));
+  if (warps <= 1) return;
+  const Value *shared = share_with_block(m, c, values, trip);
+  const int width = (int)min_int(power_of_two_from(warps), in_warp);
+  Value *other = ARENA_ARRAY(ir->arena, Value, c->count);
+  for (int first = 0; first < warps; first += width) {
+    Value warp = ir_with_int(ir, LLVMAdd, ir_with_int(ir, LLVMURem, m->number, width), first);
+    for (int i = 0; i < c->count; ++i) {
+      Value place = place_of_warp(m, shared[i], c->types[i], ir_at_most(ir, warp, warps - 1));
+      (first == 0 ? values : other)[i] = ir_select(
+          ir, is_below(ir, warp, warps), ir_load(ir, c->types[i], 1, place), c->neutral[i]);
+    }
+    if (first > 0) c->combine(ir, values, other, c->context);
   }
-  combine_in_warp(ir, c, values, width);
+  combine_in_warp(m, c, values, width);
 }

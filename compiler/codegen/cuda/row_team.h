@@ -14,7 +14,8 @@ typedef struct TeamMember {
   Thread thread;
   Affine row;
   Value has_row;
-  Value number;  // In the team.
+  Value number;     // In the team.
+  Value neighbour;  // Which of the teams whose members lie between each other.
 } TeamMember;
 
 // The caller must wait for earlier kernels.

@@ -1,10 +1,16 @@
-// A GPU's kernels that take rows or vectors, and the launches that they save.
+// Kernels that take whole rows, or a GPU's vectors, and the launches that they save.
 #include <cmath>
 #include <cstring>
 
 #include "tests/codegen/gpu_test.h"
 
 namespace {
+
+std::string Replaced(std::string text, const std::string &word, const std::string &meaning) {
+  for (size_t at = 0; (at = text.find(word, at)) != std::string::npos; at += meaning.size())
+    text.replace(at, word.size(), meaning);
+  return text;
+}
 
 // In the text, X stands for the array's shape and R for that of its rows. ROWS is the attributes of
 // a reduction along them, and SPREAD those of the broadcast back.
@@ -14,10 +20,7 @@ std::string OverRows(std::string text, int64_t rows, int64_t length, const char 
                                                        {"= X", "= " + Shape(type, {rows, length})},
                                                        {"= R", "= " + Shape(type, {rows})},
                                                        {"= C", "= " + Shape(type, {length})}};
-  for (const auto &[word, meaning] : words) {
-    for (size_t at = 0; (at = text.find(word, at)) != std::string::npos;)
-      text.replace(at, word.size(), meaning);
-  }
+  for (const auto &[word, meaning] : words) text = Replaced(text, word, meaning);
   return text;
 }
 
@@ -62,6 +65,52 @@ TEST_F(GpuTest, ASoftmaxOrLayerNormOfAnyRowsIsOneLaunch) {
       EXPECT_EQ(Count("cuLaunchKernel"), 1);
     }
   }
+}
+
+TEST_F(GpuTest, ASoftmaxOfAnInnerDimensionIsOneLaunch) {
+  for (const Sizes &s : std::vector<Sizes>{{3, 4, 5}, {1, 21, 70}, {2, 300, 3}, {1, 1500, 9}}) {
+    std::string text = OverRows(kSoftmax, 0, 0);
+    text = Replaced(Replaced(text, "[0,0]", Shape("", s)), "[0]", Shape("", {s[0], s[2]}));
+    CheckOnGpu(Module(Replaced(text, "dimensions={0}", "dimensions={0,2}")), 1e-5);
+    EXPECT_EQ(Count("cuLaunchKernel"), 1);
+  }
+}
+
+// The last gives one element a row.
+TEST_F(CodegenTest, ASoftmaxOrLayerNormIsOneKernel) {
+  const std::string twice = "a = X parameter(0)\n x = X tanh(a)" + kShifted + kDivided;
+  for (const Sizes &s : std::vector<Sizes>{{16, 64}, {130, 197}, {1, 4096}}) {
+    for (const std::string &text :
+         {kSoftmax, kLayerNorm, twice, "x = X parameter(0)" + kShifted + "y = R log(sum)"}) {
+      const std::string module = Module(OverRows(text, s[0], s[1]));
+      CheckOnNextMachine(module, 1e-5);
+      EXPECT_EQ(PlanOf(module)->functions[0].steps.count, 1) << module;
+    }
+  }
+}
+
+TEST_F(CodegenTest, ARowGroupReadsAReductionThatIsStoredAnyway) {
+  const std::string text = Module(
+      OverRows(kSoftmax + "n = R negate(most)\n r = (f32[16,64], f32[16]) tuple(y, n)", 16, 64));
+  CheckOnNextMachine(text, 1e-5);
+  int reductions = 0;
+  const Sequence &sequence = PlanOf(text)->functions[0];
+  for (int i = 0; i < sequence.steps.count; ++i) {
+    const HloVector body = sequence.steps.at[i]->kernel->body->instructions;
+    for (int k = 0; k < body.count; ++k) reductions += body.at[k]->opcode == HLO_REDUCE;
+  }
+  EXPECT_EQ(reductions, 2);
+}
+
+TEST_F(CodegenTest, ARowGroupOverwritesItsInput) {
+  const std::string text = Module(OverRows(R"(a = X parameter(0)
+      b = f32[100,100] parameter(1)
+      x = X dot(a, b), lhs_contracting_dims={1}, rhs_contracting_dims={0})" +
+                                               kShifted + kDivided,
+                                           12, 100));
+  Check(text, 1e-4);
+  const Step *softmax = PlanOf(text)->functions[0].steps.at[1];
+  EXPECT_TRUE(same_place(softmax->inputs.at[0], softmax->outputs.at[0]));
 }
 
 TEST_F(GpuTest, ARowsNanOrInfinityStaysInThatRow) {
