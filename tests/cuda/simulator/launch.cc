@@ -11,7 +11,7 @@ namespace {
 constexpr unsigned kWarpThreads = 32, kMostThreads = 1024;
 constexpr size_t kStackBytes = 1 << 16;
 
-// Who has touched a byte: a thread's number plus one, or one of these.
+// Who has touched some bytes: a thread's number plus one, or one of these.
 constexpr uint32_t kNobody = 0, kSeveral = ~0U, kAtomics = ~1U, kBeforeBarrier = ~2U;
 
 struct Trace {
@@ -22,7 +22,14 @@ struct Trace {
 struct Region {
   Span span;
   bool is_written, is_shared, needs_wait = false;
-  std::vector<Trace> traces = {};  // Of each byte, if it is written.
+  std::vector<Trace> traces = {};  // Of each unit, if it is written.
+  size_t unit_shift = 4;           // Units are as large as all accesses allow, for speed.
+
+  void HalveUnits() {
+    traces.resize(2 * traces.size());
+    for (size_t i = traces.size(); i-- > 0;) traces[i] = traces[i / 2];
+    unit_shift--;
+  }
 
   bool Holds(const char *address, size_t bytes) const {
     return address >= span.data && address + bytes <= span.data + span.bytes;
@@ -58,7 +65,9 @@ class Launch {
 
   void Run() {
     current = this;
-    for (Region &region : regions_) region.traces.resize(region.is_written ? region.span.bytes : 0);
+    for (Region &region : regions_) {
+      if (region.is_written) region.traces.resize((region.span.bytes >> region.unit_shift) + 1);
+    }
     for (block = blocks_; !fault_ && block-- > 0;) {
       for (Region &region : regions_) {
         if (region.is_shared) std::fill(region.traces.begin(), region.traces.end(), Trace{});
@@ -86,8 +95,11 @@ class Launch {
     if (access == kRead)
       Recorded().widest_load = std::max(Recorded().widest_load, std::min(bytes, alignment));
     if (!region->is_written) return access == kRead || Fail("an input is written");
-    Trace *traces = &region->traces[address - region->span.data];
-    for (size_t i = 0; i < bytes; i++) Note(traces[i], access, region->is_shared);
+    const size_t offset = address - region->span.data;
+    while ((offset | bytes) & ((size_t{1} << region->unit_shift) - 1)) region->HalveUnits();
+    Trace *traces = &region->traces[offset >> region->unit_shift];
+    for (size_t i = 0; i < bytes >> region->unit_shift; i++)
+      Note(traces[i], access, region->is_shared);
     return true;
   }
 
