@@ -141,6 +141,7 @@ def recurrence(x: Any = (9, 5, 450), w: Any = (150, 450)) -> Results:
         return state[0] + state[1] / 64, state[1] - jnp.tanh(state[0]) / 64
 
     results = list(lax.scan(gru, x[0, :, :150], x, reverse=True))
+    results += [lax.while_loop(lambda y: y.max() > 0.01, lambda y: y / (1.5 + y * y), w[0])]
     return results + [lax.fori_loop(0, 50, swing, (y, -y))[0] for y in (w, w[0, 0])]
 
 

@@ -104,7 +104,7 @@ static Hlo *fuse_loop(HloBuilder *b, Hlo *original, const bool *used, Arena *scr
     is_result[i] = used[i] && !hlo_is_loop_invariant(body, i);
     has_result |= is_result[i];
   }
-  if (!has_result || !gains_as_one_kernel(loop)) return NULL;
+  if (!has_result) return NULL;
 
   HloBuilder inner = hlo_nested_builder(b, "fused_loop");
   HloVector operands = {0}, state = {0}, constants = {0}, results = {0};
@@ -119,6 +119,8 @@ static Hlo *fuse_loop(HloBuilder *b, Hlo *original, const bool *used, Arena *scr
   bool *passed = ARENA_ARRAY(scratch, bool, state.count);
   for (int i = 0; i < state.count; ++i) passed[i] = true;
   Hlo *rebuilt = rebuild_loop(&inner, loop, state.at, passed, state.count, constants.at);
+  // This is the very loop that select will lay out.
+  if (hlo_failed(b) || !gains_as_one_kernel(rebuilt)) return NULL;
   for (int i = 0; i < count; ++i) {
     if (is_result[i]) VECTOR_PUSH(scratch, &results, hlo_get_tuple_element(&inner, rebuilt, i));
   }
