@@ -5,7 +5,7 @@
 #include "compiler/support/integer.h"
 
 enum {
-  TILE_ROWS = 6,
+  TILE_ROWS = 6,   // Even, since keys are taken in pairs.
   STEP_TILES = 8,  // Its keys are whole vectors of any length.
   MOST_TILES_IN_ONE_STEP = 11,
   MOST_STACK_BYTES = 108 * 1024,

@@ -159,6 +159,35 @@ static Value round_term(const Ir *ir, Value term) {
   return ir_with_int(ir, LLVMAdd, ir_cast(ir, LLVMBitCast, term, ir_int_type(ir, 32)), 0x8000);
 }
 
+// Of two neighbouring keys. `totals` are variables.
+static void find_pair_of_terms(const AttentionTask *task, const QueryTile *q, Value pair,
+                               const Value *greatest, const Value *totals) {
+  const Ir *ir = task->ir;
+  const int lanes = task->t->lanes;
+  Value logits = row_of(ir, task->terms, pair, 2 * task->pitch);
+  Value terms = row_of(ir, task->terms, pair, 2 * task->pitch / task->t->word_features);
+  Value exponents[2 * MAX_TILE_VECTORS];
+  for (int i = 0; i < 2 * q->vectors; ++i) {
+    exponents[i] = ir_binary(ir, LLVMFSub, load_vector(task, logits, i % 2, i / 2),
+                             ir_get(ir, greatest[i / 2]));
+  }
+  // As one long vector, their chains of operations are interleaved.
+  Value all = emit_exp_at_most_one(ir, ir_concatenate(ir, exponents, 2 * q->vectors));
+  for (int v = 0; v < q->vectors; ++v) {
+    Value first = ir_pick_lanes(ir, all, 2 * v * lanes, 1, lanes);
+    Value second = ir_pick_lanes(ir, all, (2 * v + 1) * lanes, 1, lanes);
+    ir_set(ir, totals[v],
+           ir_binary(ir, LLVMFAdd, ir_get(ir, totals[v]), ir_binary(ir, LLVMFAdd, first, second)));
+    if (task->t->word_features > 1) {
+      store_vector(task, terms, 0, v,
+                   join_halves(ir, round_term(ir, first), round_term(ir, second)));
+    } else {
+      store_vector(task, terms, 0, v, first);
+      store_vector(task, terms, 1, v, second);
+    }
+  }
+}
+
 // Turns the logits into terms. Each of `factors` is what the rows' earlier sums are now worth.
 static void advance_softmax(const AttentionTask *task, const QueryTile *q, const Value *greatest,
                             Value *factors) {
@@ -166,20 +195,9 @@ static void advance_softmax(const AttentionTask *task, const QueryTile *q, const
   Value totals[MAX_TILE_VECTORS];
   for (int v = 0; v < q->vectors; ++v) totals[v] = ir_variable(ir, lanes_of(task, 0));
   if (has_spare_keys(task)) mask_spare_keys(task, q);
-  const int parts = task->t->word_features;
   const Loop loop = begin_range(ir, ir_index(ir, 0),
-                                ir_with_int(ir, LLVMMul, task->key_tiles, task->t->rows / parts));
-  Value logits = row_of(ir, task->terms, loop.counter, task->pitch * parts);
-  for (int v = 0; v < q->vectors; ++v) {
-    Value x[2] = {0};
-    for (int i = 0; i < parts; ++i) {
-      x[i] = emit_exp_at_most_one(
-          ir, ir_binary(ir, LLVMFSub, load_vector(task, logits, i, v), ir_get(ir, greatest[v])));
-      ir_set(ir, totals[v], ir_binary(ir, LLVMFAdd, ir_get(ir, totals[v]), x[i]));
-    }
-    store_vector(task, row_of(ir, task->terms, loop.counter, task->pitch), 0, v,
-                 parts > 1 ? join_halves(ir, round_term(ir, x[0]), round_term(ir, x[1])) : x[0]);
-  }
+                                ir_with_int(ir, LLVMMul, task->key_tiles, task->t->rows / 2));
+  find_pair_of_terms(task, q, loop.counter, greatest, totals);
   ir_end_loop(ir, loop);
   for (int v = 0; v < q->vectors; ++v) {
     Value now = ir_get(ir, greatest[v]);
