@@ -46,9 +46,9 @@ static bool is_part(const Hlo *x) {
 }
 
 static bool is_quick_arithmetic(const Hlo *x) {
+  if (x->opcode == HLO_DIVIDE) return hlo_type_widened(hlo_type(x)) == HLO_F32;
   return hlo_opcode_is(x->opcode, HLO_ELEMENTWISE) &&
-         !hlo_opcode_is(x->opcode, HLO_TRANSCENDENTAL) && x->opcode != HLO_DIVIDE &&
-         x->opcode != HLO_REMAINDER;
+         !hlo_opcode_is(x->opcode, HLO_TRANSCENDENTAL) && x->opcode != HLO_REMAINDER;
 }
 
 static bool is_generated(const Hlo *x) {
@@ -76,7 +76,8 @@ static bool adjusts_moved_array(const Hlo *x) {
     if (array != NULL) return false;
     array = x->operands[k];
   }
-  while (array != NULL && array->opcode == HLO_RESHAPE) array = array->operands[0];
+  while (array != NULL && (array->opcode == HLO_RESHAPE || array->opcode == HLO_CONVERT))
+    array = array->operands[0];
   return array == NULL || is_part(array) || array->opcode == HLO_TRANSPOSE ||
          array->opcode == HLO_PARAMETER;
 }

@@ -84,7 +84,7 @@ const Attention *select_attention(const HloComputation *body, const Device *devi
                              hlo_dim(a.keys, 2), hlo_dim(a.values, 2)};
   a.skips_steps = a.sizes.keys >= LEAST_KEYS_TO_SKIP && has_provable_mask(&a, body, arena);
   if (device->kind == DEVICE_GPU) {
-    a.gpu = choose_gpu_attention_tile(&a.sizes);
+    a.gpu = choose_gpu_attention_tile(&a.sizes, &device->gpu);
   } else {
     a.cpu = choose_cpu_attention_tile(&a.sizes, hlo_type(a.keys), device);
   }

@@ -53,6 +53,6 @@ const Attention *select_attention(const HloComputation *body, const Device *devi
 
 CpuAttentionTile choose_cpu_attention_tile(const AttentionSizes *sizes, HloType factor_type,
                                            const Device *device);
-GpuAttentionTile choose_gpu_attention_tile(const AttentionSizes *sizes);
+GpuAttentionTile choose_gpu_attention_tile(const AttentionSizes *sizes, const Gpu *gpu);
 
 #endif

@@ -7,7 +7,6 @@
 #include "compiler/support/integer.h"
 
 enum {
-  MULTIPROCESSORS = 132,
   SCHEDULERS = 4,
   REGISTERS = 65536,
   SHARED_BYTES = 224 * 1024,
@@ -45,7 +44,7 @@ static GpuAttentionTile make_tile(const AttentionSizes *s, int warps, int key_th
 }
 
 // Infinite if the block does not fit.
-static double estimate_cycles(const AttentionSizes *s, const GpuAttentionTile *t) {
+static double estimate_cycles(const Gpu *gpu, const AttentionSizes *s, const GpuAttentionTile *t) {
   const int64_t threads = (int64_t)t->row_threads * t->key_threads, warps = threads / WARP_THREADS;
   const int64_t queries = (int64_t)t->row_threads * t->rows,
                 keys = (int64_t)t->key_threads * t->keys;
@@ -69,7 +68,7 @@ static double estimate_cycles(const AttentionSizes *s, const GpuAttentionTile *t
                                copied * PER_COPIED_VECTOR;
   const int64_t shared_cycles =
       reads * SHARED_READ + (2 * copied + scores / VECTOR_FLOATS) * SHARED_WRITE;
-  const int64_t blocks = ceil_div(s->heads * ceil_div(s->queries, queries), MULTIPROCESSORS);
+  const int64_t blocks = ceil_div(s->heads * ceil_div(s->queries, queries), gpu->multiprocessors);
   const int64_t resident = min_int(REGISTERS / (registers * threads), SHARED_BYTES / shared_bytes);
   // Arithmetic and shared memory overlap, but not perfectly.
   const double busy = hypot((double)(ceil_div(blocks * warps, SCHEDULERS) * instructions),
@@ -78,7 +77,7 @@ static double estimate_cycles(const AttentionSizes *s, const GpuAttentionTile *t
   return (double)ceil_div(s->keys, keys) * hypot(busy, alone);
 }
 
-GpuAttentionTile choose_gpu_attention_tile(const AttentionSizes *sizes) {
+GpuAttentionTile choose_gpu_attention_tile(const AttentionSizes *sizes, const Gpu *gpu) {
   GpuAttentionTile best = {0};
   double least = INFINITY;
   for (int warps = 1; warps <= MOST_WARPS; warps *= 2) {
@@ -86,7 +85,7 @@ GpuAttentionTile choose_gpu_attention_tile(const AttentionSizes *sizes) {
       for (int rows = 1; rows <= 8; ++rows) {
         for (int keys = VECTOR_FLOATS; keys <= 2 * VECTOR_FLOATS; keys += VECTOR_FLOATS) {
           const GpuAttentionTile tile = make_tile(sizes, warps, key_threads, rows, keys);
-          const double cycles = estimate_cycles(sizes, &tile);
+          const double cycles = estimate_cycles(gpu, sizes, &tile);
           if (cycles >= least) continue;
           least = cycles;
           best = tile;
