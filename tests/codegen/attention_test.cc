@@ -127,7 +127,8 @@ class AttentionTest : public CodegenTest {
     CheckWith(text, arguments, kMachines[1 + checks_ % 2], 1e-5);
     ++checks_;
     if (!simulator::HasToolkit()) return;
-    CheckWith(text, arguments, checks_ % 3 == 0 ? kWideGpu : kGpu, 1e-5);
+    // The wide one has a single multiprocessor, and so takes large tiles.
+    CheckWith(text, arguments, checks_ % 2 == 0 ? kWideGpu : kGpu, 1e-5);
     EXPECT_EQ(Count("cuLaunchKernel"), 1);
   }
 
@@ -145,9 +146,12 @@ TEST_F(AttentionTest, EachSpellingAndRaggedSize) {
   }
 }
 
-TEST_F(AttentionTest, ManyHeadsTakeLargeTiles) {
-  const Layer layer = {133, 1, 32, 64, 4, 8, kScale, kPlain};
-  CheckFused(layer, Arguments(layer));
+TEST_F(AttentionTest, AGpuSkipsTheStepsThatAMaskRulesOut) {
+  if (!simulator::HasToolkit()) GTEST_SKIP() << "needs the CUDA Toolkit";
+  const Layer layer = {1, 1, 64, 512, 4, 4, kCausal, kPlain};
+  CheckWith(Text(layer), Arguments(layer), kWideGpu, 1e-5);
+  EXPECT_GT(simulator::Recorded().quick_exponentials, 0);
+  EXPECT_LT(simulator::Recorded().quick_exponentials, 64 * 512);  // The scores of one run.
 }
 
 TEST_F(AttentionTest, RowsWithoutAFiniteGreatestLogit) {

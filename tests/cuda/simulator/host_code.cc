@@ -56,7 +56,10 @@ bool IsShared(Value value) {
          LLVMGetPointerAddressSpace(LLVMTypeOf(value)) == kSharedSpace;
 }
 
-float FlushedExp2(float x) { return x < -126 ? 0 : std::exp2(x); }
+float FlushedExp2(float x) {
+  Recorded().quick_exponentials++;
+  return x < -126 ? 0 : std::exp2(x);
+}
 
 // Rewrites one kernel, and describes it.
 class Translator {

@@ -22,9 +22,10 @@ struct Record {
   size_t failing_call = 0;              // If not 0, the call that makes `calls` this long fails.
   int driver_version = 13000, compute_capability = 9;
   size_t bytes_from_host = 0, bytes_to_host = 0;
-  size_t widest_load = 0;     // By a kernel, in bytes. It is no wider than its alignment.
-  int assembled_modules = 0;  // By ptxas.
-  int real_cudnn_calls = 0;   // Descriptors go to NVIDIA's cuDNN too.
+  size_t widest_load = 0;         // By a kernel, in bytes. It is no wider than its alignment.
+  size_t quick_exponentials = 0;  // By the GPU's own instruction.
+  int assembled_modules = 0;      // By ptxas.
+  int real_cudnn_calls = 0;       // Descriptors go to NVIDIA's cuDNN too.
 };
 
 // Tests may reset it at any time.
