@@ -22,8 +22,6 @@ static bool choose_overlap(KilnGpu *gpu) {
   gpu->overlaps_kernels =
       version >= OVERLAP_DRIVER_VERSION && capability >= OVERLAP_COMPUTE_CAPABILITY &&
       !kiln_profile_counters(gpu->instance) && strstr(gpu->program->ptx, OVERLAP_LINE);
-  const char *trial = getenv("KILN_OVERLAP");
-  if (trial && strcmp(trial, "off") == 0) gpu->overlaps_kernels = false;
   return true;
 }
 
@@ -42,10 +40,6 @@ static void enable_overlap(char *ptx) {
   overwrite(ptx, "\n.target sm_7", "\n.target sm_90");
   overwrite(ptx, "\n.target sm_8", "\n.target sm_90");
   uncomment(ptx, OVERLAP_LINE);
-  if (getenv("KILN_PREFETCH")) uncomment(ptx, "\n\t//fetch ");
-  const char *trial = getenv("KILN_OVERLAP");
-  if (trial && strcmp(trial, "exit") == 0) return;
-  uncomment(ptx, trial && strcmp(trial, "later") == 0 ? "\n\t//later " : "\n\t//early ");
 }
 
 static bool load_ptx(KilnGpu *gpu, const char *ptx) {

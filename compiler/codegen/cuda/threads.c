@@ -3,8 +3,8 @@
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
-#include "compiler/codegen/cuda/overlap.h"
 #include "compiler/support/integer.h"
+#include "compiler/support/text.h"
 
 enum { SHARED_ADDRESS_SPACE = 3, SHARED_ALIGNMENT = 16 };
 
@@ -57,6 +57,35 @@ static Value call_intrinsic(const Ir *ir, const char *name, Value *arguments, in
   return ir_overloaded_intrinsic(ir, name, NULL, 0, arguments, count);
 }
 
+bool is_constant_input(const GpuCode *code, int input) {
+  return code->form->step->inputs.at[input]->space == SPACE_CONSTANT;
+}
+
+// The instructions are comments until the runtime finds a GPU that has them. The next kernel may
+// start only after this wait, so waiting blocks do not pile up. LLVM must assume that the assembly
+// touches its operands' buffers, so no access to those moves across it.
+void wait_for_earlier_kernels(const GpuCode *code, const Thread *thread) {
+  static const char TEXT[] = KILN_PTX_OVERLAP_PREFIX
+      "griddepcontrol.wait;\n\t" KILN_PTX_OVERLAP_PREFIX "griddepcontrol.launch_dependents;";
+  const Ir *ir = code->ir;
+  const Step *step = code->form->step;
+  Value *buffers = ARENA_ARRAY(ir->arena, Value, step_place_count(step));
+  LLVMTypeRef *types = ARENA_ARRAY(ir->arena, LLVMTypeRef, step_place_count(step));
+  Text constraints = {.arena = ir->arena};
+  unsigned count = 0;
+  for (int i = 0; i < step_place_count(step); ++i) {
+    if (step_place(step, i)->space == SPACE_CONSTANT) continue;
+    types[count] = ir->pointer_type;
+    buffers[count++] = thread->emitter.inputs[i];
+    text_append(&constraints, "l,");
+  }
+  text_append(&constraints, "~{memory}");
+  LLVMTypeRef type = LLVMFunctionType(LLVMVoidTypeInContext(ir->context), types, count, false);
+  Value wait = LLVMGetInlineAsm(type, TEXT, strlen(TEXT), text_string(&constraints),
+                                constraints.length, true, false, LLVMInlineAsmDialectATT, false);
+  LLVMBuildCall2(ir->builder, type, wait, buffers, count, "");
+}
+
 Thread begin_blocks_early(GpuCode *code, int64_t blocks, int block_threads) {
   const Ir *ir = code->ir;
   const Step *step = code->form->step;
@@ -78,7 +107,6 @@ Thread begin_blocks_early(GpuCode *code, int64_t blocks, int block_threads) {
   thread.number = LLVMBuildNSWAdd(
       ir->builder, LLVMBuildNSWMul(ir->builder, thread.block, ir_index(ir, block_threads), ""),
       thread.in_block, "");
-  begin_overlap(code, &thread);
   return thread;
 }
 

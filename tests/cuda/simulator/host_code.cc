@@ -150,19 +150,13 @@ class Translator {
   }
 
   // Kernels run one after another here, so letting the next one start does nothing.
-  void RewriteAssembly(Value call) {
+  void RewriteAssembly(Value call) const {
     size_t length = 0;
     const std::string text = LLVMGetInlineAsmAsmString(LLVMGetCalledValue(call), &length);
-    const auto has = [&](const char *part) { return text.find(part) != std::string::npos; };
-    if (has("griddepcontrol.wait")) {
-      CallHost(WaitForEarlierKernels, LLVMTypeOf(call), {});
-    } else if (has("cp.async.bulk.prefetch")) {
-      Require(LLVMConstIntGetZExtValue(LLVMGetOperand(call, 1)) % 16 == 0,
-              "a prefetch is of a multiple of 16 bytes");
-      Guard(call, 0, LLVMGetOperand(call, 1), 16, kRead);
-    } else if (!has("griddepcontrol.launch_dependents")) {
+    if (text.find("griddepcontrol.") == std::string::npos)
       throw Violation(text + " is not simulated");
-    }
+    if (text.find("griddepcontrol.wait") != std::string::npos)
+      CallHost(WaitForEarlierKernels, LLVMTypeOf(call), {});
     LLVMInstructionEraseFromParent(call);
   }
 
