@@ -8,6 +8,7 @@ enum {
   LEAST_ROWS = 24,  // Fewer leave much of a line to ragged tiles.
   USUAL_MATRIX_ROWS = 96,
   MOST_MATRIX_ROWS = 512,
+  LEAST_ELEMENTWISE_COLUMNS = 16,  // Its vectors do not span rows.
   LEAST_TASKS = 8,
 };
 
@@ -54,14 +55,33 @@ static bool describe_window(const Hlo *convolution, HloStage *stage) {
   return is_depthwise || dims_product(window->strides) > 1;  // The rest may be Winograd's.
 }
 
+// Whether a loop along the rows is a good way to compute it.
+static bool is_elementwise_fusion(const Hlo *kernel) {
+  if (kernel->opcode != HLO_FUSION) return false;
+  const HloVector members = kernel->callees[0]->instructions;
+  for (int i = 0; i < members.count; ++i) {
+    const HloOpcode opcode = members.at[i]->opcode;
+    if (!hlo_keeps_positions(members.at[i]) && opcode != HLO_PARAMETER && opcode != HLO_CONSTANT &&
+        opcode != HLO_BROADCAST && opcode != HLO_SLICE && opcode != HLO_GATHER) {
+      return false;
+    }
+  }
+  return hlo_dim(kernel, -1) >= LEAST_ELEMENTWISE_COLUMNS;
+}
+
 bool hlo_describe_stage(const Hlo *kernel, HloStage *stage) {
   *stage = (HloStage){.kernel = kernel, .weights = 1, .span = 1, .stride = 1};
+  if (is_elementwise_fusion(kernel)) {
+    stage->columns = hlo_dim(kernel, -1);
+    return true;
+  }
   if (hlo_is_contraction(kernel)) {
     stage->contraction = kernel;
   } else if (kernel->opcode != HLO_FUSION || !find_contraction(kernel->callees[0], stage)) {
     return false;
   }
   const Hlo *x = stage->contraction;
+  stage->columns = hlo_dim(x, -1);
   if (x->opcode == HLO_CONVOLUTION) return describe_window(x, stage);
   return hlo_dim(x, -3) == 1 && x->attributes.dot->lhs_contracting.at[0] == hlo_rank(x) - 1;
 }
@@ -73,13 +93,13 @@ const Hlo *hlo_stage_source(const HloStage *stage) {
 }
 
 bool hlo_stage_can_follow(const HloStage *stage) {
+  if (stage->contraction == NULL) return false;
   return stage->kernel == stage->contraction ||
          count_reads(stage->kernel->callees[0], stage->input) == 1;
 }
 
 // All lines are alike, so their rows divide the matrix's. Returns 0 if no suitable number does.
-static int64_t matrix_rows_in_a_line(const Hlo *contraction) {
-  const int64_t rows = hlo_element_count(contraction) / hlo_dim(contraction, -1);
+static int64_t matrix_rows_in_a_line(int64_t rows) {
   int64_t best = 0;
   for (int64_t n = LEAST_ROWS; n <= MOST_MATRIX_ROWS && (best == 0 || n <= USUAL_MATRIX_ROWS);
        ++n) {
@@ -92,24 +112,24 @@ static int64_t rows_in_an_input_line(const HloChain *chain) {
   for (int i = 0; i < chain->count; ++i) {
     if (chain->stages[i].has_window) return hlo_dim(chain->stages[i].contraction->operands[0], -2);
   }
-  return matrix_rows_in_a_line(chain->stages[0].contraction);
+  return matrix_rows_in_a_line(hlo_element_count(chain->stages[0].kernel) /
+                               chain->stages[0].columns);
 }
 
 static bool cut_into_lines(HloChain *chain) {
   int64_t rows = rows_in_an_input_line(chain);
   for (int i = 0; i < chain->count; ++i) {
     HloStage *stage = &chain->stages[i];
-    const Hlo *input = stage->contraction->operands[0];
-    if (i > 0 && hlo_dim(input, -1) != hlo_dim(stage[-1].contraction, -1)) return false;
+    if (i > 0 && hlo_dim(stage->contraction->operands[0], -1) != stage[-1].columns) return false;
     if (stage->has_window) {
-      if (hlo_dim(input, -2) != rows) return false;
+      if (hlo_dim(stage->contraction->operands[0], -2) != rows) return false;
       rows = hlo_dim(stage->contraction, -2);
     }
     if (rows < LEAST_ROWS) return false;
+    stage->lines = hlo_element_count(stage->kernel) / (rows * stage->columns);
     stage->rows_in_a_line = rows;
-    stage->line_bytes =
-        rows * hlo_dim(stage->contraction, -1) * hlo_type_bytes(hlo_type(stage->kernel));
-    if (hlo_array_bytes(&stage->kernel->shape) / stage->line_bytes < LEAST_TASKS) return false;
+    stage->line_bytes = hlo_array_bytes(&stage->kernel->shape) / stage->lines;
+    if (stage->lines < LEAST_TASKS) return false;
   }
   return true;
 }
@@ -119,16 +139,14 @@ bool hlo_cut_chain(HloChain *chain) {
   chain->task_bytes = chain->unstored_bytes = 0;
   HloStage *last = &chain->stages[chain->count - 1];
   for (HloStage *stage = chain->stages; stage != last; ++stage) {
-    const int64_t bytes = hlo_array_bytes(&stage->kernel->shape);
-    if (stage[1].span > bytes / stage->line_bytes) return false;
+    if (stage[1].span > stage->lines) return false;
     stage->ring_offset = chain->task_bytes;
     chain->task_bytes += round_up(stage[1].span * stage->line_bytes, CACHE_LINE_BYTES);
-    chain->unstored_bytes += bytes;
+    chain->unstored_bytes += stage->lines * stage->line_bytes;
   }
   // The rings of all tasks take at most half of the bytes that they replace, and a quarter if there
   // are more tasks than the fewest.
-  const int64_t lines = hlo_array_bytes(&last->kernel->shape) / last->line_bytes;
-  const int64_t affordable = min_int(chain->unstored_bytes / 2 / chain->task_bytes, lines);
+  const int64_t affordable = min_int(chain->unstored_bytes / 2 / chain->task_bytes, last->lines);
   chain->tasks = (int64_t)LEAST_TASKS * (affordable / LEAST_TASKS >= 4 ? 2 : 1);
   return affordable >= LEAST_TASKS;
 }
@@ -136,9 +154,9 @@ bool hlo_cut_chain(HloChain *chain) {
 bool hlo_describe_chain(const HloComputation *body, HloChain *chain) {
   HloStage backwards[MOST_CHAIN_STAGES];
   int count = 0;
-  for (const Hlo *x = body->root; x->opcode != HLO_PARAMETER;
-       x = hlo_stage_source(&backwards[count++])) {
+  for (const Hlo *x = body->root; x != NULL && x->opcode != HLO_PARAMETER; ++count) {
     if (count == MOST_CHAIN_STAGES || !hlo_describe_stage(x, &backwards[count])) return false;
+    x = backwards[count].contraction != NULL ? hlo_stage_source(&backwards[count]) : NULL;
   }
   for (chain->count = 0; count > 0;) chain->stages[chain->count++] = backwards[--count];
   return chain->count > 1 && hlo_cut_chain(chain);

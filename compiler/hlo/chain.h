@@ -1,6 +1,6 @@
 // Dots and convolutions that run as one kernel, line by line: what fusion and selection must agree
 // on. A chain is a fusion whose body holds its stages, each a contraction or the fusion of one with
-// its epilogue, and any reshapes between them.
+// its epilogue, and any reshapes between them. The first stage may be a fusion of elementwise work.
 //
 // A line is a row of an image's pixels, or some rows of a matrix where no stage has a window. Of
 // each result but the last, a task keeps only a ring of the lines that the next window spans:
@@ -14,12 +14,14 @@
 enum { MOST_CHAIN_STAGES = 4 };
 
 typedef struct HloStage {
-  const Hlo *kernel, *contraction;
-  int input, weights;  // Among the kernel's operands.
+  const Hlo *kernel;
+  const Hlo *contraction;  // Null for elementwise work.
+  int input, weights;      // Of the contraction, among the kernel's operands.
+  int64_t columns;
   bool has_window;
   int64_t span, stride;  // Of the window, in lines of the input.
   // These describe the result, once the chain is cut. The last stage has no ring.
-  int64_t rows_in_a_line, line_bytes;
+  int64_t lines, rows_in_a_line, line_bytes;
   int64_t ring_offset;  // In a task's scratch.
 } HloStage;
 

@@ -5,8 +5,10 @@
 
 #include "compiler/device/costs.h"
 #include "compiler/hlo/chain.h"
+#include "compiler/hlo/cost.h"
 #include "compiler/hlo/view.h"
 #include "compiler/passes/passes.h"
+#include "compiler/support/integer.h"
 
 // What is known of one instruction.
 typedef struct Node {
@@ -17,30 +19,34 @@ typedef struct Node {
   double saved_cycles;           // By the chain, if it is the first stage.
 } Node;
 
+// Null for elementwise work.
 static const Hlo *weights_of(const HloStage *stage) {
-  return stage->kernel->operands[stage->weights];
+  return stage->contraction != NULL ? stage->kernel->operands[stage->weights] : NULL;
 }
 
 // The weights and the rings must stay in the cache while the input and the result pass through it.
 static bool fits_cache(const HloChain *chain, const Device *device) {
   int64_t bytes = chain->task_bytes;
-  for (int i = 0; i < chain->count; ++i)
-    bytes += hlo_array_bytes(&weights_of(&chain->stages[i])->shape);
+  for (int i = 0; i < chain->count; ++i) {
+    const Hlo *weights = weights_of(&chain->stages[i]);
+    if (weights != NULL) bytes += hlo_array_bytes(&weights->shape);
+  }
   return bytes <= device->cpu.l2_bytes * 3 / 4;
 }
 
 // A thread that starts a band computes the lines above it again, for the first windows.
-static double products_to_start(const HloChain *chain) {
-  double products = 0;
+static double cycles_to_start(const HloChain *chain, const CostModel *costs) {
+  double flops = 0;
   int64_t lines = 0;
   for (int i = chain->count - 1; i > 0; --i) {
     const HloStage *reader = &chain->stages[i], *stage = &chain->stages[i - 1];
-    lines = (lines - 1) * reader->stride + reader->span;
-    if (lines < 0) lines = 0;
-    products +=
-        (double)(lines * stage->rows_in_a_line) * (double)hlo_element_count(weights_of(stage));
+    lines = max_int(0, (lines - 1) * reader->stride + reader->span);
+    const HloCost cost = hlo_cost(stage->kernel, sizeof(void *));
+    flops +=
+        (double)lines / (double)stage->lines *
+        ((double)cost.flops + (double)costs->fusion.transcendental * (double)cost.transcendentals);
   }
-  return products;
+  return cycles_to_multiply(costs, flops / 2);
 }
 
 // Each byte is written and read. One thread starts no band but the first, and many start them all.
@@ -48,8 +54,7 @@ static double saved_cycles(const HloChain *chain, const CostModel *costs) {
   const double for_a_byte =
       2 * (1 / costs->layer.cached_bytes_per_cycle - 1 / costs->core.l2_bytes_per_cycle);
   const double starts = (double)(chain->tasks - 1) / 2;
-  return for_a_byte * (double)chain->unstored_bytes -
-         cycles_to_multiply(costs, starts * products_to_start(chain));
+  return for_a_byte * (double)chain->unstored_bytes - starts * cycles_to_start(chain, costs);
 }
 
 static Node *first_of(Node *node) {
@@ -81,9 +86,10 @@ static void join_if_faster(Node *reader, const Device *device) {
 
 static bool is_only_reader(const HloStage *stage, const HloComputation *computation,
                            const HloVector *users) {
+  if (!hlo_stage_can_follow(stage)) return false;
   for (const Hlo *x = stage->kernel->operands[stage->input];; x = x->operands[0]) {
     if (x == computation->root || users[x->position].count > 1) return false;
-    if (x->opcode != HLO_RESHAPE) return hlo_stage_can_follow(stage);
+    if (x->opcode != HLO_RESHAPE) return true;
   }
 }
 
@@ -149,8 +155,9 @@ static bool chain_computation(HloComputation *computation, const Device *device)
   int reader_count = 0;
   for (int i = 0; i < instructions.count; ++i) {
     Node *node = &nodes[i];
-    node->is_stage = hlo_describe_stage(instructions.at[i], &node->stage) &&
-                     weights_of(&node->stage)->opcode == HLO_CONSTANT;
+    node->is_stage =
+        hlo_describe_stage(instructions.at[i], &node->stage) &&
+        (weights_of(&node->stage) == NULL || weights_of(&node->stage)->opcode == HLO_CONSTANT);
     if (!node->is_stage || !is_only_reader(&node->stage, computation, users)) continue;
     node->source = &nodes[hlo_stage_source(&node->stage)->position];
     if (node->source->is_stage && source_bytes(node) > device->cpu.l2_bytes)

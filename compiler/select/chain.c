@@ -15,12 +15,13 @@ static const Contraction *cut_into_lines(const Contraction *whole, int64_t rows,
 
 static const Kernel *select_stage(Kernel *chain, const HloStage *stage, Hlo *const *operands,
                                   const Device *device, Arena *arena) {
+  const KernelOptions options = {.device = device, .no_winograd = true};
+  if (stage->contraction == NULL) return select_kernel(stage->kernel, false, &options, arena);
   const int64_t weights = stage->kernel->operands[stage->weights]->attributes.number;
   Hlo *alone = arena_copy(arena, stage->kernel, sizeof(Hlo));
   alone->operands = arena_copy(arena, (const void *)alone->operands,
                                (size_t)alone->operand_count * sizeof(Hlo *));
   alone->operands[stage->weights] = operands[weights];
-  const KernelOptions options = {.device = device, .no_winograd = true};
   Kernel *kernel = arena_copy(arena, select_kernel(alone, false, &options, arena), sizeof(Kernel));
   chain->operand_layouts[weights] = kernel->operand_layouts[stage->weights];
   if (!stage->has_window) {

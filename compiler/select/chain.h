@@ -7,7 +7,7 @@
 
 struct Chain {
   HloChain cut;
-  // Each is a tiled contraction whose lines are the chain's. Only its last line axis has a window.
+  // A contraction is tiled, and its lines are the chain's. Only its last line axis has a window.
   const Kernel *stages[MOST_CHAIN_STAGES];
 };
 

@@ -148,6 +148,16 @@ TEST_F(ChainTest, FeedForwardPair) {
   EXPECT_EQ(CheckOn(pair.Dense(37).Apply("tanh").Dense(7).Add("x"), kSmallCaches[0]), 2);
 }
 
+TEST_F(ChainTest, ElementwiseWorkComesFirst) {
+  for (const Machine &machine : kSmallCaches) {
+    Network image({2, 35, 25, 21}), matrix({1500, 70});
+    EXPECT_EQ(CheckOn(image.Apply("abs").Add("x").Depthwise(kSame, kSame).Convolve(3), machine), 3);
+    EXPECT_EQ(CheckOn(matrix.Apply("tanh").Add("x").Dense(3),
+                      {machine.cpu_name, machine.vector_bytes, machine.vector_registers, 64 << 10}),
+              2);
+  }
+}
+
 TEST_F(ChainTest, AResultThatIsReadAgainIsStored) {
   Network network({1, 70, 29, 4});
   const std::string expanded = network.Convolve(20).Apply("abs").Last();

@@ -90,8 +90,13 @@ static Value define_stage(const Band *band, int stage) {
   LLVMGetParams(function, parameters);
   Emitter emitter = emitter_create(ir, kernel->body, parameters);
   const KernelCall call = {.kernel = kernel, .emitter = &emitter, .outputs = &parameters[inputs]};
-  const bool wraps = stage > 0 && band->chain->cut.stages[stage].span > 1;
-  emit_contraction_line(&call, parameters[inputs + 1], wraps ? parameters[inputs + 2] : NULL);
+  const HloStage *s = &band->chain->cut.stages[stage];
+  Value line = parameters[inputs + 1];
+  if (s->contraction == NULL) {
+    emit_elements_line(&call, line, DIMS(s->rows_in_a_line, s->columns));
+  } else {
+    emit_contraction_line(&call, line, stage > 0 && s->span > 1 ? parameters[inputs + 2] : NULL);
+  }
   LLVMBuildRetVoid(ir->builder);
   LLVMPositionBuilderAtEnd(ir->builder, caller);
   return function;
@@ -143,7 +148,7 @@ static void emit_ready_lines(const Band *band, int stage) {
 // Of the last stage.
 static Value first_line_of_task(const Band *band, Value task) {
   const HloChain *cut = &band->chain->cut;
-  Value scaled = ir_with_int(band->ir, LLVMMul, task, contraction_of(band, cut->count - 1)->lines);
+  Value scaled = ir_with_int(band->ir, LLVMMul, task, cut->stages[cut->count - 1].lines);
   return ir_with_int(band->ir, LLVMUDiv, scaled, cut->tasks);
 }
 

@@ -26,5 +26,7 @@ KernelEmitter emit_attention_kernel, emit_chain_kernel, emit_row_group_kernel;
 // One line of a tiled contraction whose weights need no packing. Tile has the last argument's
 // meaning.
 void emit_contraction_line(const KernelCall *call, Value line, Value lines_before_wrap);
+// One line of a kernel of elements, whose result is a series of matrices of those dimensions.
+void emit_elements_line(const KernelCall *call, Value line, Dims dims);
 
 #endif

@@ -13,16 +13,45 @@ static void store_results(Emitter *e, Index *index, const void *context) {
   emit_results(e, index, call->outputs);
 }
 
-int64_t emit_loop_kernel(const KernelCall *call) {
+static int interleave_for(const KernelCall *call) {
   int interleave = 1;
   for (int i = 0; i < call->kernel->body->instructions.count; ++i) {
     const Hlo *x = call->kernel->body->instructions.at[i];
     if (hlo_is_reduction(x) || has_inline_math(x)) interleave = REDUCTION_INTERLEAVE;
   }
+  return interleave;
+}
+
+int64_t emit_loop_kernel(const KernelCall *call) {
   const LoopNest nest = choose_loop_nest(call->emitter, result_shape(root_of(call), 0)->dims,
-                                         interleave, store_results, call);
+                                         interleave_for(call), store_results, call);
   emit_loop_nest(call->emitter, &nest, &call->tasks, store_results, call);
   return loop_nest_tasks(&nest);
+}
+
+typedef struct Line {
+  const KernelCall *call;
+  Affine start;
+  Dims dims;
+} Line;
+
+static void store_in_line(Emitter *e, Index *in_line, const void *context) {
+  const Line *line = context;
+  const Hlo *root = root_of(line->call);
+  Index *index = index_create(e, hlo_rank(root));
+  index_set_from_offset(e, index, &root->shape.dims, 0,
+                        affine_add(e->ir, line->start, 1, index_offset(e, in_line, &line->dims)));
+  emit_results(e, index, line->call->outputs);
+}
+
+void emit_elements_line(const KernelCall *call, Value line, Dims dims) {
+  Emitter *e = call->emitter;
+  const int64_t size = dims_product(dims);
+  const Affine number = affine_variable(line, hlo_element_count(root_of(call)) / size);
+  const LoopNest nest = {dims, 1,
+                         (int)min_int(dims.at[1], (int64_t)interleave_for(call) * e->lanes)};
+  emit_loop_nest(e, &nest, NULL, store_in_line,
+                 &(Line){call, affine_scale(e->ir, number, size, 0), dims});
 }
 
 static void store_prefixes(Emitter *e, Index *row, const void *context) {
