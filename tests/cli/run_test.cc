@@ -45,6 +45,31 @@ class RunTest : public testing::Test {
 };
 
 #ifdef __x86_64__
+TEST_F(RunTest, Bf16ObeysTensorFlowsPrecisionConfig) {
+  scratch_.Write("c.pbtxt",
+                 R"(feed { id { node_name: "x" } shape { dim { size: 32 } dim { size: 32 } } }
+                               fetch { id { node_name: "y" } })");
+  // The attribute as it is serialised, and whether the product may be rounded.
+  const std::pair<std::string, bool> configs[] = {{"", true},
+                                                  {R"(\n\002\000\000)", true},
+                                                  {R"(\n\002\002\002)", false},
+                                                  {R"(\020\013)", false}};
+  for (const auto &[config, rounds] : configs) {
+    scratch_.Write("g.pbtxt", R"(
+      node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
+      node { name: "y" op: "XlaDot" input: "x" input: "x"
+             attr { key: "dimension_numbers" value { s: "\n\001\001\022\001\000" } }
+             attr { key: "precision_config" value { s: ")" +
+                                  config + R"(" } } })");
+    const Outcome outcome = scratch_.Run(
+        "kiln compile --graph=g.pbtxt --config=c.pbtxt --cpp_class=M --target_cpu=znver4 "
+        "--compute_type=bf16 --xla_dump_to=.");
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_EQ(scratch_.Read("plan.txt").find("pairs by AVX-512 BF16") != std::string::npos, rounds)
+        << config;
+  }
+}
+
 TEST_F(RunTest, WarnsOfACpuWithoutBf16AndRefusesToCompareF32WithItself) {
   EXPECT_THAT(Run("a.npy b.npy --compute_type=bf16 --target_cpu=x86-64").err,
               HasSubstr("--compute_type=bf16 changes nothing"));

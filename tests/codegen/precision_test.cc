@@ -5,6 +5,10 @@
 #include "tests/codegen/levels.h"
 #include "tests/cuda/simulator/simulator.h"
 
+extern "C" {
+#include "compiler/hlo/precision.h"
+}
+
 namespace {
 
 constexpr char kMatrices[] = ", lhs_contracting_dims={1}, rhs_contracting_dims={0}";
@@ -86,7 +90,7 @@ TEST_F(PrecisionTest, SumsNarrowDotsInF32) {
 
 TEST_F(PrecisionTest, SumsNarrowConvolutionsInF32) {
   const int shapes[][2] = {{1, 1}, {3, 1}, {8, 1}, {1, 20}, {3, 2}, {4, 3}};
-  for (const auto [depth, groups] : shapes) {
+  for (const auto &[depth, groups] : shapes) {
     first_constant_ = depth == 8 ? 2 : 1;
     CheckEverywhere(Convolution("bf16", depth, groups, ""));
   }
@@ -110,6 +114,27 @@ TEST_F(PrecisionTest, FillingAnOddDepthSpreadsNoInfinity) {
   CheckWith(text, arguments, kDefaultMachine, 1e-4);
 }
 
+TEST_F(PrecisionTest, WinogradStaysInF32UnlessItsWeightsAreTooSlowToRead) {
+  Device device = TYPICAL_CPU;
+  device.cpu.bf16_multiply = BF16_AVX512;
+  for (const auto &[size, depth] : {std::pair{56, 64}, std::pair{14, 256}}) {
+    const std::string image = Shape("f32", {1, size, size, depth});
+    HloModule *module = Parse(Module(
+        Cat("x = ", image, " parameter(0)\nw = ", Shape("f32", {3, 3, depth, depth}),
+            " parameter(1)\ny = ", image,
+            " convolution(x, w), window={size=3x3 pad=1_1x1_1}, dim_labels=b01f_01io->b01f")));
+    HloBuilder b = hlo_builder(module->entry);
+    Hlo *const *operands = module->entry->root->operands;
+    Hlo *weights = hlo_constant(&b, hlo_literal_retain(RandomLiteral(operands[1]->shape, 1, 2)));
+    Hlo *const replaced[] = {operands[0], weights};
+    hlo_finish(&b, hlo_clone(&b, module->entry->root, replaced));
+    hlo_module_allow_rounding(module, HLO_MAY_ROUND_TO_BF16);
+    keep_winograd_in_f32(module, &device);
+    EXPECT_EQ(module->entry->root->precision,
+              size == 56 ? HLO_FULL_PRECISION : HLO_MAY_ROUND_TO_BF16);
+  }
+}
+
 TEST_F(PrecisionTest, AGpuRoundsOnlyAModelsOwnProductsAtTheDefaultPrecision) {
   if (!simulator::HasToolkit()) GTEST_SKIP() << "needs the CUDA Toolkit";
   ExpectOnlyDefaultsRounded(HLO_MAY_ROUND_TO_BF16, kGpu);
@@ -119,6 +144,21 @@ TEST_F(PrecisionTest, AGpuRoundsOnlyAModelsOwnProductsAtTheDefaultPrecision) {
 #ifdef __x86_64__
 TEST_F(PrecisionTest, ACpuRoundsOnlyAModelsOwnProductsAtTheDefaultPrecision) {
   ExpectOnlyDefaultsRounded(HLO_MAY_ROUND_TO_BF16, kDefaultMachine);
+}
+
+TEST_F(PrecisionTest, ALayerRoundsItsResultForTheNextInItsOwnKernel) {
+  Device device = TYPICAL_CPU;
+  device.cpu.bf16_multiply = BF16_EXPANDED;
+  HloModule *module = Parse(Module(Cat(Dot("bf16", 40, 8, 40), R"(
+    r = f32[40,40] abs(y)
+    z = f32[40,40] dot(r, r))",
+                                       kMatrices)));
+  hlo_module_allow_rounding(module, HLO_MAY_ROUND_TO_BF16);
+  ASSERT_TRUE(run_passes(module, &device, nullptr, nullptr, &diagnostics_));
+  const Hlo *first = module->entry->root->operands[0];
+  ASSERT_EQ(first->opcode, HLO_FUSION);
+  EXPECT_EQ(first->attributes.fusion_kind, HLO_OUTPUT_FUSION);
+  EXPECT_EQ(hlo_type(first), HLO_BF16);
 }
 
 TEST_F(PrecisionTest, EveryLevelRoundsOperandsToNearestAndNothingElse) {
