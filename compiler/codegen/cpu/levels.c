@@ -64,11 +64,12 @@ bool level_only_adds_a_multiply(int level) {
 
 const Device *level_device(int level) { return &LEVELS[level].device; }
 
+// With the scheduling model of x86-64-v4, LLVM hoists a tile's loads until its sums spill.
 void level_apply(int level, Value function) {
   LLVMAddTargetDependentFunctionAttr(function, "target-features", LEVELS[level].features);
   LLVMAddTargetDependentFunctionAttr(
       function, "tune-cpu",
-      level_device(level)->cpu.vector_bytes == 32 ? "x86-64-v3" : "x86-64-v4");
+      level_device(level)->cpu.vector_bytes == 32 ? "x86-64-v3" : "znver4");
 }
 
 static Value word(const Ir *ir, uint32_t value) {
