@@ -9,11 +9,12 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
 from chart import draw_chart
-from libraries import build_timing_library, link_model, timing_library
+from libraries import build_timing_library, link_model, seconds_to_read, timing_library
 from report import Compilation, Result, print_tables
 from runtimes import BF16_RUNTIMES, KILN_PROFILED, KILN_TWIN, RUNTIMES, Array, Job
 from turns import Contestant, lower_decile
@@ -159,10 +160,11 @@ def main() -> None:
     for folder in arguments.folders:
         compilations = build(arguments.prefix, folder)
         flops = flops_of(arguments.prefix, folder, compilations["native"])
-        timing = timing_library(folder.parent)
-        seconds, peak = measure(folder, arguments.turns, timing)
-        weight_bytes = compilations["default"].report["weight_bytes"]
-        reading = timing.seconds_to_read(ctypes.c_size_t(weight_bytes))
+        seconds, peak = measure(folder, arguments.turns, timing_library(folder.parent))
+        # In another process, since a compiler that this one starts inherits its peak of memory.
+        with ProcessPoolExecutor(1) as pool:
+            weight_bytes = compilations["default"].report["weight_bytes"]
+            reading = pool.submit(seconds_to_read, folder.parent, weight_bytes).result()
         record = folder / "tfcompile_1/seconds"
         tfcompile_seconds = float(record.read_text()) if record.exists() else None
         origin = origin_of(folder)

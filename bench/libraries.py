@@ -14,8 +14,13 @@ def build_timing_library(folder: Path) -> None:
 def timing_library(folder: Path) -> ctypes.CDLL:
     library = ctypes.CDLL(str(folder / "timing.so"))
     library.seconds_for_calls.restype = library.peak_flops.restype = ctypes.c_double
-    library.seconds_to_read.restype = ctypes.c_double
     return library
+
+
+def seconds_to_read(folder: Path, size: int) -> float:
+    function = timing_library(folder).seconds_to_read
+    function.restype = ctypes.c_double
+    return float(function(ctypes.c_size_t(size)))
 
 
 def link_model(prefix: Path, folder: Path, build: str) -> Path:

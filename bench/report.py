@@ -10,6 +10,7 @@ from runtimes import KILN, KILN_BF16, KILN_NATIVE, KILN_PROFILED, KILN_TWIN, OPE
 # It shows the share of the peak. It is not a model, so it stays out of the means and the chart.
 REFERENCE_PRODUCT = "product_512"
 AT_THE_LIMIT = 0.9  # Of the arithmetic or the bandwidth, beyond which no runtime can lead by much.
+LEAST_READING_SECONDS = 1e-4
 RUNTIMES_OF = {
     "TensorFlow": [KILN, *PEERS],
     "PyTorch": [KILN, "OpenVINO", "ONNX Runtime"],
@@ -43,11 +44,12 @@ class Result:
         return self.origin in ("TensorFlow", "PyTorch")
 
     def is_at_a_limit(self) -> bool:
-        """A model that passes the peak saves multiplications, so that is no limit for it."""
+        """A model that passes the peak saves multiplications, so that is no limit for it. Weights
+        that are read too quickly to time show no bandwidth."""
         seconds = self.seconds[KILN, 1]
         return (
             AT_THE_LIMIT <= self.flops / self.peak / seconds <= 1
-            or self.seconds_to_read_weights / seconds >= AT_THE_LIMIT
+            or self.seconds_to_read_weights >= max(AT_THE_LIMIT * seconds, LEAST_READING_SECONDS)
         )
 
     def bf16_lead(self) -> float | None:
@@ -125,7 +127,7 @@ def describe_build(result: Result) -> list[str]:
     report = result.compilations["default"].report
     return [
         result.model,
-        f"{result.flops / native / result.peak:.0%}" if result.flops else "",
+        f"{result.flops / native / result.peak:.0%}" if result.flops and result.is_float else "",
         f"{result.seconds[KILN, 1] / native:.3f}",
         f"{result.seconds[KILN_PROFILED, 1] / native:.3f}",
         f"{twin / result.seconds[KILN, 1]:.3f}" if twin else "",
