@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 #define KILN_ABI_VERSION 2
+// What a model for a GPU has in its place. It covers cuda/program.h too.
+#define KILN_GPU_ABI_VERSION 3
 
 // Does the tiles [begin, end) of one kernel.
 typedef void KilnTask(void *closure, size_t begin, size_t end);

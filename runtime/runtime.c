@@ -78,8 +78,13 @@ static size_t counter_bytes(const KilnModel *model) {
   return padded(model->functions->profile_counter_count * sizeof(int64_t));
 }
 
+static bool has_known_abi(const KilnModel *model) {
+  if (model->abi_version == KILN_GPU_ABI_VERSION) return model->device != NULL;
+  return model->abi_version == KILN_ABI_VERSION && model->device == NULL;
+}
+
 size_t kiln_memory_bytes(const KilnModel *model, const KilnOptions *options) {
-  if (model->abi_version != KILN_ABI_VERSION) return 0;
+  if (!has_known_abi(model)) return 0;
   size_t bytes = KILN_ALIGNMENT + table_bytes(model) + counter_bytes(model) +
                  padded(model->functions->arena_bytes);
   for (size_t i = first_own_buffer(model, options); i < buffer_count(model); i++) {
@@ -118,7 +123,7 @@ static void lay_out(KilnInstance *instance, char *memory, size_t first_own) {
 
 KilnStatus kiln_init(KilnInstance *instance, const KilnModel *model, const KilnOptions *options) {
   *instance = (KilnInstance){0};
-  if (model->abi_version != KILN_ABI_VERSION) return KILN_ABI_MISMATCH;
+  if (!has_known_abi(model)) return KILN_ABI_MISMATCH;
   size_t bytes = kiln_memory_bytes(model, options);
   void *memory = options ? options->memory : NULL;
   if (memory && options->memory_bytes < bytes) return KILN_MEMORY_TOO_SMALL;

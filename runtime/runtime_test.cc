@@ -90,6 +90,9 @@ TEST_F(RuntimeTest, AFailedInstanceDoesNotRun) {
   KilnModel newer = kModel;
   newer.abi_version++;
   EXPECT_EQ(kiln_init(&instance_, &newer, nullptr), KILN_ABI_MISMATCH);
+  KilnModel older_gpu = kModel;
+  older_gpu.device = reinterpret_cast<decltype(kModel.device)>(&kFunction);
+  EXPECT_EQ(kiln_init(&instance_, &older_gpu, nullptr), KILN_ABI_MISMATCH);
   EXPECT_EQ(kiln_run(&instance_), KILN_NOT_INITIALIZED);
 }
 

@@ -116,7 +116,7 @@ void descriptor_add_model(LLVMModuleRef module, const HloProgram *program,
                 describe_function(module, program->functions.at[i], &entries[i], feeds[i], arena));
   }
   LLVMValueRef fields[] = {
-      size_constant(module, KILN_ABI_VERSION),
+      size_constant(module, entries->device != NULL ? KILN_GPU_ABI_VERSION : KILN_ABI_VERSION),
       pointer_to_array(module, functions.at, functions.count),
       size_constant(module, functions.count),
       pointer_to_array(module, variables_and_state.at, variables_and_state.count),

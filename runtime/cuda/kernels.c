@@ -86,7 +86,7 @@ bool kiln_kernel_run(KilnGpu *gpu, const KilnThunk *thunk) {
   }
   KilnHandle kernel = gpu->kernels[launch->kernel];
   const unsigned blocks = (unsigned)launch->blocks;
-  const unsigned threads = launch->threads ? (unsigned)launch->threads : KILN_CUDA_BLOCK_THREADS;
+  const unsigned threads = (unsigned)launch->threads;
   const bool overlaps = gpu->overlaps_kernels && gpu->follows_kernel;
   gpu->follows_kernel = true;
   if (!overlaps) {

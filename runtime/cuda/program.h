@@ -1,4 +1,4 @@
-// What an object for a GPU holds: PTX, weights and a table of thunks. KILN_ABI_VERSION covers it.
+// What an object for a GPU holds: PTX, weights and thunks. KILN_GPU_ABI_VERSION covers it.
 // Both sides are 64-bit and little-endian, so the compiler writes the tables as they are in memory.
 #ifndef KILN_RUNTIME_CUDA_PROGRAM_H_
 #define KILN_RUNTIME_CUDA_PROGRAM_H_
@@ -38,7 +38,7 @@ typedef enum KilnThunkKind {
 typedef struct KilnLaunch {
   int64_t kernel, blocks;
   int64_t argument;  // The parameter after the buffers.
-  int64_t threads;   // Of a block. Objects of 0.1.0 have 0, for KILN_CUDA_BLOCK_THREADS.
+  int64_t threads;   // Of a block.
 } KilnLaunch;
 
 // Of a batch of matrices, in elements.
