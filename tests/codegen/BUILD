@@ -18,6 +18,7 @@ googletest(
         ],
         exclude = ["random_program.*"],
     ),
+    shard_count = 4,
     deps = [
         ":random_program",
         "//compiler/codegen:loader",
