@@ -68,8 +68,7 @@ const Device *level_device(int level) { return &LEVELS[level].device; }
 void level_apply(int level, Value function) {
   LLVMAddTargetDependentFunctionAttr(function, "target-features", LEVELS[level].features);
   LLVMAddTargetDependentFunctionAttr(
-      function, "tune-cpu",
-      level_device(level)->cpu.vector_bytes == 32 ? "x86-64-v3" : "znver4");
+      function, "tune-cpu", level_device(level)->cpu.vector_bytes == 32 ? "x86-64-v3" : "znver4");
 }
 
 static Value word(const Ir *ir, uint32_t value) {
