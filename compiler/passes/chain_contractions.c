@@ -8,6 +8,7 @@
 #include "compiler/hlo/cost.h"
 #include "compiler/hlo/view.h"
 #include "compiler/passes/passes.h"
+#include "compiler/passes/patterns.h"
 #include "compiler/support/integer.h"
 
 // What is known of one instruction.
@@ -146,7 +147,8 @@ static void replace_last_stage(HloComputation *computation, const Node *first) {
       .position = position};
 }
 
-static bool chain_computation(HloComputation *computation, const Device *device) {
+static bool chain_computation(HloComputation *computation, const void *context) {
+  const Device *device = context;
   Arena *arena = arena_create();
   const HloVector instructions = computation->instructions;
   const HloVector *users = hlo_computation_users(computation, arena);
@@ -179,17 +181,5 @@ static bool chain_computation(HloComputation *computation, const Device *device)
 bool chain_contractions(HloModule *module, const Device *device, Diagnostics *diagnostics) {
   (void)diagnostics;
   if (device_is_microcontroller(device)) return false;  // It has no cache, and a small stack.
-  HloComputationVector pending = {0};
-  VECTOR_PUSH(module->arena, &pending, module->entry);
-  bool changed = false;
-  while (pending.count > 0) {
-    HloComputation *computation = pending.at[--pending.count];
-    changed |= chain_computation(computation, device);
-    for (int i = 0; i < computation->instructions.count; ++i) {
-      const Hlo *x = computation->instructions.at[i];
-      for (int k = 0; hlo_is_control_flow(x) && k < x->callee_count; ++k)
-        VECTOR_PUSH(module->arena, &pending, x->callees[k]);
-    }
-  }
-  return changed;
+  return change_entry_and_control_flow(module, chain_computation, device);
 }

@@ -11,6 +11,7 @@
 #include "compiler/hlo/updates.h"
 #include "compiler/hlo/view.h"
 #include "compiler/passes/passes.h"
+#include "compiler/passes/patterns.h"
 
 enum {
   // These bound the size of a kernel, and the depth of its emitter's recursion.
@@ -349,7 +350,8 @@ static Hlo build_fusion(Fuser *f, const Hlo *root, HloVector members) {
                .position = root->position};
 }
 
-static bool fuse_computation(HloComputation *computation, const Device *device) {
+static bool fuse_computation(HloComputation *computation, const void *context) {
+  const Device *device = context;
   const HloVector instructions = computation->instructions;
   Fuser f = {.arena = arena_create(),
              .device = device,
@@ -382,17 +384,5 @@ static bool fuse_computation(HloComputation *computation, const Device *device) 
 
 bool fuse_instructions(HloModule *module, const Device *device, Diagnostics *diagnostics) {
   (void)diagnostics;
-  HloComputationVector pending = {0};
-  VECTOR_PUSH(module->arena, &pending, module->entry);
-  bool changed = false;
-  while (pending.count > 0) {
-    HloComputation *computation = pending.at[--pending.count];
-    changed |= fuse_computation(computation, device);
-    for (int i = 0; i < computation->instructions.count; ++i) {
-      const Hlo *x = computation->instructions.at[i];
-      if (x->opcode != HLO_WHILE && x->opcode != HLO_CONDITIONAL) continue;
-      for (int k = 0; k < x->callee_count; ++k) VECTOR_PUSH(module->arena, &pending, x->callees[k]);
-    }
-  }
-  return changed;
+  return change_entry_and_control_flow(module, fuse_computation, device);
 }

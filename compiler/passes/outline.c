@@ -5,6 +5,7 @@
 #include "compiler/hlo/library_call.h"
 #include "compiler/hlo/updates.h"
 #include "compiler/hlo/view.h"
+#include "compiler/passes/patterns.h"
 
 enum { MOST_PRODUCERS = 64 };
 
@@ -151,30 +152,28 @@ static bool is_in_epilogue(const Outliner *o, const Hlo *x) {
   return false;
 }
 
-bool outline_in_module(HloModule *module, const Device *device, bool (*visit)(const Outliner *)) {
-  HloComputationVector pending = {0};
-  VECTOR_PUSH(module->arena, &pending, module->entry);
-  bool changed = false;
-  while (pending.count > 0) {
-    HloComputation *computation = pending.at[--pending.count];
-    Arena *arena = arena_create();
-    const Outliner o = {arena,
-                        device,
-                        computation,
-                        hlo_computation_users(computation, arena),
-                        hlo_find_updaters(computation, arena),
-                        ARENA_ARRAY(arena, bool, computation->instructions.count)};
-    for (int i = 0; i < computation->instructions.count; ++i) {
-      const Hlo *x = computation->instructions.at[i];
-      o.is_in_epilogue[i] = is_in_epilogue(&o, x);
-      for (int k = 0; hlo_is_control_flow(x) && k < x->callee_count; ++k)
-        VECTOR_PUSH(module->arena, &pending, x->callees[k]);
-    }
-    if (visit(&o)) {
-      changed = true;
-      hlo_computation_sweep(computation);
-    }
-    arena_destroy(arena);
-  }
+typedef struct Visitor {
+  const Device *device;
+  bool (*visit)(const Outliner *);
+} Visitor;
+
+static bool outline_in_computation(HloComputation *computation, const void *context) {
+  const Visitor *visitor = context;
+  Arena *arena = arena_create();
+  const Outliner o = {arena,
+                      visitor->device,
+                      computation,
+                      hlo_computation_users(computation, arena),
+                      hlo_find_updaters(computation, arena),
+                      ARENA_ARRAY(arena, bool, computation->instructions.count)};
+  for (int i = 0; i < computation->instructions.count; ++i)
+    o.is_in_epilogue[i] = is_in_epilogue(&o, computation->instructions.at[i]);
+  const bool changed = visitor->visit(&o);
+  if (changed) hlo_computation_sweep(computation);
+  arena_destroy(arena);
   return changed;
+}
+
+bool outline_in_module(HloModule *module, const Device *device, bool (*visit)(const Outliner *)) {
+  return change_entry_and_control_flow(module, outline_in_computation, &(Visitor){device, visit});
 }

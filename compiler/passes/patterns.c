@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "compiler/hlo/view.h"
+
 bool dims_all_equal(Dims dims, int64_t value) {
   return dims_equal(dims, dims_filled(dims.count, value));
 }
@@ -121,4 +123,21 @@ Hlo *forward_tuple_element(HloRewriter *rewriter, Hlo *x) {
   (void)rewriter;
   if (x->opcode != HLO_GET_TUPLE_ELEMENT || x->operands[0]->opcode != HLO_TUPLE_OP) return NULL;
   return x->operands[0]->operands[x->attributes.number];
+}
+
+bool change_entry_and_control_flow(HloModule *module, ComputationChange *change,
+                                   const void *context) {
+  HloComputationVector pending = {0};
+  VECTOR_PUSH(module->arena, &pending, module->entry);
+  bool changed = false;
+  while (pending.count > 0) {
+    HloComputation *computation = pending.at[--pending.count];
+    changed |= change(computation, context);
+    for (int i = 0; i < computation->instructions.count; ++i) {
+      const Hlo *x = computation->instructions.at[i];
+      for (int k = 0; hlo_is_control_flow(x) && k < x->callee_count; ++k)
+        VECTOR_PUSH(module->arena, &pending, x->callees[k]);
+    }
+  }
+  return changed;
 }

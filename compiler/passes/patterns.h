@@ -40,4 +40,10 @@ Hlo *apply_to_arrays(HloBuilder *b, const HloComputation *computation, Hlo *cons
 // Replaces get-tuple-element of a tuple instruction. Every rule that returns tuples starts with it.
 HloRule forward_tuple_element;
 
+// Changes the entry, and then the callees of the control flow that is left in it, and so on.
+// Returns whether any call did change its computation.
+typedef bool ComputationChange(HloComputation *computation, const void *context);
+bool change_entry_and_control_flow(HloModule *module, ComputationChange *change,
+                                   const void *context);
+
 #endif
