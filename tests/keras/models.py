@@ -197,6 +197,47 @@ def training(rng: np.random.Generator) -> Example:
     return saved_function(train, [model, optimizer], steps)
 
 
+def detector(rng: np.random.Generator) -> Example:
+    """A single-shot head with an anchor at each cell. Few of its scores pass the threshold."""
+    side, classes = 12, 7
+    stack = [
+        layers.Conv2D(16, 3, 2, "same", activation="relu"),
+        layers.Conv2D(4 + classes, 3, 1, "same"),
+    ]
+    network = keras.Sequential([keras.Input((2 * side, 2 * side, 3)), *stack])
+    perturb_vectors(network, rng)
+    cells = (np.indices((side, side)).reshape(2, -1).T.astype(np.float32) + 0.5) / side
+
+    def detect(images: tf.Tensor) -> dict[str, tf.Tensor]:
+        head = tf.reshape(network(images), (2, side * side, 4 + classes))
+        centres, reaches = cells + 0.1 * head[..., :2], 0.2 * tf.exp(0.3 * head[..., 2:4])
+        boxes = tf.concat([centres - reaches, centres + reaches], -1)[:, :, None]
+        scores = tf.sigmoid(4 * head[..., 4:] - 3)
+        found = tf.image.combined_non_max_suppression(boxes, scores, 8, 50, 0.3, 0.5)
+        return dict(zip(("boxes", "scores", "classes", "count"), found, strict=True))
+
+    steps = [{"images": gain * normal(rng, 2, 2 * side, 2 * side, 3)} for gain in (1, 2)]
+    return saved_function(detect, [network], steps)
+
+
+def keywords(rng: np.random.Generator) -> Example:
+    """From a second of sound to the logits of twelve words."""
+    stack = [layers.Conv2D(16, (10, 4), 2, activation="relu"), layers.Flatten(), layers.Dense(12)]
+    network = keras.Sequential([keras.Input((49, 10, 1)), *stack])
+    perturb_vectors(network, rng)
+
+    def spot(waveform: tf.Tensor) -> dict[str, tf.Tensor]:
+        power = tf.raw_ops.AudioSpectrogram(
+            input=waveform, window_size=640, stride=320, magnitude_squared=True
+        )
+        features = tf.raw_ops.Mfcc(spectrogram=power, sample_rate=16000, dct_coefficient_count=10)
+        return {"features": features, "logits": network(features[..., None])}
+
+    chirp = np.sin(np.linspace(20, 120, 16000) ** 2).astype(np.float32)[:, None]
+    steps = [{"waveform": gain * chirp + 0.01 * normal(rng, 16000, 1)} for gain in (0, 0.5)]
+    return saved_function(spot, [network], steps)
+
+
 MODELS = {
     model.__name__: model
     for model in (
@@ -207,6 +248,8 @@ MODELS = {
         policy,
         stateful_gru,
         training,
+        detector,
+        keywords,
         mobilenet_v3,
         efficientnet,
         convnext,

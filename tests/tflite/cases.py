@@ -124,6 +124,7 @@ class Node:
     options: str
     fields: dict[str, Any]
     intermediates: Sequence[Tensor]
+    custom_options: bytes | None
 
 
 def as_tensor(value: Any) -> Tensor | None:
@@ -139,12 +140,14 @@ def node(
     to: Tensor | list[Tensor] | None = None,
     options: str = "",
     intermediates: Sequence[Tensor] = (),
+    custom_options: bytes | None = None,
     **fields: Any,
 ) -> Node:
     tensors = [as_tensor(value) for value in inputs]
     if to is None:
         to = like(tensors[0] or out())
-    return Node(name, tensors, to if isinstance(to, list) else [to], options, fields, intermediates)
+    outputs = to if isinstance(to, list) else [to]
+    return Node(name, tensors, outputs, options, fields, intermediates, custom_options)
 
 
 @dataclasses.dataclass
@@ -206,6 +209,8 @@ def stored_tensor(tensor: Tensor, name: str, model: Any) -> Any:
 
 def stored_node(source: Node, number: Callable[[Tensor | None], int], model: Any) -> Any:
     builtin = getattr(schema.BuiltinOperator, source.name, schema.BuiltinOperator.CUSTOM)
+    if source.custom_options is not None:
+        builtin = schema.BuiltinOperator.CUSTOM
     code = filled(
         schema.OperatorCodeT(), builtinCode=builtin, deprecatedBuiltinCode=min(builtin, 127)
     )
@@ -217,6 +222,8 @@ def stored_node(source: Node, number: Callable[[Tensor | None], int], model: Any
     stored.inputs = [number(tensor) for tensor in source.inputs]
     stored.outputs = [number(tensor) for tensor in source.outputs]
     stored.intermediates = [number(tensor) for tensor in source.intermediates] or None
+    if source.custom_options:
+        stored.customOptions = np.frombuffer(source.custom_options, np.uint8)
     if source.options:
         kind = f"{source.options}Options"
         options = filled(getattr(schema, f"{kind}T")(), **source.fields)

@@ -81,6 +81,20 @@ def spectrogram() -> Model:
     return features.get_concrete_function(), None
 
 
+def keywords() -> Model:
+    """The converter leaves its features as custom ops."""
+    kernel = rng.normal(size=[9 * 13, 12]).astype(np.float32)
+
+    @tf.function(input_signature=[tf.TensorSpec([1600, 1])])
+    def spot(x: Any) -> Any:
+        power = tf.raw_ops.AudioSpectrogram(
+            input=x, window_size=320, stride=160, magnitude_squared=True
+        )
+        return tf.reshape(tf.raw_ops.Mfcc(spectrogram=power, sample_rate=16000), [1, -1]) @ kernel
+
+    return spot.get_concrete_function(), None
+
+
 def streaming() -> Model:
     """Keeps its last inputs in a variable, as wake-word models do."""
     owner = tf.Module()
@@ -113,6 +127,7 @@ MODELS: dict[str, tuple[Callable[[], Model], list[str]]] = {
     "encoder": (lambda: frozen([1, 9], encoder, "int32"), ["float", "dynamic", "int8"]),
     "recurrent": (lambda: frozen([1, 7, 16], recurrent), ["float", "float16", "dynamic"]),
     "spectrogram": (spectrogram, ["float"]),
+    "keywords": (keywords, ["float"]),
     "streaming": (streaming, ["float", "dynamic", "int8"]),
     "branching": (branching, ["float"]),
 }
@@ -128,6 +143,7 @@ def sample(shape: Any, dtype: Any) -> np.ndarray:
 def convert(model: Model, scheme: str) -> bytes:
     function, owner = model
     converter = tf.lite.TFLiteConverter.from_concrete_functions([function], owner)
+    converter.allow_custom_ops = True
     spec = function.inputs[0]
 
     def samples() -> Iterator[list[np.ndarray]]:

@@ -13,6 +13,7 @@ c_library(
     ],
     deps = [
         "//compiler/hlo",
+        "//compiler/import:constants",
         "//compiler/import/math",
         "//compiler/integer",
         "//compiler/support",

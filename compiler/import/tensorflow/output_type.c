@@ -33,6 +33,7 @@ static const Rule rules[] = {
      "ResizeBilinear "
      "ScaleAndTranslate SparseMatMul TensorArrayScatterV3 TensorArraySplitV3 TensorArrayWriteV3"},
     {"DT_FLOAT DT_INT32", "DecodeWav"},
+    {"DT_FLOAT DT_FLOAT DT_FLOAT DT_INT32", "CombinedNonMaxSuppression"},
     {"DT_INT32",
      "Bucketize DeviceIndex NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 "
      "NonMaxSuppressionV4 "
@@ -87,7 +88,7 @@ static const Rule rules[] = {
      "FusedBatchNormGradV2 FusedBatchNormGradV3 FusedBatchNormV2 FusedBatchNormV3 "
      "_FusedBatchNormEx"},
     {"Tcomplex|DT_COMPLEX64", "FFT FFT2D FFT3D IFFT IFFT2D IFFT3D RFFT RFFT2D RFFT3D"},
-    {"Tidx|DT_INT32", "Range"},
+    {"Tidx|DT_INT32", "Range UnravelIndex"},
     {"Tout", "EagerPyFunc PyFunc PyFuncStateless"},
     {"Tout|DT_COMPLEX64", "Complex"},
     {"Tout|DT_FLOAT", "Angle ComplexAbs Imag Real"},

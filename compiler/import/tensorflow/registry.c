@@ -23,6 +23,7 @@
   X(diagonal)         \
   X(reduce)           \
   X(gather)           \
+  X(coordinates)      \
   X(scatter)          \
   X(segment)          \
   X(sort)             \
@@ -47,6 +48,8 @@
   X(resize)           \
   X(color)            \
   X(boxes)            \
+  X(detection)        \
+  X(audio)            \
   X(linear_algebra)   \
   X(fft)
 

@@ -128,6 +128,14 @@ static void read_callees(Reader *r, TfliteOperator *node) {
   }
 }
 
+// In a model of more than 2 GiB they follow the FlatBuffer, as the weights do.
+static Bytes read_custom_options(FlatTable table) {
+  enum { CUSTOM_OPTIONS = 5, LARGE_OFFSET = 9, LARGE_SIZE };
+  const uint64_t offset = (uint64_t)flat_int(table, LARGE_OFFSET, 8, 0);
+  if (offset <= 1) return flat_bytes(table, CUSTOM_OPTIONS);
+  return flat_range(table.buffer, offset, (uint64_t)flat_int(table, LARGE_SIZE, 8, 0));
+}
+
 static TfliteOperator read_operator(Reader *r, FlatTable table, int tensor_count) {
   enum { OPCODE_INDEX, INPUTS, OUTPUTS, OPTIONS_TYPE, OPTIONS, INTERMEDIATES = 8 };
   enum { SECOND_OPTIONS_TYPE = 11, SECOND_OPTIONS };
@@ -140,6 +148,7 @@ static TfliteOperator read_operator(Reader *r, FlatTable table, int tensor_count
   const int second = (uint8_t)flat_int(table, SECOND_OPTIONS_TYPE, 1, 0);
   node.options_kind = (TfliteOptionsKind)(second ? TFLITE_SECOND_OPTIONS + second : first);
   node.options = flat_table(table, second ? SECOND_OPTIONS : OPTIONS);
+  if (node.is_custom) node.custom_options = read_custom_options(table);
   read_callees(r, &node);
   return node;
 }

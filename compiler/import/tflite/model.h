@@ -31,6 +31,7 @@ typedef struct TfliteOperator {
   TfliteIndices callees;                         // Among the subgraphs, in the options' order.
   TfliteOptionsKind options_kind;
   FlatTable options;
+  Bytes custom_options;
 } TfliteOperator;
 
 typedef struct TfliteSubgraph {

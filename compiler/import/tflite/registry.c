@@ -15,13 +15,23 @@ static const TfliteFamily *const FAMILIES[] = {
     &tflite_stablehlo_family,
 };
 
+// A custom op may have any name, even a builtin's, so the two kinds are kept apart.
+extern const TfliteFamily tflite_audio_family, tflite_detection_family;
+
+static const TfliteFamily *const CUSTOM_FAMILIES[] = {&tflite_audio_family,
+                                                      &tflite_detection_family};
+
 const TfliteFamily *tflite_family(int index) {
-  return index < COUNT_OF(FAMILIES) ? FAMILIES[index] : NULL;
+  if (index < COUNT_OF(FAMILIES)) return FAMILIES[index];
+  index -= COUNT_OF(FAMILIES);
+  return index < COUNT_OF(CUSTOM_FAMILIES) ? CUSTOM_FAMILIES[index] : NULL;
 }
 
 const TfliteLowering *tflite_find_lowering(const TfliteOperator *node) {
-  for (int f = 0; f < COUNT_OF(FAMILIES) && !node->is_custom; f++) {
-    const TfliteFamily *family = FAMILIES[f];
+  const TfliteFamily *const *families = node->is_custom ? CUSTOM_FAMILIES : FAMILIES;
+  const int family_count = node->is_custom ? COUNT_OF(CUSTOM_FAMILIES) : COUNT_OF(FAMILIES);
+  for (int f = 0; f < family_count; f++) {
+    const TfliteFamily *family = families[f];
     for (int i = 0; i < family->count; i++) {
       if (strcmp(family->lowerings[i].name, node->name) == 0) return &family->lowerings[i];
     }

@@ -186,9 +186,7 @@ def data_after_the_model(missing: int = 0) -> Case:
 
 
 def unsupported() -> Case:
-    nodes = [
-        node(name, floats(3)) for name in ("UNIQUE", "TFLite_Detection_PostProcess", "FlexErf")
-    ]
+    nodes = [node(name, floats(3)) for name in ("UNIQUE", "MaxUnpooling2D", "FlexErf")]
     return model("unsupported", graph(*nodes))
 
 
@@ -229,7 +227,7 @@ CASES = [
     unsupported().refused(
         "3 unsupported ops (`kiln ops --format=tflite` lists the supported ones):\n"
         "  FlexErf: a TensorFlow op; compile the SavedModel that the model was converted from\n"
-        "  TFLite_Detection_PostProcess: a custom op, whose code is not in the file\n"
+        "  MaxUnpooling2D: a custom op, whose code is not in the file\n"
         "  UNIQUE"
     ),
     wrongly_stored(shape=[5]).refused("has 16 bytes of data, but float32[5] takes 20"),
