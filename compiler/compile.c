@@ -141,11 +141,35 @@ static bool link_function(Compilation *c, HloFunction *function) {
          report_error(c->diagnostics, "%s: %s", model_interface_path(&c->options->model), fault);
 }
 
+// Kernels on a GPU still hide spare elements, but nothing carries sizes to it or back.
+static bool fit_sizes_to_gpu(const Compilation *c, HloFunction *function) {
+  if (!c->gpu || !function->has_sizes) return true;
+  const char *path = model_interface_path(&c->options->model);
+  if (function->given_sizes.count > 0) {
+    return report_error(
+        c->diagnostics,
+        "%s: --device=cuda takes no input whose size varies; give '%s' a fixed size", path,
+        function->given_sizes.at[0].name);
+  }
+  if (function->checks_sizes) {
+    return report_error(c->diagnostics,
+                        "%s: sizes that depend on data could make a run fail, which only "
+                        "--device=cpu can report",
+                        path);
+  }
+  report_warning(c->diagnostics,
+                 "%s: with --device=cuda a result whose size depends on data ends in zeros, and "
+                 "its real size is not reported",
+                 path);
+  hlo_function_drop_sizes(function);
+  return true;
+}
+
 static bool import(Compilation *c) {
   const ModelOptions *model = &c->options->model;
   HloFunction *function = ARENA_NEW(c->arena, HloFunction);
   if (!model_import(c->arena, model, function, &c->metadata.unsupported_ops, c->diagnostics) ||
-      !link_function(c, function)) {
+      !fit_sizes_to_gpu(c, function) || !link_function(c, function)) {
     return false;
   }
   c->metadata.imported_instructions = hlo_instruction_count(function->module);

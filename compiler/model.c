@@ -38,13 +38,10 @@ static bool import_graph_def(const Import *i) {
                         "inspect --out_config` writes one to start from",
                         options->graph);
   }
-  FreezeFiles files = {options->graph, options->config, options->saved_model.checkpoint_path,
-                       options->freeze_saver};
-  if (files.checkpoint) {
-    return freeze_and_import(i->arena, &files, i->imported, i->unsupported_ops, i->diagnostics);
-  }
-  return tf_import_files(i->arena, options->graph, options->config, i->imported, i->unsupported_ops,
-                         i->diagnostics);
+  const SavedModelOptions *given = &options->saved_model;
+  const FreezeFiles files = {options->graph,        options->config,     given->checkpoint_path,
+                             options->freeze_saver, given->input_shapes, given->bounds};
+  return freeze_and_import(i->arena, &files, i->imported, i->unsupported_ops, i->diagnostics);
 }
 
 static bool import_stablehlo_text(const Import *i) {
@@ -68,15 +65,20 @@ static bool import_hlo_text(const Import *i) {
 
 static bool import_onnx(const Import *i) {
   const ModelOptions *given = i->options;
-  const OnnxOptions options = {given->saved_model.batch_size, given->saved_model.input_shapes,
-                               given->dims, given->input_values, given->outputs};
+  const OnnxOptions options = {given->saved_model.batch_size,
+                               given->saved_model.input_shapes,
+                               given->dims,
+                               given->input_values,
+                               given->outputs,
+                               given->saved_model.bounds};
   return onnx_import_file(i->arena, given->graph, &options, i->imported, i->unsupported_ops,
                           i->diagnostics);
 }
 
 static bool import_tflite(const Import *i) {
   const SavedModelOptions *given = &i->options->saved_model;
-  const TfliteOptions options = {given->signature_def_key, given->batch_size, given->input_shapes};
+  const TfliteOptions options = {given->signature_def_key, given->batch_size, given->input_shapes,
+                                 given->bounds};
   return tflite_import_file(i->arena, i->options->graph, &options, i->imported, i->unsupported_ops,
                             i->diagnostics);
 }
@@ -112,6 +114,12 @@ bool model_is_tflite(const ModelOptions *options) {
 
 bool model_check_options(const ModelOptions *options, Diagnostics *diagnostics) {
   const SavedModelOptions *saved = &options->saved_model;
+  for (int i = 0; i < saved->bounds.count; i++) {
+    if (sized_parse_bound(diagnostics->arena, saved->bounds.at[i], NULL, &(int64_t){0})) continue;
+    return report_error(diagnostics,
+                        "--bound=%s: expected a tensor and its greatest size, as in boxes:100",
+                        saved->bounds.at[i]);
+  }
   const bool is_onnx = options->graph && importer_of(options->graph)->import == import_onnx;
   if ((options->graph || saved->directory) && !is_onnx &&
       (options->dims.count > 0 || options->input_values.count > 0 || options->outputs)) {
@@ -135,12 +143,16 @@ bool model_check_options(const ModelOptions *options, Diagnostics *diagnostics) 
                         "SavedModel; a TFLite model takes only --signature_def_key",
                         graph);
   }
-  if (!is_onnx && !is_tflite &&
-      (saved->input_shapes.count > 0 || (saved->batch_size && !config_is_guessed))) {
-    return report_error(
-        diagnostics,
-        "%s: --batch_size and --input_shape are for a SavedModel, or an ONNX or TFLite model",
-        graph);
+  if (!is_onnx && !is_tflite && saved->batch_size && !config_is_guessed) {
+    return report_error(diagnostics,
+                        "%s: --batch_size is for a SavedModel, or an ONNX or TFLite model", graph);
+  }
+  if (!is_onnx && !is_tflite && !options->config &&
+      saved->input_shapes.count + saved->bounds.count > 0) {
+    return report_error(diagnostics,
+                        "%s: --input_shape and --bound are for a SavedModel, a graph with a "
+                        "config, or an ONNX or TFLite model",
+                        graph);
   }
   if (saved->checkpoint_path && !model_is_graph_def(options)) {
     return report_error(diagnostics, "%s: it has no variables for --checkpoint_path", graph);

@@ -8,6 +8,8 @@
 #define KILN_ABI_VERSION 2
 // What a model for a GPU has in its place. It covers cuda/program.h too.
 #define KILN_GPU_ABI_VERSION 3
+// What a model whose sizes vary has. It is a KilnSizedModel.
+#define KILN_SIZED_ABI_VERSION 4
 
 // Does the tiles [begin, end) of one kernel.
 typedef void KilnTask(void *closure, size_t begin, size_t end);
@@ -85,6 +87,32 @@ typedef struct KilnModel {
   size_t state_count;
   const struct KilnDevice *device;  // What runs it, or null for the CPU.
 } KilnModel;
+
+// The last of a sized model's state is an array of int32_t, whose places are called slots. Slot 0
+// says why the latest run failed, or is 0. Then come the sizes that the caller gives, and then
+// those of the results.
+enum { KILN_FIRST_GIVEN_SIZE = 1 };
+// The greater wins: a size that was cut to its bound may not fit afterwards.
+typedef enum KilnSizeFault { KILN_SIZES_DO_NOT_FIT = 1, KILN_SIZE_IS_PAST_BOUND = 2 } KilnSizeFault;
+
+// It starts at its bound.
+typedef struct KilnGivenSize {
+  const char *name;
+  size_t bound;
+} KilnGivenSize;
+
+typedef struct KilnSizes {
+  const KilnGivenSize *given;
+  size_t given_count;
+  // For each feed and result: null if no dimension varies, and otherwise each one's slot, or 0.
+  const size_t *const *feed_slots;
+  const size_t *const *result_slots;
+} KilnSizes;
+
+typedef struct KilnSizedModel {
+  KilnModel model;
+  const KilnSizes *sizes;  // For each function.
+} KilnSizedModel;
 
 // A serialised proto in the metadata object.
 typedef struct KilnBytes {

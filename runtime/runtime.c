@@ -31,6 +31,12 @@ const char *kiln_status_message(KilnStatus status) {
       return "the compiled code could not run";
     case KILN_DEVICE_ERROR:
       return "the device failed";
+    case KILN_BOUND_EXCEEDED:
+      return "a size is past the bound that the model was compiled for";
+    case KILN_SIZE_MISMATCH:
+      return "the sizes of an op's operands do not fit it";
+    case KILN_NO_SUCH_SIZE:
+      return "the model takes no such size";
   }
   return "unknown status";
 }
@@ -78,9 +84,19 @@ static size_t counter_bytes(const KilnModel *model) {
   return padded(model->functions->profile_counter_count * sizeof(int64_t));
 }
 
+// Null if all are fixed.
+static const KilnSizes *sizes_of(const KilnModel *model) {
+  const bool is_sized = model && model->abi_version == KILN_SIZED_ABI_VERSION;
+  return is_sized ? ((const KilnSizedModel *)model)->sizes : NULL;
+}
+
+static int32_t *size_slots(const KilnInstance *instance) {
+  return instance->buffers[results_begin(instance->model) - 1];
+}
+
 static bool has_known_abi(const KilnModel *model) {
   if (model->abi_version == KILN_GPU_ABI_VERSION) return model->device != NULL;
-  return model->abi_version == KILN_ABI_VERSION && model->device == NULL;
+  return (model->abi_version == KILN_ABI_VERSION || sizes_of(model)) && model->device == NULL;
 }
 
 size_t kiln_memory_bytes(const KilnModel *model, const KilnOptions *options) {
@@ -134,13 +150,29 @@ KilnStatus kiln_init(KilnInstance *instance, const KilnModel *model, const KilnO
   return !model->device || model->device->open(instance) ? KILN_OK : KILN_DEVICE_ERROR;
 }
 
+static KilnStatus run_entry(KilnInstance *instance) {
+  return instance->model->functions->entry(&instance->call) == 0 ? KILN_OK : KILN_RUN_FAILED;
+}
+
+static KilnStatus run_with_sizes(KilnInstance *instance, const KilnSizes *sizes) {
+  const int32_t *slots = size_slots(instance);
+  for (size_t i = 0; i < sizes->given_count; i++) {
+    if ((size_t)slots[KILN_FIRST_GIVEN_SIZE + i] > sizes->given[i].bound)
+      return KILN_BOUND_EXCEEDED;
+  }
+  const KilnStatus status = run_entry(instance);
+  if (status != KILN_OK || slots[0] == 0) return status;
+  return slots[0] == KILN_SIZE_IS_PAST_BOUND ? KILN_BOUND_EXCEEDED : KILN_SIZE_MISMATCH;
+}
+
 KilnStatus kiln_run(KilnInstance *instance) {
   if (!instance->model) return KILN_NOT_INITIALIZED;
   if (instance->bad_buffers > 0) return KILN_BAD_BUFFER;
   if (instance->model->device) {
     return instance->device && instance->model->device->run(instance) ? KILN_OK : KILN_DEVICE_ERROR;
   }
-  return instance->model->functions->entry(&instance->call) == 0 ? KILN_OK : KILN_RUN_FAILED;
+  const KilnSizes *sizes = sizes_of(instance->model);
+  return sizes ? run_with_sizes(instance, sizes) : run_entry(instance);
 }
 
 static bool owns(const KilnInstance *instance, const void *buffer) {
@@ -151,7 +183,8 @@ static bool owns(const KilnInstance *instance, const void *buffer) {
 void kiln_reset(KilnInstance *instance) {
   const KilnModel *model = instance->model;
   if (!model) return;
-  for (size_t i = variables_begin(model); i < results_begin(model); i++) {
+  const size_t end = results_begin(model) - (sizes_of(model) != NULL);
+  for (size_t i = variables_begin(model); i < end; i++) {
     void *buffer = instance->buffers[i];
     if (owns(instance, buffer)) fill_with_initial_value(buffer, tensor_of(model, i));
   }
@@ -232,6 +265,56 @@ KilnStatus kiln_set_arg_data(KilnInstance *instance, int index, const void *data
       instance->buffers[i] = (void *)data;
   }
   return bad ? KILN_BAD_BUFFER : KILN_OK;
+}
+
+static KilnStatus set_given_size(KilnInstance *instance, size_t number, size_t size) {
+  size_slots(instance)[KILN_FIRST_GIVEN_SIZE + number] =
+      size < INT32_MAX ? (int32_t)size : INT32_MAX;
+  return size > sizes_of(instance->model)->given[number].bound ? KILN_BOUND_EXCEEDED : KILN_OK;
+}
+
+KilnStatus kiln_set_size(KilnInstance *instance, const char *name, size_t size) {
+  const KilnSizes *sizes = sizes_of(instance->model);
+  for (size_t i = 0; sizes && i < sizes->given_count; i++) {
+    if (strcmp(sizes->given[i].name, name) == 0) return set_given_size(instance, i, size);
+  }
+  return KILN_NO_SUCH_SIZE;
+}
+
+static bool has_dimension(const KilnTensor *tensor, int dimension) {
+  return tensor && dimension >= 0 && (size_t)dimension < tensor->rank;
+}
+
+// 0 for a fixed dimension.
+static size_t arg_slot(const KilnInstance *instance, int index, int dimension) {
+  const KilnSizes *sizes = sizes_of(instance->model);
+  const size_t *slots = sizes && index < num_feeds(instance) ? sizes->feed_slots[index] : NULL;
+  return slots ? slots[dimension] : 0;
+}
+
+KilnStatus kiln_set_arg_dim(KilnInstance *instance, int index, int dimension, size_t size) {
+  const KilnTensor *tensor = kiln_arg(instance, index);
+  if (!tensor) return KILN_NO_SUCH_ARGUMENT;
+  if (!has_dimension(tensor, dimension)) return KILN_NO_SUCH_SIZE;
+  const size_t slot = arg_slot(instance, index, dimension);
+  if (slot > 0) return set_given_size(instance, slot - KILN_FIRST_GIVEN_SIZE, size);
+  return size == tensor->dims[dimension] ? KILN_OK : KILN_NO_SUCH_SIZE;
+}
+
+size_t kiln_arg_dim(const KilnInstance *instance, int index, int dimension) {
+  const KilnTensor *tensor = kiln_arg(instance, index);
+  if (!has_dimension(tensor, dimension)) return 0;
+  const size_t slot = arg_slot(instance, index, dimension);
+  return slot > 0 ? (size_t)size_slots(instance)[slot] : tensor->dims[dimension];
+}
+
+size_t kiln_result_dim(const KilnInstance *instance, int index, int dimension) {
+  const KilnTensor *tensor = kiln_result(instance, index);
+  if (!has_dimension(tensor, dimension)) return 0;
+  const KilnSizes *sizes = sizes_of(instance->model);
+  const size_t *slots = sizes ? sizes->result_slots[index] : NULL;
+  return slots && slots[dimension] > 0 ? (size_t)size_slots(instance)[slots[dimension]]
+                                       : tensor->dims[dimension];
 }
 
 void kiln_set_parallel_for(KilnInstance *instance, KilnParallelFor *parallel_for, void *pool) {

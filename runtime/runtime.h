@@ -19,7 +19,10 @@ typedef enum KilnStatus {
   KILN_NO_SUCH_ARGUMENT = 5,
   KILN_BAD_BUFFER = 6,
   KILN_RUN_FAILED = 7,
-  KILN_DEVICE_ERROR = 8
+  KILN_DEVICE_ERROR = 8,
+  KILN_BOUND_EXCEEDED = 9,
+  KILN_SIZE_MISMATCH = 10,
+  KILN_NO_SUCH_SIZE = 11
 } KilnStatus;
 
 const char *kiln_status_message(KilnStatus status);
@@ -65,7 +68,8 @@ KilnStatus kiln_init(KilnInstance *instance, const KilnModel *model, const KilnO
 KilnStatus kiln_run(KilnInstance *instance);
 // As kiln_status_message, but for KILN_DEVICE_ERROR it names the call that failed, and why.
 const char *kiln_error_message(const KilnInstance *instance, KilnStatus status);
-// Gives variables and state their initial values again. It writes to no buffer of the caller's.
+// Gives variables and state their initial values again. It writes to no buffer of the caller's,
+// and keeps the sizes.
 void kiln_reset(KilnInstance *instance);
 void kiln_destroy(KilnInstance *instance);
 
@@ -89,6 +93,17 @@ int kiln_find_result(const KilnInstance *instance, const char *name);
 // a buffer is null or not aligned to its elements, this and kiln_run return KILN_BAD_BUFFER.
 // A run writes to the buffer of a donated feed, which is also its result's.
 KilnStatus kiln_set_arg_data(KilnInstance *instance, int index, const void *data);
+
+// Sets a size that the model was compiled to take, for this run and later ones. Each starts at its
+// bound. While one is past it, this and kiln_run return KILN_BOUND_EXCEEDED. A buffer keeps the
+// layout of its bounds, and the elements past its sizes may hold anything.
+KilnStatus kiln_set_size(KilnInstance *instance, const char *name, size_t size);
+// The same, for the size that a feed has along a dimension. A fixed one takes only its own.
+KilnStatus kiln_set_arg_dim(KilnInstance *instance, int index, int dimension, size_t size);
+// A real size, where KilnTensor has the bound. A result's is that of the latest run, and zeros
+// follow its real elements. These return 0 for an index or a dimension that is out of range.
+size_t kiln_arg_dim(const KilnInstance *instance, int index, int dimension);
+size_t kiln_result_dim(const KilnInstance *instance, int index, int dimension);
 
 // Lets large kernels use the caller's threads. Null goes back to the calling thread alone.
 void kiln_set_parallel_for(KilnInstance *instance, KilnParallelFor *parallel_for, void *pool);

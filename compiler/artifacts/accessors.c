@@ -41,6 +41,7 @@ static void add_argument(Accessors *accessors, const HloArgument *argument, int 
   Accessor accessor = {.node = argument->node,
                        .index = index,
                        .shape = argument->shape,
+                       .size_slots = argument->size_slots,
                        .quantisation = argument->quantisation,
                        .is_written = argument->is_written || argument->is_donated};
   if (argument->kind == HLO_FEED) {
@@ -78,7 +79,8 @@ static const char *find_problem(const Accessors *accessors, const Accessor *acce
 
 bool accessors_collect(const HloFunction *function, const char *path, Arena *arena,
                        Accessors *accessors, Diagnostics *diagnostics) {
-  *accessors = (Accessors){.stems = {.arena = arena}, .result_count = function->results.count};
+  *accessors = (Accessors){
+      .stems = {.arena = arena}, .function = function, .result_count = function->results.count};
   for (int i = 0; i < function->arguments.count; i++) {
     add_argument(accessors, &function->arguments.at[i], i, arena);
   }
@@ -88,6 +90,7 @@ bool accessors_collect(const HloFunction *function, const char *path, Arena *are
                          .node = result->node,
                          .index = i,
                          .shape = result->shape,
+                         .size_slots = result->size_slots,
                          .quantisation = result->quantisation};
     add_numbered_and_named(accessors, accessor, "result", result->name, arena);
   }

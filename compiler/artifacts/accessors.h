@@ -14,6 +14,7 @@ typedef struct Accessor {
   const char *node;
   int index;  // Among the arguments, or among the results.
   HloShape shape;
+  Dims size_slots;  // Empty if no dimension varies.
   HloQuantisation quantisation;
   bool is_read_only;
   bool is_written;  // An argument that a run changes.
@@ -23,6 +24,7 @@ typedef struct Accessor {
 typedef struct Accessors {
   VECTOR(Accessor) list;
   Map stems;
+  const HloFunction *function;
   int feed_count;
   int variable_count;
   int result_count;

@@ -82,6 +82,24 @@ static void print_quantisation(Text *out, const char *prefix, const Accessors *a
   }
 }
 
+static void print_varying_shapes(Text *out, const Accessors *accessors) {
+  const char *comment =
+      "// These tensors' sizes vary up to those bounds: see kiln_set_size and kiln_result_dim.\n";
+  for (int i = 0; i < accessors->list.count; i++) {
+    const Accessor *accessor = &accessors->list.at[i];
+    if (accessor->is_alias || accessor->size_slots.count == 0) continue;
+    text_printf(out, "%s//   %s: %s\n", comment, accessor->stem,
+                hlo_bounded_shape_string(out->arena, &accessor->shape, accessor->size_slots));
+    comment = "";
+  }
+  for (int i = 0; i < accessors->function->given_sizes.count; i++) {
+    const HloGivenSize *size = &accessors->function->given_sizes.at[i];
+    text_append(out, "// The program sets the size \"");
+    print_in_comment(out, size->name);
+    text_printf(out, "\", from 0 to %" PRId64 ".\n", size->bound);
+  }
+}
+
 // All that changes when a model is trained again is in this block, the guard included.
 static void print_marked_block(Text *out, const Header *header) {
   const char *prefix = header->class_name.c_prefix;
@@ -112,6 +130,7 @@ static void print_marked_block(Text *out, const Header *header) {
                 prefix, header->device_bytes);
   }
   print_quantisation(out, prefix, &header->accessors);
+  print_varying_shapes(out, &header->accessors);
   text_append(out, "// END MEMORY SIZES\n\n");
 }
 

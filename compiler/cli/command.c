@@ -18,7 +18,9 @@ void declare_saved_model_flags(FlagSet *flags, SavedModelOptions *options) {
   flag_positive(flags, "batch_size=N", &options->batch_size,
                 "For the inputs' unknown first dimensions. Default: 1");
   flag_repeated(flags, "input_shape=KEY:1,2,3", &options->input_shapes,
-                "The whole shape of one input");
+                "The whole shape of one input. Write ..N for a size that varies up to N");
+  flag_repeated(flags, "bound=TENSOR:N", &options->bounds,
+                "The greatest size of a tensor whose size depends on data");
   flag_string(flags, "checkpoint_path=PREFIX", &options->checkpoint_path,
               "The variables' values. Default: the SavedModel's own");
 }
@@ -33,7 +35,7 @@ void declare_model_flags(FlagSet *flags, ModelOptions *options) {
               "A SavedModel, instead of --graph and --config");
   declare_saved_model_flags(flags, &options->saved_model);
   flag_repeated(flags, "dim=NAME:4", &options->dims,
-                "The size of a named dimension of ONNX inputs");
+                "The size of a named dimension of ONNX inputs, or ..N for any up to N");
   flag_repeated(flags, "input_value=NAME:VALUE", &options->input_values,
                 "Makes a scalar ONNX input a constant");
   flag_string(flags, "outputs=A,B", &options->outputs,

@@ -1,5 +1,6 @@
 #include "compiler/cli/loaded_model.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -49,24 +50,73 @@ static const char *describe_argument(const LoadedModel *model, int index, Arena 
   const HloArgument *argument = &model->artifacts.function->arguments.at[index];
   return arena_printf(arena, "argument %d (\"%s\", %s)", index,
                       *argument->name ? argument->name : argument->node,
-                      hlo_shape_string(arena, &argument->shape));
+                      hlo_bounded_shape_string(arena, &argument->shape, argument->size_slots));
 }
 
-static bool read_input(LoadedModel *model, int index, const char *path, Diagnostics *diagnostics) {
+// Copies the elements that are within `sizes`, between arrays of other dimensions.
+static void copy_corner(char *to, Dims to_dims, const char *from, Dims from_dims, Dims sizes,
+                        int64_t element_bytes) {
+  if (dims_product(sizes) == 0) return;
+  if (sizes.count <= 1 || dims_equal(to_dims, from_dims)) {
+    memcpy(to, from, (size_t)(dims_product(sizes) * element_bytes));
+    return;
+  }
+  const Dims to_row = dims_erase(to_dims, 0), from_row = dims_erase(from_dims, 0);
+  for (int64_t i = 0; i < sizes.at[0]; i++) {
+    copy_corner(to + i * dims_product(to_row) * element_bytes, to_row,
+                from + i * dims_product(from_row) * element_bytes, from_row, dims_erase(sizes, 0),
+                element_bytes);
+  }
+}
+
+static bool fits(const HloShape *given, const HloArgument *argument) {
+  const Dims bounds = argument->shape.dims;
+  if (given->type != argument->shape.type || given->dims.count != bounds.count) return false;
+  for (int d = 0; d < bounds.count; d++) {
+    const bool varies = argument->size_slots.count > 0 && argument->size_slots.at[d] > 0;
+    if (varies ? given->dims.at[d] > bounds.at[d] : given->dims.at[d] != bounds.at[d]) return false;
+  }
+  return true;
+}
+
+// `setters` has, for each size, the path of the file that gave it.
+static bool set_sizes(LoadedModel *model, int index, Dims sizes, const char *path,
+                      const char **setters, Diagnostics *diagnostics) {
+  const HloFunction *function = model->artifacts.function;
+  const Dims slots = function->arguments.at[index].size_slots;
+  for (int d = 0; d < slots.count; d++) {
+    if (slots.at[d] == 0) continue;
+    const int64_t number = slots.at[d] - KILN_FIRST_GIVEN_SIZE;
+    const size_t earlier = kiln_arg_dim(&model->instance, index, d);
+    if (setters[number] && earlier != (size_t)sizes.at[d]) {
+      return report_error(diagnostics, "%s: the size '%s' is %" PRId64 " here, but %zu in %s", path,
+                          function->given_sizes.at[number].name, sizes.at[d], earlier,
+                          setters[number]);
+    }
+    setters[number] = path;
+    kiln_set_arg_dim(&model->instance, index, d, (size_t)sizes.at[d]);
+  }
+  return true;
+}
+
+static bool read_input(LoadedModel *model, int index, const char *path, const char **setters,
+                       Diagnostics *diagnostics) {
   Arena *arena = diagnostics->arena;
   Bytes file;
   if (!file_read(path, &file, diagnostics)) return false;
   const HloLiteral *value = npy_parse(arena, path, file, diagnostics);
   file_free(&file);
   if (!value) return false;
-  if (!hlo_shape_equal(&value->shape, &model->artifacts.function->arguments.at[index].shape)) {
+  const HloArgument *argument = &model->artifacts.function->arguments.at[index];
+  if (!fits(&value->shape, argument)) {
     return report_error(diagnostics, "%s: it holds %s, which does not fit %s", path,
                         hlo_shape_string(arena, &value->shape),
                         describe_argument(model, index, arena));
   }
-  memcpy(kiln_arg_data(&model->instance, index), value->data,
-         (size_t)hlo_array_bytes(&value->shape));
-  return true;
+  const Dims sizes = value->shape.dims;
+  copy_corner(kiln_arg_data(&model->instance, index), argument->shape.dims, value->data, sizes,
+              sizes, hlo_type_bytes(value->shape.type));
+  return set_sizes(model, index, sizes, path, setters, diagnostics);
 }
 
 // The argument that NAME=FILE names, by its name or its node, or -1.
@@ -108,10 +158,12 @@ bool loaded_model_read_inputs(LoadedModel *model, const StringVector *inputs,
   int count = kiln_num_args(&model->instance);
   const char **paths = ARENA_ARRAY(diagnostics->arena, const char *, count);
   if (!assign_inputs(model, inputs, paths, diagnostics)) return false;
+  const char **setters =
+      ARENA_ARRAY(diagnostics->arena, const char *, model->artifacts.function->given_sizes.count);
   bool ok = true;
   for (int i = 0; i < count; i++) {
     if (paths[i]) {
-      ok = read_input(model, i, paths[i], diagnostics) && ok;
+      ok = read_input(model, i, paths[i], setters, diagnostics) && ok;
     } else if (model->artifacts.function->arguments.at[i].kind == HLO_FEED) {
       ok = report_error(diagnostics, "%s needs a .npy file",
                         describe_argument(model, i, diagnostics->arena));
@@ -122,6 +174,17 @@ bool loaded_model_read_inputs(LoadedModel *model, const StringVector *inputs,
 
 bool loaded_model_run(LoadedModel *model, Diagnostics *diagnostics) {
   return check_status(model, kiln_run(&model->instance), diagnostics);
+}
+
+const HloLiteral *loaded_model_result(const LoadedModel *model, int index, Arena *arena) {
+  const HloShape *bounds = &model->artifacts.function->results.at[index].shape;
+  Dims sizes = bounds->dims;
+  for (int d = 0; d < sizes.count; d++)
+    sizes.at[d] = (int64_t)kiln_result_dim(&model->instance, index, d);
+  HloLiteral *result = hlo_literal_release_with(arena, hlo_literal_new(bounds->type, sizes));
+  copy_corner(result->data, sizes, kiln_result_data(&model->instance, index), bounds->dims, sizes,
+              hlo_type_bytes(bounds->type));
+  return result;
 }
 
 KilnProfile loaded_model_profile(const LoadedModel *model) {

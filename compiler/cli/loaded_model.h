@@ -16,11 +16,15 @@ typedef struct LoadedModel {
 // an error.
 LoadedModel *loaded_model_create(Arena *arena, CompileOptions options, Diagnostics *diagnostics);
 
-// Fills arguments from .npy files, given in order or as NAME=FILE. Every feed must have one.
+// Fills arguments from .npy files, given in order or as NAME=FILE. Every feed must have one,
+// whose shape sets the sizes that vary.
 bool loaded_model_read_inputs(LoadedModel *model, const StringVector *inputs,
                               Diagnostics *diagnostics);
 
 bool loaded_model_run(LoadedModel *model, Diagnostics *diagnostics);
+
+// A copy of the real elements, which the arena releases.
+const HloLiteral *loaded_model_result(const LoadedModel *model, int index, Arena *arena);
 
 // Of a model that was compiled with xla_hlo_profile.
 KilnProfile loaded_model_profile(const LoadedModel *model);

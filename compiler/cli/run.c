@@ -40,13 +40,13 @@ static void print_element(const HloLiteral *values, int64_t position) {
 }
 
 // A complex element is printed as its two parts.
-static void print_result(const HloResult *result, int index, const void *data, Arena *arena) {
-  HloType type = hlo_type_component(result->shape.type);
-  int64_t count = hlo_array_bytes(&result->shape) / hlo_type_bytes(type);
+static void print_result(const HloResult *result, int index, const HloLiteral *real, Arena *arena) {
+  HloType type = hlo_type_component(real->shape.type);
+  int64_t count = hlo_array_bytes(&real->shape) / hlo_type_bytes(type);
   HloLiteral *values =
-      hlo_literal_from(type, DIMS(count < PRINTED_ELEMENTS ? count : PRINTED_ELEMENTS), data);
+      hlo_literal_from(type, DIMS(count < PRINTED_ELEMENTS ? count : PRINTED_ELEMENTS), real->data);
   printf("result%d (%s) %s:", index, *result->name ? result->name : result->node,
-         hlo_shape_string(arena, &result->shape));
+         hlo_shape_string(arena, &real->shape));
   for (int64_t i = 0; i < values->shape.dims.at[0]; i++) print_element(values, i);
   puts(count > PRINTED_ELEMENTS ? " ..." : "");
   hlo_literal_release(values);
@@ -59,8 +59,8 @@ static bool write_results(const LoadedModel *model, const char *directory,
   OutputFile *files = ARENA_ARRAY(arena, OutputFile, function->results.count);
   for (int i = 0; i < function->results.count; i++) {
     files[i].path = arena_printf(arena, "%s/result%d.npy", directory, i);
-    files[i].contents =
-        npy_format(arena, &function->results.at[i].shape, kiln_result_data(&model->instance, i));
+    const HloLiteral *real = loaded_model_result(model, i, arena);
+    files[i].contents = npy_format(arena, &real->shape, real->data);
   }
   return directory_create(directory, diagnostics) &&
          file_write_all(files, function->results.count, diagnostics);
@@ -90,19 +90,25 @@ static CompileOptions in_f32(CompileOptions options) {
 
 // Each part of a complex element is a row by itself, which has no argmax to compare.
 static HloLiteral *copy_result(const LoadedModel *model, int index, Arena *arena) {
-  const HloShape *shape = &model->artifacts.function->results.at[index].shape;
+  const HloLiteral *real = loaded_model_result(model, index, arena);
+  const HloShape *shape = &real->shape;
   const HloType type = hlo_type_component(shape->type);
   const Dims dims = type == shape->type ? shape->dims : DIMS(2 * dims_product(shape->dims), 1);
-  return hlo_literal_release_with(
-      arena, hlo_literal_from(type, dims, kiln_result_data(&model->instance, index)));
+  return hlo_literal_release_with(arena, hlo_literal_from(type, dims, real->data));
 }
 
 static void print_errors(const LoadedModel *model, const LoadedModel *reference, Arena *arena) {
   const HloFunction *function = model->artifacts.function;
   Text text = {.arena = arena};
   for (int i = 0; i < function->results.count; i++) {
+    const HloLiteral *exact = copy_result(reference, i, arena), *own = copy_result(model, i, arena);
+    if (!hlo_shape_equal(&exact->shape, &own->shape)) {
+      text_printf(&text, "  result%d has another size: %s in f32\n", i,
+                  hlo_shape_string(arena, &exact->shape));
+      continue;
+    }
     Comparison comparison = {0};
-    comparison_add(&comparison, copy_result(reference, i, arena), copy_result(model, i, arena));
+    comparison_add(&comparison, exact, own);
     const ResultFinding finding = comparison_finding(&comparison, &function->results.at[i]);
     findings_print_result(&text, i, &finding);
   }
@@ -120,7 +126,7 @@ static bool run(void *declared, const StringVector *inputs, Diagnostics *diagnos
   if (!model) return false;
   const HloFunction *function = model->artifacts.function;
   for (int i = 0; i < function->results.count; i++) {
-    print_result(&function->results.at[i], i, kiln_result_data(&model->instance, i),
+    print_result(&function->results.at[i], i, loaded_model_result(model, i, diagnostics->arena),
                  diagnostics->arena);
   }
   if (settings->compares) {

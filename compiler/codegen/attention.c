@@ -47,12 +47,13 @@ Value emit_needs_blind_sums(const Ir *ir, Value total) {
   return ir_compare_float(ir, LLVMRealUNO, total, total);
 }
 
-Value emit_blind_sums(Emitter *e, const Attention *a, Affine head, Affine feature) {
+Value emit_blind_sums(Emitter *e, const Attention *a, Affine head, Affine feature, Value keys) {
   const Ir *ir = e->ir;
   Value zero =
       LLVMConstNull(ir_vector_type(ir_register_type(ir, HLO_F32), affine_lane_count(&feature)));
   Value sums = ir_variable(ir, zero);
-  const Loop loop = ir_begin_count(ir, a->sizes.keys);
+  const Loop loop = keys != NULL ? ir_begin_loop(ir, ir_index(ir, 0), keys, ir_index(ir, 1))
+                                 : ir_begin_count(ir, a->sizes.keys);
   Value values =
       emit_element(e, a->values,
                    attention_index(e, head, affine_variable(loop.counter, a->sizes.keys), feature));

@@ -26,7 +26,8 @@ Value emit_all_lanes(const Ir *ir, Value predicates);
 // Whether a row with that total must have its sums replaced by those of emit_blind_sums.
 Value emit_needs_blind_sums(const Ir *ir, Value total);
 // The sums of terms of 0, which are NaN where a value is not finite.
-Value emit_blind_sums(Emitter *e, const Attention *a, Affine head, Affine feature);
+Value emit_blind_sums(Emitter *e, const Attention *a, Affine head, Affine feature,
+                      Value keys);  // Null for all the keys.
 // What the sums of a row are multiplied by.
 Value emit_inverse_total(const Ir *ir, const Attention *a, Value total);
 // Computes the root from the average at `index`, and stores it.

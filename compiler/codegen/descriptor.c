@@ -77,6 +77,43 @@ static LLVMValueRef describe_function(LLVMModuleRef module, const HloFunction *f
   return struct_constant(module, fields, COUNT_OF(fields));
 }
 
+static LLVMValueRef describe_slots(LLVMModuleRef module, Dims slots) {
+  LLVMValueRef values[HLO_MAX_RANK];
+  for (int i = 0; i < slots.count; i++) values[i] = size_constant(module, slots.at[i]);
+  return slots.count > 0 ? pointer_to_array(module, values, slots.count) : null_pointer(module);
+}
+
+static LLVMValueRef describe_sizes(LLVMModuleRef module, const HloFunction *function,
+                                   Arena *arena) {
+  Values given = {0}, feeds = {0}, results = {0};
+  for (int i = 0; i < function->given_sizes.count; i++) {
+    const HloGivenSize *size = &function->given_sizes.at[i];
+    LLVMValueRef fields[] = {pointer_to_bytes(module, size->name, strlen(size->name) + 1),
+                             size_constant(module, size->bound)};
+    _Static_assert(sizeof(fields) == sizeof(KilnGivenSize), "one value for each field");
+    VECTOR_PUSH(arena, &given, struct_constant(module, fields, COUNT_OF(fields)));
+  }
+  for (int i = 0, count = hlo_feed_count(function); i < count; i++)
+    VECTOR_PUSH(arena, &feeds, describe_slots(module, function->arguments.at[i].size_slots));
+  for (int i = 0; i < function->results.count; i++)
+    VECTOR_PUSH(arena, &results, describe_slots(module, function->results.at[i].size_slots));
+  LLVMValueRef fields[] = {
+      pointer_to_array(module, given.at, given.count),
+      size_constant(module, given.count),
+      pointer_to_array(module, feeds.at, feeds.count),
+      pointer_to_array(module, results.at, results.count),
+  };
+  _Static_assert(sizeof(fields) == sizeof(KilnSizes), "one value for each field");
+  return struct_constant(module, fields, COUNT_OF(fields));
+}
+
+static LLVMValueRef point_to_sizes(LLVMModuleRef module, const HloProgram *program, Arena *arena) {
+  Values sizes = {0};
+  for (int i = 0; i < program->functions.count; i++)
+    VECTOR_PUSH(arena, &sizes, describe_sizes(module, program->functions.at[i], arena));
+  return pointer_to_array(module, sizes.at, sizes.count);
+}
+
 const char *descriptor_model_symbol(Arena *arena, const char *entry_point) {
   return arena_printf(arena, "%s_model", entry_point);
 }
@@ -115,18 +152,21 @@ void descriptor_add_model(LLVMModuleRef module, const HloProgram *program,
     VECTOR_PUSH(arena, &functions,
                 describe_function(module, program->functions.at[i], &entries[i], feeds[i], arena));
   }
+  const bool has_sizes = program->functions.at[0]->has_sizes;
+  const int cpu_version = has_sizes ? KILN_SIZED_ABI_VERSION : KILN_ABI_VERSION;
   LLVMValueRef fields[] = {
-      size_constant(module, entries->device != NULL ? KILN_GPU_ABI_VERSION : KILN_ABI_VERSION),
+      size_constant(module, entries->device != NULL ? KILN_GPU_ABI_VERSION : cpu_version),
       pointer_to_array(module, functions.at, functions.count),
       size_constant(module, functions.count),
       pointer_to_array(module, variables_and_state.at, variables_and_state.count),
       size_constant(module, variables_and_state.count - state_count),
       size_constant(module, state_count),
       entries->device ? entries->device : null_pointer(module),
+      has_sizes ? point_to_sizes(module, program, arena) : NULL,
   };
-  _Static_assert(sizeof(fields) == sizeof(KilnModel), "one value for each field");
+  _Static_assert(sizeof(fields) == sizeof(KilnSizedModel), "one value for each field");
   fingerprint_add_global(module, program->functions.at[0]->symbol, "model",
-                         struct_constant(module, fields, COUNT_OF(fields)), arena);
+                         struct_constant(module, fields, COUNT_OF(fields) - !has_sizes), arena);
 }
 
 void descriptor_add_bytes(LLVMModuleRef module, const char *entry_point, const char *part,

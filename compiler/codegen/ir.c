@@ -144,6 +144,14 @@ Value ir_at_least(const Ir *ir, Value x, int64_t limit) {
   return ir_intrinsic(ir, "llvm.smax", IR_LIST(x, ir_int_like(ir, x, limit)));
 }
 
+Value ir_least(const Ir *ir, Value a, Value b) {
+  return b != NULL ? ir_intrinsic(ir, "llvm.smin", IR_LIST(a, b)) : a;
+}
+
+Value ir_divide_up(const Ir *ir, Value x, int64_t divisor) {
+  return ir_with_int(ir, LLVMUDiv, ir_with_int(ir, LLVMAdd, x, divisor - 1), divisor);
+}
+
 Value ir_compare_int(const Ir *ir, LLVMIntPredicate predicate, Value a, Value b) {
   return LLVMBuildICmp(ir->builder, predicate, a, b, "");
 }

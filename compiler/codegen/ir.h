@@ -60,6 +60,8 @@ Value ir_with_int(const Ir *ir, LLVMOpcode opcode, Value a, int64_t b);
 Value ir_times_plus(const Ir *ir, Value a, int64_t factor, Value b);
 Value ir_at_most(const Ir *ir, Value x, int64_t limit);  // Signed.
 Value ir_at_least(const Ir *ir, Value x, int64_t limit);
+Value ir_least(const Ir *ir, Value a, Value b);              // Signed. Null stands for no bound.
+Value ir_divide_up(const Ir *ir, Value x, int64_t divisor);  // Unsigned.
 Value ir_compare_int(const Ir *ir, LLVMIntPredicate predicate, Value a, Value b);
 Value ir_compare_float(const Ir *ir, LLVMRealPredicate predicate, Value a, Value b);
 Value ir_select(const Ir *ir, Value condition, Value a, Value b);

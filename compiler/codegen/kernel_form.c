@@ -28,6 +28,12 @@ static bool has_same_layouts(const Kernel *a, const Kernel *b) {
   return true;
 }
 
+static bool has_same_limits(const Kernel *a, const Kernel *b) {
+  return a->limited != NULL && b->limited != NULL
+             ? dims_equal(a->limited->dimensions, b->limited->dimensions)
+             : a->limited == b->limited;
+}
+
 KernelForm *kernel_form_of(Map *known, const Step *step, int most_alignment) {
   KernelForm wanted = describe(step, most_alignment, known->arena);
   const Kernel *kernel = step->kernel;
@@ -38,6 +44,7 @@ KernelForm *kernel_form_of(Map *known, const Step *step, int most_alignment) {
   for (KernelForm *form = wanted.next_with_hash; form != NULL; form = form->next_with_hash) {
     const Kernel *other = form->step->kernel;
     if (hlo_same_computation(other->body, kernel->body) && has_same_layouts(other, kernel) &&
+        has_same_limits(other, kernel) &&
         memcmp(form->parameters, wanted.parameters, parameter_bytes) == 0 &&
         memcmp(form->alignments, wanted.alignments, parameter_bytes) == 0) {
       return form;

@@ -22,7 +22,7 @@ static int64_t inner_size(const LoopNest *nest) {
   return dims_product(dims_slice(nest->dims, nest->outer_rank, nest->dims.count));
 }
 
-LoopNest scalar_loop_nest(Dims dims) { return (LoopNest){dims, dims.count, 1}; }
+LoopNest scalar_loop_nest(Dims dims) { return (LoopNest){dims, dims.count, 1, NULL}; }
 
 int64_t loop_nest_tasks(const LoopNest *nest) {
   for (int d = 0; d < nest->outer_rank; ++d) {
@@ -31,13 +31,46 @@ int64_t loop_nest_tasks(const LoopNest *nest) {
   return max_int(1, inner_size(nest) / nest->lanes);
 }
 
-static Loop begin_loop(Emitter *e, int64_t count, const TaskRange **tasks) {
+// Both are cut into slices, so that no product overflows.
+static Value place_among_needed(const Ir *ir, Value task, int64_t count, Value needed) {
+  enum { SLICES = 64 };
+  const int64_t slice = ceil_div(count, SLICES), slices = ceil_div(count, slice);
+  Value slices_before = ir_divide_up(ir, task, slice);
+  Value whole = ir_binary(ir, LLVMMul, slices_before, ir_with_int(ir, LLVMUDiv, needed, slices));
+  Value rest = ir_binary(ir, LLVMMul, slices_before, ir_with_int(ir, LLVMURem, needed, slices));
+  return ir_binary(ir, LLVMAdd, whole, ir_divide_up(ir, rest, slices));
+}
+
+TaskRange share_needed_tasks(const Ir *ir, TaskRange tasks, int64_t count, Value needed) {
+  if (needed == NULL) return tasks;
+  needed = ir_at_most(ir, needed, count);
+  return (TaskRange){place_among_needed(ir, tasks.begin, count, needed),
+                     place_among_needed(ir, tasks.end, count, needed)};
+}
+
+static Loop begin_loop(Emitter *e, int64_t count, Value needed, const TaskRange **tasks) {
+  const Ir *ir = e->ir;
   e->frequency *= (double)count;
   if (count > 1) e->cost += e->frequency;
-  if (*tasks == NULL || count == 1) return ir_begin_count(e->ir, count);
-  const TaskRange range = **tasks;
+  if (count == 1 || (*tasks == NULL && needed == NULL)) return ir_begin_count(ir, count);
+  const TaskRange range = *tasks != NULL
+                              ? share_needed_tasks(ir, **tasks, count, needed)
+                              : (TaskRange){ir_index(ir, 0), ir_at_most(ir, needed, count)};
   *tasks = NULL;
-  return ir_begin_loop(e->ir, range.begin, range.end, ir_index(e->ir, 1));
+  return ir_begin_loop(ir, range.begin, range.end, ir_index(ir, 1));
+}
+
+static Value end_along(const LoopNest *nest, int dimension) {
+  return nest->ends != NULL && dimension < nest->dims.count ? nest->ends->at[dimension] : NULL;
+}
+
+static Value needed_vectors(const Ir *ir, const LoopNest *nest) {
+  int d = nest->outer_rank;
+  while (d < nest->dims.count && nest->dims.at[d] == 1) ++d;
+  Value end = end_along(nest, d);
+  if (end == NULL) return NULL;
+  return ir_divide_up(ir, ir_with_int(ir, LLVMMul, end, inner_size(nest) / nest->dims.at[d]),
+                      nest->lanes);
 }
 
 static void end_loop(Emitter *e, Loop loop, int64_t count) {
@@ -74,14 +107,15 @@ void emit_loop_nest(Emitter *e, const LoopNest *nest, const TaskRange *tasks, Lo
   }
   const Ir *ir = e->ir;
   Loop outer[HLO_MAX_RANK];
-  for (int d = 0; d < nest->outer_rank; ++d) outer[d] = begin_loop(e, nest->dims.at[d], &tasks);
+  for (int d = 0; d < nest->outer_rank; ++d)
+    outer[d] = begin_loop(e, nest->dims.at[d], end_along(nest, d), &tasks);
 
   const int64_t vectors = inner_size(nest) / nest->lanes;
   const int left_over = (int)(inner_size(nest) % nest->lanes);
   Value has_last_task = tasks == NULL
                             ? LLVMConstAllOnes(ir_int_type(ir, 1))
                             : ir_compare_int(ir, LLVMIntEQ, tasks->end, ir_index(ir, vectors));
-  const Loop loop = begin_loop(e, vectors, &tasks);
+  const Loop loop = begin_loop(e, vectors, needed_vectors(ir, nest), &tasks);
   const Affine start = affine_scale(ir, affine_variable(loop.counter, vectors), nest->lanes, 0);
   body(e, inner_index(e, nest, outer, start, nest->lanes), context);
   end_loop(e, loop, vectors);
@@ -113,14 +147,14 @@ static Emitter try_out(const Emitter *e, const LoopNest *nest, LoopBody *body,
   return trial;
 }
 
-LoopNest choose_loop_nest(Emitter *e, Dims dims, int interleave, LoopBody *body,
-                          const void *context) {
+static LoopNest choose_from(Emitter *e, Dims dims, int least_outer_rank, int interleave,
+                            LoopBody *body, const void *context) {
   LoopNest best = scalar_loop_nest(dims);
   if (e->lanes == 1 || dims_product(dims) <= 1) return best;
   double least_cost = INFINITY;
-  for (int outer_rank = 0; outer_rank <= dims.count; ++outer_rank) {
+  for (int outer_rank = least_outer_rank; outer_rank <= dims.count; ++outer_rank) {
     if (outer_rank < dims.count && dims.at[outer_rank] == 1) continue;
-    LoopNest nest = {dims, outer_rank, e->lanes};
+    LoopNest nest = {dims, outer_rank, e->lanes, NULL};
     const int64_t size = inner_size(&nest);
     nest.lanes = (int)min_int(
         size, size >= (int64_t)interleave * e->lanes ? interleave * e->lanes : e->lanes);
@@ -133,6 +167,25 @@ LoopNest choose_loop_nest(Emitter *e, Dims dims, int interleave, LoopBody *body,
     }
   }
   return best;
+}
+
+LoopNest choose_loop_nest(Emitter *e, Dims dims, int interleave, LoopBody *body,
+                          const void *context) {
+  return choose_from(e, dims, 0, interleave, body, context);
+}
+
+// The vector loop can stop early only along its first dimension. A short run is not worth cutting.
+LoopNest choose_loop_nest_to(Emitter *e, Dims dims, const LoopEnds *ends, int interleave,
+                             LoopBody *body, const void *context) {
+  enum { LEAST_VECTORS_TO_CUT = 8 };
+  int last_cut = 0;
+  for (int d = 0; d < dims.count; ++d) {
+    const int64_t run = dims_product(dims_slice(dims, d, dims.count));
+    if (ends->at[d] != NULL && run >= (int64_t)LEAST_VECTORS_TO_CUT * e->lanes) last_cut = d;
+  }
+  LoopNest nest = choose_from(e, dims, last_cut, interleave, body, context);
+  nest.ends = ends;
+  return nest;
 }
 
 void emit_for_each(Emitter *e, Dims dims, LoopBody *body, const void *context) {

@@ -56,6 +56,7 @@ c_library(
         "formula.h",
         "function.h",
         "library_call.h",
+        "limits.h",
         "literal.h",
         "module.h",
         "opcode.h",

@@ -16,6 +16,12 @@ typedef struct HloBuilder {
   const char *error;
 } HloBuilder;
 
+// What the builder does where an operand has sizes.
+typedef struct HloSizeRules {
+  Hlo *(*build)(HloBuilder *b, const Hlo *prototype);
+  void (*align)(HloBuilder *b, Hlo **operands, int count);  // Before they are broadcast.
+} HloSizeRules;
+
 // A list of instructions as two arguments: hlo_tuple(b, HLO_LIST(x, y)).
 #define HLO_LIST(...) (Hlo *[]){__VA_ARGS__}, (int)(sizeof((Hlo *[]){__VA_ARGS__}) / sizeof(Hlo *))
 
@@ -29,6 +35,7 @@ bool hlo_failed(const HloBuilder *b);
 // Infers the shape of `prototype` and appends a copy. Where operands do not determine the shape
 // (reshape, convert, ...), the prototype's gives the rest. Keeps a source that it has.
 Hlo *hlo_build(HloBuilder *b, const Hlo *prototype);
+Hlo *hlo_build_ignoring_sizes(HloBuilder *b, const Hlo *prototype);
 // The same operation over other operands.
 Hlo *hlo_clone(HloBuilder *b, const Hlo *instruction, Hlo *const *operands);
 // The same reduction or scatter over other operands, with another reducer or combiner.

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 
+#include "compiler/hlo/builder.h"
+
 const char *hlo_function_donate(HloFunction *function, int64_t feed, int64_t result) {
   if (feed < 0 || feed >= function->arguments.count) return "there is no such argument";
   if (result < 0 || result >= function->results.count) return "there is no such result";
@@ -66,4 +68,21 @@ const char *hlo_function_finish_interface(HloFunction *function) {
     result->name = distinct_name(&taken, result->name);
   }
   return NULL;
+}
+
+void hlo_function_drop_sizes(HloFunction *function) {
+  HloComputation *entry = function->module->entry;
+  HloBuilder b = hlo_builder(entry);
+  hlo_finish(&b, hlo_tuple(&b, entry->root->operands, entry->root->operand_count - 1));
+  const Hlo *state = entry->parameters.at[--entry->parameters.count];
+  HloVector others = {0};
+  for (int i = 0; i < entry->instructions.count; ++i) {
+    if (entry->instructions.at[i] != state)
+      VECTOR_PUSH(b.arena, &others, entry->instructions.at[i]);
+  }
+  hlo_computation_reorder(entry, others);
+  hlo_computation_sweep(entry);
+  function->arguments.count--;
+  function->has_sizes = false;
+  for (int i = 0; i < function->results.count; ++i) function->results.at[i].size_slots = NO_DIMS;
 }

@@ -27,6 +27,7 @@ typedef struct HloArgument {
   bool is_donated;      // Of a feed: a result overwrites it.
   int slot;             // In the table that its code is given. hlo_program_link sets it.
   HloQuantisation quantisation;
+  Dims size_slots;  // Empty if no dimension varies. Otherwise as in KilnSizes.
 } HloArgument;
 
 typedef struct HloResult {
@@ -35,7 +36,14 @@ typedef struct HloResult {
   HloShape shape;
   int donor;  // One more than the feed whose buffer it takes over, or 0.
   HloQuantisation quantisation;
+  Dims size_slots;
 } HloResult;
+
+// A size that the caller sets before a run.
+typedef struct HloGivenSize {
+  const char *name;
+  int64_t bound;
+} HloGivenSize;
 
 // The entry's parameter i is argument i: feeds, then variables, then state. Its root is a tuple of
 // arrays: the results, then the new value of each written argument.
@@ -44,11 +52,17 @@ typedef struct HloFunction {
   VECTOR(HloArgument) arguments;
   VECTOR(HloResult) results;
   const char *symbol;  // Of its entry point, once the compiler has chosen it.
+  bool has_sizes;      // Its last argument holds real sizes, as runtime/abi.h describes.
+  bool checks_sizes;   // They can make a run fail.
+  VECTOR(HloGivenSize) given_sizes;
 } HloFunction;
 
 // For importers whose text has the whole interface. Both return null, or what is wrong.
 const char *hlo_function_donate(HloFunction *function, int64_t feed, int64_t result);
 // Checks that all are arrays, and turns names such as params['w'] into distinct C names.
 const char *hlo_function_finish_interface(HloFunction *function);
+// For a function that has sizes, but takes and checks none: it no longer says what its results'
+// are.
+void hlo_function_drop_sizes(HloFunction *function);
 
 #endif

@@ -1,6 +1,7 @@
 #include "compiler/hlo/module.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void release_literal(Hlo *instruction) {
   if (instruction->opcode != HLO_CONSTANT) return;
@@ -45,6 +46,12 @@ Hlo *hlo_computation_append(HloComputation *computation, const Hlo *prototype) {
     parameters->at[x->attributes.number] = x;
   }
   return x;
+}
+
+bool hlo_computation_holds(const HloComputation *computation, const Hlo *x) {
+  const HloVector *instructions = &computation->instructions;
+  return x->position >= 0 && x->position < instructions->count &&
+         instructions->at[x->position] == x;
 }
 
 // The list is copied, so it may be in a scratch arena.
@@ -143,3 +150,25 @@ bool hlo_multiplies_floats(const HloComputation *reducer) {
   }
   return false;
 }
+
+bool hlo_sorts_by_first_integers(const Hlo *sort, HloOpcode *first) {
+  const HloComputation *comparator = sort->callees[0];
+  const Hlo *root = comparator->root;
+  if (root->opcode != HLO_COMPARE || root->operands[0] != comparator->parameters.at[0] ||
+      root->operands[1] != comparator->parameters.at[1] ||
+      !hlo_type_is(hlo_type(root->operands[0]), HLO_KIND_BITS)) {
+    return false;
+  }
+  const HloDirection direction = root->attributes.comparison.direction;
+  *first = direction == HLO_GT ? HLO_MAXIMUM : HLO_MINIMUM;
+  return direction == HLO_GT || direction == HLO_LT;
+}
+
+const HloSource HLO_REAL_ELEMENTS = {"real sizes", "Size"};
+
+static bool calls(const Hlo *x, const char *name) {
+  return x->opcode == HLO_CALL && x->callees[0]->name && strcmp(x->callees[0]->name, name) == 0;
+}
+
+bool hlo_is_size_check(const Hlo *x) { return calls(x, HLO_SIZE_CHECK); }
+bool hlo_is_given_size(const Hlo *x) { return calls(x, HLO_GIVEN_SIZE); }

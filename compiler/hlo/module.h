@@ -14,6 +14,13 @@ typedef struct HloSource {
   const char *op;    // op_type in HLO text
 } HloSource;
 
+// While a model is imported: the real sizes of an array whose shape has capacities. For a tuple
+// they are those of each element. import/sizes/sizes.h explains them.
+typedef struct HloSizes {
+  struct Hlo *at[HLO_MAX_RANK];  // Null for a fixed dimension.
+  bool has_zeros_past[HLO_MAX_RANK];
+} HloSizes;
+
 typedef struct Hlo {
   HloOpcode opcode;
   HloShape shape;
@@ -24,11 +31,12 @@ typedef struct Hlo {
   struct HloComputation **callees;
   int callee_count;
   // broadcast, reduce, reverse, transpose: the list. concatenate, iota, reduce-prefix, sort: one
-  // dimension. dynamic-slice: the sizes. fft: the lengths.
+  // dimension. dynamic-slice: the sizes. fft: the lengths. fusion: see hlo/limits.h.
   Dims dimensions;
   HloAttributes attributes;
   const char *name;         // Null until hlo_module_assign_names; the parser keeps the text's.
   const HloSource *source;  // May be null.
+  const HloSizes *sizes;    // Null if all are fixed, and after the import.
   int position;             // In its computation's list, for tables beside it.
   HloPrecision precision;   // Of a dot or convolution that is not of integers.
 } Hlo;
@@ -51,6 +59,8 @@ typedef struct HloModule {
   HloComputation *entry;
   HloComputationVector computations;  // All that were made, so that their literals are released.
   bool is_short_of_memory;            // Passes must not spend memory on speed.
+  bool has_real_sizes;                // Some arrays end in spare elements, which masks hide.
+  const struct HloSizeRules *size_rules;  // While it is imported.
 } HloModule;
 
 // The module's literals are released with the arena.
@@ -60,6 +70,8 @@ HloComputation *hlo_computation_create(HloModule *module, const char *name);
 // Appends a copy of `prototype`, with its own operand and callee lists and its own reference to a
 // literal, and registers a parameter. Checks nothing: the builder does.
 Hlo *hlo_computation_append(HloComputation *computation, const Hlo *prototype);
+
+bool hlo_computation_holds(const HloComputation *computation, const Hlo *x);
 
 // Makes `order` the computation's list and renumbers it. Literals of what is left out are released.
 void hlo_computation_reorder(HloComputation *computation, HloVector order);
@@ -89,6 +101,18 @@ bool hlo_is_simple_reducer(const HloComputation *computation, HloOpcode *opcode)
 
 // Such a reducer keeps its order: a product that stays finite in one may overflow in another.
 bool hlo_multiplies_floats(const HloComputation *reducer);
+
+// Whether only the first array, of integers, orders a sort. If so, stores the extreme that comes
+// first.
+bool hlo_sorts_by_first_integers(const Hlo *sort, HloOpcode *first);
+
+// The source of the comparisons that tell real elements from spare ones.
+extern const HloSource HLO_REAL_ELEMENTS;
+// An importer's marks, which are calls of computations with these names. None outlasts the import.
+#define HLO_SIZE_CHECK "size check"
+#define HLO_GIVEN_SIZE "given size"
+bool hlo_is_size_check(const Hlo *x);
+bool hlo_is_given_size(const Hlo *x);
 
 static inline HloType hlo_type(const Hlo *x) { return x->shape.type; }
 static inline Dims hlo_dims(const Hlo *x) { return x->shape.dims; }

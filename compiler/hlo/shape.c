@@ -196,3 +196,14 @@ const char *hlo_shape_string(Arena *arena, const HloShape *shape) {
   hlo_shape_print(&text, shape, false);
   return text_string(&text);
 }
+
+const char *hlo_bounded_shape_string(Arena *arena, const HloShape *shape, Dims varies) {
+  if (varies.count == 0) return hlo_shape_string(arena, shape);
+  Text text = {.arena = arena};
+  text_printf(&text, "%s[", hlo_type_name(shape->type));
+  for (int d = 0; d < shape->dims.count; ++d)
+    text_printf(&text, "%s%s%" PRId64, d > 0 ? "," : "", varies.at[d] ? ".." : "",
+                shape->dims.at[d]);
+  text_append(&text, "]");
+  return text_string(&text);
+}

@@ -58,5 +58,7 @@ int64_t hlo_shape_bytes(const HloShape *shape, int pointer_bytes);
 // f32[2,3], or f32[2,3]{1,0} with its layout.
 void hlo_shape_print(Text *text, const HloShape *shape, bool with_layout);
 const char *hlo_shape_string(Arena *arena, const HloShape *shape);  // Without layout.
+// With two dots before each dimension whose entry in `varies`, which may be empty, is not 0.
+const char *hlo_bounded_shape_string(Arena *arena, const HloShape *shape, Dims varies);
 
 #endif

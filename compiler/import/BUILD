@@ -21,6 +21,7 @@ c_library(
     deps = [
         ":constants",
         "//compiler/hlo",
+        "//compiler/import/sizes",
     ],
 )
 
@@ -39,6 +40,7 @@ c_library(
         ":constants",
         "//compiler/hlo",
         "//compiler/import/nn",
+        "//compiler/import/sizes",
         "//compiler/support",
     ],
 )

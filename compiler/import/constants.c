@@ -30,13 +30,17 @@ void import_constants_link(ImportConstants *constants, const Hlo *parameter, Hlo
   map_put_pointer(&constants->links, parameter, outer);
 }
 
+Hlo *import_constants_linked(const ImportConstants *constants, const Hlo *parameter) {
+  return map_get_pointer(&constants->links, parameter);
+}
+
 static Fact *fact_of(const ImportConstants *constants, const Hlo *x) {
   return map_get_pointer(&constants->facts, x);
 }
 
 // An operand, or what a parameter is linked to. Null past the last.
 static const Hlo *input_of(const ImportConstants *constants, const Hlo *x, int i) {
-  if (x->opcode == HLO_PARAMETER) return i == 0 ? map_get_pointer(&constants->links, x) : NULL;
+  if (x->opcode == HLO_PARAMETER) return i == 0 ? import_constants_linked(constants, x) : NULL;
   return i < x->operand_count ? x->operands[i] : NULL;
 }
 
@@ -86,7 +90,8 @@ static OperandUse operand_use(const Hlo *x, int operand) {
 }
 
 static bool is_small_integer(const Hlo *x) {
-  return hlo_type_is(hlo_type(x), HLO_KIND_BITS) && hlo_element_count(x) <= MAX_TRACKED_ELEMENTS;
+  return !x->sizes && hlo_type_is(hlo_type(x), HLO_KIND_BITS) &&
+         hlo_element_count(x) <= MAX_TRACKED_ELEMENTS;
 }
 
 static bool may_be_partly_known(const ImportConstants *constants, const Hlo *x) {
@@ -119,7 +124,7 @@ bool import_is_too_costly_to_fold(const Hlo *x) {
 static void classify(ImportConstants *constants, const Hlo *x) {
   Fact *fact = ARENA_NEW(constants->arena, Fact);
   map_put_pointer(&constants->facts, x, fact);
-  if (hlo_type(x) != HLO_TUPLE && hlo_element_count(x) == 0) {
+  if (hlo_type(x) != HLO_TUPLE && hlo_element_count(x) == 0 && !x->sizes) {
     *fact = (Fact){.is_settled = true, .value = zeros_like(constants, x)};
     return;
   }
@@ -129,7 +134,7 @@ static void classify(ImportConstants *constants, const Hlo *x) {
   }
   bool is_data = x->opcode == HLO_PARAMETER && !input_of(constants, x, 0);
   bool may_never_end = x->opcode == HLO_WHILE && x->attributes.number < 0;
-  if (is_data || may_never_end ||
+  if (is_data || may_never_end || hlo_is_given_size(x) || (x->sizes && !fact->obstacle) ||
       (!fact->obstacle && (!hlo_can_evaluate(x) || import_is_too_costly_to_fold(x))))
     fact->obstacle = x;
   fact->is_settled = fact->obstacle && !may_be_partly_known(constants, x);

@@ -10,6 +10,7 @@ typedef struct ImportConstants ImportConstants;
 ImportConstants *import_constants_create(Arena *arena);
 // Records that a parameter always has the value of an instruction in another computation.
 void import_constants_link(ImportConstants *constants, const Hlo *parameter, Hlo *outer);
+Hlo *import_constants_linked(const ImportConstants *constants, const Hlo *parameter);  // Or null.
 
 // Null if it depends on data. Small integer tensors are followed element by element, so a constant
 // may be taken back out of a vector whose other elements are unknown.

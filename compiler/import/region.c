@@ -4,6 +4,7 @@
 
 #include "compiler/hlo/formula.h"
 #include "compiler/import/nn/check.h"
+#include "compiler/import/sizes/shapes.h"
 #include "compiler/support/integer.h"
 
 static void add_dimension(Region *region, int64_t start, int64_t count, int64_t stride) {
@@ -192,10 +193,9 @@ static int count_indexing_entries(const Slicer *s, int first, int entry_count) {
   return count;
 }
 
-Region region_of_strided_slice(HloBuilder *b, ImportConstants *constants, Dims shape,
-                               const StridedSlice *slice) {
-  const Slicer *s = &(Slicer){b, constants, slice};
-  Region region = {0};
+static void check_entries(const Slicer *s, Dims shape) {
+  HloBuilder *b = s->builder;
+  const StridedSlice *slice = s->slice;
   Dims strides = slice->strides;
   nn_check_dims(b, "begin", slice->begin, DIMS(strides.count));
   nn_check_dims(b, "end", slice->end, DIMS(strides.count));
@@ -203,6 +203,14 @@ Region region_of_strided_slice(HloBuilder *b, ImportConstants *constants, Dims s
            "there is more than one ellipsis");
   nn_check(b, count_indexing_entries(s, 0, strides.count) <= shape.count,
            "there are more indices than dimensions");
+}
+
+Region region_of_strided_slice(HloBuilder *b, ImportConstants *constants, Dims shape,
+                               const StridedSlice *slice) {
+  const Slicer *s = &(Slicer){b, constants, slice};
+  Region region = {0};
+  Dims strides = slice->strides;
+  check_entries(s, shape);
   for (int entry = 0; entry < strides.count && !hlo_failed(s->builder); entry++) {
     int d = region.starts.count;
     if (is_masked(s->slice->ellipsis_mask, entry)) {
@@ -219,4 +227,31 @@ Region region_of_strided_slice(HloBuilder *b, ImportConstants *constants, Dims s
   }
   add_whole_dimensions(&region, shape, shape.count);
   return region;
+}
+
+static Hlo *bound_of(HloBuilder *b, Hlo *bounds, int64_t mask, int entry, bool lies_at_end) {
+  if (!is_masked(mask, entry)) return sized_entry(b, bounds, entry);
+  return hlo_scalar_int(b, HLO_S64, lies_at_end ? INT64_MAX : INT64_MIN);
+}
+
+Hlo *sized_strided_slice(HloBuilder *b, Hlo *x, const StridedSlice *slice) {
+  const Slicer *s = &(Slicer){.builder = b, .slice = slice};
+  const int entries = slice->strides.count;
+  check_entries(s, hlo_dims(x));
+  for (int entry = 0, d = 0; entry < entries && !hlo_failed(b); entry++) {
+    const int64_t stride = slice->strides.at[entry];
+    if (is_masked(slice->ellipsis_mask, entry)) {
+      d = hlo_rank(x) - count_indexing_entries(s, entry, entries);
+    } else if (is_masked(slice->new_axis_mask, entry)) {
+      x = hlo_reshape(b, x, dims_insert(hlo_dims(x), d++, 1));
+    } else if (is_masked(slice->shrink_axis_mask, entry)) {
+      x = sized_index(b, x, d, sized_entry(b, slice->begin, entry));
+      x = hlo_reshape(b, x, dims_erase(hlo_dims(x), d));
+    } else if (nn_check(b, stride != 0, "stride %d is 0", entry)) {
+      Hlo *begin = bound_of(b, slice->begin, slice->begin_mask, entry, stride < 0);
+      x = sized_slice(b, x, d++, begin, bound_of(b, slice->end, slice->end_mask, entry, stride > 0),
+                      stride);
+    }
+  }
+  return x;
 }

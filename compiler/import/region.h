@@ -30,6 +30,9 @@ typedef struct StridedSlice {
 Region region_of_strided_slice(HloBuilder *b, ImportConstants *constants, Dims shape,
                                const StridedSlice *slice);
 
+// For an array whose sizes vary, or bounds that leave the size unknown.
+Hlo *sized_strided_slice(HloBuilder *b, Hlo *x, const StridedSlice *slice);
+
 Hlo *region_read(HloBuilder *b, Hlo *x, const Region *region);
 Hlo *region_write(HloBuilder *b, Hlo *x, const Region *region, Hlo *values);
 // An array of that shape, which is zero outside the region.

@@ -1,5 +1,7 @@
 #include "compiler/import/scope.h"
 
+#include "compiler/import/sizes/sizes.h"
+
 // A computed constant larger than this is captured like data, rather than evaluated.
 enum { MAX_EMBEDDED_ELEMENTS = 1 << 24 };
 
@@ -24,9 +26,7 @@ void import_discard_scope(ImportScope *scope) {
 }
 
 bool import_scope_holds(const ImportScope *scope, const Hlo *x) {
-  const HloVector *instructions = &scope->builder.computation->instructions;
-  return x->position >= 0 && x->position < instructions->count &&
-         instructions->at[x->position] == x;
+  return hlo_computation_holds(scope->builder.computation, x);
 }
 
 Hlo *import_embed_literal(HloBuilder *b, HloLiteral *literal) {
@@ -37,8 +37,19 @@ Hlo *import_embed_literal(HloBuilder *b, HloLiteral *literal) {
   return hlo_broadcast_to(b, scalar, literal->shape.dims);
 }
 
+static Hlo *capture_sized(ImportScope *scope, Hlo *x) {
+  Hlo *outer = import_localize(scope->parent, x);
+  Hlo *local = import_localize(scope, sized_bare(&scope->parent->builder, outer));
+  for (int d = 0; d < hlo_rank(outer); d++) {
+    Hlo *size = sized_dimension(outer, d);
+    if (size) local = sized_attach(&scope->builder, local, d, import_localize(scope, size));
+  }
+  return local;
+}
+
 static Hlo *copy_or_capture(ImportScope *scope, Hlo *x) {
   HloBuilder *b = &scope->builder;
+  if (x->sizes) return capture_sized(scope, x);
   if (x->opcode == HLO_CONSTANT || x->opcode == HLO_IOTA) return hlo_clone(b, x, NULL);
   if (x->opcode == HLO_BROADCAST) {
     Hlo *operand = import_localize(scope, x->operands[0]);

@@ -19,9 +19,9 @@ typedef struct Inspection {
 } Inspection;
 
 static void describe_tensor(Text *report, int index, const char *name, const char *node,
-                            const HloShape *shape, HloQuantisation quantisation) {
+                            const HloShape *shape, Dims size_slots, HloQuantisation quantisation) {
   text_printf(report, "  %d %s: %s", index, *name ? name : node,
-              hlo_shape_string(report->arena, shape));
+              hlo_bounded_shape_string(report->arena, shape, size_slots));
   if (quantisation.scale != 0)
     text_printf(report, ", scale %.9g, zero point %d", quantisation.scale, quantisation.zero_point);
   if (*name && node && *node) text_printf(report, ", at %s", node);
@@ -35,16 +35,22 @@ static const char *role_of(const HloArgument *argument) {
 
 static void describe_interface(const HloFunction *imported, Text *report) {
   text_append(report, "\nArguments\n");
-  for (int i = 0; i < imported->arguments.count; i++) {
+  for (int i = 0; i < imported->arguments.count - imported->has_sizes; i++) {
     const HloArgument *argument = &imported->arguments.at[i];
     describe_tensor(report, i, argument->name, argument->node, &argument->shape,
-                    argument->quantisation);
+                    argument->size_slots, argument->quantisation);
     text_printf(report, "%s\n", role_of(argument));
+  }
+  if (imported->given_sizes.count > 0) text_append(report, "\nSizes that the program sets\n");
+  for (int i = 0; i < imported->given_sizes.count; i++) {
+    text_printf(report, "  %s: up to %" PRId64 "\n", imported->given_sizes.at[i].name,
+                imported->given_sizes.at[i].bound);
   }
   text_append(report, "\nResults\n");
   for (int i = 0; i < imported->results.count; i++) {
     const HloResult *result = &imported->results.at[i];
-    describe_tensor(report, i, result->name, result->node, &result->shape, result->quantisation);
+    describe_tensor(report, i, result->name, result->node, &result->shape, result->size_slots,
+                    result->quantisation);
     text_append(report, "\n");
   }
 }

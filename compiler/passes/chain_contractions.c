@@ -6,6 +6,7 @@
 #include "compiler/device/costs.h"
 #include "compiler/hlo/chain.h"
 #include "compiler/hlo/cost.h"
+#include "compiler/hlo/limits.h"
 #include "compiler/hlo/view.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/patterns.h"
@@ -158,6 +159,7 @@ static bool chain_computation(HloComputation *computation, const void *context) 
   for (int i = 0; i < instructions.count; ++i) {
     Node *node = &nodes[i];
     node->is_stage =
+        hlo_limit_count(instructions.at[i]) == 0 &&
         hlo_describe_stage(instructions.at[i], &node->stage) &&
         (weights_of(&node->stage) == NULL || weights_of(&node->stage)->opcode == HLO_CONSTANT);
     if (!node->is_stage || !is_only_reader(&node->stage, computation, users)) continue;

@@ -10,6 +10,7 @@
 #include "compiler/hlo/library_call.h"
 #include "compiler/hlo/updates.h"
 #include "compiler/hlo/view.h"
+#include "compiler/passes/demand.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/patterns.h"
 
@@ -52,6 +53,7 @@ typedef struct Fuser {
   HloComputation *computation;
   Node *nodes;
   const Hlo **updaters;
+  const Demand *demands;  // Null unless kernels will have limits.
   int index_count;
 } Fuser;
 
@@ -133,7 +135,8 @@ static void claim_epilogue(Fuser *f, Hlo *anchor, const HloVector *users) {
   const int most = is_call ? 0 : MOST_EPILOGUE_INSTRUCTIONS;
   int last = 0, last_levels = 0;
   for (int i = 0; i < reached.count && reached.count <= most; ++i) {
-    const Hlo *x = reached.at[i];
+    Hlo *x = reached.at[i];
+    if (f->demands != NULL && is_mask_read_whole(x, f->demands)) break;
     if (i > 0 && (!hlo_keeps_positions(x) || node_of(f, x)->epilogue_root != NULL)) break;
     if (i == reached.count - 1 && x->opcode != HLO_RESHAPE) last = i;
     if (last == i && holds_levels(x)) last_levels = i;
@@ -359,6 +362,8 @@ static bool fuse_computation(HloComputation *computation, const void *context) {
              .computation = computation};
   f.nodes = ARENA_ARRAY(f.arena, Node, instructions.count);
   f.updaters = hlo_find_updaters(computation, f.arena);
+  if (computation->module->has_real_sizes && device->kind == DEVICE_CPU)
+    f.demands = find_demands(computation, f.arena);
   const HloVector *users = hlo_computation_users(computation, f.arena);
   // Latest first, so that a residual sum goes to the product that is computed last.
   for (int i = instructions.count - 1; i >= 0; --i) {

@@ -63,6 +63,7 @@ DevicePass narrow_float_products;    // So does this.
 DevicePass fuse_attention;           // Only other fusing passes may follow it.
 DevicePass group_rows;
 DevicePass fuse_instructions;
+HloPass limit_kernels;          // Needs fusions.
 DevicePass chain_contractions;  // Needs fusions.
 
 // A GPU's own. hlo/library_call.h says what they leave to its libraries.

@@ -87,6 +87,7 @@ static const NamedPass passes[] = {
     {DEVICE_PASS(fuse_top_k), ONLY_ON(DEVICE_GPU)},
     {DEVICE_PASS(group_rows)},
     {DEVICE_PASS(fuse_instructions)},
+    {PASS(limit_kernels), ONLY_ON(DEVICE_CPU)},
     {DEVICE_PASS(chain_contractions), ONLY_ON(DEVICE_CPU)},
 };
 // clang-format on

@@ -1,6 +1,7 @@
 #include "compiler/select/kernel.h"
 
 #include "compiler/block_loop/block_loop.h"
+#include "compiler/hlo/limits.h"
 #include "compiler/hlo/view.h"
 #include "compiler/select/chain.h"
 #include "compiler/select/gpu.h"
@@ -127,6 +128,7 @@ const Kernel *select_kernel(const Hlo *instruction, bool is_unrolled, const Kern
   *kernel = (Kernel){
       .body =
           instruction->opcode == HLO_FUSION ? instruction->callees[0] : wrap(instruction, arena),
+      .limited = hlo_limit_count(instruction) > 0 ? instruction : NULL,
       .operand_layouts = ARENA_ARRAY(arena, const WeightLayout *, instruction->operand_count),
       .updated_operand = NO_OPERAND,
       .index_bytes = options->device->pointer_bytes};
@@ -212,5 +214,7 @@ const OperandUse *kernel_operand_uses(const Kernel *kernel, Arena *arena) {
   for (int i = 0; i < body->parameters.count; ++i) {
     by_operand[i] = uses[body->parameters.at[i]->position];
   }
+  for (int i = 0; kernel->limited != NULL && i < hlo_limit_count(kernel->limited); ++i)
+    by_operand[hlo_limit(kernel->limited, i).operand] = OPERAND_READ_FREELY;
   return by_operand;
 }

@@ -96,6 +96,7 @@ enum { NO_OPERAND = -1 };
 typedef struct Kernel {
   // The instruction as a function of its operands: a fusion's own, or one made around it.
   const HloComputation *body;
+  const Hlo *limited;  // The fusion, if it has the limits that hlo/limits.h describes.
   // For each operand, the layout in which the object must store that constant. Null leaves it be.
   const WeightLayout **operand_layouts;
   int updated_operand;  // What the result must hold before the kernel runs.

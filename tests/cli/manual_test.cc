@@ -127,6 +127,13 @@ TEST_F(ManualTest, TheTfliteCodeRuns) {
   EXPECT_EQ(RunCode("tflite.md", "c", "--cpp_class=Model", "", "--graph=model.tflite"), "-2.5\n");
 }
 
+TEST_F(ManualTest, TheCodeForSizesRuns) {
+  EXPECT_EQ(RunCode("sizes.md", "c", "--cpp_class=Model",
+                    "float tokens[] = {1, 2, 3}, mask[] = {1, 0, 1};",
+                    "--graph=text.onnx --dim=length:..512 --input_value=copies:2"),
+            "2 0 6 2 0 6 ");
+}
+
 TEST_F(ManualTest, TheCudaCodeReportsItsError) {
   EXPECT_THAT(
       RunCode("cuda.md", "c", "--cpp_class=Digits --device=cuda",

@@ -26,6 +26,8 @@ googletest(
         "//compiler/codegen/cuda",
         "//compiler/hlo:evaluator",
         "//compiler/hlo:random_graph",
+        "//compiler/import/nn",
+        "//compiler/import/sizes",
         "//compiler/passes",
         "//compiler/plan",
         "//compiler/plan:schedule",

@@ -57,7 +57,7 @@ const KilnModel *Load(const HloProgram *program, GpuKind gpu, Arena *arena,
 
 HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiteral *> &arguments,
                              GpuKind gpu) {
-  const HloProgram *program = Prepare(text, arguments, DeviceOf(gpu));
+  const HloProgram *program = Prepare(Parse(text), arguments, DeviceOf(gpu));
   const HloFunction &function = *program->functions.at[0];
   const KilnModel *model = Load(program, gpu, arena_, &diagnostics_);
   if (model == nullptr) throw std::runtime_error(Errors());

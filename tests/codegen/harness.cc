@@ -108,11 +108,11 @@ int CodegenTest::Rounds(int quick) {
   return full != nullptr && *full == '1' ? 8 * quick : quick;
 }
 
-const HloProgram *CodegenTest::Prepare(const std::string &text,
+const HloProgram *CodegenTest::Prepare(HloModule *module,
                                        const std::vector<HloLiteral *> &arguments,
                                        const Device &device) {
   HloFunction &function = *ARENA_NEW(arena_, HloFunction);
-  function = {Parse(text), {}, {}, "entry"};
+  function = {module, {}, {}, "entry"};
   const HloComputation *original = function.module->entry;
   HloBuilder b = hlo_builder(hlo_computation_create(function.module, "entry"));
   std::vector<Hlo *> inputs;
@@ -144,15 +144,21 @@ const HloProgram *CodegenTest::Prepare(const std::string &text,
 const Plan *CodegenTest::PlanOf(const std::string &text, const std::vector<HloLiteral *> &arguments,
                                 const Machine &machine) {
   const Target target = TargetFor(machine);
-  const HloProgram *program = Prepare(text, arguments, target.device);
+  const HloProgram *program = Prepare(Parse(text), arguments, target.device);
   const KernelOptions kernels = {&target.device};
   return plan_program(program, &kernels, arena_);
 }
 
 HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiteral *> &arguments,
                              const Machine &machine) {
+  return RunEach(Parse(text), {arguments}, machine)[0];
+}
+
+std::vector<HloLiteral *> CodegenTest::RunEach(HloModule *hlo,
+                                               const std::vector<std::vector<HloLiteral *>> &runs,
+                                               const Machine &machine) {
   const Target target = TargetFor(machine);
-  const HloProgram *program = Prepare(text, arguments, target.device);
+  const HloProgram *program = Prepare(hlo, runs[0], target.device);
   const HloFunction &function = *program->functions.at[0];
   const KernelOptions kernels = {&target.device};
   Plan *plan = plan_program(program, &kernels, arena_);
@@ -169,7 +175,15 @@ HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiter
   Loader *loader = compiled ? loader_create(arena_, &object, 1, &diagnostics_) : nullptr;
   void *entry = loader ? loader_find(loader, "entry", &diagnostics_) : nullptr;
   if (entry == nullptr) throw std::runtime_error(Errors());
+  std::vector<HloLiteral *> results;
+  results.reserve(runs.size());
+  for (const auto &arguments : runs)
+    results.push_back(RunEntry(entry, function, plan->arena_bytes, arguments));
+  return results;
+}
 
+HloLiteral *CodegenTest::RunEntry(void *entry, const HloFunction &function, int64_t arena_bytes,
+                                  const std::vector<HloLiteral *> &arguments) {
   std::vector<HloLiteral *> results(function.results.count);
   const int shared_before = shared_kernels_;
   for (const Sharing sharing : {kAlone, kBackwards, kThreads}) {
@@ -190,7 +204,7 @@ HloLiteral *CodegenTest::Run(const std::string &text, const std::vector<HloLiter
     KilnThreadPool *pool =
         sharing == kThreads ? kiln_thread_pool_create(2 + shared_kernels_ % 4) : nullptr;
     KilnInstance instance = {};
-    instance.call = {inputs.data(), outputs.data(), allocate(plan->arena_bytes)};
+    instance.call = {inputs.data(), outputs.data(), allocate(arena_bytes)};
     kiln_set_thread_pool(&instance, pool);
     if (sharing == kBackwards)
       kiln_set_parallel_for(&instance, RunTasksBackwards, &shared_kernels_);

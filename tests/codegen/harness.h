@@ -59,6 +59,10 @@ class CodegenTest : public HloTest {
   HloLiteral *Run(const std::string &text, const std::vector<HloLiteral *> &arguments,
                   const Machine &machine);
   HloLiteral *Run(const std::string &text, const std::vector<HloLiteral *> &arguments, GpuKind gpu);
+  // Compiles a module once, and returns a tuple for each list of arguments.
+  std::vector<HloLiteral *> RunEach(HloModule *hlo,
+                                    const std::vector<std::vector<HloLiteral *>> &runs,
+                                    const Machine &machine);
   const Plan *PlanOf(const std::string &text, const std::vector<HloLiteral *> &arguments = {},
                      const Machine &machine = kMachines[0]);
   void Compare(const std::string &text, const std::vector<HloLiteral *> &arguments,
@@ -77,8 +81,10 @@ class CodegenTest : public HloTest {
 
  private:
   // A program of that one function, ready to plan.
-  const HloProgram *Prepare(const std::string &text, const std::vector<HloLiteral *> &arguments,
+  const HloProgram *Prepare(HloModule *module, const std::vector<HloLiteral *> &arguments,
                             const Device &device);
+  HloLiteral *RunEntry(void *entry, const HloFunction &function, int64_t arena_bytes,
+                       const std::vector<HloLiteral *> &arguments);
   size_t next_machine_ = 0;
 };
 

@@ -15,16 +15,22 @@ test_library(
     deps = [
         "//compiler:model",
         "//compiler/hlo",
+        "//compiler/hlo:evaluator",
     ],
 )
 
 test_library(
     name = "evaluated",
-    srcs = ["ops_test.cc"],
+    srcs = [
+        "ops_test.cc",
+        "sized_ops_test.cc",
+    ],
     deps = [
         ":fixture",
         "//compiler/hlo:evaluator",
         "//compiler/passes",
+        "//proto:onnx",
+        "//runtime:abi",
     ],
     alwayslink = True,
 )

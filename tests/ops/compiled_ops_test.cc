@@ -27,6 +27,8 @@ std::vector<Tensor> Results(const LoadedModel &model) {
   for (int i = 0; i < imported.results.count; i++) {
     results.push_back(
         MakeTensor(imported.results.at[i].shape, kiln_result_data(&model.instance, i)));
+    for (int d = 0; d < results[i].dims.count; d++)
+      dims_push(&results[i].real, kiln_result_dim(&model.instance, i, d));
   }
   for (int i = 0; i < kiln_num_args(&model.instance); i++) {
     const HloArgument &argument = imported.arguments.at[i];
@@ -66,6 +68,14 @@ TEST_P(CompiledOpTest, MatchesTheRecord) { Check({}); }
 
 TEST_P(CompiledOpTest, MatchesTheRecordOnAGpu) {
   if (!simulator::HasToolkit()) GTEST_SKIP() << "needs the CUDA Toolkit";
+  HloFunction imported{};
+  const ModelOptions model = Model();
+  ASSERT_TRUE(model_import(arena_, &model, &imported, nullptr, &diagnostics_)) << Errors();
+  for (int i = 0; i < imported.results.count && size_t(i) < GetParam().results.size(); i++) {
+    if (imported.checks_sizes ||
+        !dims_equal(imported.results.at[i].shape.dims, GetParam().results[i].dims))
+      GTEST_SKIP() << "a GPU reports no sizes";
+  }
   CompileOptions options{};
   options.device = "cuda";
   options.cuda.embeds_ir = true;

@@ -13,6 +13,10 @@
 #include <stdexcept>
 #include <string_view>
 
+extern "C" {
+#include "compiler/hlo/evaluator.h"
+}
+
 namespace {
 
 template <class T>
@@ -147,11 +151,40 @@ std::string TemporaryFile(const char *name, const std::string &contents) {
   return path;
 }
 
+// Copies the elements that both have.
+void CopyCorner(const Tensor &from, Tensor *to) {
+  if (dims_product(from.dims) == 0 || dims_product(to->dims) == 0) return;
+  Dims sizes = from.dims, index = dims_filled(sizes.count, 0);
+  for (int d = 0; d < sizes.count; d++) sizes.at[d] = std::min(sizes.at[d], to->dims.at[d]);
+  const size_t bytes = hlo_type_bytes(from.type);
+  do {
+    size_t source = 0, target = 0;
+    for (int d = 0; d < sizes.count; d++) {
+      source = source * from.dims.at[d] + index.at[d];
+      target = target * to->dims.at[d] + index.at[d];
+    }
+    to->bytes.replace(target * bytes, bytes, from.bytes, source * bytes, bytes);
+  } while (dims_next_index(&index, &sizes));
+}
+
 }  // namespace
 
 Tensor MakeTensor(const HloShape &shape, const void *data) {
   const char *bytes = static_cast<const char *>(data);
   return {shape.type, shape.dims, {bytes, bytes + hlo_array_bytes(&shape)}};
+}
+
+Tensor Resized(const Tensor &x, Dims dims, char fill) {
+  Tensor resized = {x.type, dims, std::string(dims_product(dims) * hlo_type_bytes(x.type), fill)};
+  CopyCorner(x, &resized);
+  return resized;
+}
+
+Tensor RealElements(const Tensor &result) {
+  if (result.real.count == 0) return result;
+  Tensor real = Resized(result, result.real, 0);
+  EXPECT_EQ(Resized(real, result.dims, 0).bytes, result.bytes) << "zeros must follow";
+  return real;
 }
 
 std::vector<OpCase> ReadOpCases(const char *directory) {
@@ -205,9 +238,48 @@ void OpTest::ExpectRecordedResults(const std::vector<Tensor> &results, const cha
   for (size_t i = 0; i < op_case.results.size(); i++) {
     const bool may_move = has_vectors && op_case.IsTflite() &&
                           (results[i].type == HLO_S8 || results[i].type == HLO_U8);
+    const bool has_bounds = dims_equal(results[i].dims, op_case.results[i].dims);
     EXPECT_TRUE(
-        Matches(results[i], op_case.results[i],
+        Matches(has_bounds ? results[i] : RealElements(results[i]), op_case.results[i],
                 may_move ? std::max(op_case.tolerance.value_or(1), 1.0) : op_case.tolerance))
         << "result " << i << ", " << when;
   }
+}
+
+std::vector<Tensor> OpTest::Evaluate(const HloFunction &imported,
+                                     const std::vector<Tensor> &given) {
+  const auto own = [&](HloLiteral *literal) { return hlo_literal_release_with(arena_, literal); };
+  std::vector<HloLiteral *> arguments;
+  for (int i = 0; i < imported.arguments.count; i++) {
+    const HloArgument &argument = imported.arguments.at[i];
+    HloLiteral *value = argument.initial;
+    if (size_t(i) < given.size()) {
+      value = own(hlo_literal_from(given[i].type, given[i].dims, given[i].bytes.data()));
+    }
+    arguments.push_back(value ? value
+                              : own(hlo_literal_new(argument.shape.type, argument.shape.dims)));
+  }
+  std::vector<Tensor> results;
+  HloLiteral *tuple = nullptr;
+  for (int run = 0; run < GetParam().Runs(); run++) {
+    tuple = own(hlo_evaluate(imported.module->entry, arguments.data()));
+    if (!tuple) return results;
+    for (int i = 0, next = imported.results.count; i < imported.arguments.count; i++) {
+      if (imported.arguments.at[i].is_written) arguments[i] = tuple->elements[next++];
+    }
+  }
+  for (int i = 0; i < tuple->shape.element_count; i++) {
+    const HloLiteral *x = tuple->elements[i];
+    results.push_back(MakeTensor(x->shape, x->data));
+  }
+  if (!imported.has_sizes) return results;
+  const HloLiteral *slots = tuple->elements[tuple->shape.element_count - 1];
+  if (hlo_literal_get_int(slots, 0) != 0) return {};
+  for (int i = 0; i < imported.results.count; i++) {
+    const Dims own = imported.results.at[i].size_slots;
+    for (int d = 0; d < own.count; d++)
+      dims_push(&results[i].real,
+                own.at[d] ? hlo_literal_get_int(slots, own.at[d]) : results[i].dims.at[d]);
+  }
+  return results;
 }

@@ -20,9 +20,14 @@ struct Tensor {
   HloType type;
   Dims dims;
   std::string bytes;
+  Dims real = {};  // Of a result whose sizes vary.
 };
 
 Tensor MakeTensor(const HloShape &shape, const void *data);
+// Cut, or extended with that byte.
+Tensor Resized(const Tensor &x, Dims dims, char fill);
+// It expects zeros after them.
+Tensor RealElements(const Tensor &result);
 
 struct OpCase {
   std::string name;
@@ -52,7 +57,10 @@ class OpTest : public testing::TestWithParam<OpCase> {
 
   ModelOptions Model() const;
   std::string Errors() const;
+  // State is not among the arguments: it has its initial value. A run that fails has no results.
+  std::vector<Tensor> Evaluate(const HloFunction &imported, const std::vector<Tensor> &given);
   // Any results after the case's, such as a random generator's state, are not compared.
+  // A record has either the real elements or the bounds.
   // A CPU with vectors rescales TFLite's 8-bit results in floats, which may move them one step.
   static void ExpectRecordedResults(const std::vector<Tensor> &results, const char *when,
                                     bool has_vectors = false);

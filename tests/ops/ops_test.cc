@@ -9,39 +9,7 @@ extern "C" {
 
 namespace {
 
-class EvaluatedOpTest : public OpTest {
- protected:
-  // State is not among a case's arguments: it has its initial value.
-  std::vector<Tensor> Evaluate(const HloFunction &imported) {
-    const std::vector<Tensor> &given = GetParam().arguments;
-    std::vector<HloLiteral *> arguments;
-    for (int i = 0; i < imported.arguments.count; i++) {
-      const HloArgument &argument = imported.arguments.at[i];
-      HloLiteral *value = argument.initial;
-      if (size_t(i) < given.size()) {
-        value = Own(hlo_literal_from(given[i].type, given[i].dims, given[i].bytes.data()));
-      }
-      arguments.push_back(value ? value
-                                : Own(hlo_literal_new(argument.shape.type, argument.shape.dims)));
-    }
-    std::vector<Tensor> results;
-    HloLiteral *tuple = nullptr;
-    for (int run = 0; run < GetParam().Runs(); run++) {
-      tuple = Own(hlo_evaluate(imported.module->entry, arguments.data()));
-      if (!tuple) return results;
-      for (int i = 0, next = imported.results.count; i < imported.arguments.count; i++) {
-        if (imported.arguments.at[i].is_written) arguments[i] = tuple->elements[next++];
-      }
-    }
-    for (int i = 0; i < tuple->shape.element_count; i++) {
-      const HloLiteral *x = tuple->elements[i];
-      results.push_back(MakeTensor(x->shape, x->data));
-    }
-    return results;
-  }
-
-  HloLiteral *Own(HloLiteral *literal) { return hlo_literal_release_with(arena_, literal); }
-};
+class EvaluatedOpTest : public OpTest {};
 
 bool CanEvaluate(const HloComputation *computation) {
   const HloVector &all = computation->instructions;
@@ -59,19 +27,20 @@ TEST_P(EvaluatedOpTest, MatchesTheRecord) {
   }
   ASSERT_TRUE(is_imported) << Errors();
   if (CanEvaluate(imported.module->entry)) {
-    ExpectRecordedResults(Evaluate(imported), "as imported");
+    ExpectRecordedResults(Evaluate(imported, GetParam().arguments), "as imported");
   }
   if (HasFailure()) return;
   ASSERT_TRUE(run_passes(imported.module, &TYPICAL_CPU, nullptr, nullptr, &diagnostics_))
       << Errors();
-  ExpectRecordedResults(Evaluate(imported), "after the passes", true);
+  ExpectRecordedResults(Evaluate(imported, GetParam().arguments), "after the passes", true);
   if (!GetParam().IsTflite()) return;
   imported = {};
   ASSERT_TRUE(
       model_import(arena_, &model, &imported, nullptr, &diagnostics_) &&
       run_passes(imported.module, &TYPICAL_MICROCONTROLLER, nullptr, nullptr, &diagnostics_))
       << Errors();
-  ExpectRecordedResults(Evaluate(imported), "after a microcontroller's passes");
+  ExpectRecordedResults(Evaluate(imported, GetParam().arguments),
+                        "after a microcontroller's passes");
 }
 
 INSTANTIATE_TEST_SUITE_P(, EvaluatedOpTest, testing::ValuesIn(ReadOwnCases()),

@@ -244,7 +244,7 @@ static void take_step(const AttentionTask *task, const QueryTile *q) {
 
 static void take_steps(AttentionTask *task) {
   const Ir *ir = task->ir;
-  Value keys = ir_index(ir, task->a->sizes.keys);
+  Value keys = real_keys(task);
   const Loop loop = ir_begin_loop(ir, ir_index(ir, 0), keys, ir_index(ir, task->step_keys));
   task->first_key = loop.counter;
   task->key_count = ir_at_most(ir, ir_binary(ir, LLVMSub, keys, loop.counter), task->step_keys);
@@ -267,6 +267,9 @@ int64_t emit_attention_kernel(const KernelCall *call) {
                         .pitch = (int64_t)t->vectors * t->lanes,
                         .depth_words = a->sizes.depth / t->word_features,
                         .step_keys = (int64_t)t->step_tiles * t->rows};
+  task.real_keys = call->limits.length;
+  task.needed_tiles = needed_units_in(ir, &call->limits, a->sizes.queries * a->sizes.width,
+                                      task.pitch * a->sizes.width);
   task.turns_scores = pays_to_turn_scores(&task);
   task.states = stack_floats(ir, t->task_tiles * state_rows(&task) * task.pitch);
   task.keys = stack_floats(ir, task.step_keys * task.depth_words);
@@ -282,11 +285,17 @@ int64_t emit_attention_kernel(const KernelCall *call) {
       affine_scale(ir, affine_take_digit(ir, &rest, tasks_of_a_head), t->task_tiles, 0);
   task.first_tile = affine_value(ir, &first_tile);
   task.head = affine_variable(rest, a->sizes.heads);
+  const int64_t task_outputs = t->task_tiles * task.pitch * a->sizes.width;
+  const Affine first_output =
+      affine_add(ir, affine_scale(ir, first_tile, task.pitch * a->sizes.width, 0),
+                 a->sizes.queries * a->sizes.width, task.head);
+  LLVMBasicBlockRef skipped = begin_if_needed(ir, &call->limits, &first_output, task_outputs);
   task.are_queries_tame = ir_variable(ir, truth(ir, true));
   begin_checks_of_head(&task);
   for_each_query_tile(&task, load_queries);
   take_steps(&task);
   for_each_query_tile(&task, store_averages);
+  end_if_needed(ir, skipped);
   ir_end_loop(ir, loop);
   return a->sizes.heads * tasks_of_a_head;
 }

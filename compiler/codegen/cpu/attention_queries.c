@@ -48,7 +48,8 @@ static void mend_blind_rows(const AttentionTask *task, const QueryTile *q) {
   LLVMBasicBlockRef after =
       ir_begin_unlikely_if(ir, LLVMBuildNot(ir->builder, emit_all_lanes(ir, are_sound), ""));
   const Loop loop = ir_begin_count(ir, width);
-  Value blind = emit_blind_sums(task->e, task->a, task->head, affine_variable(loop.counter, width));
+  Value blind = emit_blind_sums(task->e, task->a, task->head, affine_variable(loop.counter, width),
+                                task->real_keys);
   Value sums = row_of(ir, q->sums, loop.counter, task->pitch);
   for (int v = 0; v < q->vectors; ++v) {
     store_vector(task, sums, 0, v,

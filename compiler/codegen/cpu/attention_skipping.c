@@ -77,7 +77,7 @@ void begin_checks_of_head(const AttentionTask *task) {
   LLVMBasicBlockRef after =
       ir_begin_if(ir, ir_compare_int(ir, LLVMIntNE, head, ir_get(ir, task->checked_head)));
   ir_set(ir, task->checked_head, head);
-  ir_set(ir, task->checked_from, ir_index(ir, task->a->sizes.keys));
+  ir_set(ir, task->checked_from, real_keys(task));
   ir_set(ir, task->last_wild_key, ir_index(ir, -1));
   ir_end_if(ir, after);
 }

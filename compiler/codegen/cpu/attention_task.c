@@ -41,6 +41,7 @@ void for_each_query_tile(const AttentionTask *task, QueryStage *stage) {
   const int64_t whole = task->a->sizes.queries / task->pitch,
                 rest = task->a->sizes.queries % task->pitch;
   Value end = ir_with_int(ir, LLVMAdd, task->first_tile, task->t->task_tiles);
+  end = ir_least(ir, end, task->needed_tiles);
   if (whole > 0) {
     const Loop loop = begin_range(ir, task->first_tile, ir_at_most(ir, end, whole));
     emit_stage(task, stage, affine_variable(loop.counter, whole), task->pitch);
@@ -73,6 +74,10 @@ Affine query_at(const AttentionTask *task, const QueryTile *q, const Pieces *pie
 Affine key_at(const AttentionTask *task, Value offset) {
   const int64_t keys = task->a->sizes.keys;
   Value key = ir_binary(task->ir, LLVMAdd, task->first_key, offset);
+  if (task->real_keys != NULL) {
+    Value last = ir_with_int(task->ir, LLVMSub, task->real_keys, 1);
+    return affine_variable(ir_least(task->ir, key, last), keys);
+  }
   return affine_variable(has_spare_keys(task) ? ir_at_most(task->ir, key, keys - 1) : key, keys);
 }
 
@@ -95,14 +100,19 @@ void for_each_key_vector(const AttentionTask *task, const QueryTile *q, KeyVecto
                          Value variable) {
   const Ir *ir = task->ir;
   const int lanes = task->t->lanes, rest = (int)(task->a->sizes.keys % lanes);
-  Value whole = ir_with_int(ir, LLVMAnd, task->key_count, -lanes);
+  Value count = task->key_count;
+  if (task->real_keys != NULL) {  // The logits' own mask hides what this adds.
+    Value left = ir_binary(ir, LLVMSub, ir_index(ir, task->a->sizes.keys), task->first_key);
+    count = ir_least(ir, ir_with_int(ir, LLVMMul, ir_divide_up(ir, count, lanes), lanes), left);
+  }
+  Value whole = ir_with_int(ir, LLVMAnd, count, -lanes);
   if (task->a->sizes.keys >= lanes) {
     const Loop loop = ir_begin_loop(ir, ir_index(ir, 0), whole, ir_index(ir, lanes));
     body(task, q, loop.counter, lanes, variable);
     ir_end_loop(ir, loop);
   }
   if (rest == 0) return;
-  LLVMBasicBlockRef after = ir_begin_if(ir, ir_compare_int(ir, LLVMIntNE, whole, task->key_count));
+  LLVMBasicBlockRef after = ir_begin_if(ir, ir_compare_int(ir, LLVMIntNE, whole, count));
   body(task, q, whole, rest, variable);
   ir_end_if(ir, after);
 }

@@ -13,6 +13,7 @@ typedef struct AttentionTask {
   int64_t pitch;  // The queries of a whole tile.
   int64_t step_keys, depth_words;
   bool turns_scores;  // The logits are computed in vectors of keys, as a stored bias has them.
+  Value real_keys, needed_tiles;  // Null for all. The tiles are of queries.
   Affine head;
   Value first_tile;
   Value states, keys, values, terms;  // On the stack.
@@ -84,7 +85,11 @@ static inline Value as_words(const Ir *ir, Value x, int count) {
 }
 
 static inline bool has_spare_keys(const AttentionTask *task) {
-  return task->a->sizes.keys % task->t->rows != 0;
+  return task->real_keys != NULL || task->a->sizes.keys % task->t->rows != 0;
+}
+
+static inline Value real_keys(const AttentionTask *task) {
+  return task->real_keys != NULL ? task->real_keys : ir_index(task->ir, task->a->sizes.keys);
 }
 
 static inline int64_t state_rows(const AttentionTask *task) {

@@ -13,6 +13,8 @@
 #include "compiler/hlo/view.h"
 #include "compiler/support/integer.h"
 
+enum { LEAST_ROWS_TO_SHORTEN = 3, FEWEST_WHOLE_TILES = 2 };
+
 // Where the walk is. Each level fills in its part and hands a copy inwards.
 typedef struct Walk {
   Epilogue epilogue;
@@ -21,6 +23,9 @@ typedef struct Walk {
   Tile tile;
   Affine output;  // The offset of the tile's first element.
   Value first_column, end_column;
+  const Limits *limits;
+  Value needed_tiles, needed_columns;  // Null for all.
+  Value needed_rows;                   // Null unless the last tile may be a short one.
 } Walk;
 
 static Value moved(const Walk *w, HloType type, Value pointer, Affine elements) {
@@ -97,6 +102,30 @@ static void walk_columns(const Walk *w) {
   ir_end_if(ir, after);
 }
 
+// With few rows a product waits for its weights, and the rows past the end would double its time.
+static void walk_needed_rows(Walk w, Affine first_row) {
+  const Ir *ir = w.ir;
+  const Segment *whole = w.tile.segment;
+  if (w.needed_rows == NULL || whole->touches_padding || whole->rows < LEAST_ROWS_TO_SHORTEN) {
+    walk_columns(&w);
+    return;
+  }
+  Value left = ir_binary(ir, LLVMSub, w.needed_rows, affine_value(ir, &first_row));
+  Segment part = *whole;
+  for (int thirds = 3, fewer = 0; thirds > 0; --thirds, part.rows = fewer) {
+    fewer = whole->rows * (thirds - 1) / 3;
+    Value fits = ir_compare_int(ir, LLVMIntSGT, left, ir_index(ir, fewer));
+    if (thirds < 3)
+      fits = ir_binary(ir, LLVMAnd, fits,
+                       ir_compare_int(ir, LLVMIntSLE, left, ir_index(ir, part.rows)));
+    LLVMBasicBlockRef after = ir_begin_if(ir, fits);
+    w.tile.segment = &part;
+    w.tile.fewest_tiles = thirds < 3 ? 1 : FEWEST_WHOLE_TILES;
+    walk_columns(&w);
+    ir_end_if(ir, after);
+  }
+}
+
 static void walk_segment(Walk w, const Segment *segment, Value tile_in_line) {
   const Ir *ir = w.ir;
   const Axis *axis = &w.c->row;
@@ -109,7 +138,10 @@ static void walk_segment(Walk w, const Segment *segment, Value tile_in_line) {
   move_input(&w, affine_scale(ir, row, axis->stride * axis->input_pitch,
                               -axis->padding * axis->input_pitch));
   w.output = affine_add(ir, w.output, w.c->row_output_pitch, row);
-  walk_columns(&w);
+  LLVMBasicBlockRef skipped = begin_if_needed(
+      ir, w.limits, &w.output, (segment->rows - 1) * w.c->row_output_pitch + w.c->columns);
+  walk_needed_rows(w, row);
+  end_if_needed(ir, skipped);
   ir_end_if(ir, after);
 }
 
@@ -256,6 +288,7 @@ static void walk_task(Walk w, Value task) {
       affine_scale(ir, affine_take_digit(ir, &task, column_blocks(c)), tiling->block_columns, 0);
   w.first_column = affine_value(ir, &first_column);
   w.end_column = ir_with_int(ir, LLVMAdd, w.first_column, tiling->block_columns);
+  w.end_column = ir_least(ir, w.end_column, w.needed_columns);
   const Affine block_start =
       affine_scale(ir, affine_take_digit(ir, &task, row_blocks(c)), tiling->block_tiles, 0);
   enter_group(&w, affine_variable(task, c->groups));
@@ -268,6 +301,15 @@ static void walk_task(Walk w, Value task) {
   Value first_tile = affine_value(ir, &block_start);
   Value end_tile =
       ir_at_most(ir, ir_with_int(ir, LLVMAdd, first_tile, tiling->block_tiles), tile_count(c));
+  end_tile = ir_least(ir, end_tile, w.needed_tiles);
+  if (tiling->prefetches && w.needed_tiles != NULL) {
+    const int64_t term_bytes =
+        (int64_t)tiling->vectors * tiling->lanes * weight_element_bytes(&c->weights);
+    w.tile.fewest_tiles = FEWEST_WHOLE_TILES;
+    Value count = ir_at_least(ir, ir_binary(ir, LLVMSub, end_tile, first_tile), 1);
+    w.tile.prefetch_pace =
+        ir_binary(ir, LLVMUDiv, ir_with_int(ir, LLVMAdd, count, term_bytes - 1), count);
+  }
   const Loop tiles = ir_begin_loop(ir, first_tile, end_tile, ir_index(ir, 1));
   walk_line(w, tiles.counter);
   ir_end_loop(ir, tiles);
@@ -277,7 +319,11 @@ static Walk begin_walk(const KernelCall *call) {
   const Contraction *c = call->kernel->as.contraction;
   Hlo *const *operands = c->instruction->operands;
   const Ir *ir = call->emitter->ir;
-  Walk w = {.epilogue = {call, c->instruction}, .ir = ir, .c = c, .tile.contraction = c};
+  Walk w = {.epilogue = {call, c->instruction},
+            .ir = ir,
+            .c = c,
+            .tile.contraction = c,
+            .limits = &call->limits};
   w.tile.input = call->emitter->inputs[hlo_strided_view(operands[0]).base->attributes.number];
   w.tile.weights = call->emitter->inputs[hlo_strided_view(operands[1]).base->attributes.number];
   return w;
@@ -294,12 +340,51 @@ void emit_contraction_line(const KernelCall *call, Value line, Value lines_befor
   ir_end_loop(w.ir, tiles);
 }
 
+// Of the only group. A line's last tiles are its shortest.
+static Value needed_tiles(const Walk *w) {
+  const Contraction *c = w->c;
+  if (c->groups > 1) return NULL;
+  if (c->lines == 1) {
+    const int64_t rows = c->row.outputs / c->tiling.tiles_per_line;
+    return needed_units(w->ir, w->limits, rows * c->row_output_pitch);
+  }
+  Value lines = needed_units(w->ir, w->limits, c->row.outputs * c->row_output_pitch);
+  return lines != NULL ? ir_with_int(w->ir, LLVMMul, lines, c->tiling.tiles_per_line) : NULL;
+}
+
+// In whole tiles and panels.
+static Value needed_columns(const Walk *w) {
+  const Contraction *c = w->c;
+  const int64_t width = (int64_t)c->tiling.vectors * c->tiling.lanes;
+  const int64_t unit = round_up(width, c->weights.panel_width);
+  if (c->row_output_pitch != c->columns || unit % width != 0) return NULL;
+  Value units = needed_units_in(w->ir, w->limits, c->columns, unit);
+  return units != NULL ? ir_with_int(w->ir, LLVMMul, units, unit) : NULL;
+}
+
+static Value needed_tasks(const Walk *w) {
+  const Contraction *c = w->c;
+  if (w->needed_tiles != NULL) {
+    Value blocks = ir_divide_up(w->ir, w->needed_tiles, c->tiling.block_tiles);
+    return ir_with_int(w->ir, LLVMMul, blocks, column_blocks(c));
+  }
+  if (c->groups == 1 || c->row_output_pitch != c->columns) return NULL;
+  Value groups = needed_units(w->ir, w->limits, c->group_output_pitch);
+  return groups != NULL ? ir_with_int(w->ir, LLVMMul, groups, row_blocks(c) * column_blocks(c))
+                        : NULL;
+}
+
 int64_t emit_contraction_kernel(const KernelCall *call) {
-  const Walk w = begin_walk(call);
+  Walk w = begin_walk(call);
   const Ir *ir = w.ir;
-  const Contraction *c = w.c;
-  const Loop tasks = ir_begin_loop(ir, call->tasks.begin, call->tasks.end, ir_index(ir, 1));
+  w.needed_tiles = needed_tiles(&w);
+  w.needed_columns = needed_columns(&w);
+  if (w.needed_tiles != NULL && w.c->lines == 1 && w.c->tiling.prefetches)
+    w.needed_rows = needed_units(ir, w.limits, w.c->row_output_pitch);
+  const int64_t count = w.c->groups * row_blocks(w.c) * column_blocks(w.c);
+  const TaskRange share = share_needed_tasks(ir, call->tasks, count, needed_tasks(&w));
+  const Loop tasks = ir_begin_loop(ir, share.begin, share.end, ir_index(ir, 1));
   walk_task(w, tasks.counter);
   ir_end_loop(ir, tasks);
-  return c->groups * row_blocks(c) * column_blocks(c);
+  return count;
 }

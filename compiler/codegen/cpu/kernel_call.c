@@ -113,9 +113,10 @@ static Variant define_variant(Ir ir, const KernelFunction *f, int level) {
   Emitter emitter = emitter_create(&ir, kernel->body, buffers);
   const TaskRange tasks = {LLVMGetParam(function, (unsigned)f->form->buffer_count),
                            LLVMGetLastParam(function)};
-  Variant variant = {
-      function, emit_body(&(KernelCall){kernel, &emitter, buffers + step->inputs.count, tasks}),
-      NULL};
+  Variant variant = {function,
+                     emit_body(&(KernelCall){kernel, &emitter, buffers + step->inputs.count, tasks,
+                                             load_limits(&emitter, kernel)}),
+                     NULL};
   LLVMBuildRetVoid(ir.builder);
   if (variant.task_count > 1 && f->work >= f->costs->waking_threads)
     variant.task = define_task(&ir, f, function);
@@ -216,7 +217,9 @@ void emit_unrolled_kernel(const Ir *ir, const Step *step, const Value *addresses
   Emitter emitter = emitter_create(&own, step->kernel->body, addresses);
   emitter.is_unrolled = true;
   emitter.lanes = 1;
-  emit_body(&(KernelCall){
-      .kernel = step->kernel, .emitter = &emitter, .outputs = addresses + step->inputs.count});
+  emit_body(&(KernelCall){.kernel = step->kernel,
+                          .emitter = &emitter,
+                          .outputs = addresses + step->inputs.count,
+                          .limits = load_limits(&emitter, step->kernel)});
   arena_destroy(own.arena);
 }

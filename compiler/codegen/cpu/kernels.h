@@ -2,7 +2,7 @@
 #ifndef KILN_COMPILER_CODEGEN_CPU_KERNELS_H_
 #define KILN_COMPILER_CODEGEN_CPU_KERNELS_H_
 
-#include "compiler/codegen/loop_nest.h"
+#include "compiler/codegen/cpu/limits.h"
 #include "compiler/select/kernel.h"
 
 typedef struct KernelCall {
@@ -10,6 +10,7 @@ typedef struct KernelCall {
   Emitter *emitter;
   const Value *outputs;  // The results, then any scratch.
   TaskRange tasks;
+  Limits limits;
 } KernelCall;
 
 // Such as kernel.convolution.1x56x56x64.tile6x64, for profilers and debuggers.

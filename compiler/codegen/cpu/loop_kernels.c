@@ -23,8 +23,10 @@ static int interleave_for(const KernelCall *call) {
 }
 
 int64_t emit_loop_kernel(const KernelCall *call) {
-  const LoopNest nest = choose_loop_nest(call->emitter, result_shape(root_of(call), 0)->dims,
-                                         interleave_for(call), store_results, call);
+  const Dims dims = result_shape(root_of(call), 0)->dims;
+  const LoopEnds ends = needed_ends(call->emitter->ir, &call->limits, dims);
+  const LoopNest nest =
+      choose_loop_nest_to(call->emitter, dims, &ends, interleave_for(call), store_results, call);
   emit_loop_nest(call->emitter, &nest, &call->tasks, store_results, call);
   return loop_nest_tasks(&nest);
 }
@@ -49,7 +51,7 @@ void emit_elements_line(const KernelCall *call, Value line, Dims dims) {
   const int64_t size = dims_product(dims);
   const Affine number = affine_variable(line, hlo_element_count(root_of(call)) / size);
   const LoopNest nest = {dims, 1,
-                         (int)min_int(dims.at[1], (int64_t)interleave_for(call) * e->lanes)};
+                         (int)min_int(dims.at[1], (int64_t)interleave_for(call) * e->lanes), NULL};
   emit_loop_nest(e, &nest, NULL, store_in_line,
                  &(Line){call, affine_scale(e->ir, number, size, 0), dims});
 }
@@ -96,7 +98,15 @@ static void store_in_region(Emitter *e, Index *index, const void *context) {
 }
 
 static void fill_region(const Region *region, Dims sizes) {
-  emit_for_each(region->call->emitter, sizes, store_in_region, region);
+  Emitter *e = region->call->emitter;
+  LoopEnds ends = needed_ends(e->ir, &region->call->limits, hlo_dims(root_of(region->call)));
+  for (int d = 0; d < sizes.count; ++d) {
+    if (ends.at[d] == NULL) continue;
+    Value rest = ir_binary(e->ir, LLVMSub, ends.at[d], affine_value(e->ir, &region->start->at[d]));
+    ends.at[d] = ir_divide_up(e->ir, ir_at_least(e->ir, rest, 0), region->spacing.at[d]);
+  }
+  const LoopNest nest = choose_loop_nest_to(e, sizes, &ends, 1, store_in_region, region);
+  emit_loop_nest(e, &nest, NULL, store_in_region, region);
 }
 
 int64_t emit_concatenate_kernel(const KernelCall *call) {

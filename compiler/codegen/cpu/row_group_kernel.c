@@ -123,10 +123,15 @@ int64_t emit_row_group_kernel(const KernelCall *call) {
       .most_rows = clamp_int(BLOCK_ELEMENTS / rows.length, 1, min_int(rows.count, MOST_BLOCK_ROWS)),
       .arrays = ARENA_ARRAY(ir->arena, Value, instructions.count)};
   const int64_t blocks = ceil_div(rows.count, block.most_rows);
-  const Loop loop = ir_begin_loop(ir, call->tasks.begin, call->tasks.end, ir_index(ir, 1));
+  const int64_t length = row_length(&block, e->body->root);
+  const TaskRange tasks = share_needed_tasks(
+      ir, call->tasks, blocks, needed_units(ir, &call->limits, block.most_rows * length));
+  const Loop loop = ir_begin_loop(ir, tasks.begin, tasks.end, ir_index(ir, 1));
   block.first_row = affine_scale(ir, affine_variable(loop.counter, blocks), block.most_rows, 0);
   const Affine rest = affine_scale(ir, block.first_row, -1, rows.count);
   block.rows = ir_at_most(ir, affine_value(ir, &rest), block.most_rows);
+  const Affine first = affine_scale(ir, block.first_row, length, 0);
+  LLVMBasicBlockRef after = begin_if_needed(ir, &call->limits, &first, block.most_rows * length);
   e->intercept = recall;
   e->context = &block;
   const bool *has_pass = choose_passes(e->body, &block, ir->arena);
@@ -139,6 +144,7 @@ int64_t emit_row_group_kernel(const KernelCall *call) {
     emit_pass(e, &block, x, array);
     block.arrays[i] = array;
   }
+  end_if_needed(ir, after);
   ir_end_loop(ir, loop);
   e->intercept = NULL;
   e->context = NULL;

@@ -9,7 +9,8 @@ typedef struct Sorter {
   const Hlo *sort;
   HloType position_type;
   int64_t length, stride;
-  Value first;  // The offset of the sequence that is being sorted.
+  Value sorted;  // How many are ordered. The rest are in their places already.
+  Value first;   // The offset of the sequence that is being sorted.
 } Sorter;
 
 static Value element_address(const Sorter *s, Value base, int operand, Value position) {
@@ -42,17 +43,29 @@ static Value comes_before(const Sorter *s, Value a, Value b) {
   return result;
 }
 
+static Value at_most_sorted(const Sorter *s, Value x, int64_t more) {
+  return s->call->limits.length != NULL
+             ? ir_least(s->ir, x, ir_with_int(s->ir, LLVMAdd, s->sorted, more))
+             : ir_at_most(s->ir, x, s->length + more);
+}
+
+// Up to an end that is null for the whole length.
+static Loop begin_up_to(const Sorter *s, Value end) {
+  return end != NULL ? ir_begin_loop(s->ir, ir_index(s->ir, 0), end, ir_index(s->ir, 1))
+                     : ir_begin_count(s->ir, s->length);
+}
+
 static void merge(const Sorter *s, Value from, Value to, Value begin, Value width) {
   const Ir *ir = s->ir;
-  Value middle = ir_at_most(s->ir, ir_binary(ir, LLVMAdd, begin, width), s->length);
-  Value end = ir_at_most(s->ir, ir_binary(ir, LLVMAdd, middle, width), s->length);
+  Value middle = at_most_sorted(s, ir_binary(ir, LLVMAdd, begin, width), 0);
+  Value end = at_most_sorted(s, ir_binary(ir, LLVMAdd, middle, width), 0);
   Value next_left = ir_variable(ir, begin);
   Value next_right = ir_variable(ir, middle);
   const Loop loop = ir_begin_loop(ir, begin, end, ir_index(ir, 1));
   Value i = ir_get(ir, next_left);
   Value k = ir_get(ir, next_right);
-  Value left = load_position(s, from, ir_at_most(s->ir, i, s->length - 1));
-  Value right = load_position(s, from, ir_at_most(s->ir, k, s->length - 1));
+  Value left = load_position(s, from, at_most_sorted(s, i, -1));
+  Value right = load_position(s, from, at_most_sorted(s, k, -1));
   Value right_wins =
       ir_binary(ir, LLVMOr, ir_compare_int(ir, LLVMIntEQ, i, middle), comes_before(s, right, left));
   right_wins = ir_binary(ir, LLVMAnd, right_wins, ir_compare_int(ir, LLVMIntSLT, k, end));
@@ -62,23 +75,34 @@ static void merge(const Sorter *s, Value from, Value to, Value begin, Value widt
   ir_end_loop(ir, loop);
 }
 
+// Each round doubles the runs that are in order.
+static Loop begin_rounds(const Sorter *s) {
+  const Ir *ir = s->ir;
+  if (s->call->limits.length == NULL) {
+    int rounds = 0;
+    while (((int64_t)1 << rounds) < s->length) ++rounds;
+    return ir_begin_count(ir, rounds);
+  }
+  Value last = ir_at_least(ir, ir_with_int(ir, LLVMSub, s->sorted, 1), 0);
+  Value zeros = ir_intrinsic(ir, "llvm.ctlz", IR_LIST(last, LLVMConstNull(ir_int_type(ir, 1))));
+  return begin_up_to(s, ir_binary(ir, LLVMSub, ir_index(ir, 8L * ir->index_bytes), zeros));
+}
+
 // Returns the half of the scratch buffer that holds the order.
 static Value sort_positions(const Sorter *s, Value scratch) {
   const Ir *ir = s->ir;
-  const Loop fill = ir_begin_count(ir, s->length);
+  const Loop fill = begin_up_to(s, s->call->limits.length);
   store_position(s, scratch, fill.counter, fill.counter);
   ir_end_loop(ir, fill);
 
-  int rounds = 0;
-  while (((int64_t)1 << rounds) < s->length) ++rounds;
   Value current = ir_variable(ir, scratch);
   Value spare = ir_variable(ir, ir_offset(ir, scratch, s->position_type, ir_index(ir, s->length)));
-  const Loop round = ir_begin_count(ir, rounds);
+  const Loop round = begin_rounds(s);
   Value from = ir_get(ir, current);
   Value to = ir_get(ir, spare);
   Value width = ir_binary(ir, LLVMShl, ir_index(ir, 1), round.counter);
-  const Loop runs = ir_begin_loop(ir, ir_index(ir, 0), ir_index(ir, s->length),
-                                  ir_with_int(ir, LLVMMul, width, 2));
+  const Loop runs =
+      ir_begin_loop(ir, ir_index(ir, 0), s->sorted, ir_with_int(ir, LLVMMul, width, 2));
   merge(s, from, to, runs.counter, width);
   ir_end_loop(ir, runs);
   ir_set(ir, current, to);
@@ -99,13 +123,18 @@ int64_t emit_sort_kernel(const KernelCall *call) {
               .position_type = hlo_type_of(HLO_KIND_SIGNED, ir->index_bytes),
               .length = dims.at[dimension],
               .stride = dims_strides(dims).at[dimension]};
+  s.sorted = call->limits.length != NULL ? call->limits.length : ir_index(ir, s.length);
   const Loop outer = ir_begin_count(ir, dims_product(dims_slice(dims, 0, dimension)));
   const Loop inner = ir_begin_count(ir, s.stride);
   s.first = ir_binary(ir, LLVMAdd, ir_with_int(ir, LLVMMul, outer.counter, s.length * s.stride),
                       inner.counter);
   Value order = sort_positions(&s, call->outputs[sort->operand_count]);
-  const Loop permute = ir_begin_count(ir, s.length);
+  const Loop permute = begin_up_to(&s, needed_ends(ir, &call->limits, dims).at[dimension]);
   Value position = load_position(&s, order, permute.counter);
+  if (call->limits.length != NULL) {
+    position = ir_select(ir, ir_compare_int(ir, LLVMIntSLT, permute.counter, s.sorted), position,
+                         permute.counter);
+  }
   for (int i = 0; i < sort->operand_count; ++i) {
     ir_store(ir, hlo_type(sort->operands[i]), load_element(&s, i, position),
              element_address(&s, call->outputs[i], i, permute.counter));

@@ -131,7 +131,7 @@ static void emit_prefetch(const TileEmitter *t, int64_t terms) {
   const Tiling *tiling = &t->c->tiling;
   const int64_t bytes =
       ceil_div(terms * t->vectors * tiling->lanes * weight_element_bytes(&t->c->weights),
-               tiling->block_tiles);
+               t->tile->prefetch_pace != NULL ? t->tile->fewest_tiles : tiling->block_tiles);
   Value cursor = ir_get(ir, t->tile->prefetch_cursor);
   LLVMTypeRef i32 = ir_int_type(ir, 32);
   Value for_reading = LLVMConstInt(i32, 0, false);
@@ -141,7 +141,11 @@ static void emit_prefetch(const TileEmitter *t, int64_t terms) {
     Value address = ir_offset(ir, cursor, HLO_U8, ir_index(ir, offset));
     ir_intrinsic(ir, "llvm.prefetch", IR_LIST(address, for_reading, into_l2, as_data));
   }
-  ir_set(ir, t->tile->prefetch_cursor, ir_offset(ir, cursor, HLO_U8, ir_index(ir, bytes)));
+  Value step = t->tile->prefetch_pace == NULL
+                   ? ir_index(ir, bytes)
+                   : ir_at_most(ir, ir_with_int(ir, LLVMMul, t->tile->prefetch_pace, terms),
+                                round_up(bytes, CACHE_LINE_BYTES));
+  ir_set(ir, t->tile->prefetch_cursor, ir_offset(ir, cursor, HLO_U8, step));
 }
 
 // Only terms that are neighbours in the input can share a vector.

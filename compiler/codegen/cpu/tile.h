@@ -34,6 +34,10 @@ typedef struct Tile {
   Value input;            // Of its first row at the first tap, which may be in the padding.
   Value weights;          // Of its first column at the first term.
   Value prefetch_cursor;  // A variable that runs through the next block's weights, or null.
+  // Where a block's tiles vary in number: the bytes to fetch for each term, or else null. The code
+  // keeps up with a block of `fewest_tiles`.
+  Value prefetch_pace;
+  int fewest_tiles;
   // Null unless the input is a ring of the lines that the last line axis's window spans. Then the
   // ring has this many lines from the first tap's on, and the rest are at its start.
   Value lines_before_wrap;

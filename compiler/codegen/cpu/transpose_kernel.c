@@ -115,7 +115,14 @@ int64_t emit_transpose_kernel(const KernelCall *call) {
   tiles.at[loaded] = ceil_div(tiles.at[loaded], turn.loaded.whole_size);
   tiles.at[turn.stored.dimension] =
       ceil_div(tiles.at[turn.stored.dimension], turn.stored.whole_size);
-  const LoopNest nest = scalar_loop_nest(tiles);
+  LoopEnds ends = needed_ends(e->ir, &call->limits, hlo_dims(x));
+  const Side sides[] = {turn.loaded, turn.stored};
+  for (int i = 0; i < COUNT_OF(sides); ++i) {
+    Value *end = &ends.at[sides[i].dimension];
+    if (*end != NULL) *end = ir_divide_up(e->ir, *end, sides[i].whole_size);
+  }
+  LoopNest nest = scalar_loop_nest(tiles);
+  nest.ends = &ends;
   emit_loop_nest(e, &nest, &call->tasks, emit_each_kind_of_tile, &turn);
   return loop_nest_tasks(&nest);
 }

@@ -19,6 +19,7 @@ typedef struct Convolver {
   const Ir *ir;
   const Winograd *w;
   Value input, patches, products;
+  Value needed_units;  // Null for all.
   // Of the current unit:
   Value first_tile, column_block, weights;
 } Convolver;
@@ -282,8 +283,19 @@ static void finish_tiles(const Convolver *c) {
   ir_end_loop(ir, tiles);
 }
 
+static Value needed_tiles(const Ir *ir, const Winograd *w, const Limits *limits) {
+  if (w->tiles == w->x.tiles && w->y.outputs == 1)
+    return needed_units(ir, limits, w->x.tile * w->columns);
+  Value rows = needed_units(ir, limits, w->x.outputs * w->columns);
+  if (rows == NULL) return NULL;
+  Value in_image = ir_divide_up(ir, ir_with_int(ir, LLVMURem, rows, w->y.outputs), w->y.tile);
+  Value images = ir_with_int(ir, LLVMUDiv, rows, w->y.outputs);
+  return ir_with_int(ir, LLVMMul, ir_times_plus(ir, images, w->y.tiles, in_image), w->x.tiles);
+}
+
 static Value first_unit_of(const Convolver *c, Value task) {
-  Value scaled = ir_with_int(c->ir, LLVMMul, task, winograd_units(c->w));
+  Value scaled = c->needed_units != NULL ? ir_binary(c->ir, LLVMMul, task, c->needed_units)
+                                         : ir_with_int(c->ir, LLVMMul, task, winograd_units(c->w));
   return ir_with_int(c->ir, LLVMUDiv, scaled, c->w->tasks);
 }
 
@@ -298,6 +310,11 @@ int64_t emit_winograd_kernel(const KernelCall *call) {
   c.products =
       moved(&c, c.patches, ir_index(ir, winograd_points(w)), winograd_patch_point_pitch(w));
 
+  Value tiles = needed_tiles(ir, w, &call->limits);
+  if (tiles != NULL) {
+    c.needed_units = ir_with_int(ir, LLVMMul, ir_divide_up(ir, tiles, w->block_tiles),
+                                 winograd_column_blocks(w));
+  }
   Value first_unit = first_unit_of(&c, call->tasks.begin);
   const Loop units =
       ir_begin_loop(ir, first_unit, first_unit_of(&c, call->tasks.end), ir_index(ir, 1));

@@ -424,7 +424,7 @@ static void mend_blind_rows(const Block *b, const Value *totals) {
     Value pieces[VECTOR_FLOATS];
     for (int lane = 0; lane < VECTOR_FLOATS; lane += lanes) {
       const Piece piece = piece_of(b, own_value_vector(b, v), lane, b->a->sizes.width);
-      pieces[lane] = emit_blind_sums(b->e, b->a, b->head, piece.at);
+      pieces[lane] = emit_blind_sums(b->e, b->a, b->head, piece.at, NULL);
     }
     Value blind = ir_concatenate(ir, pieces, VECTOR_FLOATS / lanes);
     for (int i = 0; i < b->t->rows; ++i) {

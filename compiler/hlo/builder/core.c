@@ -45,9 +45,23 @@ Hlo *hlo_fail(HloBuilder *b, const char *format, ...) {
   return placeholder(b);
 }
 
+bool hlo_any_has_sizes(Hlo *const *operands, int count) {
+  for (int k = 0; k < count; ++k) {
+    if (operands[k]->sizes != NULL) return true;
+  }
+  return false;
+}
+
 Hlo *hlo_build(HloBuilder *b, const Hlo *prototype) {
+  if (hlo_failed(b) || !hlo_any_has_sizes(prototype->operands, prototype->operand_count))
+    return hlo_build_ignoring_sizes(b, prototype);
+  return b->computation->module->size_rules->build(b, prototype);
+}
+
+Hlo *hlo_build_ignoring_sizes(HloBuilder *b, const Hlo *prototype) {
   if (hlo_failed(b)) return placeholder(b);
   Hlo x = *prototype;
+  x.sizes = NULL;
   const char *fault = hlo_infer_shape(b->arena, prototype, &x.shape);
   if (fault != NULL) return hlo_fail(b, "%s", fault);
   if (x.opcode == HLO_REDUCE || x.opcode == HLO_REVERSE) {  // A set has one spelling: ascending.

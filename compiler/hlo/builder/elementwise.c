@@ -14,6 +14,8 @@ static Dims common_dims(Hlo *const *operands, int count) {
 
 static Hlo *build_broadcasting(HloBuilder *b, HloOpcode opcode, HloAttributes attributes,
                                Hlo **operands, int count) {
+  if (hlo_any_has_sizes(operands, count))
+    b->computation->module->size_rules->align(b, operands, count);
   const Dims dims = common_dims(operands, count);
   for (int i = 0; i < count; ++i) operands[i] = hlo_broadcast_to(b, operands[i], dims);
   return BUILD(b, opcode, OPERAND_LIST(operands, count), .attributes = attributes);

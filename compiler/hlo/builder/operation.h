@@ -18,4 +18,6 @@
 Hlo **hlo_joined_operands(HloBuilder *b, Hlo *const *first, int first_count, Hlo *const *second,
                           int second_count);
 
+bool hlo_any_has_sizes(Hlo *const *operands, int count);
+
 #endif

@@ -10,11 +10,13 @@ c_library(
     visibility = [
         "//compiler/import:__subpackages__",
         "//compiler/passes:__pkg__",
+        "//tests/codegen:__pkg__",
     ],
     deps = [
         "//compiler/hlo",
         "//compiler/import:constants",
         "//compiler/import/math",
+        "//compiler/import/sizes",
         "//compiler/integer",
         "//compiler/support",
     ],

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "compiler/hlo/formula.h"
+#include "compiler/import/sizes/sizes.h"
 
 // Letters label themselves. The dimensions of an ellipsis are -1, -2, ... from its end, so that
 // they line up for broadcasting.
@@ -70,6 +71,8 @@ static Term take_diagonals(HloBuilder *b, Term term) {
   for (int i = term.labels.count - 1; i > 0; i--) {
     int first = dims_find(term.labels, term.labels.at[i]);
     if (first == i) continue;
+    if (sized_dimension(term.value, first) != sized_dimension(term.value, i))
+      hlo_fail(b, "dimensions %d and %d share a subscript, so they must share a size", first, i);
     if (hlo_dim(term.value, first) != hlo_dim(term.value, i)) {
       hlo_fail(b, "dimensions %d and %d share a subscript but differ in size", first, i);
     }
@@ -104,6 +107,7 @@ static Term contract(HloBuilder *b, Term lhs, Term rhs, Dims output) {
   for (int i = 0; i < lhs.labels.count; i++) {
     int64_t label = lhs.labels.at[i];
     int match = dims_find(rhs.labels, label);
+    if (match >= 0) sized_match(b, &lhs.value, i, &rhs.value, match);
     if (match >= 0 && hlo_dim(lhs.value, i) != hlo_dim(rhs.value, match)) {
       hlo_fail(b, "the inputs must agree in size where one has %lld and the other %lld",
                (long long)hlo_dim(lhs.value, i), (long long)hlo_dim(rhs.value, match));
@@ -143,7 +147,9 @@ static Hlo *arrange_output(HloBuilder *b, Term term, Dims output) {
                               dims_select(hlo_dims(term.value), sources), firsts);
   for (int i = 0; i < output.count; i++) {
     int first = dims_find(output, output.at[i]);
-    if (first != i) result = zero_off_diagonal(b, result, first, i);
+    if (first == i) continue;
+    result = sized_attach(b, result, i, sized_dimension(result, first));
+    result = zero_off_diagonal(b, result, first, i);
   }
   return result;
 }

@@ -25,10 +25,29 @@ static Hlo *gather_in_batches(HloBuilder *b, Hlo *x, Hlo *indices, int axis, int
   return hlo_transpose(b, x, DIMS(1, 0, 2, 3));
 }
 
+// The builder cannot follow sizes through batches that are laid end to end.
+static Hlo *gather_sized(HloBuilder *b, Hlo *x, Hlo *indices, int axis, int batch_rank) {
+  for (int d = 0; d < batch_rank; d++) sized_match(b, &x, d, &indices, d);
+  if (sized_dimension(x, axis)) {
+    Hlo *size = hlo_convert(b, sized_dimension(x, axis), hlo_type(indices));
+    indices = hlo_min(b, indices, hlo_offset(b, size, -1));
+  }
+  Hlo *y = nn_gather(b, sized_bare(b, x), sized_bare(b, indices), axis, batch_rank);
+  const int added = hlo_rank(indices) - batch_rank;
+  for (int d = 0; d < hlo_rank(x); d++) {
+    if (d != axis) y = sized_attach(b, y, d < axis ? d : d + added - 1, sized_dimension(x, d));
+  }
+  for (int i = 0; i < added; i++)
+    y = sized_attach(b, y, axis + i, sized_dimension(indices, batch_rank + i));
+  return y;
+}
+
 Hlo *nn_gather(HloBuilder *b, Hlo *x, Hlo *indices, int axis, int batch_rank) {
   nn_check(b, axis < hlo_rank(x), "cannot gather along dimension %d of rank %d", axis, hlo_rank(x));
   nn_check(b, batch_rank >= 0 && batch_rank <= axis && batch_rank <= hlo_rank(indices),
            "batch_dims cannot be %d", batch_rank);
+  if (!hlo_failed(b) && (x->sizes || indices->sizes))
+    return gather_sized(b, x, indices, axis, batch_rank);
   if (!nn_check_leading_dims(b, "the indices", indices, dims_slice(hlo_dims(x), 0, batch_rank))) {
     return x;
   }
@@ -50,8 +69,9 @@ Hlo *nn_gather_nd(HloBuilder *b, Hlo *x, Hlo *indices) {
   int outer_rank = hlo_rank(indices) - 1;
   Dims window = dims_slice(hlo_dims(x), depth, hlo_rank(x));
   Dims dims = dims_concat(dims_slice(hlo_dims(indices), 0, outer_rank), window);
-  if (dims_product(dims) == 0) return hlo_full(b, hlo_type(x), dims, 0);
-  if (depth == 0) return hlo_broadcast_to(b, x, dims);
+  const bool is_sized = x->sizes || indices->sizes;
+  if (dims_product(dims) == 0 && !is_sized) return hlo_full(b, hlo_type(x), dims, 0);
+  if (depth == 0 && !is_sized) return hlo_broadcast_to(b, x, dims);
   nn_check(b, hlo_element_count(x) > 0, "cannot gather from an empty tensor");
   HloIndexing indexing = {
       .window_dims = dims_range(outer_rank, dims.count),
@@ -80,6 +100,10 @@ Hlo *nn_scatter_nd(HloBuilder *b, HloOpcode combine, Hlo *x, Hlo *indices, Hlo *
   int depth = (int)hlo_dim(indices, -1);
   Dims dims = dims_concat(dims_slice(hlo_dims(indices), 0, outer_rank),
                           dims_slice(hlo_dims(x), depth, hlo_rank(x)));
+  for (int d = 0; d < outer_rank && d < hlo_rank(updates); d++) {
+    sized_match(b, &indices, d, &updates, d);
+    dims.at[d] = hlo_dim(indices, d);
+  }
   if (hlo_rank(updates) == 0) updates = hlo_broadcast_to(b, updates, dims);
   nn_check_dims(b, "the updates", updates, dims);
   return nn_scatter_in_dims(b, combine, x, indices, updates, dims_range(0, depth),
@@ -101,6 +125,13 @@ Hlo *nn_scatter_in_dims(HloBuilder *b, HloOpcode combine, Hlo *x, Hlo *indices, 
 Hlo *nn_scatter_rows(HloBuilder *b, HloOpcode combine, Hlo *x, Hlo *indices, Hlo *updates) {
   indices = hlo_reshape(b, indices, dims_concat(hlo_dims(indices), DIMS(1)));
   return nn_scatter_nd(b, combine, x, indices, updates);
+}
+
+SizedLength nn_segment_count(HloBuilder *b, Hlo *ids) {
+  Hlo *last =
+      hlo_convert(b, hlo_reduce_with(b, HLO_MAXIMUM, ids, dims_range(0, hlo_rank(ids))), HLO_S64);
+  last = hlo_binary_int(b, HLO_MINIMUM, hlo_binary_int(b, HLO_MAXIMUM, last, -1), INT32_MAX);
+  return sized_length(b, hlo_offset(b, last, 1));
 }
 
 Hlo *nn_is_hot(HloBuilder *b, Hlo *indices, int axis, int64_t classes) {

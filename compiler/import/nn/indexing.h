@@ -2,7 +2,7 @@
 #ifndef KILN_COMPILER_IMPORT_NN_INDEXING_H_
 #define KILN_COMPILER_IMPORT_NN_INDEXING_H_
 
-#include "compiler/hlo/builder.h"
+#include "compiler/import/sizes/sizes.h"
 
 // Takes along one axis. The first `batch_rank` dimensions are common to x and the indices, which
 // are clamped.
@@ -23,6 +23,9 @@ Hlo *nn_scatter_in_dims(HloBuilder *b, HloOpcode combine, Hlo *x, Hlo *indices, 
                         Dims indexed, Dims window_dims);
 // As nn_scatter_nd, with each index naming a position in the first dimension.
 Hlo *nn_scatter_rows(HloBuilder *b, HloOpcode combine, Hlo *x, Hlo *indices, Hlo *updates);
+
+// One more than the greatest of the ids.
+SizedLength nn_segment_count(HloBuilder *b, Hlo *ids);
 
 // The one-hot code of each index, as preds along a new axis.
 Hlo *nn_is_hot(HloBuilder *b, Hlo *indices, int axis, int64_t classes);

@@ -2,6 +2,8 @@
 
 #include "compiler/hlo/formula.h"
 #include "compiler/import/nn/einsum.h"
+#include "compiler/import/nn/pooling.h"
+#include "compiler/import/sizes/sizes.h"
 
 static HloType sum_type(NnIntegers x) {
   return hlo_type_bytes(hlo_type(x.levels)) == 1 ? HLO_S32 : HLO_S64;
@@ -41,12 +43,9 @@ static bool has_padding(const HloWindow *window) {
 Hlo *nn_integer_convolution(HloBuilder *b, NnIntegers x, NnIntegers filter, Hlo *bias,
                             const NnConvolution *convolution) {
   NnConvolution unpadded = *convolution;
-  if (x.zero_point && has_padding(&convolution->window)) {
-    HloWindow *window = &unpadded.window;
-    const Dims none = dims_filled(window->sizes.count, 0);
-    x.levels = hlo_pad(b, x.levels, hlo_convert(b, x.zero_point, hlo_type(x.levels)),
-                       window->pad_low, window->pad_high, none);
-    window->pad_low = window->pad_high = none;
+  if (x.zero_point && (x.levels->sizes || has_padding(&convolution->window))) {
+    x.levels = sized_pad_for_window(b, x.levels, hlo_convert(b, x.zero_point, hlo_type(x.levels)),
+                                    &unpadded.window);
   }
   Hlo *wide = centred(b, filter, sum_type(x));
   Hlo *sums = nn_convolve(b, hlo_convert(b, x.levels, sum_type(x)), wide, &unpadded);
@@ -75,7 +74,8 @@ static Hlo *window_counts(HloBuilder *b, Dims input, const HloWindow *window) {
 
 Hlo *nn_integer_average_pool(HloBuilder *b, Hlo *x, const HloWindow *window) {
   Hlo *sums = hlo_reduce_window_with(b, HLO_ADD, hlo_convert(b, x, HLO_S32), window);
-  Hlo *counts = window_counts(b, hlo_dims(x), window);
+  Hlo *counts = x->sizes ? nn_real_window_counts(b, x, window, HLO_S32)
+                         : window_counts(b, hlo_dims(x), window);
   Hlo *half = hlo_binary_int(b, HLO_SHIFT_RIGHT_ARITHMETIC, counts, 1);
   sums = hlo_add(b, sums, hlo_negate_where(b, half, hlo_compare_to(b, HLO_LT, sums, 0)));
   return hlo_convert(b, hlo_div(b, sums, counts), hlo_type(x));

@@ -1,6 +1,7 @@
 #include "compiler/import/nn/normalisation.h"
 
 #include "compiler/hlo/formula.h"
+#include "compiler/import/sizes/sizes.h"
 #include "compiler/support/integer.h"
 
 static Hlo *spread_channels(HloBuilder *b, Hlo *values, const Hlo *x, int axis) {
@@ -26,7 +27,7 @@ Hlo *nn_sum_over(HloBuilder *b, Hlo *x, Dims axes) {
 Hlo *nn_mean_over(HloBuilder *b, Hlo *x, Dims axes) {
   Hlo *sums = nn_sum_over(b, x, axes);
   if (hlo_failed(b)) return sums;
-  return hlo_div(b, sums, hlo_like(b, sums, (double)dims_product(dims_select(hlo_dims(x), axes))));
+  return hlo_div(b, sums, sized_count_like(b, sums, x, axes));
 }
 
 NnStandardised nn_standardise_uncentred(HloBuilder *b, Hlo *x, Dims axes, double epsilon) {

@@ -3,6 +3,7 @@
 #include "compiler/hlo/formula.h"
 #include "compiler/import/nn/check.h"
 #include "compiler/import/nn/window.h"
+#include "compiler/import/sizes/sizes.h"
 #include "compiler/support/integer.h"
 
 Hlo *nn_max_pool(HloBuilder *b, Hlo *x, const HloWindow *window) {
@@ -74,9 +75,25 @@ static Hlo *divide_by_counts(HloBuilder *b, Hlo *x, const HloWindow *window, Dim
   return hlo_div(b, x, hlo_reduce_window_with(b, HLO_ADD, ones, window));
 }
 
+Hlo *nn_real_window_counts(HloBuilder *b, const Hlo *x, const HloWindow *window, HloType type) {
+  Dims dims = hlo_dims(x);
+  for (int d = 0; d < dims.count; d++) {
+    if (window->sizes.at[d] == 1 && window->strides.at[d] == 1 && !window->pad_low.at[d] &&
+        !window->pad_high.at[d])
+      dims.at[d] = 1;
+  }
+  Hlo *ones = hlo_full(b, type, dims, 1);
+  for (int d = 0; d < dims.count; d++) {
+    if (dims.at[d] > 1) ones = sized_attach(b, ones, d, sized_dimension(x, d));
+  }
+  return hlo_reduce_window_with(b, HLO_ADD, ones, window);
+}
+
 Hlo *nn_average_pool(HloBuilder *b, Hlo *x, const HloWindow *window) {
   Hlo *sums = hlo_reduce_window_with(b, HLO_ADD, hlo_widen(b, x), window);
-  return hlo_convert(b, divide_by_counts(b, sums, window, hlo_dims(x)), hlo_type(x));
+  Hlo *averages = x->sizes ? hlo_div(b, sums, nn_real_window_counts(b, x, window, hlo_type(sums)))
+                           : divide_by_counts(b, sums, window, hlo_dims(x));
+  return hlo_convert(b, averages, hlo_type(x));
 }
 
 Hlo *nn_average_pool_with_padding(HloBuilder *b, Hlo *x, const HloWindow *window,

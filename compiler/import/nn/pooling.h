@@ -24,4 +24,7 @@ Hlo *nn_extract_patches(HloBuilder *b, Hlo *x, const HloWindow *window);
 // Morphological dilation: the greatest sum of a pixel and the filter, [height, width, channels].
 Hlo *nn_dilate(HloBuilder *b, Hlo *x, Hlo *filter, const HloWindow *window);
 
+// How many real elements of x each window has. Dimensions that it does not slide along are 1.
+Hlo *nn_real_window_counts(HloBuilder *b, const Hlo *x, const HloWindow *window, HloType type);
+
 #endif

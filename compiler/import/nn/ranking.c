@@ -5,6 +5,7 @@
 #include "compiler/hlo/formula.h"
 #include "compiler/import/nn/check.h"
 #include "compiler/import/nn/indexing.h"
+#include "compiler/support/integer.h"
 
 // Two plain reductions vectorise, which one over pairs of value and position does not.
 Hlo *nn_position_of_extreme(HloBuilder *b, HloOpcode extreme, Hlo *x, int axis) {
@@ -52,7 +53,8 @@ static Hlo *sort_by_first(HloBuilder *b, Hlo *const *arrays, int count, HloOpcod
 
 static Hlo *first_of(HloBuilder *b, Hlo *sorted, int array, int64_t count) {
   Hlo *x = hlo_get_tuple_element(b, sorted, array);
-  return hlo_slice_in_dim(b, x, hlo_rank(x) - 1, 0, count);
+  if (sized_dimension(x, -1) && count == hlo_dim(x, -1)) return x;
+  return hlo_slice_in_dim(b, sized_forget(b, x, hlo_rank(x) - 1), hlo_rank(x) - 1, 0, count);
 }
 
 static bool has_as_many(HloBuilder *b, const Hlo *x, int64_t count) {
@@ -78,6 +80,15 @@ NnTop nn_top(HloBuilder *b, Hlo *x, int64_t count, HloOpcode extreme) {
   return (NnTop){first_of(b, sorted, 2, count), positions};
 }
 
+NnTop nn_top_of_length(HloBuilder *b, Hlo *x, SizedLength length, HloOpcode extreme) {
+  if (!length.size && !length.fault && !sized_dimension(x, -1))
+    return nn_top(b, x, length.capacity, extreme);
+  const int last = hlo_rank(x) - 1;
+  x = sized_require_at_least(b, x, last, length);
+  const NnTop top = nn_top(b, x, min_int(length.capacity, hlo_dim(x, last)), extreme);
+  return (NnTop){sized_cut(b, top.values, last, length), sized_cut(b, top.positions, last, length)};
+}
+
 Hlo *nn_ascending_order(HloBuilder *b, Hlo *x) {
   return nn_top_positions(b, x, hlo_dim(x, -1), HLO_MINIMUM);
 }
@@ -86,12 +97,17 @@ Hlo *nn_ascending_order(HloBuilder *b, Hlo *x) {
 Hlo *nn_search_sorted(HloBuilder *b, Hlo *sorted, Hlo *values, HloDirection comes_before) {
   Hlo *count =
       hlo_full(b, hlo_dim(sorted, -1) <= INT32_MAX ? HLO_S32 : HLO_S64, hlo_dims(values), 0);
+  count = sized_like(b, count, values);
+  Hlo *size = sized_dimension(sorted, -1);
   for (int64_t choices = hlo_dim(sorted, -1) + 1; choices > 1; choices -= choices / 2) {
     Hlo *ahead = hlo_binary_int(b, HLO_ADD, count, choices / 2);
     Hlo *element = nn_take_in_rows(b, sorted, hlo_offset(b, ahead, -1));
     // Only `<` is used, so that NaN goes where C++'s lower_bound and upper_bound put it.
     Hlo *advances = comes_before == HLO_LT ? hlo_compare(b, HLO_LT, element, values)
                                            : hlo_not(b, hlo_compare(b, HLO_LT, values, element));
+    if (size)
+      advances = hlo_and(b, advances,
+                         hlo_compare(b, HLO_LE, ahead, hlo_convert(b, size, hlo_type(ahead))));
     count = hlo_select(b, advances, ahead, count);
   }
   return count;

@@ -3,7 +3,7 @@
 #ifndef KILN_COMPILER_IMPORT_NN_RANKING_H_
 #define KILN_COMPILER_IMPORT_NN_RANKING_H_
 
-#include "compiler/hlo/builder.h"
+#include "compiler/import/sizes/sizes.h"
 
 // The position along the axis of the extreme of an x without NaN.
 Hlo *nn_position_of_extreme(HloBuilder *b, HloOpcode extreme, Hlo *x, int axis);
@@ -18,6 +18,8 @@ typedef struct NnTop {
   Hlo *values, *positions;
 } NnTop;
 NnTop nn_top(HloBuilder *b, Hlo *x, int64_t count, HloOpcode extreme);
+// The same where the count, or the length of a row, varies. The run fails if a row is too short.
+NnTop nn_top_of_length(HloBuilder *b, Hlo *x, SizedLength length, HloOpcode extreme);
 // The positions, along the last dimension, that sort x stably.
 Hlo *nn_ascending_order(HloBuilder *b, Hlo *x);
 // The elements at such positions.

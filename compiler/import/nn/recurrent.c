@@ -1,6 +1,7 @@
 #include "compiler/import/nn/recurrent.h"
 
 #include "compiler/hlo/formula.h"
+#include "compiler/import/sizes/sizes.h"
 
 static Hlo *weigh(HloBuilder *b, Hlo *x, Hlo *weights) {
   return hlo_at_default_precision(hlo_matmul(b, x, weights));
@@ -91,10 +92,12 @@ void nn_lstm_sequence(HloBuilder *b, const NnLstm *lstm, Hlo *projections, Hlo *
     state[FIRST_HISTORY + i] = hlo_full(b, hlo_type(state[NN_RECURRENT_WEIGHTS]), history, 0);
   }
   Sequence sequence = {lstm, recorded};
-  if (steps > 0) hlo_for(b, steps, state, FIRST_HISTORY + recorded.count, sequence_step, &sequence);
+  Hlo *length = sized_dimension(projections, 0);
+  sized_for(b, steps, length, state, FIRST_HISTORY + recorded.count, sequence_step, &sequence);
   operands[NN_PREVIOUS_CELL] = state[NN_PREVIOUS_CELL];
   operands[NN_PREVIOUS_HIDDEN] = state[NN_PREVIOUS_HIDDEN];
-  for (int i = 0; i < recorded.count; i++) outputs[recorded.at[i]] = state[FIRST_HISTORY + i];
+  for (int i = 0; i < recorded.count; i++)
+    outputs[recorded.at[i]] = sized_attach(b, state[FIRST_HISTORY + i], 0, length);
 }
 
 static Hlo *gru_layer(HloBuilder *b, Hlo *x, Hlo *hidden, Hlo *weights, Hlo *bias) {
@@ -157,9 +160,10 @@ static Hlo *run_steps(HloBuilder *b, Hlo **hidden, Hlo **state, int count, HloLo
   int64_t steps = hlo_dim(state[INPUTS], 0);
   state[HIDDEN] = *hidden;
   state[HISTORY] = hlo_full(b, hlo_type(*hidden), dims_insert(hlo_dims(*hidden), 0, steps), 0);
-  hlo_for(b, steps, state, count, step, context);
+  Hlo *length = sized_dimension(state[INPUTS], 0);
+  sized_for(b, steps, length, state, count, step, context);
   *hidden = state[HIDDEN];
-  return state[HISTORY];
+  return sized_attach(b, state[HISTORY], 0, length);
 }
 
 Hlo *nn_gru_sequence(HloBuilder *b, const NnGru *gru, Hlo *projections, Hlo **hidden, Hlo *weights,

@@ -12,6 +12,10 @@ typedef struct NnSelection {
 } NnSelection;
 
 NnSelection nn_select_flagged(HloBuilder *b, Hlo *flags);
+// A plain array in which no spare element is set.
+Hlo *nn_real_flags(HloBuilder *b, Hlo *flags);
+// The coordinates, as s64, of row-major positions in an array: a row for each position.
+Hlo *nn_coordinates(HloBuilder *b, Hlo *positions, Dims dims);
 
 // The slices of an array along an axis, grouped by equality. A slice with NaN equals none.
 typedef struct NnGroups {
@@ -22,5 +26,7 @@ typedef struct NnGroups {
 NnGroups nn_group_equal_slices(HloBuilder *b, Hlo *x, int axis);
 // For each slice, the first that equals it.
 Hlo *nn_first_occurrences(HloBuilder *b, Hlo *x, int axis);
+// With the groups in the order in which they first occur, and zeros after the last.
+NnGroups nn_in_order_of_appearance(HloBuilder *b, NnGroups groups, Hlo **count);
 
 #endif

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "compiler/hlo/formula.h"
+#include "compiler/import/sizes/sizes.h"
 
 // Undoes a reduction of x along the axis.
 static Hlo *spread(HloBuilder *b, Hlo *values, const Hlo *x, int axis) {
@@ -15,7 +16,17 @@ static Hlo *less_greatest(HloBuilder *b, Hlo *logits, int axis) {
   return hlo_sub(b, x, spread(b, hlo_reduce_with(b, HLO_MAXIMUM, x, DIMS(axis)), x, axis));
 }
 
+// With one mask in front, it is the plain formula, which the passes know.
+static NnSoftmax softmax_of_real(HloBuilder *b, Hlo *logits, int axis) {
+  Hlo *size = sized_dimension(logits, axis);
+  logits = sized_fill_past(b, logits, axis, hlo_lowest(b, hlo_type(logits)));
+  const NnSoftmax s = nn_softmax(b, sized_forget(b, logits, axis), axis);
+  return (NnSoftmax){sized_attach_to_weights(b, s.probabilities, axis, size),
+                     sized_attach(b, s.logarithms, axis, size)};
+}
+
 NnSoftmax nn_softmax(HloBuilder *b, Hlo *logits, int axis) {
+  if (sized_dimension(logits, axis) && !hlo_failed(b)) return softmax_of_real(b, logits, axis);
   Hlo *x = less_greatest(b, logits, axis), *exponentials = hlo_exp(b, x);
   Hlo *sums = hlo_reduce_with(b, HLO_ADD, exponentials, DIMS(axis));
   Hlo *scales = hlo_reciprocal(b, sums);

@@ -5,6 +5,7 @@
 #include "compiler/hlo/formula.h"
 #include "compiler/import/nn/check.h"
 #include "compiler/import/nn/ranking.h"
+#include "compiler/import/sizes/sizes.h"
 #include "compiler/support/integer.h"
 
 // A box that is out of the running has a score of -inf.
@@ -50,8 +51,11 @@ static Hlo *eliminate_unless(HloBuilder *b, Hlo *stays, Hlo *scores) {
 }
 
 // With a positive sigma, an overlap lowers a score. Otherwise too much of it removes the box.
-static Hlo *suppress(HloBuilder *b, Hlo *const *state, Hlo *scores, Hlo *best) {
-  Hlo *overlaps = intersection_over_union(b, state[BOXES], hlo_matrix_row(b, state[BOXES], best));
+static Hlo *suppress(HloBuilder *b, Hlo *const *state, Hlo *scores, Hlo *best, bool has_overlaps) {
+  Hlo *overlaps =
+      has_overlaps
+          ? hlo_reshape(b, hlo_matrix_column(b, state[BOXES], best), hlo_dims(scores))
+          : intersection_over_union(b, state[BOXES], hlo_matrix_row(b, state[BOXES], best));
   Hlo *decay = hlo_exp(b, hlo_div(b, hlo_scale(b, hlo_square(b, overlaps), -0.5), state[SIGMA]));
   Hlo *hard = eliminate_unless(b, hlo_compare(b, HLO_LE, overlaps, state[OVERLAP_LIMIT]), scores);
   Hlo *soft = hlo_mul(b, scores, decay);
@@ -66,7 +70,7 @@ static Hlo *record(HloBuilder *b, Hlo *list, Hlo *step, Hlo *is_found, Hlo *valu
 }
 
 static void choose_box(HloBuilder *b, Hlo *step, Hlo **state, const void *context) {
-  (void)context;
+  const bool *has_overlaps = context;
   Hlo *qualifies = hlo_compare(b, HLO_GT, state[SCORES], state[SCORE_LIMIT]);
   Hlo *scores = eliminate_unless(b, qualifies, state[SCORES]);
   Hlo *best = hlo_convert(b, nn_position_of_extreme(b, HLO_MAXIMUM, scores, 0), HLO_S32);
@@ -75,14 +79,15 @@ static void choose_box(HloBuilder *b, Hlo *step, Hlo **state, const void *contex
   state[CHOSEN] = record(b, state[CHOSEN], step, is_found, best);
   state[CHOSEN_SCORES] = record(b, state[CHOSEN_SCORES], step, is_found, score);
   state[CHOSEN_COUNT] = hlo_add(b, state[CHOSEN_COUNT], hlo_convert(b, is_found, HLO_S32));
-  state[SCORES] = suppress(b, state, scores, best);
+  state[SCORES] = suppress(b, state, scores, best, *has_overlaps);
 }
 
 static void unpack(HloBuilder *b, Hlo *tuple, Hlo **state) {
   for (int i = 0; i < STATE_COUNT; i++) state[i] = hlo_get_tuple_element(b, tuple, i);
 }
 
-static void choose_while_any_qualifies(HloBuilder *b, int64_t steps, Hlo **state) {
+static void choose_while_any_qualifies(HloBuilder *b, int64_t steps, Hlo **state,
+                                       bool has_overlaps) {
   Hlo *initial = hlo_tuple(b, state, STATE_COUNT);
   HloBuilder test = hlo_nested_builder(b, "condition");
   unpack(&test, hlo_parameter(&test, initial->shape), state);
@@ -91,15 +96,19 @@ static void choose_while_any_qualifies(HloBuilder *b, int64_t steps, Hlo **state
   hlo_finish(&test, hlo_and(&test, has_room, hlo_reduce_with(&test, HLO_OR, qualifies, DIMS(0))));
   HloBuilder body = hlo_nested_builder(b, "body");
   unpack(&body, hlo_parameter(&body, initial->shape), state);
-  choose_box(&body, state[CHOSEN_COUNT], state, NULL);
+  choose_box(&body, state[CHOSEN_COUNT], state, &has_overlaps);
   hlo_finish(&body, hlo_tuple(&body, state, STATE_COUNT));
   unpack(b, hlo_while(b, initial, test.computation, body.computation), state);
 }
 
-NnChosenBoxes nn_suppress_boxes(HloBuilder *b, Hlo *boxes, Hlo *scores,
-                                const NnSuppression *options) {
+// In place of the boxes there may be their overlaps.
+static NnChosenBoxes choose_boxes(HloBuilder *b, Hlo *boxes, Hlo *scores,
+                                  const NnSuppression *options, bool has_overlaps) {
+  for (int d = 0; d <= has_overlaps; d++) sized_match(b, &boxes, d, &scores, 0);
   int64_t box_count = hlo_dim(scores, 0), steps = min_int(box_count, options->most_chosen);
-  nn_check_dims(b, "the boxes", boxes, DIMS(box_count, 4));
+  nn_check_dims(b, "the boxes", boxes, DIMS(box_count, has_overlaps ? box_count : 4));
+  if (scores->sizes) scores = sized_bare(b, sized_fill_all(b, scores, hlo_lowest(b, HLO_F32)));
+  boxes = sized_bare(b, boxes);
   Hlo *state[STATE_COUNT] = {[BOXES] = boxes,
                              [SCORES] = scores,
                              [OVERLAP_LIMIT] = options->overlap_limit,
@@ -109,9 +118,19 @@ NnChosenBoxes nn_suppress_boxes(HloBuilder *b, Hlo *boxes, Hlo *scores,
   state[CHOSEN_SCORES] = hlo_full(b, HLO_F32, hlo_dims(state[CHOSEN]), 0);
   state[CHOSEN_COUNT] = hlo_scalar(b, HLO_S32, 0);
   if (steps > 0 && options->stops_early) {
-    choose_while_any_qualifies(b, steps, state);
+    choose_while_any_qualifies(b, steps, state, has_overlaps);
   } else {
-    hlo_for(b, steps, state, STATE_COUNT, choose_box, NULL);
+    hlo_for(b, steps, state, STATE_COUNT, choose_box, &has_overlaps);
   }
   return (NnChosenBoxes){state[CHOSEN], state[CHOSEN_SCORES], state[CHOSEN_COUNT]};
+}
+
+NnChosenBoxes nn_suppress_boxes(HloBuilder *b, Hlo *boxes, Hlo *scores,
+                                const NnSuppression *options) {
+  return choose_boxes(b, boxes, scores, options, false);
+}
+
+NnChosenBoxes nn_suppress_by_overlaps(HloBuilder *b, Hlo *overlaps, Hlo *scores,
+                                      const NnSuppression *options) {
+  return choose_boxes(b, overlaps, scores, options, true);
 }

@@ -37,6 +37,7 @@ c_library(
         "//compiler/import/linalg",
         "//compiler/import/math",
         "//compiler/import/nn",
+        "//compiler/import/sizes",
         "//compiler/support",
         "//compiler/support:proto",
         "//compiler/support:spelling",

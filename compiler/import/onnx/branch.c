@@ -1,5 +1,6 @@
 // If.
 #include "compiler/import/onnx/executor.h"
+#include "compiler/import/sizes/forms.h"
 
 static const char *const BRANCHES[] = {"then_branch", "else_branch"};
 
@@ -18,19 +19,34 @@ static Branch import_branch(OnnxOp *op, const char *name) {
   return branch;
 }
 
+// Gives tensors whose sizes differ or vary one form. Otherwise nothing in the form varies.
+static SizedForm pack_results(OnnxOp *op, const Branch *branches, int index) {
+  const OnnxValue **first = &branches[0].results.at[index],
+                  **second = &branches[1].results.at[index];
+  if (!(*first)->tensor || !(*second)->tensor) return (SizedForm){0};
+  SizedForm form = sized_form((*first)->tensor);
+  sized_widen_for_branch(op->builder, &form, (*second)->tensor);
+  if (!form.varying || !sized_form_holds(&form, (*second)->tensor)) return (SizedForm){0};
+  for (int k = 0; k < 2; k++) {
+    const OnnxValue **value = k == 0 ? first : second;
+    Hlo *packed = sized_pack(&branches[k].scope->builder, &form, (*value)->tensor);
+    *value = onnx_tensor_value(onnx_arena(op), packed, (*value)->type);
+  }
+  return form;
+}
+
 // Both results must be alike. Returns null, or the failure that the output then is.
 static const OnnxValue *reconcile(OnnxOp *op, int index, const OnnxValue *a, const OnnxValue *b) {
   if (a->failure || b->failure) return a->failure ? a : b;
   if (onnx_values_are_alike(a, b)) return NULL;
   Arena *arena = onnx_arena(op);
   return onnx_failed_value(
-      arena,
-      arena_printf(arena,
-                   "node '%s' (If): its branches give %s and %s as output %d, but shapes are "
-                   "static, and its condition depends %s",
-                   op->builder->source->node, onnx_value_string(arena, a),
-                   onnx_value_string(arena, b), index,
-                   onnx_describe_dependence(op, onnx_input(op, 0))));
+      arena, arena_printf(arena,
+                          "node '%s' (If): its branches give %s and %s as output %d, and its "
+                          "condition depends %s",
+                          op->builder->source->node, onnx_value_string(arena, a),
+                          onnx_value_string(arena, b), index,
+                          onnx_describe_dependence(op, onnx_input(op, 0))));
 }
 
 // Ends the branch's scope. Its computation takes the tuple `argument`, and gives `parts`.
@@ -49,8 +65,10 @@ static void choose_at_run_time(OnnxOp *op, Hlo *condition) {
   if (hlo_failed(op->builder)) return;
   HloVector parts[2] = {0};
   const OnnxValue **outputs = op->node->outputs;
+  SizedForm *forms = ARENA_ARRAY(arena, SizedForm, op->output_count);
   for (int i = 0; i < op->output_count; i++) {
     if (!onnx_output_is_used(op, i)) continue;
+    forms[i] = pack_results(op, branches, i);
     outputs[i] = reconcile(op, i, branches[0].results.at[i], branches[1].results.at[i]);
     for (int k = 0; k < 2 && !outputs[i]; k++) {
       onnx_list_parts(arena, branches[k].results.at[i], &parts[k]);
@@ -67,6 +85,9 @@ static void choose_at_run_time(OnnxOp *op, Hlo *condition) {
   for (int i = 0; i < op->output_count; i++) {
     if (!onnx_output_is_used(op, i) || outputs[i]) continue;
     outputs[i] = onnx_with_parts(arena, branches[0].results.at[i], &chosen);
+    if (forms[i].varying)
+      onnx_set_typed_output(op, i, sized_unpack(op->builder, &forms[i], outputs[i]->tensor),
+                            outputs[i]->type);
   }
 }
 

@@ -1,5 +1,7 @@
 #include "compiler/import/onnx/executor.h"
 
+#include "compiler/import/onnx/sized_ops.h"
+#include "compiler/import/sizes/op.h"
 #include "compiler/support/integer.h"
 
 enum { MAX_WORK = 1 << 21, MAX_DEPTH = 64, MAX_DESCRIBED_INPUTS = 8 };
@@ -173,7 +175,12 @@ static void lower(OnnxOp *op) {
   onnx_check_attributes(op);
   if (hlo_failed(op->builder)) return;
   op->variant = lowering->variant;
-  lowering->lower(op);
+  const Onnx__NodeProto *def = op->node->node->def;
+  const char *node = op->builder->source->node;
+  const SizedNames outer =
+      sized_name_op(op->builder, (SizedNames){def->n_output > 0 ? def->output[0] : node, node});
+  if (!onnx_lower_sized(op)) lowering->lower(op);
+  sized_name_op(op->builder, outer);
 }
 
 static const OnnxValue *describe_failure(const OnnxOp *op) {

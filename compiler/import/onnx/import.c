@@ -8,6 +8,7 @@
 #include "compiler/import/onnx/interface.h"
 #include "compiler/import/onnx/registry.h"
 #include "compiler/import/onnx/unsupported.h"
+#include "compiler/import/sizes/interface.h"
 #include "compiler/support/file_kind.h"
 #include "compiler/support/mapped_file.h"
 #include "compiler/support/proto.h"
@@ -65,13 +66,15 @@ static bool check_opset(const Import *import) {
              import->path, opset->version, ONNX_OLDEST_OPSET, ONNX_NEWEST_OPSET);
 }
 
-static OnnxFrame *start_attempt(Import *import, bool prefers_unrolling) {
+static OnnxFrame *start_attempt(Import *import, bool prefers_unrolling, bool computes_sizes) {
   Arena *scratch = import->scratch;
   HloModule *module = hlo_module_create(import->arena, "onnx");
   module->entry = hlo_computation_create(module, "entry");
   *import->imported = (HloFunction){.module = module};
   ImportScope *entry =
       import_outermost_scope(scratch, import_constants_create(scratch), module->entry);
+  sized_begin(scratch, import->imported, entry->constants, import->options->bounds, computes_sizes);
+  sized_offer_input_values(import->imported);
   OnnxImporter *importer = ARENA_NEW(scratch, OnnxImporter);
   *importer = (OnnxImporter){.arena = scratch,
                              .library = import->library,
@@ -119,9 +122,10 @@ static void discard(const HloModule *module) {
 }
 
 // A shape may depend on what a loop counts, which is a constant only if the loop is unrolled. So an
-// attempt that lacked a constant is followed by one that unrolls all that it can.
-static bool lower(Import *import, bool prefers_unrolling) {
-  OnnxFrame *frame = start_attempt(import, prefers_unrolling);
+// attempt that lacked a constant is followed by one that unrolls all that it can. Only then
+// are shapes left to be computed at run time.
+static bool lower(Import *import, bool prefers_unrolling, bool computes_sizes) {
+  OnnxFrame *frame = start_attempt(import, prefers_unrolling, computes_sizes);
   if (!onnx_bind_inputs(frame, import->path, import->options, import->diagnostics)) return false;
   const OnnxValues results = onnx_run_frame(frame);
   const OnnxImporter *importer = frame->importer;
@@ -133,7 +137,11 @@ static bool lower(Import *import, bool prefers_unrolling) {
   if (importer->has_met_unsupported_op) return false;
   if (!prefers_unrolling && importer->has_rolled_loop && importer->has_lacked_constant) {
     discard(import->imported->module);
-    return lower(import, true);
+    return lower(import, true, computes_sizes);
+  }
+  if (!computes_sizes && importer->has_lacked_constant) {
+    discard(import->imported->module);
+    return lower(import, false, true);
   }
   report_distinct(import, failures, true);
   return false;
@@ -152,7 +160,10 @@ static bool import_model(Import *import, const Onnx__ModelProto *model,
   if (!onnx_check_outputs(import->graph, import->path, import->options, import->diagnostics)) {
     return false;
   }
-  if (lower(import, false)) return true;
+  const OnnxOptions *options = import->options;
+  const bool has_bounds = options->bounds.count > 0 || sized_any_varies(options->input_shapes) ||
+                          sized_any_varies(options->dims);
+  if (lower(import, false, has_bounds)) return true;
   const StringVector unsupported = onnx_report_unsupported(
       import->arena, import->library, import->graph, import->path, import->diagnostics);
   if (unsupported_ops) *unsupported_ops = unsupported;

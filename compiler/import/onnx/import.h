@@ -8,10 +8,11 @@
 // The fields have the names of the command's flags. All may be null, empty or 0.
 typedef struct OnnxOptions {
   int64_t batch_size;         // For each unknown leading dimension. By default 1.
-  StringVector input_shapes;  // Each is "NAME:1,2,3".
-  StringVector dims;          // Each is "NAME:4".
+  StringVector input_shapes;  // Each is "NAME:1,2,..3".
+  StringVector dims;          // Each is "NAME:4" or "NAME:..4".
   StringVector input_values;  // Each is "NAME:VALUE".
   const char *outputs;        // Names joined by commas.
+  StringVector bounds;        // Each is "TENSOR:100".
 } OnnxOptions;
 
 // `unsupported_ops` may be null.

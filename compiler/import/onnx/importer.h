@@ -94,7 +94,5 @@ const OnnxValue *onnx_sequence_input(OnnxOp *op, int index);
 Hlo *onnx_scalar_of(OnnxOp *op, const OnnxValue *value, HloKind kind, const char *what);
 // For a value that is not constant: "on the input 'x'", and what to do about it.
 const char *onnx_describe_dependence(OnnxOp *op, const Hlo *x);
-// The first `length` of a tensor along `axis`, as onnx_set_padded_output has it.
-const OnnxValue *onnx_leading_part(OnnxOp *op, const OnnxValue *whole, int axis, Hlo *length);
 
 #endif

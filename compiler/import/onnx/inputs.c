@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "compiler/import/onnx/interface.h"
+#include "compiler/import/sizes/interface.h"
 
 enum { UNKNOWN = -1 };
 
@@ -16,13 +17,14 @@ typedef struct Input {
   const char *name;
   bool has_initialiser, is_optional, is_sequence;
   const Onnx__TypeProto__Tensor *declared;  // Null if it is a map or the like.
-  VECTOR(Dims) shapes;                      // From --input_shape.
+  VECTOR(GivenShape) shapes;                // From --input_shape.
   const char *value;                        // From --input_value.
 } Input;
 
 typedef struct NamedSize {
   int64_t size;  // UNKNOWN until a flag gives it, and again if two shapes disagree about it.
   bool is_from_dim_flag, is_from_shape;
+  bool varies;  // Then the size is its bound.
 } NamedSize;
 
 typedef struct Binder {
@@ -108,13 +110,17 @@ static Input *find_input(Binder *binder, const char *flag, const char *name) {
 
 static bool read_dim_flag(Binder *binder, const char *flag) {
   const char *name = NULL, *text = split_flag(binder->arena, flag, &name);
-  Dims sizes;
-  if (!text || !dims_parse_sizes(text, &sizes) || sizes.count != 1) {
-    return report_error(binder->diagnostics, "--dim=%s: expected a name and a size, as in batch:4",
-                        flag);
+  GivenShape given;
+  if (!text || !sized_parse_shape(binder->arena, text, &given) || given.dims.count != 1 ||
+      (given.names[0] && *given.names[0])) {
+    return report_error(
+        binder->diagnostics,
+        "--dim=%s: expected a name and a size or a bound, as in batch:4 or length:..512", flag);
   }
   NamedSize *named = map_get_string(&binder->sizes_by_name, name);
-  if (named) *named = (NamedSize){.size = sizes.at[0], .is_from_dim_flag = true};
+  if (named)
+    *named =
+        (NamedSize){given.dims.at[0], .is_from_dim_flag = true, .varies = given.names[0] != NULL};
   return named ||
          report_error(binder->diagnostics,
                       "%s: --dim names '%s', but the inputs' named dimensions are: %s",
@@ -128,35 +134,41 @@ static NamedSize *named_size(const Binder *binder, const Shape *shape, size_t di
 }
 
 // A size that one input's shape gives to a name holds for the other inputs too.
-static bool learn_sizes(Binder *binder, const Input *input, Dims dims) {
+static bool learn_sizes(Binder *binder, const Input *input, GivenShape *given) {
+  const Dims dims = given->dims;
   const Shape *shape = shape_of(input);
   if (!shape) return true;
   bool fits = shape->n_dim == (size_t)dims.count;
   for (int i = 0; fits && i < dims.count; i++) {
     const int64_t size = declared_size(shape->dim[i]);
-    fits = size == UNKNOWN || size == dims.at[i];
+    const bool varies = given->names[i] != NULL;
+    fits = size == UNKNOWN || (size == dims.at[i] && !varies);
     NamedSize *named = named_size(binder, shape, (size_t)i);
-    if (!named || named->size == dims.at[i]) continue;
+    if (named && varies && !*given->names[i]) given->names[i] = size_name(shape->dim[i]);
+    if (!named || (named->size == dims.at[i] && named->varies == varies)) continue;
     if (named->is_from_dim_flag) {
-      return report_error(
-          binder->diagnostics,
-          "%s: --dim makes '%s' %" PRId64 ", but --input_shape makes it %" PRId64 " in input '%s'",
-          binder->path, size_name(shape->dim[i]), named->size, dims.at[i], input->name);
+      return report_error(binder->diagnostics,
+                          "%s: --dim makes '%s' %s%" PRId64
+                          ", but --input_shape makes it %s%" PRId64 " in input '%s'",
+                          binder->path, size_name(shape->dim[i]), named->varies ? ".." : "",
+                          named->size, varies ? ".." : "", dims.at[i], input->name);
     }
-    *named = (NamedSize){named->is_from_shape ? UNKNOWN : dims.at[i], .is_from_shape = true};
+    *named = (NamedSize){named->is_from_shape ? UNKNOWN : dims.at[i], .is_from_shape = true,
+                         .varies = varies};
   }
   return fits || report_error(binder->diagnostics,
                               "%s: input '%s' is %s, so --input_shape cannot make it %s",
                               binder->path, input->name, shape_string(binder->arena, shape),
-                              dims_string(binder->arena, dims));
+                              sized_given_string(binder->arena, given));
 }
 
 static bool read_shape_flag(Binder *binder, const char *flag) {
   const char *name = NULL, *text = split_flag(binder->arena, flag, &name);
-  Dims dims;
-  if (!text || !dims_parse_sizes(text, &dims)) {
+  GivenShape given;
+  if (!text || !sized_parse_shape(binder->arena, text, &given)) {
     return report_error(binder->diagnostics,
-                        "--input_shape=%s: expected a name and sizes, as in x:1,2,3", flag);
+                        "--input_shape=%s: expected a name and sizes, as in x:1,2,3 or x:1,..512",
+                        flag);
   }
   Input *input = find_input(binder, "input_shape", name);
   if (!input) return false;
@@ -167,7 +179,7 @@ static bool read_shape_flag(Binder *binder, const char *flag) {
                         binder->path, name);
   }
   if (!input->is_sequence) input->shapes.count = 0;
-  VECTOR_PUSH(binder->arena, &input->shapes, dims);
+  VECTOR_PUSH(binder->arena, &input->shapes, given);
   return true;
 }
 
@@ -202,15 +214,17 @@ static bool report_unknown_sizes(const Binder *binder, const Input *input, Dims 
     all_are_named &= name != NULL;
     text_printf(&dim_flags, " --dim=%s:N", onnx_text(name));
   }
-  return report_error(
-      binder->diagnostics, "%s: input '%s' is %s: give its sizes with --input_shape=%s:%s%s%s",
-      binder->path, input->name, shape_string(arena, shape), input->name, text_string(&sizes),
-      all_are_named ? ", or with" : "", all_are_named ? text_string(&dim_flags) : "");
+  return report_error(binder->diagnostics,
+                      "%s: input '%s' is %s: give its sizes with --input_shape=%s:%s%s%s. Write "
+                      "..N for a size that varies up to N",
+                      binder->path, input->name, shape_string(arena, shape), input->name,
+                      text_string(&sizes), all_are_named ? ", or with" : "",
+                      all_are_named ? text_string(&dim_flags) : "");
 }
 
-static bool infer_dims(const Binder *binder, const Input *input, Dims *dims) {
+static bool infer_dims(const Binder *binder, const Input *input, GivenShape *given) {
   const Shape *shape = shape_of(input);
-  *dims = NO_DIMS;
+  Dims *dims = &given->dims;
   if (!shape) {
     return input->value ||
            report_error(binder->diagnostics,
@@ -220,6 +234,8 @@ static bool infer_dims(const Binder *binder, const Input *input, Dims *dims) {
   for (size_t i = 0; i < shape->n_dim; i++) {
     const NamedSize *named = named_size(binder, shape, i);
     int64_t size = named ? named->size : declared_size(shape->dim[i]);
+    if (size != UNKNOWN && named && named->varies && i < HLO_MAX_RANK)
+      given->names[i] = size_name(shape->dim[i]);
     if (size == UNKNOWN && input->value) size = 1;
     if (size == UNKNOWN && i == 0)
       size = binder->options->batch_size ? binder->options->batch_size : 1;
@@ -286,14 +302,17 @@ static const OnnxValue *constant_input(const Binder *binder, const Input *input,
 }
 
 static const OnnxValue *add_argument(const Binder *binder, const char *name, OnnxType type,
-                                     Dims dims) {
+                                     const GivenShape *given) {
   HloBuilder b = builder_for(binder, name);
   const HloArgument argument = {.kind = HLO_FEED,
                                 .name = b.source->node,
                                 .node = b.source->node,
-                                .shape = hlo_array_shape(onnx_type_storage(type), dims)};
+                                .shape = hlo_array_shape(onnx_type_storage(type), given->dims)};
   VECTOR_PUSH(b.arena, &binder->frame->importer->imported->arguments, argument);
-  return onnx_tensor_value(binder->arena, hlo_parameter(&b, argument.shape), type);
+  Hlo *x = sized_feed(&b, hlo_parameter(&b, argument.shape), given);
+  if (!hlo_failed(&b)) return onnx_tensor_value(binder->arena, x, type);
+  report_error(binder->diagnostics, "%s: input '%s': %s", binder->path, name, b.error);
+  return NULL;
 }
 
 static const OnnxValue *sequence_input(const Binder *binder, const Input *input) {
@@ -305,8 +324,13 @@ static const OnnxValue *sequence_input(const Binder *binder, const Input *input)
   }
   const OnnxValue **elements = ARENA_ARRAY(binder->arena, const OnnxValue *, input->shapes.count);
   for (int i = 0; i < input->shapes.count; i++) {
+    if (sized_shape_varies(&input->shapes.at[i])) {
+      report_error(binder->diagnostics, "%s: input '%s' is a sequence, so its sizes cannot vary",
+                   binder->path, input->name);
+      return NULL;
+    }
     elements[i] = add_argument(binder, arena_printf(binder->arena, "%s[%d]", input->name, i),
-                               (OnnxType)input->declared->elem_type, input->shapes.at[i]);
+                               (OnnxType)input->declared->elem_type, &input->shapes.at[i]);
   }
   return onnx_container_value(binder->arena, ONNX_SEQUENCE, elements, input->shapes.count);
 }
@@ -320,11 +344,11 @@ static const OnnxValue *input_value(const Binder *binder, const Input *input) {
     return NULL;
   }
   if (input->is_sequence && !input->value) return sequence_input(binder, input);
-  Dims dims = input->shapes.count > 0 ? input->shapes.at[0] : NO_DIMS;
-  if (input->shapes.count == 0 && !infer_dims(binder, input, &dims)) return NULL;
+  GivenShape given = input->shapes.count > 0 ? input->shapes.at[0] : (GivenShape){0};
+  if (input->shapes.count == 0 && !infer_dims(binder, input, &given)) return NULL;
   return input->value
-             ? constant_input(binder, input, dims)
-             : add_argument(binder, input->name, (OnnxType)input->declared->elem_type, dims);
+             ? constant_input(binder, input, given.dims)
+             : add_argument(binder, input->name, (OnnxType)input->declared->elem_type, &given);
 }
 
 static bool bind(const Binder *binder, const Input *input) {
@@ -364,7 +388,7 @@ bool onnx_bind_inputs(OnnxFrame *frame, const char *path, const OnnxOptions *opt
   for (int i = 0; i < binder.inputs.count; i++) {
     const Input *input = binder.inputs.at[i];
     for (int k = 0; ok && k < input->shapes.count; k++) {
-      ok = learn_sizes(&binder, input, input->shapes.at[k]);
+      ok = learn_sizes(&binder, input, &input->shapes.at[k]);
     }
   }
   if (!ok) return false;

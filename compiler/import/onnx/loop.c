@@ -1,13 +1,14 @@
 // A loop becomes a while instruction if its body can be lowered once for all trips. It cannot be if
-// a shape or a sequence's length changes, or depends on the trip's number. The loop is then
-// unrolled, which needs its limit and each of its conditions to be known when compiling.
+// a sequence's length changes, or a size grows without a bound. The loop is then unrolled, which
+// needs its limit and each of its conditions to be known when compiling.
 #include "compiler/import/onnx/loop.h"
 
 #include <string.h>
 
+#include "compiler/import/sizes/forms.h"
 #include "compiler/support/integer.h"
 
-enum { MAX_UNROLLED_TRIPS = 4096, MAX_PADDED_ELEMENTS = 1 << 26, UNKNOWN = -1 };
+enum { MAX_UNROLLED_TRIPS = 4096, MAX_SCANNED_ELEMENTS = 1 << 26, UNKNOWN = -1 };
 
 typedef struct Lowering {
   OnnxOp *op;
@@ -15,6 +16,7 @@ typedef struct Lowering {
   int64_t limit;  // UNKNOWN if it depends on data, and INT64_MAX if there is none.
   bool has_tried_unrolling;
   const char *unrolling_error;
+  SizedForm *forms;  // Of each carried value that is a tensor.
   OnnxValues results;
 } Lowering;
 
@@ -35,7 +37,8 @@ static OnnxTrip run_trip(const Lowering *it, HloBuilder *b, Hlo *number, OnnxVal
     if (!is_scan_used(it, k)) continue;
     const OnnxValue **element = &trip.values.at[carried.count + k];
     onnx_expect_success(&op, (OnnxValues){.at = element, .count = 1});
-    onnx_plain_tensor(&op, *element, "an element of a scan output");
+    if (onnx_plain_tensor(&op, *element, "an element of a scan output")->tensor->sizes)
+      hlo_fail(b, "the elements of a scan output must have fixed sizes");
   }
   return trip;
 }
@@ -103,20 +106,44 @@ typedef struct Body {
   HloVector initial;  // The carried parts, outside.
   HloVector next;     // The root's elements.
   bool always_goes_on;
+  bool has_widened;  // Some form has changed, so it must be lowered again.
 } Body;
 
 static Hlo *new_parameter(Hlo *x, void *builder) { return hlo_parameter(builder, x->shape); }
+
+typedef Hlo *Repacking(HloBuilder *b, const SizedForm *form, Hlo *x);
+
+static const OnnxValue *repack(const Lowering *it, HloBuilder *b, int i, const OnnxValue *value,
+                               Repacking *change) {
+  if (!it->forms[i].varying) return value;
+  return onnx_tensor_value(onnx_arena(it->op), change(b, &it->forms[i], value->tensor),
+                           value->type);
+}
+
+static bool widen_forms(const Lowering *it, OnnxValues next) {
+  bool has_widened = false;
+  for (int i = 0; i < it->loop.carried.count; i++) {
+    if (it->loop.carried.at[i]->tensor && next.at[i]->tensor)
+      has_widened |= sized_widen_for_loop(it->op->builder, &it->forms[i], next.at[i]->tensor);
+  }
+  return has_widened;
+}
 
 static void check_carried(const Lowering *it, HloBuilder *b, OnnxValues next) {
   Arena *arena = onnx_arena(it->op);
   for (int i = 0; i < it->loop.carried.count && !hlo_failed(b); i++) {
     const OnnxValue *first = it->loop.carried.at[i];
-    if (onnx_values_are_alike(first, next.at[i])) continue;
-    hlo_fail(
-        b,
-        "a carried value starts as %s and becomes %s, but shapes are static. Keep it fixed, or "
-        "give the loop a constant number of trips, at most %d",
-        onnx_value_string(arena, first), onnx_value_string(arena, next.at[i]), MAX_UNROLLED_TRIPS);
+    const bool fits = it->forms[i].varying
+                          ? first->type == next.at[i]->type && next.at[i]->tensor &&
+                                sized_form_holds(&it->forms[i], next.at[i]->tensor)
+                          : onnx_values_are_alike(first, next.at[i]);
+    if (fits) continue;
+    onnx_importer(it->op)->has_lacked_constant = true;
+    hlo_fail(b,
+             "a carried value starts as %s and becomes %s. Keep it fixed, give the loop a constant "
+             "number of trips, at most %d, or give its greatest size with --bound=%s:N",
+             onnx_value_string(arena, first), onnx_value_string(arena, next.at[i]),
+             MAX_UNROLLED_TRIPS, it->op->builder->source->node);
   }
 }
 
@@ -132,14 +159,18 @@ static Body import_body(const Lowering *it) {
   Hlo *number = hlo_parameter(b, hlo_array_shape(body.counter_type, NO_DIMS));
   OnnxValues carried = {0};
   for (int i = 0; i < it->loop.carried.count; i++) {
-    onnx_list_parts(arena, it->loop.carried.at[i], &body.initial);
-    VECTOR_PUSH(arena, &carried,
-                onnx_replace_parts(arena, it->loop.carried.at[i], new_parameter, b));
+    const OnnxValue *packed = repack(it, it->op->builder, i, it->loop.carried.at[i], sized_pack);
+    onnx_list_parts(arena, packed, &body.initial);
+    VECTOR_PUSH(
+        arena, &carried,
+        repack(it, b, i, onnx_replace_parts(arena, packed, new_parameter, b), sized_unpack));
   }
   importer->work += body.initial.count;
   importer->scope = body.scope;
   body.trip = run_trip(it, b, number, carried);
   importer->scope = body.scope->parent;
+  body.has_widened = !hlo_failed(b) && widen_forms(it, body.trip.values);
+  if (body.has_widened) return body;
   check_carried(it, b, body.trip.values);
   if (hlo_failed(b)) return body;
   body.always_goes_on = truth_of(it, body.trip.goes_on) == 1;
@@ -147,7 +178,9 @@ static Body import_body(const Lowering *it) {
               body.always_goes_on ? hlo_scalar_int(b, HLO_PRED, 1) : body.trip.goes_on);
   for (int i = 0; i < body.trip.values.count; i++) {
     if (i >= carried.count && !is_scan_used(it, i - carried.count)) continue;
-    onnx_list_parts(arena, body.trip.values.at[i], &body.next);
+    const OnnxValue *value = body.trip.values.at[i];
+    onnx_list_parts(arena, i < carried.count ? repack(it, b, i, value, sized_pack) : value,
+                    &body.next);
   }
   return body;
 }
@@ -211,18 +244,16 @@ static HloVector initial_state(const Lowering *it, const Body *body, bool is_cou
   for (int i = 0; i < captures.count; i++) VECTOR_PUSH(arena, &state, captures.at[i]);
   for (int k = 0; k < scan_count_of(body); k++) {
     const Hlo *element = body->next.at[1 + body->initial.count + k];
-    const int64_t most_rows = MAX_PADDED_ELEMENTS / max_int(hlo_element_count(element), 1);
-    if (it->limit == UNKNOWN) {
-      hlo_fail(b,
-               "it has a scan output, so its limit must be known when compiling, but it depends %s",
-               onnx_describe_dependence(it->op, it->loop.limit));
-    } else if (!is_counted && it->limit > most_rows) {
-      hlo_fail(b,
-               "the length of its scan output depends on data, so it needs a small constant limit "
-               "on its trips");
+    int64_t rows = it->limit;
+    const int64_t most_rows = MAX_SCANNED_ELEMENTS / max_int(hlo_element_count(element), 1);
+    if (it->limit == UNKNOWN && !sized_may_be_computed(b)) {
+      hlo_fail(b, "its limit depends %s", onnx_describe_dependence(it->op, it->loop.limit));
+    } else if (it->limit == UNKNOWN || (!is_counted && it->limit > most_rows)) {
+      Hlo *limit = it->limit == UNKNOWN ? hlo_convert(b, it->loop.limit, HLO_S64) : NULL;
+      rows = sized_bound(b, limit);
     }
     VECTOR_PUSH(arena, &state,
-                hlo_full(b, hlo_type(element), dims_insert(hlo_dims(element), 0, it->limit), 0));
+                hlo_full(b, hlo_type(element), dims_insert(hlo_dims(element), 0, rows), 0));
   }
   return state;
 }
@@ -246,20 +277,29 @@ static void emit_loop(Lowering *it, const Body *body, bool is_counted) {
   }
   it->results = (OnnxValues){0};
   for (int i = 0; i < it->loop.carried.count; i++) {
-    VECTOR_PUSH(arena, &it->results, onnx_with_parts(arena, it->loop.carried.at[i], &parts));
+    VECTOR_PUSH(
+        arena, &it->results,
+        repack(it, b, i, onnx_with_parts(arena, it->loop.carried.at[i], &parts), sized_unpack));
   }
   parts = state.at + flat->parameters.count;
   for (int k = 0; k < it->loop.scan_count; k++) {
     const OnnxValue *scan = body->trip.values.at[it->loop.carried.count + k];
-    scan = is_scan_used(it, k) ? onnx_tensor_value(arena, *parts++, scan->type) : NULL;
-    VECTOR_PUSH(arena, &it->results,
-                scan && trips ? onnx_leading_part(it->op, scan, 0, trips) : scan);
+    Hlo *rows = is_scan_used(it, k) ? *parts++ : NULL;
+    if (rows && trips) {
+      // No loop makes more trips than its limit, which only the importer knows.
+      Hlo *limit = it->loop.limit ? hlo_convert(b, it->loop.limit, hlo_type(trips)) : trips;
+      Hlo *count = body->always_goes_on && !it->loop.condition ? limit : hlo_min(b, trips, limit);
+      count = hlo_max(b, count, hlo_scalar_int(b, hlo_type(count), 0));
+      rows = sized_cut(b, rows, 0, sized_length_within(b, count, rows, 0));
+    }
+    VECTOR_PUSH(arena, &it->results, rows ? onnx_tensor_value(arena, rows, scan->type) : NULL);
   }
   onnx_importer(it->op)->has_rolled_loop = true;
 }
 
 static void roll_or_unroll(Lowering *it) {
-  const Body body = import_body(it);
+  Body body = import_body(it);
+  for (; body.has_widened; body = import_body(it)) import_discard_scope(body.scope);
   const char *error = body.scope->builder.error;
   const bool is_counted = it->limit == 0 || (body.counter_type == HLO_S32 && body.always_goes_on &&
                                              !it->loop.condition);
@@ -276,6 +316,10 @@ static void roll_or_unroll(Lowering *it) {
 OnnxValues onnx_lower_loop(OnnxOp *op, const OnnxLoop *loop) {
   if (hlo_failed(op->builder)) return (OnnxValues){0};
   Lowering it = {.op = op, .loop = *loop, .limit = INT64_MAX};
+  it.forms = ARENA_ARRAY(onnx_arena(op), SizedForm, loop->carried.count);
+  for (int i = 0; i < loop->carried.count; i++) {
+    if (loop->carried.at[i]->tensor) it.forms[i] = sized_form(loop->carried.at[i]->tensor);
+  }
   if (loop->limit) {
     const HloLiteral *known = onnx_try_constant(op, loop->limit);
     it.limit = known ? max_int(hlo_literal_get_int(known, 0), 0) : UNKNOWN;

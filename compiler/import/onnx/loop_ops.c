@@ -96,11 +96,13 @@ static OnnxTrip scan_trip(OnnxOp *op, Hlo *number, OnnxValues carried, const voi
 static Hlo *common_length(OnnxOp *op, OnnxValues values) {
   for (int i = 0; i < values.count && !hlo_failed(op->builder); i++) {
     const Hlo *x = values.at[i]->tensor;
-    if (hlo_rank(x) > 0 && hlo_dim(x, 0) == hlo_dim(values.at[0]->tensor, 0)) continue;
+    if (hlo_rank(x) > 0 && hlo_dim(x, 0) == hlo_dim(values.at[0]->tensor, 0) &&
+        sized_dimension(x, 0) == sized_dimension(values.at[0]->tensor, 0))
+      continue;
     hlo_fail(op->builder, "its inputs differ in the length that it scans");
   }
-  return hlo_scalar_int(op->builder, HLO_S64,
-                        hlo_failed(op->builder) ? 0 : hlo_dim(values.at[0]->tensor, 0));
+  return hlo_failed(op->builder) ? hlo_scalar_int(op->builder, HLO_S64, 0)
+                                 : sized_size(op->builder, values.at[0]->tensor, 0);
 }
 
 static OnnxValues run_scan(OnnxOp *op, const Scan *scan, OnnxValues state) {
@@ -188,7 +190,8 @@ static void lower_batched_scan(OnnxOp *op) {
   const int64_t *lengths = NULL;
   const int count = onnx_has_input(op, 0) ? onnx_int_list_input(op, 0, &lengths) : 0;
   for (int i = 0; i < count; i++) {
-    if (lengths[i] == hlo_dim(scan.inputs.at[scan.state_count]->tensor, 1)) continue;
+    const Hlo *x = scan.inputs.at[scan.state_count]->tensor;
+    if (lengths[i] == hlo_dim(x, 1) && !x->sizes) continue;
     hlo_fail(op->builder, "kiln scans only whole sequences, but sequence_lens cuts one short");
   }
   set_outputs(op,

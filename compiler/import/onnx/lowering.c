@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "compiler/import/onnx/importer.h"
-#include "compiler/support/integer.h"
 
 enum { MAX_LIST_LENGTH = 1 << 20 };
 
@@ -14,9 +13,7 @@ bool onnx_has_input(const OnnxOp *op, int index) {
   return index >= 0 && index < op->input_count && op->node->inputs[index];
 }
 
-static bool is_plain(const OnnxValue *value) {
-  return value && value->kind == ONNX_TENSOR && !value->padding;
-}
+static bool is_plain(const OnnxValue *value) { return value && value->kind == ONNX_TENSOR; }
 
 const OnnxValue *onnx_plain_tensor(OnnxOp *op, const OnnxValue *value, const char *what) {
   if (!value) {
@@ -24,11 +21,6 @@ const OnnxValue *onnx_plain_tensor(OnnxOp *op, const OnnxValue *value, const cha
   } else if (value->kind != ONNX_TENSOR) {
     hlo_fail(op->builder, "%s must be a tensor, but is %s", what,
              onnx_value_string(onnx_arena(op), value));
-  } else if (value->padding) {
-    hlo_fail(op->builder,
-             "shapes are static, but the size of %s depends on data, because of node '%s'. Such a "
-             "tensor can be a result, padded with zeros: cut the graph there with --outputs",
-             what, value->padding->origin);
   }
   if (value && !hlo_failed(op->builder)) return value;
   return onnx_tensor_value(onnx_arena(op), hlo_scalar(op->builder, HLO_F32, 0), ONNX_FLOAT);
@@ -99,27 +91,9 @@ void onnx_set_output(OnnxOp *op, int index, Hlo *value) {
   onnx_set_typed_output(op, index, value, output_type(op, value));
 }
 
-const OnnxValue *onnx_leading_part(OnnxOp *op, const OnnxValue *whole, int axis, Hlo *length) {
-  HloBuilder *b = op->builder;
-  Arena *arena = onnx_arena(op);
-  Hlo *x = whole->tensor;
-  const HloLiteral *known = onnx_try_constant(op, length);
-  if (known) {
-    const int64_t count = clamp_int(hlo_literal_get_int(known, 0), 0, hlo_dim(x, axis));
-    return onnx_tensor_value(arena, hlo_slice_in_dim(b, x, axis, 0, count), whole->type);
-  }
-  const OnnxPadding padding = {axis, hlo_convert(b, length, HLO_S32), b->source->node};
-  Hlo *is_real = hlo_compare(b, HLO_LT, hlo_iota(b, HLO_S32, hlo_dims(x), axis), padding.length);
-  const OnnxValue padded = {.type = whole->type,
-                            .tensor = hlo_select(b, is_real, x, hlo_like(b, x, 0)),
-                            .padding = arena_copy(arena, &padding, sizeof padding)};
-  return arena_copy(arena, &padded, sizeof padded);
-}
-
-void onnx_set_padded_output(OnnxOp *op, int index, Hlo *value, int axis, Hlo *length) {
-  if (!onnx_output_is_used(op, index)) return;
-  const OnnxValue *whole = onnx_tensor_value(onnx_arena(op), value, output_type(op, value));
-  onnx_set_output_value(op, index, onnx_leading_part(op, whole, axis, length));
+void onnx_set_leading_output(OnnxOp *op, int index, Hlo *value, int axis, Hlo *length) {
+  if (onnx_output_is_used(op, index))
+    onnx_set_output(op, index, sized_prefix(op->builder, value, axis, length));
 }
 
 const char *onnx_describe_dependence(OnnxOp *op, const Hlo *x) {
@@ -129,6 +103,8 @@ const char *onnx_describe_dependence(OnnxOp *op, const Hlo *x) {
   Arena *arena = importer->arena;
   const char *node = obstacle->source ? obstacle->source->node : "";
   if (obstacle == importer->run_count) return "on random numbers";
+  if (hlo_is_given_size(obstacle))
+    return arena_printf(arena, "on the size '%s'. Give that one value, not a bound", node);
   if (obstacle->opcode != HLO_PARAMETER) {
     const bool is_large = obstacle->opcode != HLO_WHILE && import_is_too_costly_to_fold(obstacle);
     return arena_printf(
@@ -170,10 +146,8 @@ const HloLiteral *onnx_constant_input(OnnxOp *op, int index) {
   const HloLiteral *literal = onnx_try_constant(op, x);
   if (literal) return literal;
   if (hlo_failed(op->builder)) return harmless_literal(op);
-  hlo_fail(
-      op->builder,
-      "shapes are static, so its input %d ('%s') must be known when compiling, but it depends %s",
-      index, op->node->node->def->input[index], onnx_describe_dependence(op, x));
+  hlo_fail(op->builder, "its input %d ('%s') must be known when compiling, but it depends %s",
+           index, op->node->node->def->input[index], onnx_describe_dependence(op, x));
   return harmless_literal(op);
 }
 

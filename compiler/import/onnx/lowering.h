@@ -10,6 +10,7 @@
 
 #include "compiler/hlo/builder.h"
 #include "compiler/import/onnx/value.h"
+#include "compiler/import/sizes/sizes.h"
 
 typedef struct OnnxOp {
   HloBuilder *builder;
@@ -56,12 +57,12 @@ typedef struct OnnxFamily {
 } OnnxFamily;
 
 bool onnx_has_input(const OnnxOp *op, int index);
-// These fail for an input that is left out, is not a tensor, or is padded.
+// These fail for an input that is left out, or is not a tensor.
 Hlo *onnx_input(OnnxOp *op, int index);
 Hlo **onnx_inputs(OnnxOp *op, int begin, int end);
 Hlo *onnx_optional_input(OnnxOp *op, int index);  // The same, but null if it is left out.
 OnnxType onnx_input_type(OnnxOp *op, int index);  // ONNX_UNDEFINED if it is left out.
-// Of any kind, padded or not. Null if it is left out.
+// Of any kind. Null if it is left out.
 const OnnxValue *onnx_input_value(OnnxOp *op, int index);
 
 // Whether anything reads that output. One that is not read need not be set, and setting one that
@@ -70,9 +71,8 @@ bool onnx_output_is_used(const OnnxOp *op, int index);
 void onnx_set_output(OnnxOp *op, int index, Hlo *value);
 void onnx_set_typed_output(OnnxOp *op, int index, Hlo *value, OnnxType type);
 void onnx_set_output_value(OnnxOp *op, int index, const OnnxValue *value);
-// The output is the first `length`, an integer scalar, of `value` along `axis`: a plain tensor if
-// that is known when compiling, and otherwise a padded one, whose other elements become zeros.
-void onnx_set_padded_output(OnnxOp *op, int index, Hlo *value, int axis, Hlo *length);
+// The output is the first `length`, an integer scalar, of `value` along `axis`.
+void onnx_set_leading_output(OnnxOp *op, int index, Hlo *value, int axis, Hlo *length);
 
 // Inputs that must be known when compiling. If one depends on data, the error names the cause.
 // The importer owns the literals.

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "compiler/import/onnx/interface.h"
+#include "compiler/import/sizes/interface.h"
 #include "compiler/support/spelling.h"
 
 StringVector onnx_split_outputs(Arena *arena, const char *outputs) {
@@ -100,7 +101,9 @@ bool onnx_add_results(const OnnxFrame *frame, OnnxValues values, const char *pat
   if (importer->run_count) {
     VECTOR_PUSH(b->arena, &roots, hlo_add(b, importer->run_count, hlo_scalar_int(b, HLO_U64, 1)));
   }
+  sized_close_results(b, &roots);
   hlo_computation_sweep(hlo_finish(b, hlo_tuple(b, roots.at, roots.count)));
-  const char *fault = b->error ? b->error : hlo_function_finish_interface(importer->imported);
+  const char *fault = b->error ? b->error : hlo_function_finish_interface(imported);
+  if (!fault) fault = sized_end(imported);
   return !fault || report_error(diagnostics, "%s: %s", path, fault);
 }

@@ -1,5 +1,7 @@
 #include "compiler/import/onnx/value.h"
 
+#include "compiler/import/sizes/sizes.h"
+
 const OnnxValue *onnx_tensor_value(Arena *arena, Hlo *tensor, OnnxType type) {
   OnnxValue *value = ARENA_NEW(arena, OnnxValue);
   *value = (OnnxValue){.kind = ONNX_TENSOR, .type = type, .tensor = tensor};
@@ -26,7 +28,7 @@ bool onnx_values_are_alike(const OnnxValue *a, const OnnxValue *b) {
   }
   if (a->kind != ONNX_TENSOR) return true;
   return a->type == b->type && hlo_shape_equal(&a->tensor->shape, &b->tensor->shape) &&
-         (a->padding ? a->padding->axis : -1) == (b->padding ? b->padding->axis : -1);
+         !a->tensor->sizes && !b->tensor->sizes;
 }
 
 const OnnxValue *onnx_replace_parts(Arena *arena, const OnnxValue *value, OnnxReplacer *replace,
@@ -41,18 +43,12 @@ const OnnxValue *onnx_replace_parts(Arena *arena, const OnnxValue *value, OnnxRe
   }
   OnnxValue *copy = arena_copy(arena, value, sizeof *value);
   copy->tensor = replace(value->tensor, context);
-  if (value->padding) {
-    OnnxPadding *padding = arena_copy(arena, value->padding, sizeof *padding);
-    padding->length = replace(padding->length, context);
-    copy->padding = padding;
-  }
   return copy;
 }
 
 void onnx_list_parts(Arena *arena, const OnnxValue *value, HloVector *parts) {
   for (int i = 0; i < value->count; i++) onnx_list_parts(arena, value->elements[i], parts);
   if (value->tensor) VECTOR_PUSH(arena, parts, value->tensor);
-  if (value->padding) VECTOR_PUSH(arena, parts, value->padding->length);
 }
 
 static Hlo *take_next(Hlo *x, void *context) {
@@ -69,7 +65,7 @@ const char *onnx_value_string(Arena *arena, const OnnxValue *value) {
   if (value->failure) return "?";
   if (value->kind == ONNX_SEQUENCE) return arena_printf(arena, "a sequence of %d", value->count);
   if (value->kind == ONNX_OPTIONAL) return value->count ? "an optional" : "an empty optional";
-  if (!onnx_type_is_narrow(value->type)) return hlo_shape_string(arena, &value->tensor->shape);
+  if (!onnx_type_is_narrow(value->type)) return sized_shape_string(arena, value->tensor);
   return arena_printf(arena, "%s%s", onnx_type_name(value->type),
                       dims_string(arena, hlo_dims(value->tensor)));
 }

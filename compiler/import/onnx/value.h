@@ -5,21 +5,12 @@
 #include "compiler/hlo/module.h"
 #include "compiler/import/onnx/type.h"
 
-// A tensor of which one size depends on data has the greatest size that it could have, and zeros
-// after its real part.
-typedef struct OnnxPadding {
-  int axis;
-  Hlo *length;         // An s32 scalar.
-  const char *origin;  // The node that made it.
-} OnnxPadding;
-
 typedef enum OnnxValueKind { ONNX_TENSOR, ONNX_SEQUENCE, ONNX_OPTIONAL } OnnxValueKind;
 
 typedef struct OnnxValue {
   OnnxValueKind kind;
-  OnnxType type;               // Of a tensor.
-  Hlo *tensor;                 // In the type's storage.
-  const OnnxPadding *padding;  // Null unless the tensor is padded.
+  OnnxType type;  // Of a tensor.
+  Hlo *tensor;    // In the type's storage.
   // A sequence holds tensors, and an optional holds a tensor or a sequence.
   // A sequence's length, and whether an optional has its one element, are known when compiling.
   const struct OnnxValue *const *elements;
@@ -38,7 +29,7 @@ const OnnxValue *onnx_container_value(Arena *arena, OnnxValueKind kind,
 
 const OnnxValue *onnx_failed_value(Arena *arena, const char *failure);
 
-// Whether they differ in nothing but the contents of their instructions.
+// Whether they differ in nothing but the contents of their instructions, and no size varies.
 bool onnx_values_are_alike(const OnnxValue *a, const OnnxValue *b);
 // A copy with each of its instructions replaced, in a fixed order.
 typedef Hlo *OnnxReplacer(Hlo *x, void *context);

@@ -13,7 +13,8 @@ typedef struct SavedModelOptions {
   const char *checkpoint_path;    // By default DIRECTORY/variables/variables.
   const char *variables_to_feed;  // "all", or node names joined by commas.
   int64_t batch_size;             // For each unknown leading dimension. By default 1.
-  StringVector input_shapes;      // Each is "KEY:1,2,3".
+  StringVector input_shapes;      // Each is "KEY:1,2,..3".
+  StringVector bounds;            // Each is "NODE:100".
 } SavedModelOptions;
 
 // Arguments are named feed_KEY, results fetch_KEY and fed variables param_NODE.

@@ -59,34 +59,38 @@ static bool report_unknown_input(const Kiln__SignatureDef *signature, const char
                       key, text_string(&keys));
 }
 
-// Fills a map from key to Dims. A key may itself hold a colon.
+// Fills a map from key to GivenShape. A key may itself hold a colon.
 static bool parse_input_shapes(const Kiln__SignatureDef *signature, StringVector flags,
                                const char *path, Map *shapes, Diagnostics *diagnostics) {
   for (int i = 0; i < flags.count; i++) {
     const char *colon = strrchr(flags.at[i], ':');
-    Dims *dims = ARENA_NEW(shapes->arena, Dims);
-    if (!colon || !dims_parse_sizes(colon + 1, dims)) {
-      return report_error(diagnostics, "--input_shape=%s: expected a key and sizes, as in x:1,2,3",
+    GivenShape *given = ARENA_NEW(shapes->arena, GivenShape);
+    if (!colon || !sized_parse_shape(shapes->arena, colon + 1, given)) {
+      return report_error(diagnostics,
+                          "--input_shape=%s: expected a key and sizes, as in x:1,2,3 or x:1,..512",
                           flags.at[i]);
     }
     const char *key = arena_strndup(shapes->arena, flags.at[i], (size_t)(colon - flags.at[i]));
     if (!has_input(signature, key)) return report_unknown_input(signature, key, path, diagnostics);
-    map_put_string(shapes, key, dims);
+    map_put_string(shapes, key, given);
   }
   return true;
 }
 
-static bool input_dims(const Entry *input, const Dims *given, int64_t batch_size, const char *path,
-                       Dims *dims, Diagnostics *diagnostics) {
+static bool input_dims(const Entry *input, const GivenShape *given, int64_t batch_size,
+                       const char *path, TfFeed *feed, Diagnostics *diagnostics) {
+  Dims *dims = &feed->dims;
   Arena *arena = diagnostics->arena;
   bool has_rank = tf_shape_dims(input->value->tensor_shape, dims);
   if (given) {
-    bool fits = !has_rank || tf_dims_match(*dims, *given);
-    *dims = *given;
+    bool fits = !has_rank || tf_dims_match(*dims, given->dims);
+    for (int d = 0; has_rank && d < dims->count; d++) fits &= dims->at[d] < 0 || !given->names[d];
+    *dims = given->dims;
+    feed->varying = given;
     return fits ||
            report_error(diagnostics, "%s: input '%s' is %s, so --input_shape cannot make it %s",
                         path, input->key, declared_shape_string(arena, input->value->tensor_shape),
-                        dims_string(arena, *given));
+                        sized_given_string(arena, given));
   }
   if (has_rank && dims->count > 0 && dims->at[0] < 0) dims->at[0] = batch_size ? batch_size : 1;
   if (has_rank && dims_are_valid_sizes(*dims)) return true;
@@ -138,6 +142,7 @@ TfInterface signature_interface(Arena *arena, const Kiln__SignatureDef *signatur
 bool signature_resolve_shapes(const Kiln__SignatureDef *signature, const SavedModelOptions *options,
                               TfInterface *interface, Diagnostics *diagnostics) {
   const char *path = interface->path;
+  interface->bounds = options->bounds;
   Map shapes = {.arena = diagnostics->arena};
   if (!parse_input_shapes(signature, options->input_shapes, path, &shapes, diagnostics))
     return false;
@@ -146,7 +151,7 @@ bool signature_resolve_shapes(const Kiln__SignatureDef *signature, const SavedMo
     const Entry *input = signature->inputs[i];
     ok &= check_is_dense_and_numeric("input", input, path, diagnostics) &&
           input_dims(input, map_get_string(&shapes, input->key), options->batch_size, path,
-                     &interface->feeds.at[i].dims, diagnostics);
+                     &interface->feeds.at[i], diagnostics);
   }
   for (size_t i = 0; i < signature->n_outputs; i++) {
     ok &= check_is_dense_and_numeric("output", signature->outputs[i], path, diagnostics);

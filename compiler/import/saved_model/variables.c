@@ -136,9 +136,11 @@ bool read_freeze_files(Arena *arena, const FreezeFiles *files, CheckpointedGraph
                        TfInterface *interface, Diagnostics *diagnostics) {
   *source = (CheckpointedGraph){.path = files->graph, .checkpoint_path = files->checkpoint};
   if (!tf_read_config(arena, files->config, interface, diagnostics) ||
+      !tf_reshape_feeds(arena, files->input_shapes, interface, diagnostics) ||
       !read_saver(arena, files->saver, &source->restore_op, diagnostics)) {
     return false;
   }
+  interface->bounds = files->bounds;
   source->graph = tf_read_graph(files->graph, diagnostics);
   return source->graph != NULL;
 }
@@ -147,9 +149,11 @@ bool freeze_and_import(Arena *arena, const FreezeFiles *files, HloFunction *impo
                        StringVector *unsupported_ops, Diagnostics *diagnostics) {
   CheckpointedGraph source = {0};
   TfInterface interface = {0};
-  bool ok =
-      read_freeze_files(arena, files, &source, &interface, diagnostics) &&
-      import_with_checkpoint(arena, &source, &interface, imported, unsupported_ops, diagnostics);
+  bool ok = read_freeze_files(arena, files, &source, &interface, diagnostics) &&
+            (files->checkpoint ? import_with_checkpoint(arena, &source, &interface, imported,
+                                                        unsupported_ops, diagnostics)
+                               : tf_import_graph(arena, files->graph, source.graph, &interface,
+                                                 imported, unsupported_ops, diagnostics));
   proto_free((void *)source.graph);
   return ok;
 }

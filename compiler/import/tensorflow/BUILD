@@ -38,6 +38,7 @@ c_library(
         "//compiler/import/linalg",
         "//compiler/import/math",
         "//compiler/import/nn",
+        "//compiler/import/sizes",
         "//compiler/support",
         "//compiler/support:proto",
         "//compiler/support:spelling",

@@ -1,5 +1,6 @@
 #include "compiler/import/tensorflow/branch.h"
 
+#include "compiler/import/sizes/forms.h"
 #include "compiler/import/tensorflow/scope.h"
 
 static bool all_same(const TfValue *const *choices, int count) {
@@ -17,6 +18,19 @@ static void lose_resources(TfOp *op, const TfValue *const *choices, int count,
   }
 }
 
+// Nothing in it varies unless the choices are tensors whose sizes differ or vary, and it holds all.
+static SizedForm common_form(const TfOp *op, const TfValue *const *choices, int count) {
+  for (int i = 0; i < count; i++) {
+    if (choices[i]->kind != TF_TENSOR) return (SizedForm){0};
+  }
+  SizedForm form = sized_form(choices[0]->parts[TF_DATA]);
+  for (int i = 1; i < count; i++) {
+    sized_widen_for_branch(op->builder, &form, choices[i]->parts[TF_DATA]);
+    if (!sized_form_holds(&form, choices[i]->parts[TF_DATA])) return (SizedForm){0};
+  }
+  return form;
+}
+
 // Makes the choices for one value alike. Returns null, or the failure that the value then is.
 static const TfValue *reconcile(TfOp *op, const TfValue *selector, const TfValue **choices,
                                 int count) {
@@ -31,8 +45,8 @@ static const TfValue *reconcile(TfOp *op, const TfValue *selector, const TfValue
     if (tf_values_are_alike(choices[0], choices[i])) continue;
     failure =
         tf_node_failure(op,
-                        "its branches give different things, %s and %s, but shapes and "
-                        "resources cannot depend on data. Pad them to one shape, or make the "
+                        "its branches give different things, %s and %s, but ranks, lists and "
+                        "resources cannot depend on data. Make them alike, or make the "
                         "condition a constant",
                         tf_describe_value(arena, choices[0]), tf_describe_value(arena, choices[i]));
   }
@@ -44,6 +58,12 @@ const TfValue *tf_select_value(TfOp *op, const TfValue *predicate, const TfValue
                                const TfValue *on_false) {
   if (on_true == on_false) return on_true;
   const TfValue *choices[] = {on_true, on_false};
+  const SizedForm form = common_form(op, choices, 2);
+  if (form.varying && !tf_is_failure(predicate)) {
+    Hlo *parts[] = {tf_use_tensor(op, predicate), tf_use_tensor(op, on_true),
+                    tf_use_tensor(op, on_false)};
+    return tf_tensor(tf_arena(op), sized_choose(op->builder, &form, parts[0], parts[1], parts[2]));
+  }
   const TfValue *failure = reconcile(op, predicate, choices, 2);
   if (failure) return failure;
   TfValue chosen = *choices[0];
@@ -62,6 +82,12 @@ typedef struct Arm {
   HloVector results;  // The parts in which the arms differ.
 } Arm;
 
+// A part that is an element of the conditional's result.
+typedef struct Pending {
+  Hlo **part;
+  SizedForm form;
+} Pending;
+
 typedef struct Conditional {
   TfOp *op;
   const TfValue *selector;
@@ -69,7 +95,7 @@ typedef struct Conditional {
   int count;
   VECTOR(TfResource *) resources;  // That some arm writes.
   Map is_listed;
-  VECTOR(Hlo **) pending;  // The parts that are elements of the conditional's result, in order.
+  VECTOR(Pending) pending;  // In order.
 } Conditional;
 
 static void import_arm(Conditional *conditional, int index, TfBranch *branch, const void *context) {
@@ -112,7 +138,10 @@ static const TfValue *merge_result(Conditional *conditional, int index) {
   const TfValue **choices = ARENA_ARRAY(importer->arena, const TfValue *, count);
   for (int i = 0; i < count; i++) choices[i] = conditional->arms[i].values.at[index];
   if (all_same(choices, count)) return choices[0];
-  const TfValue *failure = reconcile(conditional->op, conditional->selector, choices, count);
+  const SizedForm form = common_form(conditional->op, choices, count);
+  const TfValue *failure = form.varying
+                               ? tf_join_failures(importer->arena, conditional->selector, NULL)
+                               : reconcile(conditional->op, conditional->selector, choices, count);
   if (failure) return failure;
   TfValue *merged = arena_copy(importer->arena, choices[0], sizeof *merged);
   for (int p = 0; p < TF_PART_COUNT; p++) {
@@ -121,10 +150,11 @@ static const TfValue *merge_result(Conditional *conditional, int index) {
     if (!differs) continue;
     for (int i = 0; i < count; i++) {
       Arm *arm = &conditional->arms[i];
-      Hlo *result = import_localize(arm->scope, choices[i]->parts[p]);
+      Hlo *result = sized_pack(&arm->scope->builder, &form,
+                               import_localize(arm->scope, choices[i]->parts[p]));
       VECTOR_PUSH(importer->arena, &arm->results, result);
     }
-    VECTOR_PUSH(importer->arena, &conditional->pending, &merged->parts[p]);
+    VECTOR_PUSH(importer->arena, &conditional->pending, (Pending){&merged->parts[p], form});
   }
   return merged;
 }
@@ -144,7 +174,9 @@ static void emit_conditional(Conditional *conditional) {
   Hlo *result = hlo_conditional(op->builder, tf_use_tensor(op, conditional->selector), branches,
                                 arguments, conditional->count);
   for (int i = 0; i < conditional->pending.count; i++) {
-    *conditional->pending.at[i] = hlo_get_tuple_element(op->builder, result, i);
+    const Pending *pending = &conditional->pending.at[i];
+    *pending->part =
+        sized_unpack(op->builder, &pending->form, hlo_get_tuple_element(op->builder, result, i));
   }
 }
 

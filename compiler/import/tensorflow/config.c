@@ -134,6 +134,35 @@ bool tf_read_config(Arena *arena, const char *path, TfInterface *interface,
   return is_valid;
 }
 
+static bool reshape_feed(Arena *arena, const char *flag, TfInterface *interface,
+                         Diagnostics *diagnostics) {
+  const char *colon = strrchr(flag, ':');
+  GivenShape *given = ARENA_NEW(arena, GivenShape);
+  if (!colon || !sized_parse_shape(arena, colon + 1, given)) {
+    return report_error(diagnostics,
+                        "--input_shape=%s: expected a feed and sizes, as in x:1,2,3 or x:1,..512",
+                        flag);
+  }
+  const char *name = arena_strndup(arena, flag, (size_t)(colon - flag));
+  for (int i = 0; i < interface->feeds.count; i++) {
+    TfFeed *feed = &interface->feeds.at[i];
+    if (strcmp(feed->name, name) != 0 && strcmp(feed->tensor.node, name) != 0) continue;
+    feed->dims = given->dims;
+    feed->varying = given;
+    return true;
+  }
+  return report_error(diagnostics, "%s: --input_shape names '%s', which is no feed's name or node",
+                      interface->path, name);
+}
+
+bool tf_reshape_feeds(Arena *arena, StringVector input_shapes, TfInterface *interface,
+                      Diagnostics *diagnostics) {
+  for (int i = 0; i < input_shapes.count; i++) {
+    if (!reshape_feed(arena, input_shapes.at[i], interface, diagnostics)) return false;
+  }
+  return true;
+}
+
 const char *tf_fetch_nodes(Arena *arena, const TfInterface *interface) {
   StringVector nodes = {0};
   for (int i = 0; i < interface->fetches.count; i++) {

@@ -132,7 +132,7 @@ TEST_F(ControlFlowTest, ALoopThatChangesShapesIsUnrolledIfItsTripCountIsConstant
   EXPECT_EQ(Run({{5}}), (Values{{5, 5, 5, 5}}));
   EXPECT_THAT(Refusal(Inputs() + While("n", "x", body, "longer:output:0"),
                       Feed("n") + Feed("x", "1") + Fetch("loop:2")),
-              AllOf(HasSubstr("node 'loop'"), HasSubstr("starts as s32[1] and becomes s32[2]")));
+              AllOf(HasSubstr("node 'loop'"), HasSubstr("--bound=loop:N")));
 }
 
 TEST_F(ControlFlowTest, ALoopThatComputesAShapeIsUnrolled) {

@@ -2,12 +2,13 @@
 
 #include <string.h>
 
+#include "compiler/import/sizes/op.h"
 #include "compiler/import/tensorflow/branch.h"
 #include "compiler/import/tensorflow/guard.h"
 #include "compiler/import/tensorflow/output_type.h"
-#include "compiler/import/tensorflow/padded.h"
 #include "compiler/import/tensorflow/registry.h"
 #include "compiler/import/tensorflow/scope.h"
+#include "compiler/import/tensorflow/sized_ops.h"
 #include "compiler/import/tensorflow/tensor.h"
 
 enum { MAX_DESCRIBED_INPUTS = 8 };
@@ -126,8 +127,12 @@ static const TfLowering *choose_lowering(const TfOp *op) {
 static void lower(TfOp *op) {
   const TfNode *node = op->node->node;
   if (!node->sees_failures) op->node->failure = failed_inputs(op);
-  if (node->lowering && !op->node->failure && !tf_lower_with_padded_inputs(op)) {
-    choose_lowering(op)->lower(op);
+  if (node->lowering && !op->node->failure) {
+    const SizedNames outer =
+        sized_name_op(op->builder, (SizedNames){node->def->name, node->def->name});
+    const TfLowering *lowering = choose_lowering(op);
+    if (!tf_lower_sized(op, lowering)) lowering->lower(op);
+    sized_name_op(op->builder, outer);
   }
   if (!node->lowering || op->node->failure || hlo_failed(op->builder)) record_failure(op);
 }

@@ -1,7 +1,7 @@
 // Binds a graph to its interface, runs it, and reports what went wrong.
 //
 // The import starts afresh when it learns that a variable taken for a constant is assigned, or that
-// a loop might compile if it were unrolled.
+// a loop might compile if it were unrolled. Last of all it lets shapes be computed at run time.
 #include "compiler/import/tensorflow/import.h"
 
 #include <string.h>
@@ -25,6 +25,7 @@ typedef struct Import {
   TfGraph *initializers;
   Map literals;
   Map unrolled_loops;
+  bool computes_sizes;
   Diagnostics *diagnostics;
 } Import;
 
@@ -73,6 +74,8 @@ static TfValues attempt(Import *import, Arena *arena, HloFunction *imported, TfI
                            .unrolled_loops = &import->unrolled_loops,
                            .resources.arena = scratch,
                            .guards.arena = scratch};
+  sized_begin(scratch, imported, importer->constants, import->bound.interface->bounds,
+              import->computes_sizes);
   importer->entry = tf_enter_scope(importer, "entry");
   imported->module->entry = importer->entry->builder.computation;
   TfActivation activation = {.importer = importer,
@@ -92,8 +95,8 @@ static TfValues failures_of(const TfImporter *importer, TfValues results) {
   return tf_flatten_failure(importer->arena, all);
 }
 
-// Returns whether there are new loops to unroll.
-static bool choose_unrolling(Import *import, TfValues failures) {
+// Returns whether there are new loops to unroll, or else sizes to compute.
+static bool choose_remedy(Import *import, TfValues failures) {
   for (int i = 0; i < failures.count; i++) {
     if (failures.at[i]->failure.unsupported_op) return false;
   }
@@ -102,7 +105,9 @@ static bool choose_unrolling(Import *import, TfValues failures) {
     const HloSource *loop = failures.at[i]->failure.loop;
     if (loop) map_put_pointer(&import->unrolled_loops, loop, (void *)loop);
   }
-  return import->unrolled_loops.count > before;
+  if (import->unrolled_loops.count > before) return true;
+  if (failures.count == 0 || import->computes_sizes) return false;
+  return import->computes_sizes = true;
 }
 
 // Returns the ops' types, sorted.
@@ -159,7 +164,7 @@ static bool run(Import *import, Arena *arena, HloFunction *imported,
   for (;;) {
     results = attempt(import, arena, imported, &importer);
     failures = failures_of(&importer, results);
-    if (!tf_thaw_assigned(&import->bound, &importer) && !choose_unrolling(import, failures)) break;
+    if (!tf_thaw_assigned(&import->bound, &importer) && !choose_remedy(import, failures)) break;
     discard(&importer);
   }
   StringVector unsupported = report_unsupported(import, arena, failures);
@@ -180,6 +185,11 @@ static bool prepare(Import *import, const TfInterface *interface) {
   if (!graph->error && !tf_bind_interface(&import->bound)) return false;
   if (!tf_schedule(graph)) {
     return report_error(import->diagnostics, "%s: %s", import->path, graph->error);
+  }
+  import->computes_sizes = interface->bounds.count > 0;
+  for (int i = 0; i < interface->feeds.count; i++) {
+    const GivenShape *varying = interface->feeds.at[i].varying;
+    import->computes_sizes |= varying && sized_shape_varies(varying);
   }
   import->initializers = initializer_graph(import);
   return true;

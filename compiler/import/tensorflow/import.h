@@ -3,6 +3,7 @@
 #define KILN_COMPILER_IMPORT_TENSORFLOW_IMPORT_H_
 
 #include "compiler/hlo/function.h"
+#include "compiler/import/sizes/interface.h"
 #include "compiler/support/diagnostics.h"
 #include "proto/graph.pb-c.h"
 
@@ -15,7 +16,8 @@ typedef struct TfFeed {
   TfTensorName tensor;
   const char *name;  // "" if it has none.
   Dims dims;
-  Kiln__DataType type;  // DT_INVALID leaves it to the graph.
+  Kiln__DataType type;        // DT_INVALID leaves it to the graph.
+  const GivenShape *varying;  // Null unless some of those dimensions are bounds.
 } TfFeed;
 
 typedef struct TfFetch {
@@ -52,6 +54,7 @@ typedef struct TfInterface {
   VECTOR(TfVariable) variables;
   // Nodes that fill lookup tables. Only the parts that a table in use needs are looked at.
   StringVector initializers;
+  StringVector bounds;  // Each is "NODE:100".
 } TfInterface;
 
 // Returns false after reporting an error. If the fetches need ops that kiln lacks, one error lists
@@ -71,6 +74,11 @@ bool tf_import_files(Arena *arena, const char *graph_path, const char *config_pa
 Kiln__GraphDef *tf_read_graph(const char *path, Diagnostics *diagnostics);
 bool tf_read_config(Arena *arena, const char *path, TfInterface *interface,
                     Diagnostics *diagnostics);
+
+// Gives the feeds that `input_shapes` names, by name or by node, those shapes in place of a
+// config's.
+bool tf_reshape_feeds(Arena *arena, StringVector input_shapes, TfInterface *interface,
+                      Diagnostics *diagnostics);
 
 // The fetched nodes, sorted, without repeats and joined by commas.
 const char *tf_fetch_nodes(Arena *arena, const TfInterface *interface);

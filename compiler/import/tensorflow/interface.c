@@ -124,10 +124,16 @@ static const TfValue *add_feed(const TfBoundInterface *bound, TfImporter *import
     return tf_failure(importer->arena, (TfFailure){.message = message, .is_string = true});
   }
   HloShape shape = hlo_array_shape(tf_element_type(bound->feed_types[index]), feed->dims);
-  return tf_add_argument(
+  const TfValue *value = tf_add_argument(
       importer,
       (HloArgument){
           .kind = HLO_FEED, .name = feed->name, .node = feed->tensor.node, .shape = shape});
+  if (!feed->varying) return value;
+  HloBuilder b = hlo_builder(importer->entry->builder.computation);
+  b.source = value->parts[TF_DATA]->source;
+  Hlo *x = sized_feed(&b, value->parts[TF_DATA], feed->varying);
+  return hlo_failed(&b) ? tf_failure(importer->arena, (TfFailure){.message = b.error})
+                        : tf_tensor(importer->arena, x);
 }
 
 static const TfValue *add_constant(TfImporter *importer, const TfVariable *variable) {
@@ -194,19 +200,16 @@ bool tf_thaw_assigned(TfBoundInterface *bound, const TfImporter *importer) {
 static bool check_fetch(const TfBoundInterface *bound, const TfFetch *fetch, const TfValue *value) {
   Arena *arena = bound->graph->library->arena;
   const char *name = fetch->tensor.node, *actual = tf_describe_value(arena, value);
-  if (value->kind == TF_PADDED) {
-    report_warning(bound->diagnostics,
-                   "%s: fetch '%s' has a length that depends on data, so it is %s, padded with "
-                   "zeros: fetch its tf.shape too for the number of real rows",
-                   bound->graph_path, name, actual);
-  } else if (value->kind != TF_TENSOR) {
-    return fail(bound, "fetch", name, "it is %s, not a tensor", actual);
-  }
+  if (value->kind != TF_TENSOR) return fail(bound, "fetch", name, "it is %s, not a tensor", actual);
   const Hlo *x = value->parts[TF_DATA];
   if (fetch->type && tf_element_type(fetch->type) != hlo_type(x)) {
     return fail(bound, "fetch", name, "it is %s, not of %s", actual, tf_type_name(fetch->type));
   }
-  return !fetch->dims || tf_dims_match(*fetch->dims, hlo_dims(x)) ||
+  Dims expected = fetch->dims ? *fetch->dims : NO_DIMS;
+  for (int d = 0; d < expected.count; d++) {
+    if (sized_dimension(x, d) && expected.at[d] <= hlo_dim(x, d)) expected.at[d] = -1;
+  }
+  return !fetch->dims || tf_dims_match(expected, hlo_dims(x)) ||
          fail(bound, "fetch", name, "it is %s, not of shape %s", actual,
               dims_string(arena, *fetch->dims));
 }
@@ -262,8 +265,10 @@ bool tf_add_outputs(const TfBoundInterface *bound, TfImporter *importer, TfValue
                 import_localize(importer->entry, binding->resource->value->parts[TF_DATA]));
   }
   HloBuilder *b = &importer->entry->builder;
+  sized_close_results(b, &outputs);
   hlo_computation_sweep(hlo_finish(b, hlo_tuple(b, outputs.at, outputs.count)));
-  if (hlo_failed(b)) return report_error(bound->diagnostics, "%s: %s", bound->graph_path, b->error);
+  const char *fault = hlo_failed(b) ? b->error : sized_end(imported);
+  if (fault) return report_error(bound->diagnostics, "%s: %s", bound->graph_path, fault);
   warn_of_idle_feeds(bound, importer);
   return true;
 }

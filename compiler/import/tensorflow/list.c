@@ -1,4 +1,5 @@
 #include "compiler/import/tensorflow/list.h"
+#include "compiler/hlo/formula.h"
 
 #include <inttypes.h>
 
@@ -30,6 +31,11 @@ TfValue tf_list_from_rows(TfOp *op, Hlo *rows) {
   tf_check(op, hlo_rank(rows) > 0, "a scalar cannot be taken apart into a list");
   TfValue list = tf_list_create(op, hlo_type(rows), hlo_dim(rows, 0));
   list.parts[TF_BUFFER] = rows;
+  if (!sized_dimension(rows, 0)) return list;
+  HloBuilder *b = op->builder;
+  list.parts[TF_LENGTH] = hlo_convert(b, sized_dimension(rows, 0), HLO_S32);
+  list.parts[TF_BUFFER] =
+      sized_forget(b, sized_fill_past(b, rows, 0, hlo_scalar_like(b, rows, 0)), 0);
   return list;
 }
 
@@ -205,6 +211,12 @@ Hlo *tf_list_pop(TfOp *op, TfValue *list) {
 }
 
 Hlo *tf_list_stack(TfOp *op, TfValue *list) {
+  HloBuilder *b = op->builder;
+  if (sized_may_be_computed(b) && !tf_try_constant(op, list->parts[TF_LENGTH])) {
+    Hlo *buffer = buffer_of(op, list);
+    return sized_cut(b, buffer, 0,
+                     sized_length_within(b, tf_use_part(op, list, TF_LENGTH), buffer, 0));
+  }
   return hlo_slice_in_dim(op->builder, buffer_of(op, list), 0, 0, tf_list_length(op, list));
 }
 
@@ -212,6 +224,7 @@ void tf_list_output_joined(TfOp *op, TfValue *list) {
   HloBuilder *b = op->builder;
   Hlo *rows = tf_list_stack(op, list);
   if (!tf_check(op, hlo_rank(rows) >= 2, "scalars cannot be joined")) return;
+  tf_check(op, !rows->sizes, "a list whose length varies cannot be joined");
   Dims joined = row_dims(rows);
   joined.at[0] *= hlo_dim(rows, 0);
   tf_set_output(op, 0, hlo_reshape(b, rows, joined));

@@ -2,6 +2,7 @@
 // parameter, and it is imported again, until that settles.
 #include "compiler/import/tensorflow/loop.h"
 
+#include "compiler/import/sizes/forms.h"
 #include "compiler/import/tensorflow/executor.h"
 #include "compiler/import/tensorflow/guard.h"
 #include "compiler/import/tensorflow/scope.h"
@@ -15,6 +16,7 @@ typedef struct Slot {
   const TfValue *initial;
   const TfValue *result;  // Of the latest import of the body.
   bool is_carried[TF_PART_COUNT];
+  SizedForm forms[TF_PART_COUNT];  // Of those that are.
 } Slot;
 
 typedef struct LoopBuilder {
@@ -46,8 +48,11 @@ static void begin_pass(const LoopBuilder *builder, const char *name, Pass *pass)
     const Slot *slot = &builder->slots.at[i];
     TfValue carried = *slot->initial;
     for (int p = 0; p < TF_PART_COUNT; p++) {
-      if (carries(slot, p))
-        carried.parts[p] = hlo_parameter(pass->op.builder, carried.parts[p]->shape);
+      if (!carries(slot, p)) continue;
+      HloBuilder *b = pass->op.builder;
+      const SizedForm *form = &slot->forms[p];
+      carried.parts[p] =
+          sized_unpack(b, form, hlo_parameter(b, sized_packed_shape(b->arena, form)));
     }
     const TfValue *value =
         carries(slot, 0) || carries(slot, 1) ? tf_value(importer->arena, carried) : slot->initial;
@@ -99,9 +104,13 @@ static bool widen(const LoopBuilder *builder, const ImportScope *body, Slot *slo
   bool is_new = false;
   for (int p = 0; p < TF_PART_COUNT; p++) {
     const Hlo *initial = slot->initial->parts[p], *result = slot->result->parts[p];
+    if (initial && result && slot->is_carried[p] &&
+        (result->sizes || slot->result->kind == TF_TENSOR))
+      is_new |= sized_widen_for_loop(builder->op->builder, &slot->forms[p], result);
     if (!initial || slot->is_carried[p] || result == initial) continue;
     if (result && result == map_get_pointer(&body->locals, initial)) continue;
     is_new = slot->is_carried[p] = true;
+    slot->forms[p] = sized_form(initial);
   }
   return is_new;
 }
@@ -111,19 +120,31 @@ static const TfValue *loop_failure(const LoopBuilder *builder, const TfValue *ca
                     (TfFailure){.loop = builder->op->node->node->source, .causes = {cause}});
 }
 
+static bool is_fit(const Slot *slot) {
+  TfValue result = *slot->result;
+  for (int p = 0; p < TF_PART_COUNT; p++) {
+    if (!result.parts[p]) continue;
+    if (!carries(slot, p) || sized_form_holds(&slot->forms[p], result.parts[p])) {
+      result.parts[p] = slot->initial->parts[p];
+    } else {
+      return false;
+    }
+  }
+  return tf_values_are_alike(slot->initial, &result);
+}
+
 // Gives up on a slot that the body cannot compute or changes in shape. Returns whether it did.
 static bool drop_if_unfit(const LoopBuilder *builder, Slot *slot) {
-  if (tf_is_failure(slot->initial) || tf_values_are_alike(slot->initial, slot->result))
-    return false;
+  if (tf_is_failure(slot->initial) || is_fit(slot)) return false;
   Arena *arena = builder->importer->arena;
   const TfValue *cause = slot->result;
   if (!tf_is_failure(cause)) {
-    cause = tf_node_failure(builder->op,
-                            "a loop variable starts as %s and becomes %s, but shapes and resources "
-                            "cannot depend on data. Keep them fixed, or give the loop a constant "
-                            "number of iterations, at most %d",
-                            tf_describe_value(arena, slot->initial),
-                            tf_describe_value(arena, slot->result), MAX_UNROLLED_ITERATIONS);
+    cause = tf_node_failure(
+        builder->op,
+        "a loop variable starts as %s and becomes %s. Keep it fixed, give the loop a constant "
+        "number of iterations, at most %d, or give its greatest size with --bound=%s:N",
+        tf_describe_value(arena, slot->initial), tf_describe_value(arena, slot->result),
+        MAX_UNROLLED_ITERATIONS, builder->op->builder->source->node);
   }
   const TfValue *failure = loop_failure(builder, cause);
   // Later writes through the handle would be lost.
@@ -205,8 +226,12 @@ static Hlo *emit_while(const LoopBuilder *builder, ImportScope *condition, Hlo *
     const Slot *slot = &builder->slots.at[i];
     for (int p = 0; p < TF_PART_COUNT; p++) {
       if (!carries(slot, p)) continue;
-      VECTOR_PUSH(arena, &state.elements, tf_use_part(builder->op, slot->initial, p));
-      VECTOR_PUSH(arena, &next, import_localize(body, slot->result->parts[p]));
+      VECTOR_PUSH(arena, &state.elements,
+                  sized_pack(builder->op->builder, &slot->forms[p],
+                             tf_use_part(builder->op, slot->initial, p)));
+      VECTOR_PUSH(arena, &next,
+                  sized_pack(&body->builder, &slot->forms[p],
+                             import_localize(body, slot->result->parts[p])));
     }
   }
   state.carried_count = next.count;
@@ -239,8 +264,9 @@ static const TfValue *final_value(const LoopBuilder *builder, const Slot *slot,
   TfValue value = *slot->initial;
   for (int p = 0; p < TF_PART_COUNT; p++) {
     if (!carries(slot, p)) continue;
-    value.parts[p] =
-        hlo_get_tuple_element(builder->op->builder, outcome->parts[TF_DATA], (*next_element)++);
+    HloBuilder *b = builder->op->builder;
+    value.parts[p] = sized_unpack(
+        b, &slot->forms[p], hlo_get_tuple_element(b, outcome->parts[TF_DATA], (*next_element)++));
   }
   return tf_value(arena, value);
 }

@@ -24,7 +24,6 @@ bool tf_expect_kind(TfOp *op, const TfValue *value, TfValueKind kind) {
                                       [TF_TABLE] = "a lookup table", [TF_HANDLE] = "a resource",
                                       [TF_REFERENCE] = "a variable", [TF_FAILURE] = "a failure"};
   if (value->kind == kind) return !hlo_failed(op->builder);
-  if (value->kind == TF_PADDED) value = tf_failure(tf_arena(op), value->failure);
   op->node->failure = tf_join_failures(tf_arena(op), op->node->failure, value);
   hlo_fail(op->builder, "it needs %s, but is given %s", names[kind], names[value->kind]);
   return false;
@@ -75,6 +74,9 @@ static bool is_run_time_input(const TfImporter *importer, const Hlo *x) {
 
 static const char *describe_obstacle(const TfImporter *importer, const Hlo *obstacle) {
   const char *node = obstacle->source ? obstacle->source->node : "";
+  if (hlo_is_given_size(obstacle))
+    return arena_printf(importer->arena, "on the size '%s'. Give that one value, not a bound",
+                        node);
   if (obstacle->opcode != HLO_WHILE && import_is_too_costly_to_fold(obstacle)) {
     return arena_printf(importer->arena,
                         "on the result of '%s', which is too large to compute when compiling. "
@@ -111,8 +113,8 @@ const HloLiteral *tf_require_constant(TfOp *op, const Hlo *x, const char *what) 
   if (literal) return literal;
   const Hlo *obstacle = import_constant_obstacle(importer->constants, x);
   if (!is_run_time_input(importer, obstacle)) op->node->blamed_loop = obstacle->source;
-  hlo_fail(op->builder, "shapes are static, so %s must be known when compiling, but it depends %s",
-           what, describe_obstacle(importer, obstacle));
+  hlo_fail(op->builder, "%s must be known when compiling, but it depends %s", what,
+           describe_obstacle(importer, obstacle));
   return harmless_literal(op);
 }
 

@@ -8,6 +8,7 @@
 
 #include "compiler/hlo/builder.h"
 #include "compiler/import/constants.h"
+#include "compiler/import/sizes/sizes.h"
 
 typedef struct TfOp {
   HloBuilder *builder;

@@ -34,9 +34,11 @@ static TfValue declared_list_input(TfOp *op, int shape_index) {
 static void lower_create(TfOp *op) {
   bool is_reserved = op->variant;
   HloType type = element_type(op);
-  int64_t size = tf_int_input(op, 1);
-  TfValue list =
-      is_reserved ? tf_list_create(op, type, size) : tf_list_create_empty(op, type, size);
+  const SizedLength size = tf_length_input(op, 1);
+  TfValue list = is_reserved ? tf_list_create(op, type, size.capacity)
+                             : tf_list_create_empty(op, type, size.capacity);
+  if (is_reserved && size.size)
+    list.parts[TF_LENGTH] = hlo_convert(op->builder, size.size, HLO_S32);
   declare_from_input(op, &list, 0);
   output_list(op, list);
 }

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "compiler/import/sizes/sizes.h"
+
 const TfValue *tf_value(Arena *arena, TfValue value) {
   return arena_copy(arena, &value, sizeof value);
 }
@@ -54,10 +56,7 @@ const char *tf_describe_value(Arena *arena, const TfValue *value) {
   value = tf_dereference(value);
   switch (value->kind) {
     case TF_TENSOR:
-      return hlo_shape_string(arena, &value->parts[TF_DATA]->shape);
-    case TF_PADDED:
-      return arena_printf(arena, "up to %s",
-                          hlo_shape_string(arena, &value->parts[TF_DATA]->shape));
+      return sized_shape_string(arena, value->parts[TF_DATA]);
     case TF_LIST:
       if (!value->parts[TF_BUFFER]) {
         return arena_printf(arena, "a list with room for %" PRId64, value->list.capacity);
@@ -84,7 +83,8 @@ bool tf_values_are_alike(const TfValue *a, const TfValue *b) {
   }
   for (int p = 0; p < TF_PART_COUNT; p++) {
     const Hlo *x = a->parts[p], *y = b->parts[p];
-    if (x != y && !(x && y && hlo_shape_equal(&x->shape, &y->shape))) return false;
+    if (x != y && !(x && y && !x->sizes && !y->sizes && hlo_shape_equal(&x->shape, &y->shape)))
+      return false;
   }
   return true;
 }

@@ -10,7 +10,6 @@
 
 typedef enum TfValueKind {
   TF_TENSOR,
-  TF_PADDED,  // See padded.h. It has data, a length, and the failure of an op that cannot use it.
   TF_LIST,
   TF_TABLE,
   TF_HANDLE,

@@ -36,6 +36,7 @@ c_library(
         "//compiler/import:region",
         "//compiler/import/math",
         "//compiler/import/nn",
+        "//compiler/import/sizes",
         "//compiler/integer",
         "//compiler/support",
     ],

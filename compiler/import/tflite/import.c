@@ -13,6 +13,7 @@ typedef struct Import {
   Arena *arena, *scratch;
   const char *path;
   const TfliteModel *model;
+  const TfliteOptions *options;
   TfliteInterface interface;
   TfliteIndices subgraphs;  // Those that the chosen one reaches, and itself.
   Diagnostics *diagnostics;
@@ -104,13 +105,14 @@ static TfliteValue *add_arguments(const Import *import, HloBuilder *b, HloFuncti
     const TfliteTensor *tensor = inputs.at[i].tensor;
     nn_check(b, !tensor->type.packed_bits && !tensor->is_variable,
              "the input '%s' is packed or a variable, which is not supported", tensor->name);
-    const HloArgument argument = {.kind = HLO_FEED,
-                                  .name = arena_strdup(import->arena, inputs.at[i].name),
-                                  .node = arena_strdup(import->arena, tensor->name),
-                                  .shape = hlo_array_shape(tensor->type.held_as, inputs.at[i].dims),
-                                  .quantisation = quantisation_of(b, tensor)};
+    const HloArgument argument = {
+        .kind = HLO_FEED,
+        .name = arena_strdup(import->arena, inputs.at[i].name),
+        .node = arena_strdup(import->arena, tensor->name),
+        .shape = hlo_array_shape(tensor->type.held_as, inputs.at[i].shape.dims),
+        .quantisation = quantisation_of(b, tensor)};
     VECTOR_PUSH(import->arena, &imported->arguments, argument);
-    values[i].array = hlo_parameter(b, argument.shape);
+    values[i].array = sized_feed(b, hlo_parameter(b, argument.shape), &inputs.at[i].shape);
   }
   return values;
 }
@@ -154,13 +156,15 @@ static void finish_entry(const TfliteImporter *importer, HloVector roots, HloFun
     VECTOR_PUSH(b.arena, &imported->arguments, state);
     VECTOR_PUSH(importer->scratch, &roots, variable->value);
   }
+  sized_close_results(importer->entry, &roots);
   hlo_finish(importer->entry, hlo_tuple(importer->entry, roots.at, roots.count));
   hlo_computation_sweep(draft);
   imported->module->entry = hlo_finish(&b, hlo_inline(&b, draft, arguments));
   hlo_computation_reorder(draft, (HloVector){0});
 }
 
-static bool lower_model(const Import *import, HloFunction *imported) {
+// Only if the first attempt fails are shapes left to be computed at run time.
+static bool lower_model(const Import *import, HloFunction *imported, bool computes_sizes) {
   Arena *scratch = import->scratch;
   *imported = (HloFunction){.module = hlo_module_create(import->arena, "tflite")};
   HloBuilder b = hlo_builder(hlo_computation_create(imported->module, "draft"));
@@ -172,6 +176,7 @@ static bool lower_model(const Import *import, HloFunction *imported) {
                              .variables_by_name.arena = scratch,
                              .variables_by_tensor.arena = scratch,
                              .initialisers.arena = scratch};
+  sized_begin(scratch, imported, importer.constants, import->options->bounds, computes_sizes);
   const TfliteValue *inputs = add_arguments(import, &b, imported);
   add_variable_tensors(import, &importer);
   const TfliteValue *outputs = tflite_lower_subgraph(&importer, &b, import->interface.subgraph,
@@ -179,8 +184,10 @@ static bool lower_model(const Import *import, HloFunction *imported) {
   const HloVector roots = add_results(import, &b, outputs, imported);
   if (import->model->buffer.error)
     return tflite_report_damage(import->model, import->path, import->diagnostics);
+  if (hlo_failed(&b) && !computes_sizes) return lower_model(import, imported, true);
   if (!hlo_failed(&b)) finish_entry(&importer, roots, imported);
   const char *fault = hlo_failed(&b) ? b.error : hlo_function_finish_interface(imported);
+  if (!fault) fault = sized_end(imported);
   if (fault && importer.failed_op)
     fault = arena_printf(scratch, "%s: %s", importer.failed_op, fault);
   return !fault || report_error(import->diagnostics, "%s: %s", import->path, fault);
@@ -188,13 +195,18 @@ static bool lower_model(const Import *import, HloFunction *imported) {
 
 bool tflite_import(Arena *arena, const char *path, Bytes contents, const TfliteOptions *options,
                    HloFunction *imported, StringVector *unsupported_ops, Diagnostics *diagnostics) {
-  Import import = {
-      .arena = arena, .scratch = arena_create(), .path = path, .diagnostics = diagnostics};
+  Import import = {.arena = arena,
+                   .scratch = arena_create(),
+                   .path = path,
+                   .options = options,
+                   .diagnostics = diagnostics};
   import.model = tflite_read_model(import.scratch, path, contents, diagnostics);
   bool ok = import.model && tflite_choose_interface(import.scratch, path, import.model, options,
                                                     &import.interface, diagnostics);
   if (ok) find_subgraphs(&import);
-  ok = ok && check_ops(&import, unsupported_ops) && lower_model(&import, imported);
+  ok = ok && check_ops(&import, unsupported_ops) &&
+       lower_model(&import, imported,
+                   options->bounds.count > 0 || sized_any_varies(options->input_shapes));
   arena_destroy(import.scratch);
   return ok;
 }

@@ -10,6 +10,7 @@ typedef struct TfliteOptions {
   const char *signature_def_key;  // By default the first subgraph is taken.
   int64_t batch_size;             // For each leading dimension that may vary.
   StringVector input_shapes;      // Each is "NAME:1,2,3".
+  StringVector bounds;            // Each is "TENSOR:100".
 } TfliteOptions;
 
 // `unsupported_ops` may be null.

@@ -1,8 +1,10 @@
 #include "compiler/import/tflite/importer.h"
 
 #include "compiler/import/nn/check.h"
+#include "compiler/import/sizes/op.h"
 #include "compiler/import/tflite/constant.h"
 #include "compiler/import/tflite/registry.h"
+#include "compiler/import/tflite/sized_ops.h"
 
 // Subgraphs are lowered at each use, so these bound a model that calls itself or multiplies calls.
 enum { DEEPEST_CALL = 32, MOST_WORK = 1 << 21 };
@@ -40,7 +42,7 @@ TfliteValue tflite_tensor_value(TfliteScope *scope, int tensor) {
 Hlo *tflite_array(HloBuilder *b, TfliteValue value) {
   if (value.array) return value.array;
   return hlo_fail(b, "%s",
-                  value.rows ? "it uses a slice whose size depends on data, and shapes are static"
+                  value.rows ? "it uses a slice whose size depends on data"
                              : "it uses a variable's handle where a tensor is needed");
 }
 
@@ -113,7 +115,9 @@ static void lower_operator(TfliteScope *scope, const TfliteOperator *node) {
   const HloSource *outer = b->source;
   b->source = source;
   if (lowering->operands == TFLITE_PLAIN) refuse_quantised_inputs(&op);
-  if (!hlo_failed(b)) lowering->lower(&op);
+  const SizedNames outer_names = sized_name_op(b, (SizedNames){source->node, source->node});
+  if (!hlo_failed(b) && !tflite_lower_sized(&op, lowering)) lowering->lower(&op);
+  sized_name_op(b, outer_names);
   b->source = outer;
   nn_check(b, !scope->importer->model->buffer.error, "the file is damaged");
   if (hlo_failed(b) && !scope->importer->failed_op)

@@ -12,7 +12,8 @@ static TflitePorts ports_of(Arena *arena, const TfliteSubgraph *graph, TfliteInd
   for (int i = 0; i < tensors.count; i++) {
     const TfliteTensor *tensor = &graph->tensors.at[tensors.at[i]];
     const char *alias = map_get(&names, &tensors.at[i], sizeof(int));
-    VECTOR_PUSH(arena, &ports, (TflitePort){tensor, alias ? alias : tensor->name, tensor->dims});
+    VECTOR_PUSH(arena, &ports,
+                (TflitePort){tensor, alias ? alias : tensor->name, {.dims = tensor->dims}});
   }
   return ports;
 }
@@ -63,9 +64,10 @@ static bool apply_input_shape(TflitePorts inputs, const char *flag, const char *
                               Diagnostics *diagnostics) {
   Arena *arena = diagnostics->arena;
   const char *colon = strrchr(flag, ':');
-  Dims dims;
-  if (!colon || !dims_parse_sizes(colon + 1, &dims))
-    return report_error(diagnostics, "--input_shape=%s: expected a name and sizes, as in x:1,2,3",
+  GivenShape given;
+  if (!colon || !sized_parse_shape(arena, colon + 1, &given))
+    return report_error(diagnostics,
+                        "--input_shape=%s: expected a name and sizes, as in x:1,2,3 or x:1,..512",
                         flag);
   const char *name = arena_strndup(arena, flag, (size_t)(colon - flag));
   Text names = {.arena = arena};
@@ -73,10 +75,11 @@ static bool apply_input_shape(TflitePorts inputs, const char *flag, const char *
     TflitePort *input = &inputs.at[i];
     list_name(&names, input->name);
     if (strcmp(input->name, name) != 0 && strcmp(input->tensor->name, name) != 0) continue;
-    input->dims = dims;
-    return input->tensor->dims.count == dims.count || input->tensor->dims.count == 0 ||
+    input->shape = given;
+    return input->tensor->dims.count == given.dims.count || input->tensor->dims.count == 0 ||
            report_error(diagnostics, "%s: input '%s' is %s, so --input_shape cannot make it %s",
-                        path, name, declared_dims(arena, input->tensor), dims_string(arena, dims));
+                        path, name, declared_dims(arena, input->tensor),
+                        sized_given_string(arena, &given));
   }
   return report_error(diagnostics, "%s: --input_shape names '%s', but the inputs are: %s", path,
                       name, listed(&names));
@@ -87,7 +90,7 @@ static bool apply_batch_size(TflitePorts inputs, int64_t size, const char *path,
   bool applies = false;
   for (int i = 0; i < inputs.count; i++) {
     if (dims_find(inputs.at[i].tensor->open_dims, 0) < 0) continue;
-    inputs.at[i].dims.at[0] = size;
+    inputs.at[i].shape.dims.at[0] = size;
     applies = true;
   }
   return applies || report_error(diagnostics,
@@ -105,7 +108,7 @@ static void warn_of_open_sizes(TflitePorts inputs, const char *path, Diagnostics
         diagnostics,
         "%s: input '%s' is %s, and was compiled as %s; --input_shape=%s:N,... gives other sizes",
         path, input->name, declared_dims(diagnostics->arena, input->tensor),
-        dims_string(diagnostics->arena, input->dims), input->name);
+        dims_string(diagnostics->arena, input->shape.dims), input->name);
   }
 }
 

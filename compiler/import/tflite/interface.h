@@ -2,13 +2,14 @@
 #ifndef KILN_COMPILER_IMPORT_TFLITE_INTERFACE_H_
 #define KILN_COMPILER_IMPORT_TFLITE_INTERFACE_H_
 
+#include "compiler/import/sizes/interface.h"
 #include "compiler/import/tflite/import.h"
 #include "compiler/import/tflite/model.h"
 
 typedef struct TflitePort {
   const TfliteTensor *tensor;
   const char *name;  // The signature's, or else the tensor's.
-  Dims dims;         // Of an input, as the flags make them.
+  GivenShape shape;  // Of an input, as the flags make them.
 } TflitePort;
 
 typedef VECTOR(TflitePort) TflitePorts;

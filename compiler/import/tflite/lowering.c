@@ -95,6 +95,17 @@ int64_t tflite_size_input(TfliteOp *op, int index) {
   return tflite_sizes_input(op, index).at[0];
 }
 
+bool tflite_is_computed(TfliteOp *op, int index) {
+  const Hlo *x = tflite_input(op, index);
+  return sized_may_be_computed(op->builder) && !hlo_failed(op->builder) &&
+         !import_constant_value(op->scope->importer->constants, x);
+}
+
+SizedLength tflite_length_input(TfliteOp *op, int index) {
+  if (tflite_is_computed(op, index)) return sized_length(op->builder, tflite_input(op, index));
+  return (SizedLength){.capacity = tflite_size_input(op, index)};
+}
+
 int tflite_axis(TfliteOp *op, int64_t axis, int rank) {
   if (!tflite_check(op, axis >= -rank && axis < rank,
                     "axis %" PRId64 " is out of range for %d dimensions", axis, rank)) {

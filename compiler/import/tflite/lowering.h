@@ -7,6 +7,7 @@
 #define KILN_COMPILER_IMPORT_TFLITE_LOWERING_H_
 
 #include "compiler/import/nn/check.h"
+#include "compiler/import/sizes/sizes.h"
 #include "compiler/import/tflite/importer.h"
 
 typedef struct TfliteOp {
@@ -57,6 +58,9 @@ double tflite_number_input(TfliteOp *op, int index);
 Dims tflite_dims_input(TfliteOp *op, int index);   // All its integers, flattened.
 Dims tflite_sizes_input(TfliteOp *op, int index);  // The same, but each from 0 to INT32_MAX.
 int64_t tflite_size_input(TfliteOp *op, int index);
+// Whether an input that decides a shape is to be computed at run time, and a size that may be.
+bool tflite_is_computed(TfliteOp *op, int index);
+SizedLength tflite_length_input(TfliteOp *op, int index);
 int tflite_axis_input(TfliteOp *op, int index, int rank);
 Dims tflite_axes_input(TfliteOp *op, int index, int rank);  // Distinct, and in ascending order.
 // A [count, 2] matrix of what comes before and after each dimension.

@@ -4,15 +4,16 @@
 
 extern const TfliteFamily tflite_activation_family, tflite_arithmetic_family,
     tflite_contraction_family, tflite_control_flow_family, tflite_conversion_family,
-    tflite_image_family, tflite_indexing_family, tflite_lstm_family, tflite_reduction_family,
-    tflite_rnn_family, tflite_shape_family, tflite_normalisation_family, tflite_stablehlo_family;
+    tflite_data_dependent_family, tflite_image_family, tflite_indexing_family, tflite_lstm_family,
+    tflite_reduction_family, tflite_rnn_family, tflite_shape_family, tflite_normalisation_family,
+    tflite_stablehlo_family;
 
 static const TfliteFamily *const FAMILIES[] = {
-    &tflite_activation_family,   &tflite_arithmetic_family, &tflite_contraction_family,
-    &tflite_control_flow_family, &tflite_conversion_family, &tflite_image_family,
-    &tflite_indexing_family,     &tflite_lstm_family,       &tflite_reduction_family,
-    &tflite_rnn_family,          &tflite_shape_family,      &tflite_normalisation_family,
-    &tflite_stablehlo_family,
+    &tflite_activation_family,   &tflite_arithmetic_family,     &tflite_contraction_family,
+    &tflite_control_flow_family, &tflite_conversion_family,     &tflite_image_family,
+    &tflite_indexing_family,     &tflite_lstm_family,           &tflite_reduction_family,
+    &tflite_rnn_family,          &tflite_shape_family,          &tflite_normalisation_family,
+    &tflite_stablehlo_family,    &tflite_data_dependent_family,
 };
 
 // A custom op may have any name, even a builtin's, so the two kinds are kept apart.

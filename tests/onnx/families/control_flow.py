@@ -54,9 +54,7 @@ BRANCHES = [
     branch(
         "if_dead_shapes", "a = Neg(x1)", "b = Add(x1, x2)", const(True), floats(3), [1.0, 2.0]
     ).like(np.negative),
-    branch(
-        "if_shapes", "a = Concat <axis = 0> (x1, x1)", "b = Neg(x1)", array(True), floats(3)
-    ).refused("--input_value=x0:VALUE"),
+    branch("if_shapes", "a = Concat <axis = 0> (x1, x1)", "b = Neg(x1)", array(True), floats(3)),
     branch("if_float", "a = Neg(x1)", "b = Neg(x1)", floats(), floats(3)).refused(
         "must be one bool"
     ),
@@ -166,7 +164,7 @@ LOOPS = [
         SMALL,
         array(10.0),
         outputs="z",
-    ).refused("a small constant limit"),
+    ).refused("--bound=y:N"),
     graph(
         "loop_counts_itself",
         loop(
@@ -192,7 +190,7 @@ LOOPS = [
         array(4),
         floats(1, 2),
         floats(2, 2),
-    ).refused("starts as f32[1,2] and becomes f32[3,2]"),
+    ).refused("--bound=y:N"),
     graph(
         "loop_appends",
         "e = SequenceEmpty() "

@@ -5,7 +5,6 @@ from cases import Case, array, bools, const, floats, graph, ints, op
 
 MASK = array([[True, False, True], [False, False, True]])
 ROWS = array([[2, 1], [1, 3], [2, 1], [1, 2]])
-STATIC = "depends on data"
 
 
 def padded(case: Case, *shapes: tuple[int, ...]) -> Case:
@@ -82,10 +81,10 @@ CASES = [
         (14, 1),
     ),
     padded(graph("column", "i = NonZero(x0) y = Gather(i, x1)", MASK, 1), (6,)),
-    graph("summed", "i = NonZero(x0) y = ReduceMin(i)", MASK).refused(STATIC),
-    graph("last", "i = NonZero(x0) y = Gather<axis=1>(i, x1)", MASK, -1).refused(STATIC),
-    graph("sliced", "i = NonZero(x0) y = Slice(i, x1, x2, x2)", MASK, [0], [1]).refused(STATIC),
-    graph("flattened", "i = NonZero(x0) y = Reshape(i, x1)", MASK, [-1]).refused(STATIC),
-    graph("stacked", "i = NonZero(x0) y = Concat<axis=0>(i, i)", MASK).refused(STATIC),
-    graph("squeezed", "i = NonZero(x0) y = Squeeze(i)", MASK).refused(STATIC),
+    graph("summed", "i = NonZero(x0) y = ReduceMin(i)", MASK),
+    graph("last", "i = NonZero(x0) y = Gather<axis=1>(i, x1)", MASK, -1),
+    graph("sliced", "i = NonZero(x0) y = Slice(i, x1, x2, x2)", MASK, [0], [1]),
+    graph("flattened", "i = NonZero(x0) y = Reshape(i, x1)", MASK, [-1]),
+    graph("stacked", "i = NonZero(x0) y = Concat<axis=0>(i, i)", MASK),
+    graph("squeezed", "i = NonZero(x0) y = Squeeze(i)", MASK).refused("it needs axes"),
 ]

@@ -127,7 +127,7 @@ WALKS = [
     ),
     graph("extra_output", "a, y = Neg(x0)", floats(3)).refused("it has no output 1"),
     graph("shape_from_data", "y = Reshape(x0, x1)", floats(4), np.array([2, 2])).refused(
-        "the input 'x1'"
+        "the data in 'x1'"
     ),
     op("Add", floats(2), None).refused("input 1 is missing"),
     op("Neg", floats(2), floats(2)).refused("takes at most 1"),

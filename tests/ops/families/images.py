@@ -71,7 +71,7 @@ CASES = [
         "NonMaxSuppressionV2",
         lambda **inputs: tf.raw_ops.NonMaxSuppressionV2(max_output_size=3, **inputs) + 1,
         **CANDIDATES,
-    ).refused("pad_to_max_output_size"),
+    ),
     op(
         "NonMaxSuppressionV2",
         boxes=const(BOXES),

@@ -8,7 +8,6 @@ ROWS = array([2, 0, 2])
 POINTS = array([[1, 2], [0, 0], [1, 2]])
 IDS = array([0, 0, 2, 2, 2])
 REPEATS = const([1.0, 0.0, np.nan, -0.0, 1.0, np.nan, 4.0])
-UNKNOWN = "depends on data"
 
 
 def indices(*shape, below):
@@ -160,11 +159,11 @@ CASES = [
         )
     ),
     op("SegmentMean", data=ints(5, 2), segment_ids=const(IDS)),
-    op("SegmentSum", data=floats(5), segment_ids=IDS).refused("unsorted_segment"),
+    op("SegmentSum", data=floats(5), segment_ids=IDS).refused("--bound=SegmentSum:N"),
     *(case for kind in ("Sum", "Mean", "SqrtN") for case in sparse_segments(kind)),
     op("Bincount", arr=indices(3, 4, below=7), size=5, weights=floats(0)),
     op("Bincount", arr=ROWS, size=3, weights=floats(3)),
-    op("Bincount", arr=ROWS, size=array(3), weights=floats(3)).refused("maxlength"),
+    op("Bincount", arr=ROWS, size=array(3), weights=floats(3)).refused("--bound=Bincount:N"),
     op("DenseBincount", input=indices(2, 6, below=5), size=4, weights=floats(2, 6)),
     op("DenseBincount", input=indices(2, 6, below=5), size=4, weights=ints(0), binary_output=True),
     op("HistogramFixedWidth", values=floats(4, 9), value_range=array([-1.0, 1.5]), nbins=4),
@@ -177,9 +176,9 @@ CASES = [
     padded("Unique", lambda x: tf.concat(tf.unique_with_counts(x), 0), 27, indices(9, below=5)),
     padded("ListDiff", lambda x, y: tf.raw_ops.ListDiff(x=x, y=y).out, 5, IDS, ROWS[1:2]),
     padded("DynamicPartition", lambda x, i: tf.dynamic_partition(x, i, 3)[2], 5, floats(5), IDS),
-    function("Where", lambda x: tf.reduce_sum(tf.where(x)), bools(3)).refused("tf.where(condition"),
-    function("Where", lambda x: tf.squeeze(tf.where(x)), bools(3)).refused(UNKNOWN),
-    function("Where", lambda x: tf.gather(tf.where(x), 0), bools(3)).refused(UNKNOWN),
+    function("Where", lambda x: tf.reduce_sum(tf.where(x)), bools(3)),
+    function("Where", lambda x: tf.squeeze(tf.where(x)), bools(3)).refused("it needs axes"),
+    function("Where", lambda x: tf.gather(tf.where(x | True), 0), bools(3)),
     function("boolean_mask", tf.boolean_mask, floats(3, 2), [True, False, True]),
     op("Unique", x=REPEATS),
     op("UniqueWithCounts", x=const(ints(12, low=0, high=4)), out_idx=tf.int64),

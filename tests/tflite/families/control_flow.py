@@ -186,7 +186,7 @@ def data_after_the_model(missing: int = 0) -> Case:
 
 
 def unsupported() -> Case:
-    nodes = [node(name, floats(3)) for name in ("UNIQUE", "MaxUnpooling2D", "FlexErf")]
+    nodes = [node(name, floats(3)) for name in ("MaxUnpooling2D", "FlexErf")]
     return model("unsupported", graph(*nodes))
 
 
@@ -210,9 +210,9 @@ def assigning_condition() -> Case:
 
 CASES = [
     *(branch(condition, function("NEG")) for condition in (True, False)),
-    branch(True, longer()).refused("f32[3] and f32[6] at position 0, and shapes are static"),
+    branch(True, longer()),
     counted_loop("MUL", 1.5),
-    counted_loop("TILE", [2]).refused("shapes are static"),
+    counted_loop("TILE", [2]).refused("--bound="),
     list_loop(),
     accumulator(),
     accumulator(initialised=False).refused("'gain' is read before it has a value"),
@@ -225,10 +225,9 @@ CASES = [
     data_after_the_model(missing=1).refused("truncated or damaged"),
     truncated().refused("truncated or damaged"),
     unsupported().refused(
-        "3 unsupported ops (`kiln ops --format=tflite` lists the supported ones):\n"
+        "2 unsupported ops (`kiln ops --format=tflite` lists the supported ones):\n"
         "  FlexErf: a TensorFlow op; compile the SavedModel that the model was converted from\n"
-        "  MaxUnpooling2D: a custom op, whose code is not in the file\n"
-        "  UNIQUE"
+        "  MaxUnpooling2D: a custom op, whose code is not in the file"
     ),
     wrongly_stored(shape=[5]).refused("has 16 bytes of data, but float32[5] takes 20"),
     wrongly_stored(buffer=0).refused("has no data"),

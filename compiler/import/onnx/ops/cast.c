@@ -2,19 +2,18 @@
 #include <math.h>
 
 #include "compiler/import/onnx/ops/conversion.h"
-#include "compiler/import/onnx/ops/padded.h"
 #include "compiler/import/onnx/ops/tensor_inputs.h"
 
 static void cast_to(OnnxOp *op, OnnxType type) {
   HloBuilder *b = op->builder;
-  Hlo *x = onnx_decode(b, onnx_input_with_padding(op, 0), onnx_input_type(op, 0));
+  Hlo *x = onnx_decode(b, onnx_input(op, 0), onnx_input_type(op, 0));
   bool has_one_zero = type == ONNX_FLOAT8E4M3FNUZ || type == ONNX_FLOAT8E5M2FNUZ;
   if (has_one_zero && op->opset < 24 && hlo_type_is(hlo_type(x), HLO_KIND_FLOAT)) {
     x = hlo_except(b, x, hlo_is_infinite(b, x), NAN);  // Later opsets saturate these too.
   }
   OnnxRounding rounding = (OnnxRounding)onnx_attr_choice(op, "round_mode", "up down nearest");
   x = onnx_encode(b, x, type, onnx_attr_bool(op, "saturate", true), rounding);
-  onnx_set_output_padded_like(op, x, type, 0, onnx_padded_axis(op, 0));
+  onnx_set_typed_output(op, 0, x, type);
 }
 
 static OnnxType target_type(OnnxOp *op) {
@@ -26,7 +25,7 @@ static OnnxType target_type(OnnxOp *op) {
 static void lower_cast(OnnxOp *op) { cast_to(op, target_type(op)); }
 
 static void lower_cast_like(OnnxOp *op) {
-  onnx_input_with_padding(op, 1);
+  onnx_input(op, 1);
   cast_to(op, onnx_input_type(op, 1));
 }
 

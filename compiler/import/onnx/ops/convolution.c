@@ -65,6 +65,9 @@ static void choose_cropping(OnnxOp *op, const Hlo *x, HloWindow *window) {
                   (long long)size)) {
       return;
     }
+    if (!nn_check(b, shape.count == 0 || !sized_dimension(x, d),
+                  "output_shape needs an input of fixed sizes"))
+      return;
     int64_t full = (size - 1) * stride + nn_window_extent(window, d);
     int64_t wanted = full + extra.at[i] - window->pad_low.at[d] - window->pad_high.at[d];
     bool is_automatic = shape.count > 0 || auto_pad >= ONNX_SAME_UPPER;

@@ -1,11 +1,12 @@
 // Ops of whose result one size depends on the values of an input. If that input is constant, so is
-// the size. Otherwise the result is padded: see value.h.
+// the size.
 #include <math.h>
 
 #include "compiler/import/nn/indexing.h"
 #include "compiler/import/nn/selection.h"
 #include "compiler/import/nn/suppression.h"
 #include "compiler/import/onnx/ops/tensor_inputs.h"
+#include "compiler/import/sizes/shapes.h"
 #include "compiler/support/integer.h"
 
 static Hlo *take(HloBuilder *b, Hlo *x, Hlo *positions) { return nn_gather(b, x, positions, 0, 0); }
@@ -21,26 +22,21 @@ static NnSelection select_flagged(OnnxOp *op, Hlo *flags) {
   return selection;
 }
 
-// A row for each dimension, and a column for each row-major position.
-static Hlo *coordinates(HloBuilder *b, Hlo *positions, Dims dims) {
-  Dims column = DIMS(dims.count, 1);
-  Hlo *pitches = hlo_reshape(b, hlo_int_vector(b, HLO_S32, dims_strides(dims)), column);
-  Hlo *sizes = hlo_reshape(b, hlo_int_vector(b, HLO_S32, dims), column);
-  return hlo_convert(b, hlo_binary(b, HLO_REMAINDER, hlo_div(b, positions, pitches), sizes),
-                     HLO_S64);
-}
-
 static void lower_non_zero(OnnxOp *op) {
   HloBuilder *b = op->builder;
-  Hlo *x = onnx_input(op, 0);
-  NnSelection found = select_flagged(op, onnx_flattened(b, hlo_compare_to(b, HLO_NE, x, 0)));
-  onnx_set_padded_output(op, 0, coordinates(b, found.positions, hlo_dims(x)), 1, found.length);
+  Hlo *flags = nn_real_flags(b, hlo_compare_to(b, HLO_NE, onnx_input(op, 0), 0));
+  NnSelection found = select_flagged(op, onnx_flattened(b, flags));
+  Hlo *rows = nn_coordinates(b, found.positions, hlo_dims(flags));
+  onnx_set_leading_output(op, 0, hlo_matrix_transpose(b, rows), 1, found.length);
 }
 
 // Input 0 and the op's axis. Without an axis, the input is flattened.
 static Hlo *input_and_axis(OnnxOp *op, int *axis) {
   Hlo *x = onnx_input(op, 0);
-  if (!onnx_has_attr(op, "axis")) x = onnx_flattened(op->builder, x);
+  if (!onnx_has_attr(op, "axis"))
+    x = x->sizes
+            ? sized_reshape(op->builder, x, hlo_int_vector(op->builder, HLO_S64, DIMS(-1)), false)
+            : onnx_flattened(op->builder, x);
   *axis = onnx_axis(op, onnx_attr_int(op, "axis", 0), hlo_rank(x));
   return x;
 }
@@ -50,16 +46,14 @@ static void lower_compress(OnnxOp *op) {
   int axis = 0;
   Hlo *x = input_and_axis(op, &axis), *flags = onnx_input_of_kind(op, 1, HLO_KIND_PRED);
   onnx_check_rank(op, "the condition", flags, 1);
+  flags = nn_real_flags(b, flags);
   flags = hlo_slice_in_dim(b, flags, 0, 0, min_int(hlo_dim(flags, 0), hlo_dim(x, axis)));
+  if (sized_dimension(x, axis)) {
+    Hlo *positions = hlo_iota(b, HLO_S64, hlo_dims(flags), 0);
+    flags = hlo_and(b, flags, hlo_compare(b, HLO_LT, positions, sized_dimension(x, axis)));
+  }
   NnSelection kept = select_flagged(op, flags);
-  onnx_set_padded_output(op, 0, nn_gather(b, x, kept.positions, axis, 0), axis, kept.length);
-}
-
-static NnGroups in_order_of_appearance(HloBuilder *b, NnGroups groups) {
-  Hlo *firsts = take(b, groups.firsts, groups.numbers);
-  NnSelection fresh = nn_select_flagged(
-      b, hlo_compare(b, HLO_EQ, firsts, hlo_iota(b, HLO_S32, hlo_dims(firsts), 0)));
-  return (NnGroups){take(b, fresh.ranks, firsts), fresh.positions};
+  onnx_set_leading_output(op, 0, nn_gather(b, x, kept.positions, axis, 0), axis, kept.length);
 }
 
 static void lower_unique(OnnxOp *op) {
@@ -70,17 +64,17 @@ static void lower_unique(OnnxOp *op) {
   NnGroups groups = nn_group_equal_slices(b, x, axis);
   Hlo *is_group = hlo_compare_to(b, HLO_LT, groups.firsts, (double)hlo_dim(x, axis));
   Hlo *length = hlo_reduce_with(b, HLO_ADD, hlo_convert(b, is_group, HLO_S32), DIMS(0));
-  if (!onnx_attr_bool(op, "sorted", true)) groups = in_order_of_appearance(b, groups);
+  if (!onnx_attr_bool(op, "sorted", true)) groups = nn_in_order_of_appearance(b, groups, &length);
   Hlo *zeros = hlo_full(b, HLO_S64, hlo_dims(groups.numbers), 0);
   Hlo *counts = nn_scatter_rows(b, HLO_ADD, zeros, groups.numbers, hlo_scalar(b, HLO_S64, 1));
-  onnx_set_padded_output(op, 0, nn_gather(b, x, groups.firsts, axis, 0), axis, length);
-  onnx_set_padded_output(op, 1, hlo_convert(b, groups.firsts, HLO_S64), 0, length);
+  onnx_set_leading_output(op, 0, nn_gather(b, x, groups.firsts, axis, 0), axis, length);
+  onnx_set_leading_output(op, 1, hlo_convert(b, groups.firsts, HLO_S64), 0, length);
   onnx_set_output(op, 2, hlo_convert(b, groups.numbers, HLO_S64));
-  onnx_set_padded_output(op, 3, counts, 0, length);
+  onnx_set_leading_output(op, 3, counts, 0, length);
 }
 
 // CHOSEN has a row for each class of each image: the numbers of its boxes, and then -1.
-enum { BOXES, SCORES, OVERLAP_LIMIT, SCORE_LIMIT, CHOSEN, STATE_COUNT };
+enum { BOXES, SCORES, OVERLAP_LIMIT, SCORE_LIMIT, MOST, CHOSEN, STATE_COUNT };
 
 static void suppress_in_class(HloBuilder *b, Hlo *row, Hlo **state, const void *context) {
   const int64_t *classes = context;
@@ -94,9 +88,9 @@ static void suppress_in_class(HloBuilder *b, Hlo *row, Hlo **state, const void *
                                  .score_limit = state[SCORE_LIMIT],
                                  .sigma = hlo_scalar(b, HLO_F32, 0),
                                  .stops_early = true};
-  NnChosenBoxes chosen = nn_suppress_boxes(b, boxes, scores, &options);
-  Hlo *is_spare =
-      hlo_compare(b, HLO_GE, hlo_iota(b, HLO_S32, DIMS(1, options.most_chosen), 1), chosen.count);
+  NnChosenBoxes chosen = nn_suppress_sorted_boxes(b, boxes, scores, &options);
+  Hlo *is_spare = hlo_compare(b, HLO_GE, hlo_iota(b, HLO_S32, DIMS(1, options.most_chosen), 1),
+                              hlo_min(b, chosen.count, state[MOST]));
   state[CHOSEN] = hlo_dynamic_update_in_dim(b, state[CHOSEN],
                                             hlo_except(b, chosen.indices, is_spare, -1), 0, row);
 }
@@ -116,8 +110,13 @@ static Hlo *threshold_input(OnnxOp *op, int index, double fallback) {
 static void lower_non_max_suppression(OnnxOp *op) {
   HloBuilder *b = op->builder;
   Hlo *boxes = onnx_input(op, 0), *scores = onnx_input_in_ranks(op, 1, 3, 3);
+  sized_match(b, &boxes, 1, &scores, 2);
+  nn_check(b, !sized_along_any(scores, DIMS(0, 1)) && !sized_along_any(boxes, DIMS(0, 2)),
+           "only the number of boxes may vary");
   int64_t images = hlo_dim(scores, 0), classes = hlo_dim(scores, 1), count = hlo_dim(scores, 2);
-  int64_t most = clamp_int(onnx_has_input(op, 2) ? onnx_int_input(op, 2) : 0, 0, count);
+  Hlo *limit = onnx_has_input(op, 2) ? onnx_scalar_input(op, 2) : hlo_scalar_int(b, HLO_S64, 0);
+  limit = hlo_binary_int(b, HLO_MINIMUM, hlo_binary_int(b, HLO_MAXIMUM, limit, 0), count);
+  const int64_t most = sized_greatest(b, limit);
   nn_check(b, hlo_type(boxes) == HLO_F32 && hlo_type(scores) == HLO_F32,
            "the boxes and scores must be of type float");
   nn_check(b, hlo_element_count(scores) <= INT32_MAX, "there are too many scores");
@@ -126,7 +125,9 @@ static void lower_non_max_suppression(OnnxOp *op) {
     onnx_set_output(op, 0, hlo_full(b, HLO_S64, DIMS(0, 3), 0));
     return;
   }
-  Hlo *state[STATE_COUNT];
+  scores = sized_bare(b, sized_fill_all(b, scores, hlo_lowest(b, HLO_F32)));
+  boxes = sized_bare(b, sized_fill_all(b, boxes, hlo_scalar(b, HLO_F32, 0)));
+  Hlo *state[STATE_COUNT] = {[MOST] = hlo_convert(b, limit, HLO_S32)};
   state[BOXES] =
       onnx_attr_bool(op, "center_point_box", false) ? corners_of_centred(b, boxes) : boxes;
   state[SCORES] = hlo_reshape(b, scores, DIMS(images * classes, count));
@@ -139,8 +140,7 @@ static void lower_non_max_suppression(OnnxOp *op) {
   Hlo *rows = hlo_binary_int(b, HLO_DIVIDE, real.positions, most);
   Hlo *positions = hlo_binary_int(b, HLO_MULTIPLY, rows, count);
   positions = hlo_add(b, positions, take(b, chosen, real.positions));
-  onnx_set_padded_output(
-      op, 0, hlo_matrix_transpose(b, coordinates(b, positions, hlo_dims(scores))), 0, real.length);
+  onnx_set_leading_output(op, 0, nn_coordinates(b, positions, hlo_dims(scores)), 0, real.length);
 }
 
 static const OnnxLowering LOWERINGS[] = {

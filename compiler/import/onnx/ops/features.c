@@ -78,7 +78,7 @@ static void lower_feature_extractor(OnnxOp *op) {
   HloBuilder *b = op->builder;
   Hlo *x = at_least_matrix(b, onnx_input_in_ranks(op, 0, 1, HLO_MAX_RANK));
   Hlo *columns =
-      onnx_positive_indices(op, onnx_flattened(b, onnx_input(op, 1)), DIMS(hlo_dim(x, -1)));
+      onnx_positive_indices(op, onnx_flattened(b, onnx_input(op, 1)), x, DIMS(hlo_rank(x) - 1));
   onnx_set_output(op, 0, nn_gather(b, x, columns, hlo_rank(x) - 1, 0));
 }
 

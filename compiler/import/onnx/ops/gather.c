@@ -3,7 +3,6 @@
 
 #include "compiler/import/nn/indexing.h"
 #include "compiler/import/onnx/ops/elements.h"
-#include "compiler/import/onnx/ops/padded.h"
 #include "compiler/import/onnx/ops/tensor_inputs.h"
 
 // The distance between constant indices that ascend evenly, or else 0.
@@ -21,6 +20,7 @@ static int64_t even_step(const Hlo *indices) {
 
 // As a slice where that will do.
 static Hlo *take(HloBuilder *b, Hlo *x, Hlo *indices, int axis) {
+  if (sized_dimension(x, axis) || indices->sizes) return nn_gather(b, x, indices, axis, 0);
   Dims dims = dims_concat(dims_concat(dims_slice(hlo_dims(x), 0, axis), hlo_dims(indices)),
                           dims_slice(hlo_dims(x), axis + 1, hlo_rank(x)));
   int64_t count = hlo_element_count(indices), step = even_step(indices);
@@ -38,26 +38,17 @@ static Hlo *take(HloBuilder *b, Hlo *x, Hlo *indices, int axis) {
 
 static void lower_gather(OnnxOp *op) {
   HloBuilder *b = op->builder;
-  int padded_indices = onnx_padded_axis(op, 1), padded_data = onnx_padded_axis(op, 0);
-  Hlo *x = padded_indices == ONNX_NOT_PADDED ? onnx_input_with_padding(op, 0) : onnx_input(op, 0);
+  Hlo *x = onnx_input(op, 0);
   int axis = onnx_axis(op, onnx_attr_int(op, "axis", 0), hlo_rank(x));
-  onnx_refuse_padding(op, 0, axis);
-  Hlo *indices = onnx_positive_indices(op, onnx_input_with_padding(op, 1), DIMS(hlo_dim(x, axis)));
-  if (hlo_failed(b)) return;
-  Hlo *taken = take(b, x, indices, axis);
-  OnnxType type = onnx_input_type(op, 0);
-  if (padded_indices != ONNX_NOT_PADDED) {
-    onnx_set_output_padded_like(op, taken, type, 1, axis + padded_indices);
-  } else {
-    if (padded_data > axis) padded_data += hlo_rank(indices) - 1;
-    onnx_set_output_padded_like(op, taken, type, 0, padded_data);
-  }
+  Hlo *indices = onnx_positive_indices(op, onnx_input(op, 1), x, DIMS(axis));
+  if (!hlo_failed(b)) onnx_set_output(op, 0, take(b, x, indices, axis));
 }
 
 static void lower_gather_elements(OnnxOp *op) {
   HloBuilder *b = op->builder;
   Hlo *positions = onnx_element_positions(op, true);
-  onnx_set_output(op, 0, nn_gather(b, onnx_flattened(b, onnx_input(op, 0)), positions, 0, 0));
+  onnx_set_output(
+      op, 0, nn_gather(b, onnx_flattened(b, sized_bare(b, onnx_input(op, 0))), positions, 0, 0));
 }
 
 // Each tuple of indices gets the coordinates of its batch in front.
@@ -73,7 +64,7 @@ static Hlo *with_batch_coordinates(HloBuilder *b, Hlo *indices, int batch_rank) 
 
 static void lower_gather_nd(OnnxOp *op) {
   HloBuilder *b = op->builder;
-  Hlo *x = onnx_input(op, 0), *indices = onnx_input_with_padding(op, 1);
+  Hlo *x = onnx_input(op, 0), *indices = onnx_input(op, 1);
   int64_t batch_rank = onnx_attr_int(op, "batch_dims", 0), depth = hlo_dim(indices, -1);
   if (!nn_check(b, batch_rank >= 0 && batch_rank < hlo_rank(indices),
                 "'batch_dims' cannot be %" PRId64 " for indices of rank %d", batch_rank,
@@ -82,14 +73,11 @@ static void lower_gather_nd(OnnxOp *op) {
                 "the indices have more coordinates than the data has dimensions")) {
     return;
   }
-  int padded_axis = onnx_padded_axis(op, 1), first = (int)batch_rank;
-  for (int d = 0; d < first; d++) onnx_refuse_padding(op, 1, d);
-  onnx_refuse_padding(op, 1, hlo_rank(indices) - 1);
+  const int first = (int)batch_rank;
   nn_check_leading_dims(b, "the indices", indices, dims_slice(hlo_dims(x), 0, first));
-  indices = onnx_positive_indices(op, indices, dims_slice(hlo_dims(x), first, first + (int)depth));
+  indices = onnx_positive_indices(op, indices, x, dims_range(first, first + (int)depth));
   if (hlo_failed(b)) return;
-  Hlo *taken = nn_gather_nd(b, x, with_batch_coordinates(b, indices, first));
-  onnx_set_output_padded_like(op, taken, onnx_input_type(op, 0), 1, padded_axis);
+  onnx_set_output(op, 0, nn_gather_nd(b, x, with_batch_coordinates(b, indices, first)));
 }
 
 static void lower_reverse_sequence(OnnxOp *op) {

@@ -114,7 +114,7 @@ static void lower_unpack(OnnxOp *op) {
   Hlo *codes = split_digits(b, join_digits(b, bits, packing.group_bits), packing.group);
   Hlo *count = hlo_binary_int(b, HLO_MAXIMUM, onnx_scalar_input(op, 1), 0);
   count = hlo_binary_int(b, HLO_MINIMUM, count, hlo_dim(codes, 1));
-  onnx_set_padded_output(op, 0, from_rows(b, &rows, codes, HLO_U8), rows.axis, count);
+  onnx_set_leading_output(op, 0, from_rows(b, &rows, codes, HLO_U8), rows.axis, count);
 }
 
 static const OnnxLowering LOWERINGS[] = {

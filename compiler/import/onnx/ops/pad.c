@@ -81,7 +81,7 @@ static HloPadding read_pads(OnnxOp *op, const Hlo *x) {
   return padding;
 }
 
-static Hlo *pad_value(OnnxOp *op, const Hlo *x) {
+Hlo *onnx_pad_value(OnnxOp *op, const Hlo *x) {
   if (!onnx_has_become_input(op, "value", 2, 11)) {
     return hlo_scalar_like(op->builder, x, onnx_attr_float(op, "value", 0));
   }
@@ -94,9 +94,9 @@ static void lower_pad(OnnxOp *op) {
   HloPadding padding = read_pads(op, x);
   PadMode mode = (PadMode)onnx_attr_choice(op, "mode", "constant reflect edge wrap");
   onnx_set_output(op, 0,
-                  mode == CONSTANT
-                      ? hlo_pad(b, x, pad_value(op, x), padding.low, padding.high, padding.interior)
-                      : pad_with_elements(b, x, padding, mode));
+                  mode == CONSTANT ? hlo_pad(b, x, onnx_pad_value(op, x), padding.low, padding.high,
+                                             padding.interior)
+                                   : pad_with_elements(b, x, padding, mode));
 }
 
 static void lower_center_crop_pad(OnnxOp *op) {

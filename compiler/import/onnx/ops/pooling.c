@@ -15,14 +15,20 @@ static HloWindow pool_window(OnnxOp *op, const Hlo *x) {
   OnnxAutoPad auto_pad = onnx_auto_pad(op);
   for (int d = 2; auto_pad >= ONNX_SAME_UPPER && d < hlo_rank(x); d++) {
     int64_t total = nn_window_extent(&window, d) - 1 - (hlo_dim(x, d) - 1) % window.strides.at[d];
+    nn_check(op->builder,
+             !sized_dimension(x, d) || nn_window_extent(&window, d) >= window.strides.at[d],
+             "SAME padding with a window shorter than its stride needs a fixed size");
     if (total < 0) window.pad_low.at[d] = (total + (auto_pad == ONNX_SAME_LOWER)) / 2;
   }
   return window;
 }
 
 static HloWindow with_ceil_mode(OnnxOp *op, HloWindow window, const Hlo *x) {
-  if (onnx_attr_bool(op, "ceil_mode", false) && onnx_auto_pad(op) < ONNX_SAME_UPPER)
+  if (onnx_attr_bool(op, "ceil_mode", false) && onnx_auto_pad(op) < ONNX_SAME_UPPER) {
+    nn_check(op->builder, !sized_along_any(x, dims_range(2, hlo_rank(x))),
+             "ceil_mode needs an image of fixed sizes");
     nn_pad_window_to_round_up(&window, hlo_dims(x));
+  }
   onnx_check_window_fits(op, &window, x);
   return window;
 }

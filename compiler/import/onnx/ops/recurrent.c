@@ -217,11 +217,11 @@ static void read_activations(const Layer *layer, Pass *passes) {
 static Hlo *read_lengths(OnnxOp *op, const Hlo *x) {
   if (!onnx_has_input(op, LENGTHS)) return NULL;
   HloBuilder *b = op->builder;
-  Hlo *lengths = onnx_integer_input(op, LENGTHS),
-      *steps = hlo_scalar_int(b, HLO_S64, hlo_dim(x, 0));
+  Hlo *lengths = onnx_integer_input(op, LENGTHS), *steps = sized_size(b, x, 0);
   if (!nn_check_dims(b, "sequence_lens", lengths, DIMS(hlo_dim(x, 1)))) return NULL;
   const HloLiteral *known = onnx_try_constant_input(op, LENGTHS);
-  if (known && hlo_literal_is_uniform(known) && hlo_literal_get_int(known, 0) == hlo_dim(x, 0))
+  if (known && !x->sizes && hlo_literal_is_uniform(known) &&
+      hlo_literal_get_int(known, 0) == hlo_dim(x, 0))
     return NULL;
   return hlo_convert(b, hlo_clamp(b, hlo_scalar(b, HLO_S64, 0), lengths, steps), HLO_S32);
 }

@@ -57,8 +57,7 @@ static void lower_mean(OnnxOp *op) {
     r.x = hlo_convert(b, r.x, hlo_type_is(hlo_type(r.x), HLO_KIND_SIGNED) ? HLO_S64 : HLO_U64);
   }
   Hlo *total = sum(b, &r, r.x);
-  double count = (double)dims_product(dims_select(hlo_dims(r.x), r.axes));
-  finish(op, &r, hlo_div(b, total, hlo_scalar_like(b, total, count)));
+  finish(op, &r, hlo_div(b, total, sized_count_like(b, total, r.x, r.axes)));
 }
 
 static void lower_l1(OnnxOp *op) {
@@ -102,7 +101,8 @@ static void lower_arg_extreme(OnnxOp *op) {
   if (takes_last) x = hlo_reverse(b, x, r.axes);
   Hlo *position = nn_arg_extreme(b, (HloOpcode)op->variant, x, axis);
   if (takes_last) {
-    position = hlo_sub(b, hlo_scalar_int(b, hlo_type(position), hlo_dim(x, axis) - 1), position);
+    Hlo *size = hlo_convert(b, sized_size(b, x, axis), hlo_type(position));
+    position = hlo_sub(b, hlo_offset(b, size, -1), position);
   }
   set_reduced_output(op, &r, position, HLO_S64);
 }
@@ -123,12 +123,17 @@ static void lower_top_k(OnnxOp *op) {
   int axis = onnx_axis(op, onnx_attr_int(op, "axis", -1), hlo_rank(x));
   bool is_input = onnx_has_become_input(op, "k", 1, 10);
   if (!is_input) onnx_require_attr(op, "k");
-  int64_t count = is_input ? onnx_int_input(op, 1) : onnx_attr_int(op, "k", 0);
+  SizedLength count = {.capacity = onnx_attr_int(op, "k", 0)};
+  if (is_input && sized_may_be_computed(b) && !onnx_try_constant_input(op, 1)) {
+    count = sized_length_within(b, onnx_input(op, 1), x, axis);
+  } else if (is_input) {
+    count.capacity = onnx_int_input(op, 1);
+  }
   if (!nn_check(b, hlo_dim(x, axis) <= INT32_MAX, "there are too many elements")) return;
   Dims order = nn_channels_last_order(hlo_rank(x), axis);
   x = hlo_transpose(b, x, order);
   HloOpcode extreme = onnx_attr_bool(op, "largest", true) ? HLO_MAXIMUM : HLO_MINIMUM;
-  const NnTop top = nn_top(b, x, count, extreme);
+  const NnTop top = nn_top_of_length(b, x, count, extreme);
   onnx_set_output(op, 0, hlo_transpose(b, top.values, dims_inverse(order)));
   onnx_set_output(op, 1,
                   hlo_transpose(b, hlo_convert(b, top.positions, HLO_S64), dims_inverse(order)));

@@ -45,19 +45,21 @@ static void lower_scatter_elements(OnnxOp *op) {
   HloBuilder *b = op->builder;
   Hlo *x = onnx_input(op, 0), *updates = onnx_input(op, 2);
   Hlo *positions = onnx_element_positions(op, false);
+  for (int d = 0; d < hlo_rank(updates) && d < hlo_rank(positions); d++)
+    sized_match(b, &positions, d, &updates, d);
   nn_check_dims(b, "the updates", updates, hlo_dims(positions));
   if (hlo_failed(b)) return;
   const Hlo *indices = onnx_input(op, 1);
   if (onnx_axis(op, onnx_attr_int(op, "axis", 0), hlo_rank(x)) == 0 &&
       names_whole_rows(x, indices)) {
     Hlo *rows = hlo_reshape(b, indices->operands[0], DIMS(hlo_dim(indices, 0), 1));
-    rows = onnx_positive_indices(op, rows, DIMS(hlo_dim(x, 0)));
+    rows = onnx_positive_indices(op, rows, x, DIMS(0));
     onnx_set_output(op, 0, scatter(op, x, rows, updates));
     return;
   }
   positions = hlo_reshape(b, positions, dims_concat(hlo_dims(positions), DIMS(1)));
-  onnx_set_output(
-      op, 0, hlo_reshape(b, scatter(op, onnx_flattened(b, x), positions, updates), hlo_dims(x)));
+  Hlo *flat = scatter(op, onnx_flattened(b, sized_bare(b, x)), positions, updates);
+  onnx_set_output(op, 0, sized_like(b, hlo_reshape(b, flat, hlo_dims(x)), x));
 }
 
 // Whether constant tuples of indices go through a box in row-major order, and if so which.
@@ -101,15 +103,17 @@ static void lower_scatter_nd(OnnxOp *op) {
     return;
   }
   int depth = (int)hlo_dim(indices, -1);
+  for (int d = 0; d < hlo_rank(indices) - 1 && d < hlo_rank(updates); d++)
+    sized_match(b, &indices, d, &updates, d);
   nn_check_dims(b, "the updates", updates,
                 dims_concat(dims_slice(hlo_dims(indices), 0, hlo_rank(indices) - 1),
                             dims_slice(hlo_dims(x), depth, hlo_rank(x))));
-  indices = onnx_positive_indices(op, indices, dims_slice(hlo_dims(x), 0, depth));
+  indices = onnx_positive_indices(op, indices, x, dims_range(0, depth));
   if (hlo_failed(b)) return;
   Dims corner = NO_DIMS, sizes = NO_DIMS;
   bool replaces = strcmp(onnx_attr_string(op, "reduction", "none"), "none") == 0;
   onnx_set_output(op, 0,
-                  replaces && fills_box(indices, &corner, &sizes)
+                  replaces && !x->sizes && !updates->sizes && fills_box(indices, &corner, &sizes)
                       ? replace_box(b, x, updates, corner, sizes)
                       : scatter(op, x, indices, updates));
 }

@@ -1,25 +1,11 @@
 // Ops that read a shape, or give the same elements another.
 #include <inttypes.h>
 
-#include "compiler/import/onnx/ops/padded.h"
 #include "compiler/import/onnx/ops/tensor_inputs.h"
+#include "compiler/import/sizes/shapes.h"
 #include "compiler/support/integer.h"
 
-// Sets the output to x, in which the input's padded axis, if it has one, has become `padded_axis`.
-static void set_moved_output(OnnxOp *op, Hlo *x, int64_t padded_axis) {
-  onnx_set_output_padded_like(op, x, onnx_input_type(op, 0), 0, (int)padded_axis);
-}
-
-static Hlo *real_shape(OnnxOp *op) {
-  HloBuilder *b = op->builder;
-  Dims dims = hlo_dims(onnx_input_with_padding(op, 0));
-  int axis = onnx_padded_axis(op, 0);
-  if (axis == ONNX_NOT_PADDED) return hlo_int_vector(b, HLO_S64, dims);
-  Hlo *before = hlo_int_vector(b, HLO_S64, dims_slice(dims, 0, axis));
-  Hlo *size = onnx_flattened(b, hlo_convert(b, onnx_real_size(op, 0, axis), HLO_S64));
-  Hlo *after = hlo_int_vector(b, HLO_S64, dims_slice(dims, axis + 1, dims.count));
-  return hlo_concatenate(b, HLO_LIST(before, size, after), 0);
-}
+static Hlo *real_shape(OnnxOp *op) { return sized_shape(op->builder, onnx_input(op, 0)); }
 
 static int64_t clamped_axis(int64_t axis, int64_t rank) {
   return clamp_int(axis < 0 ? axis + rank : axis, 0, rank);
@@ -63,21 +49,9 @@ static Dims requested_dims(OnnxOp *op, const Hlo *x) {
   return dims;
 }
 
-// Padding survives if its axis is the one that is left to infer, and stays an axis of its own.
 static void lower_reshape(OnnxOp *op) {
-  Hlo *x = onnx_input_with_padding(op, 0);
-  int axis = onnx_padded_axis(op, 0), inferred = 0;
-  Dims dims = requested_dims(op, x);
-  if (axis != ONNX_NOT_PADDED) {
-    Dims request = onnx_dims_input(op, 1);
-    inferred = dims_find(request, -1);
-    if (inferred < 0 || dims_find(request, 0) >= 0 || dims.at[inferred] != hlo_dim(x, axis) ||
-        dims_product(dims_slice(dims, 0, inferred)) !=
-            dims_product(dims_slice(hlo_dims(x), 0, axis))) {
-      onnx_refuse_padding(op, 0, axis);
-    }
-  }
-  set_moved_output(op, hlo_reshape(op->builder, x, dims), inferred);
+  Hlo *x = onnx_input(op, 0);
+  onnx_set_output(op, 0, hlo_reshape(op->builder, x, requested_dims(op, x)));
 }
 
 static void lower_flatten(OnnxOp *op) {
@@ -92,11 +66,11 @@ static void lower_flatten(OnnxOp *op) {
 
 static void lower_squeeze(OnnxOp *op) {
   HloBuilder *b = op->builder;
-  Hlo *x = onnx_input_with_padding(op, 0);
+  Hlo *x = onnx_input(op, 0);
   Dims axes = NO_DIMS;
   onnx_moved_ints(op, "axes", 1, 13, &axes);
   if (axes.count == 0 && !onnx_has_input(op, 1)) {
-    onnx_input(op, 0);  // A size that depends on data may or may not be 1.
+    nn_check(b, !x->sizes, "it needs axes, since a size that varies may or may not be 1");
     for (int d = 0; d < hlo_rank(x); d++) {
       if (hlo_dim(x, d) == 1) dims_push(&axes, d);
     }
@@ -104,18 +78,17 @@ static void lower_squeeze(OnnxOp *op) {
   axes = onnx_axes(op, axes, hlo_rank(x));
   for (int i = 0; i < axes.count; i++) {
     int64_t axis = axes.at[i];
-    onnx_refuse_padding(op, 0, axis);
+    if (sized_dimension(x, axis)) x = sized_as_single(b, x, axis);
     nn_check(b, hlo_dim(x, axis) == 1, "dimension %" PRId64 " has size %" PRId64 ", not 1", axis,
              hlo_dim(x, axis));
   }
   Dims kept = dims_complement(hlo_rank(x), axes);
-  set_moved_output(op, hlo_reshape(b, x, dims_select(hlo_dims(x), kept)),
-                   dims_find(kept, onnx_padded_axis(op, 0)));
+  onnx_set_output(op, 0, hlo_reshape(b, x, dims_select(hlo_dims(x), kept)));
 }
 
 static void lower_unsqueeze(OnnxOp *op) {
   HloBuilder *b = op->builder;
-  Hlo *x = onnx_input_with_padding(op, 0);
+  Hlo *x = onnx_input(op, 0);
   Dims axes = NO_DIMS;
   nn_check(b, onnx_moved_ints(op, "axes", 1, 13, &axes), "it has no axes");
   int rank = hlo_rank(x) + axes.count;
@@ -123,18 +96,17 @@ static void lower_unsqueeze(OnnxOp *op) {
   Dims kept = dims_complement(rank, onnx_axes(op, axes, rank)), dims = dims_filled(rank, 1);
   if (hlo_failed(b)) return;
   for (int d = 0; d < kept.count; d++) dims.at[kept.at[d]] = hlo_dim(x, d);
-  int axis = onnx_padded_axis(op, 0);
-  set_moved_output(op, hlo_reshape(b, x, dims), axis == ONNX_NOT_PADDED ? axis : kept.at[axis]);
+  onnx_set_output(op, 0, hlo_reshape(b, x, dims));
 }
 
 static void lower_transpose(OnnxOp *op) {
   HloBuilder *b = op->builder;
-  Hlo *x = onnx_input_with_padding(op, 0);
+  Hlo *x = onnx_input(op, 0);
   Dims reversed = NO_DIMS;
   for (int d = hlo_rank(x) - 1; d >= 0; d--) dims_push(&reversed, d);
   Dims order = onnx_axes(op, onnx_attr_ints(op, "perm", reversed), hlo_rank(x));
   nn_check(b, order.count == hlo_rank(x), "'perm' must have %d entries", hlo_rank(x));
-  set_moved_output(op, hlo_transpose(b, x, order), dims_find(order, onnx_padded_axis(op, 0)));
+  onnx_set_output(op, 0, hlo_transpose(b, x, order));
 }
 
 static void lower_expand(OnnxOp *op) {

@@ -1,7 +1,6 @@
 // Taking tensors apart, and joining them.
 #include <inttypes.h>
 
-#include "compiler/import/onnx/ops/padded.h"
 #include "compiler/import/onnx/ops/tensor_inputs.h"
 #include "compiler/support/integer.h"
 
@@ -24,7 +23,7 @@ static void narrow(HloSlice *slice, int64_t d, int64_t start, int64_t end, int64
 
 static void lower_slice(OnnxOp *op) {
   HloBuilder *b = op->builder;
-  Hlo *x = onnx_input_with_padding(op, 0);
+  Hlo *x = onnx_input(op, 0);
   Dims starts = NO_DIMS, ends = NO_DIMS;
   nn_check(b, onnx_moved_ints(op, "starts", 1, 10, &starts), "it has no starts");
   nn_check(b, onnx_moved_ints(op, "ends", 2, 10, &ends), "it has no ends");
@@ -39,12 +38,11 @@ static void lower_slice(OnnxOp *op) {
   HloSlice slice = {dims_filled(hlo_rank(x), 0), hlo_dims(x), dims_filled(hlo_rank(x), 1)};
   Dims reversed = NO_DIMS;
   for (int i = 0; i < axes.count; i++) {
-    onnx_refuse_padding(op, 0, axes.at[i]);
     narrow(&slice, axes.at[i], starts.at[i], ends.at[i], steps.at[i]);
     if (steps.at[i] < 0) dims_push(&reversed, axes.at[i]);
   }
   x = hlo_reverse(b, hlo_slice(b, x, slice.starts, slice.limits, slice.strides), reversed);
-  onnx_set_output_padded_like(op, x, onnx_input_type(op, 0), 0, onnx_padded_axis(op, 0));
+  onnx_set_output(op, 0, x);
 }
 
 // From opset 18 the last of the equal parts may be smaller.
@@ -65,6 +63,7 @@ static void lower_split(OnnxOp *op) {
   Hlo *x = onnx_input(op, 0);
   int axis = onnx_axis(op, onnx_attr_int(op, "axis", 0), hlo_rank(x)), count = 0;
   int64_t total = hlo_dim(x, axis), start = 0;
+  nn_check(b, !sized_dimension(x, axis), "it cannot split a dimension whose size varies");
   const int64_t *sizes = NULL;
   if (!onnx_has_become_input(op, "split", 1, 13)) {
     count = onnx_attr_int_list(op, "split", &sizes);
@@ -87,35 +86,14 @@ static void lower_split(OnnxOp *op) {
   }
 }
 
-// Each part is written over the padding of the one before it.
-static void set_joined_padded_output(OnnxOp *op, Hlo *joined, Hlo *const *parts, int axis) {
-  HloBuilder *b = op->builder;
-  Hlo *length = onnx_real_size(op, 0, axis);
-  for (int i = 1; i < op->input_count; i++) {
-    joined = hlo_dynamic_update_in_dim(b, joined, parts[i], axis, length);
-    length = hlo_add(b, length, onnx_real_size(op, i, axis));
-  }
-  onnx_set_padded_output(op, 0, joined, axis, length);
-}
-
 static void lower_concat(OnnxOp *op) {
   HloBuilder *b = op->builder;
   onnx_require_attr(op, "axis");
-  int axis = onnx_axis(op, onnx_attr_int(op, "axis", 0), hlo_rank(onnx_input_with_padding(op, 0)));
-  Hlo **parts = ARENA_ARRAY(b->arena, Hlo *, op->input_count);
-  bool is_padded = false;
-  for (int i = 0; i < op->input_count; i++) {
-    bool has_padding = onnx_padded_axis(op, i) == axis;
-    parts[i] = has_padding ? onnx_input_with_padding(op, i) : onnx_input(op, i);
-    is_padded |= has_padding;
+  int axis = onnx_axis(op, onnx_attr_int(op, "axis", 0), hlo_rank(onnx_input(op, 0)));
+  for (int i = 0; i < op->input_count; i++)
     nn_check(b, onnx_input_type(op, i) == onnx_input_type(op, 0), "the inputs must be of one type");
-  }
-  Hlo *joined = hlo_concatenate(b, parts, op->input_count, axis);
-  if (is_padded) {
-    set_joined_padded_output(op, joined, parts, axis);
-  } else {
-    onnx_set_output(op, 0, joined);
-  }
+  onnx_set_output(op, 0,
+                  hlo_concatenate(b, onnx_inputs(op, 0, op->input_count), op->input_count, axis));
 }
 
 #define MOVES .narrow = ONNX_MOVES_NARROW

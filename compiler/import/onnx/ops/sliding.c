@@ -46,6 +46,7 @@ HloWindow onnx_window(OnnxOp *op, const Hlo *x, const Hlo *filter) {
   HloWindow window = onnx_window_as_given(op, x, filter);
   OnnxAutoPad auto_pad = onnx_auto_pad(op);
   if (auto_pad >= ONNX_SAME_UPPER) {
+    sized_note_same_padding(op->builder, auto_pad == ONNX_SAME_LOWER);
     nn_pad_window_same(&window, hlo_dims(x),
                        auto_pad == ONNX_SAME_UPPER ? NN_ODD_AFTER : NN_ODD_BEFORE);
   }

@@ -1,4 +1,5 @@
 #include "compiler/import/onnx/ops/tensor_inputs.h"
+#include "compiler/import/sizes/shapes.h"
 
 #include <inttypes.h>
 
@@ -76,17 +77,24 @@ static Hlo *positive_constants(HloBuilder *b, const HloLiteral *indices, Dims si
   return hlo_constant(b, positive);
 }
 
-Hlo *onnx_positive_indices(OnnxOp *op, Hlo *indices, Dims sizes) {
+Hlo *onnx_positive_indices(OnnxOp *op, Hlo *indices, const Hlo *x, Dims axes) {
   HloBuilder *b = op->builder;
+  Dims sizes = NO_DIMS;
+  for (int i = 0; i < axes.count; i++) dims_push(&sizes, hlo_dim(x, axes.at[i]));
   HloType type = hlo_type(indices);
   if (!nn_check(b, type == HLO_S32 || type == HLO_S64, "the indices must be int32 or int64") ||
       sizes.count == 0) {
     return indices;
   }
-  const HloLiteral *known = onnx_try_constant(op, indices);
+  const bool is_sized = sized_along_any(x, axes);
+  const HloLiteral *known = is_sized ? NULL : onnx_try_constant(op, indices);
   if (known) return positive_constants(b, known, sizes);
   Hlo *size =
       sizes.count == 1 ? hlo_scalar_int(b, type, sizes.at[0]) : hlo_int_vector(b, type, sizes);
+  if (is_sized) {
+    size = hlo_slice_in_dim(b, sized_shape(b, x), 0, axes.at[0], axes.at[0] + axes.count);
+    size = hlo_convert(b, axes.count == 1 ? sized_size(b, x, axes.at[0]) : size, type);
+  }
   Hlo *from_end = hlo_add(b, indices, size);
   return hlo_select(b, hlo_compare_to(b, HLO_LT, indices, 0), from_end, indices);
 }

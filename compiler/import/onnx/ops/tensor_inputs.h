@@ -20,8 +20,12 @@ bool onnx_has_become_input(OnnxOp *op, const char *name, int index, int since);
 bool onnx_moved_ints(OnnxOp *op, const char *name, int index, int since, Dims *values);
 
 // Indices as s32 or s64, with those that count from the end made positive. The last dimension goes
-// through `sizes` if there are several. Fails for a constant that is out of range.
-Hlo *onnx_positive_indices(OnnxOp *op, Hlo *indices, Dims sizes);
+// through the axes of x, which are neighbours, if there are several. Fails for a constant that is
+// out of range.
+Hlo *onnx_positive_indices(OnnxOp *op, Hlo *indices, const Hlo *x, Dims axes);
+
+// In pad.c: what a Pad of x adds.
+Hlo *onnx_pad_value(OnnxOp *op, const Hlo *x);
 
 // A type that is an attribute, and not a narrow one.
 HloType onnx_attr_plain_type(OnnxOp *op, const char *name, HloType fallback);

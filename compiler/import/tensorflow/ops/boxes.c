@@ -4,7 +4,6 @@
 #include "compiler/hlo/formula.h"
 #include "compiler/import/nn/suppression.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
-#include "compiler/import/tensorflow/padded.h"
 #include "compiler/support/integer.h"
 
 // A threshold that the older versions lack has its fallback.
@@ -13,24 +12,39 @@ static Hlo *threshold_input(TfOp *op, int index, double fallback) {
   return hlo_convert(op->builder, tf_one_element_input(op, index), HLO_F32);
 }
 
+enum { WITH_OVERLAPS = 0 };
+
 // The variant is the version.
 static void lower_suppression(TfOp *op) {
   HloBuilder *b = op->builder;
   Hlo *boxes = hlo_convert(b, tf_input(op, 0), HLO_F32);
   Hlo *scores = hlo_convert(b, tf_input_of_rank(op, 1, 1), HLO_F32);
-  int64_t limit = tf_size_input(op, 2);
-  bool is_padded = tf_attr_bool(op, "pad_to_max_output_size", false);
-  NnSuppression options = {.most_chosen = is_padded ? limit : min_int(hlo_dim(scores, 0), limit)};
+  const bool is_padded = tf_attr_bool(op, "pad_to_max_output_size", false);
+  Hlo *limit = NULL;
+  NnSuppression options = {0};
+  if (is_padded || tf_try_constant_input(op, 2)) {
+    options.most_chosen = tf_size_input(op, 2);
+    if (!is_padded) options.most_chosen = min_int(hlo_dim(scores, 0), options.most_chosen);
+  } else {
+    limit = hlo_binary_int(b, HLO_MAXIMUM, hlo_convert(b, tf_one_element_input(op, 2), HLO_S32), 0);
+    options.most_chosen =
+        sized_greatest(b, hlo_binary_int(b, HLO_MINIMUM, limit, hlo_dim(scores, 0)));
+  }
   options.overlap_limit = threshold_input(op, 3, tf_attr_float(op, "iou_threshold", 0.5F));
   options.score_limit = threshold_input(op, 4, -INFINITY);
   options.sigma = threshold_input(op, 5, 0);
-  NnChosenBoxes chosen = nn_suppress_boxes(b, boxes, scores, &options);
-  Hlo *length = is_padded ? hlo_scalar_int(b, HLO_S32, limit) : chosen.count;
-  const char *advice = "use NonMaxSuppressionV4 or V5 with pad_to_max_output_size";
-  tf_set_leading_rows(op, 0, chosen.indices, length, advice);
+  options.stops_early = !is_padded && (scores->sizes || limit);
+  NnChosenBoxes chosen = op->variant == WITH_OVERLAPS
+                             ? nn_suppress_by_overlaps(b, boxes, scores, &options)
+                         : options.stops_early && op->variant < 5
+                             ? nn_suppress_sorted_boxes(b, boxes, scores, &options)
+                             : nn_suppress_boxes(b, boxes, scores, &options);
+  if (limit) chosen.count = hlo_min(b, chosen.count, limit);
+  tf_set_output(op, 0,
+                is_padded ? chosen.indices : sized_prefix(b, chosen.indices, 0, chosen.count));
   if (op->variant == 5) {
     scores = hlo_convert(b, chosen.scores, hlo_type(tf_input(op, 1)));
-    tf_set_leading_rows(op, 1, scores, length, advice);
+    tf_set_output(op, 1, is_padded ? scores : sized_prefix(b, scores, 0, chosen.count));
   }
   if (op->variant >= 4) tf_set_output(op, op->variant - 3, chosen.count);
 }
@@ -88,6 +102,7 @@ static const TfLowering LOWERINGS[] = {
     {"NonMaxSuppressionV3", lower_suppression, 3, NULL},
     {"NonMaxSuppressionV4", lower_suppression, 4, "selected_indices valid_outputs"},
     {"NonMaxSuppressionV5", lower_suppression, 5, "selected_indices selected_scores valid_outputs"},
+    {"NonMaxSuppressionWithOverlaps", lower_suppression, WITH_OVERLAPS, NULL},
 };
 
 const TfFamily tf_boxes_family = {"Bounding boxes", LOWERINGS, COUNT_OF(LOWERINGS)};

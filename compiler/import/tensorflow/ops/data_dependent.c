@@ -1,5 +1,5 @@
 // Ops whose result's length depends on the values of an input. If that input is constant, so is
-// the length. Otherwise the result is padded: see padded.h.
+// the length.
 #include <inttypes.h>
 #include <math.h>
 
@@ -8,34 +8,26 @@
 #include "compiler/import/nn/ranking.h"
 #include "compiler/import/nn/selection.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
-#include "compiler/import/tensorflow/padded.h"
-
-// An NnSelection, whose positions are followed by zeros only if the length is unknown.
-typedef struct Selection {
-  Hlo *ranks, *positions;
-  Hlo *length;
-  const char *advice;
-} Selection;
 
 static Hlo *take_rows(TfOp *op, Hlo *x, Hlo *positions) {
   return nn_gather(op->builder, x, positions, 0, 0);
 }
 
-static Selection select_flagged(TfOp *op, Hlo *flags, const char *advice) {
-  HloBuilder *b = op->builder;
-  NnSelection all = nn_select_flagged(b, flags);
-  Selection selection = {all.ranks, all.positions, all.length, advice};
+// With the positions cut to their real number if that is known, so that no more is computed.
+static NnSelection select_flagged(TfOp *op, Hlo *flags) {
+  NnSelection selection = nn_select_flagged(op->builder, flags);
   const HloLiteral *length = tf_try_constant(op, selection.length);
   if (length) {
     selection.positions =
-        hlo_slice_in_dim(b, selection.positions, 0, 0, hlo_literal_get_int(length, 0));
+        hlo_slice_in_dim(op->builder, selection.positions, 0, 0, hlo_literal_get_int(length, 0));
   }
   return selection;
 }
 
 // `rows` has one row for each of the selection's positions.
-static void set_selected_output(TfOp *op, int index, const Selection *selection, Hlo *rows) {
-  tf_set_leading_rows(op, index, rows, selection->length, selection->advice);
+static void set_selected_output(TfOp *op, int index, const NnSelection *selection, Hlo *rows) {
+  if (tf_output_is_used(op, index))
+    tf_set_output(op, index, sized_prefix(op->builder, rows, 0, selection->length));
 }
 
 static Hlo *flattened(HloBuilder *b, Hlo *x) {
@@ -48,13 +40,9 @@ static Hlo *as_index_output(TfOp *op, Hlo *x) {
 
 static void lower_where(TfOp *op) {
   HloBuilder *b = op->builder;
-  Hlo *x = tf_input(op, 0);
-  Selection selection = select_flagged(op, flattened(b, hlo_compare_to(b, HLO_NE, x, 0)),
-                                       "keep the shape and mask with tf.where(condition, x, y)");
-  Hlo *positions = hlo_reshape(b, selection.positions, DIMS(hlo_dim(selection.positions, 0), 1));
-  Hlo *steps = hlo_div(b, positions, hlo_int_vector(b, HLO_S32, dims_strides(hlo_dims(x))));
-  Hlo *coordinates = hlo_binary(b, HLO_REMAINDER, steps, hlo_int_vector(b, HLO_S32, hlo_dims(x)));
-  set_selected_output(op, 0, &selection, hlo_convert(b, coordinates, HLO_S64));
+  Hlo *flags = nn_real_flags(b, hlo_compare_to(b, HLO_NE, tf_input(op, 0), 0));
+  NnSelection selection = select_flagged(op, flattened(b, flags));
+  set_selected_output(op, 0, &selection, nn_coordinates(b, selection.positions, hlo_dims(flags)));
 }
 
 static void lower_unique(TfOp *op) {
@@ -64,15 +52,10 @@ static void lower_unique(TfOp *op) {
   int axis = has_axis ? tf_axis_input(op, 1, hlo_rank(x)) : 0;
   Hlo *firsts = nn_first_occurrences(b, x, axis);
   Hlo *is_first = hlo_compare(b, HLO_EQ, firsts, hlo_iota(b, HLO_S32, hlo_dims(firsts), 0));
-  Selection selection =
-      select_flagged(op, is_first, "count into a fixed number of bins with tf.math.bincount");
+  NnSelection selection = select_flagged(op, is_first);
   Hlo *counts = nn_scatter_rows(b, HLO_ADD, hlo_like(b, firsts, 0), firsts, hlo_like(b, firsts, 1));
   Hlo *values = nn_gather(b, x, selection.positions, axis, 0);
-  if (axis == 0) {
-    set_selected_output(op, 0, &selection, values);
-  } else if (tf_shape_deciding_input(op, 0, selection.advice)) {
-    tf_set_output(op, 0, values);
-  }
+  tf_set_output(op, 0, sized_prefix(b, values, axis, selection.length));
   tf_set_output(op, 1, as_index_output(op, take_rows(op, selection.ranks, firsts)));
   set_selected_output(op, 2, &selection,
                       as_index_output(op, take_rows(op, counts, selection.positions)));
@@ -86,8 +69,7 @@ static void lower_list_diff(TfOp *op) {
   int64_t start = hlo_dim(removed, 0), total = start + hlo_dim(x, 0);
   Hlo *both = hlo_concatenate(b, HLO_LIST(removed, x), 0);
   Hlo *firsts = hlo_slice_in_dim(b, nn_first_occurrences(b, both, 0), 0, start, total);
-  Selection selection = select_flagged(op, hlo_compare_to(b, HLO_GE, firsts, (double)start),
-                                       "compare the lists with tf.equal and keep that as a mask");
+  NnSelection selection = select_flagged(op, hlo_compare_to(b, HLO_GE, firsts, (double)start));
   set_selected_output(op, 0, &selection, take_rows(op, x, selection.positions));
   set_selected_output(op, 1, &selection, as_index_output(op, selection.positions));
 }
@@ -102,9 +84,7 @@ static void lower_dynamic_partition(TfOp *op) {
   x = hlo_reshape(b, x, dims_insert(row, 0, hlo_element_count(ids)));
   for (int i = 0; i < count; i++) {
     if (!tf_output_is_used(op, i)) continue;
-    Selection selection = select_flagged(
-        op, hlo_compare_to(b, HLO_EQ, flattened(b, ids), i),
-        "compute every case on the whole tensor and choose with tf.where(condition, x, y)");
+    NnSelection selection = select_flagged(op, hlo_compare_to(b, HLO_EQ, flattened(b, ids), i));
     set_selected_output(op, i, &selection, take_rows(op, x, selection.positions));
   }
 }

@@ -68,7 +68,9 @@ static void lower_one_hot(TfOp *op) {
   Hlo *indices = tf_index_input(op, 0);
   int rank = hlo_rank(indices) + 1;
   int axis = tf_axis(op, tf_attr_int(op, "axis", -1), rank);
-  Hlo *is_hot = nn_is_hot(b, indices, axis, tf_size_input(op, 1));
+  const SizedLength depth = tf_is_computed(op, 1) ? tf_length_input(op, 1)
+                                                  : (SizedLength){.capacity = tf_size_input(op, 1)};
+  Hlo *is_hot = sized_cut(b, nn_is_hot(b, indices, axis, depth.capacity), axis, depth);
   Hlo *on = tf_one_element_input(op, 2);
   tf_set_output(op, 0, hlo_select(b, is_hot, on, tf_one_element_input(op, 3)));
 }

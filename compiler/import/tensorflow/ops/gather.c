@@ -4,6 +4,7 @@
 
 #include "compiler/hlo/formula.h"
 #include "compiler/import/nn/indexing.h"
+#include "compiler/import/sizes/shapes.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
 #include "compiler/support/integer.h"
 
@@ -18,13 +19,14 @@ static void lower_gather(TfOp *op) {
 }
 
 // Where TensorFlow would stop at a bad index, it is clamped. Told to ignore one, it gives zeros.
-static Hlo *zeroed_at_bad_indices(TfOp *op, Hlo *gathered, Dims shape) {
+static Hlo *zeroed_at_bad_indices(TfOp *op, Hlo *gathered, const Hlo *x) {
   HloBuilder *b = op->builder;
   if (hlo_failed(b)) return gathered;
   Hlo *indices = tf_index_input(op, 1);
-  int outer_rank = hlo_rank(indices) - 1;
-  Hlo *sizes =
-      hlo_int_vector(b, hlo_type(indices), dims_slice(shape, 0, (int)hlo_dim(indices, -1)));
+  const int outer_rank = hlo_rank(indices) - 1, depth = (int)hlo_dim(indices, -1);
+  Hlo *sizes = x->sizes ? hlo_convert(b, hlo_slice_in_dim(b, sized_shape(b, x), 0, 0, depth),
+                                      hlo_type(indices))
+                        : hlo_int_vector(b, hlo_type(indices), dims_slice(hlo_dims(x), 0, depth));
   Hlo *is_bad =
       hlo_or(b, hlo_compare_to(b, HLO_LT, indices, 0), hlo_compare(b, HLO_GE, indices, sizes));
   is_bad = hlo_reduce_with(b, HLO_OR, is_bad, DIMS(outer_rank));
@@ -36,7 +38,7 @@ static void set_gathered_nd(TfOp *op, Hlo *x) {
   tf_input_of_min_rank(op, 1, 1);
   Hlo *gathered = nn_gather_nd(op->builder, x, tf_index_input(op, 1));
   if (strcmp(tf_attr_string(op, "bad_indices_policy", ""), "IGNORE") == 0) {
-    gathered = zeroed_at_bad_indices(op, gathered, hlo_dims(x));
+    gathered = zeroed_at_bad_indices(op, gathered, x);
   }
   tf_set_output(op, 0, gathered);
 }

@@ -116,3 +116,12 @@ int tf_output_count_attr(TfOp *op, const char *name) {
 double tf_range_length(HloType type, double span, double step) {
   return ceil(hlo_type_widened(type) == HLO_F32 ? (float)span / (float)step : span / step);
 }
+
+bool tf_is_computed(TfOp *op, int index) {
+  return sized_may_be_computed(op->builder) && !tf_try_constant_input(op, index);
+}
+
+SizedLength tf_length_input(TfOp *op, int index) {
+  if (tf_is_computed(op, index)) return sized_length(op->builder, tf_input(op, index));
+  return (SizedLength){.capacity = tf_int_input(op, index)};
+}

@@ -3,6 +3,7 @@
 #define KILN_COMPILER_IMPORT_TENSORFLOW_OPS_INPUTS_H_
 
 #include "compiler/import/nn/check.h"
+#include "compiler/import/region.h"
 #include "compiler/import/tensorflow/lowering.h"
 
 // The checks of nn/check.h, for an op.
@@ -36,5 +37,12 @@ void tf_set_rounded_output(TfOp *op, Hlo *value);  // Output 0, in the type of i
 
 // Assigns the variable at input 0. The ops on reference variables return the new value too.
 void tf_update_variable(TfOp *op, Hlo *value);
+
+// Whether an input that decides a shape is to be computed at run time.
+bool tf_is_computed(TfOp *op, int index);
+// An integer that may be. A constant one may be negative.
+SizedLength tf_length_input(TfOp *op, int index);
+// In slice.c.
+StridedSlice tf_strided_slice(TfOp *op);
 
 #endif

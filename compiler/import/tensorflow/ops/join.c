@@ -48,6 +48,7 @@ static void lower_split(TfOp *op) {
   Hlo *x = tf_input(op, 1);
   int axis = tf_axis_input(op, 0, hlo_rank(x));
   int count = tf_output_count_attr(op, "num_split");
+  tf_check(op, !sized_dimension(x, axis), "it cannot split a dimension whose size varies");
   if (!tf_check(op, count > 0 && hlo_dim(x, axis) % count == 0,
                 "dimension %d does not split into %d equal parts", axis, count)) {
     return;
@@ -63,6 +64,7 @@ static void lower_split_v(TfOp *op) {
   const HloLiteral *sizes = tf_constant_input(op, 1);
   int axis = tf_axis_input(op, 2, hlo_rank(x));
   int count = tf_output_count_attr(op, "num_split");
+  tf_check(op, !sized_dimension(x, axis), "it cannot split a dimension whose size varies");
   if (!tf_check_dims(op, "size_splits", tf_input(op, 1), DIMS(count))) return;
   int64_t rest = hlo_dim(x, axis);
   int inferred = -1;

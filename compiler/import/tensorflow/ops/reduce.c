@@ -28,8 +28,13 @@ static void lower_mean(TfOp *op) {
     x = hlo_convert(b, x, hlo_type_is(hlo_type(x), HLO_KIND_SIGNED) ? HLO_S64 : HLO_U64);
     if (count == 0) count = 1;
   }
-  tf_set_rounded_output(op,
-                        hlo_div(b, reduce(op, HLO_ADD, x), hlo_scalar_like(b, x, (double)count)));
+  Hlo *divisor = hlo_scalar_like(b, x, (double)count);
+  if (sized_along_any(x, reduced_axes(op))) {
+    divisor = sized_count_like(b, divisor, x, reduced_axes(op));
+    if (hlo_type_is(hlo_type(x), HLO_KIND_INTEGER))
+      divisor = hlo_binary_int(b, HLO_MAXIMUM, divisor, 1);
+  }
+  tf_set_rounded_output(op, hlo_div(b, reduce(op, HLO_ADD, x), divisor));
 }
 
 static void lower_euclidean_norm(TfOp *op) {

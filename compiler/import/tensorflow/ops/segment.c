@@ -11,6 +11,8 @@ enum { MEAN = HLO_DIVIDE, SQRT_N = HLO_SQRT };
 
 static Hlo *reduce_segments(TfOp *op, HloOpcode opcode, Hlo *initial, Hlo *data, Hlo *ids,
                             int64_t count) {
+  for (int d = 0; d < hlo_rank(ids) && d < hlo_rank(data); d++)
+    sized_match(op->builder, &data, d, &ids, d);
   tf_check_leading_dims(op, "the data", data, hlo_dims(ids));
   Dims dims = dims_insert(dims_slice(hlo_dims(data), hlo_rank(ids), hlo_rank(data)), 0, count);
   return nn_scatter_rows(op->builder, opcode, hlo_broadcast_to(op->builder, initial, dims), ids,
@@ -49,6 +51,15 @@ static double largest_finite(HloType type) {
   }
 }
 
+static SizedLength count_input(TfOp *op, int index) {
+  return tf_is_computed(op, index) ? tf_length_input(op, index)
+                                   : (SizedLength){.capacity = tf_size_input(op, index)};
+}
+
+static void set_segments(TfOp *op, Hlo *segments, SizedLength count) {
+  tf_set_rounded_output(op, sized_cut(op->builder, segments, 0, count));
+}
+
 // In these ops an extreme starts from the last finite number, and not from infinity.
 static void lower_counted_segments(TfOp *op) {
   HloBuilder *b = op->builder;
@@ -60,47 +71,46 @@ static void lower_counted_segments(TfOp *op) {
     initial = hlo_scalar_like(b, data, (opcode == HLO_MAXIMUM ? -1 : 1) * largest_finite(type));
   }
   Hlo *ids = tf_index_input(op, 1);
-  tf_set_rounded_output(op, reduce_segments(op, opcode, initial, data, ids, tf_size_input(op, 2)));
+  const SizedLength count = count_input(op, 2);
+  set_segments(op, reduce_segments(op, opcode, initial, data, ids, count.capacity), count);
 }
 
 // One more than the last of the sorted ids.
-static int64_t sorted_segment_count(TfOp *op, int index, const char *advice) {
+static SizedLength sorted_segment_count(TfOp *op, int index) {
   int64_t size = hlo_element_count(tf_input_of_rank(op, index, 1));
-  const HloLiteral *ids = tf_shape_deciding_input(op, index, advice);
+  if (tf_is_computed(op, index)) return nn_segment_count(op->builder, tf_index_input(op, index));
+  const HloLiteral *ids = tf_constant_input(op, index);
   int64_t last = -1;
-  for (int64_t i = 0; ids && i < size; i++) {
+  for (int64_t i = 0; !hlo_failed(op->builder) && i < size; i++) {
     int64_t id = hlo_literal_get_int(ids, i);
     bool valid = id >= 0 && id >= last && id < INT32_MAX;
-    if (!tf_check(op, valid, "segment id %" PRId64 " is out of order or range", id)) return 0;
-    last = id;
+    if (tf_check(op, valid, "segment id %" PRId64 " is out of order or range", id)) last = id;
   }
-  return last + 1;
+  return (SizedLength){.capacity = last + 1};
 }
 
 static void lower_sorted_segments(TfOp *op) {
   HloBuilder *b = op->builder;
   Hlo *data = tf_widened_input(op, 0);
   Hlo *ids = tf_index_input(op, 1);
-  int64_t count = sorted_segment_count(
-      op, 1, "use the tf.math.unsorted_segment op, which is given the number of segments");
+  const SizedLength count = sorted_segment_count(op, 1);
   HloOpcode opcode = (HloOpcode)op->variant;
   if (opcode == HLO_ADD || op->variant == MEAN) {
-    tf_set_rounded_output(op, sum_segments(op, data, ids, count));
+    set_segments(op, sum_segments(op, data, ids, count.capacity), count);
     return;
   }
-  Hlo *result =
-      reduce_segments(op, opcode, hlo_identity_of(b, opcode, hlo_type(data)), data, ids, count);
+  Hlo *result = reduce_segments(op, opcode, hlo_identity_of(b, opcode, hlo_type(data)), data, ids,
+                                count.capacity);
   if (opcode != HLO_MULTIPLY) {
     result = hlo_except(b, result, hlo_compare_to(b, HLO_EQ, segment_sizes(op, ids, result), 0), 0);
   }
-  tf_set_rounded_output(op, result);
+  set_segments(op, result, count);
 }
 
 static void lower_sparse_segments(TfOp *op) {
   Hlo *rows = nn_gather(op->builder, tf_widened_input(op, 0), tf_index_input(op, 1), 0, 0);
-  int64_t count = op->input_count > 3 ? tf_size_input(op, 3)
-                                      : sorted_segment_count(op, 2, "give it num_segments");
-  tf_set_rounded_output(op, sum_segments(op, rows, tf_index_input(op, 2), count));
+  const SizedLength count = op->input_count > 3 ? count_input(op, 3) : sorted_segment_count(op, 2);
+  set_segments(op, sum_segments(op, rows, tf_index_input(op, 2), count.capacity), count);
 }
 
 static void lower_sparse_segments_grad(TfOp *op) {
@@ -117,9 +127,7 @@ enum { FLATTEN, BY_ROW };
 static void lower_bincount(TfOp *op) {
   HloBuilder *b = op->builder;
   Hlo *values = tf_index_input(op, 0);
-  int64_t size = tf_shape_deciding_input(op, 1, "set minlength and maxlength to the same number")
-                     ? tf_size_input(op, 1)
-                     : 0;
+  const SizedLength size = count_input(op, 1);
   Hlo *weights = tf_input(op, 2);
   bool is_binary = tf_attr_bool(op, "binary_output", false);
   if (is_binary || hlo_element_count(weights) == 0) {
@@ -128,16 +136,17 @@ static void lower_bincount(TfOp *op) {
   tf_check_dims(op, "the weights", weights, hlo_dims(values));
   HloOpcode combine = is_binary ? NN_REPLACE : HLO_ADD;
   if (op->variant == FLATTEN || hlo_rank(values) < 2) {
-    tf_set_output(
-        op, 0, reduce_segments(op, combine, hlo_scalar_like(b, weights, 0), weights, values, size));
+    Hlo *counts = reduce_segments(op, combine, hlo_scalar_like(b, weights, 0), weights, values,
+                                  size.capacity);
+    tf_set_output(op, 0, sized_cut(b, counts, 0, size));
     return;
   }
   tf_input_of_rank(op, 0, 2);
   Dims column = dims_concat(hlo_dims(values), DIMS(1));
   Hlo *rows = hlo_iota(b, hlo_type(values), column, 0);
   Hlo *bins = hlo_concatenate(b, HLO_LIST(rows, hlo_reshape(b, values, column)), 2);
-  Hlo *zeros = hlo_full(b, hlo_type(weights), DIMS(hlo_dim(values, 0), size), 0);
-  tf_set_output(op, 0, nn_scatter_nd(b, combine, zeros, bins, weights));
+  Hlo *zeros = hlo_full(b, hlo_type(weights), DIMS(hlo_dim(values, 0), size.capacity), 0);
+  tf_set_output(op, 0, sized_cut(b, nn_scatter_nd(b, combine, zeros, bins, weights), 1, size));
 }
 
 static void lower_histogram(TfOp *op) {

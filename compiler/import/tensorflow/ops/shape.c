@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "compiler/hlo/formula.h"
+#include "compiler/import/sizes/shapes.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
 
 static Hlo *sizes_constant(TfOp *op, Dims sizes) {
@@ -77,9 +78,12 @@ static void lower_squeeze(TfOp *op) {
   Dims axes = tf_attr_ints(op, "squeeze_dims", NO_DIMS);
   for (int i = 0; i < axes.count; i++) {
     int axis = tf_axis(op, axes.at[i], hlo_rank(x));
+    if (sized_dimension(x, axis)) x = sized_as_single(op->builder, x, axis);
     tf_check(op, hlo_dim(x, axis) == 1, "cannot squeeze dimension %d, whose size is not 1", axis);
     axes.at[i] = axis;
   }
+  tf_check(op, axes.count > 0 || !x->sizes,
+           "it needs axes, since a size that varies may or may not be 1");
   Dims kept = NO_DIMS;
   for (int d = 0; d < hlo_rank(x); d++) {
     bool squeezed = axes.count ? dims_find(axes, d) >= 0 : hlo_dim(x, d) == 1;

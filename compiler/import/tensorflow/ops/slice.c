@@ -13,8 +13,9 @@ static void lower_slice(TfOp *op) {
   tf_set_output(op, 0, region_read(b, x, &region));
 }
 
-static Region strided_region(TfOp *op, Dims shape) {
-  enum { BEGIN = 1, END = 2, STRIDES = 3 };
+enum { BEGIN = 1, END = 2, STRIDES = 3 };
+
+StridedSlice tf_strided_slice(TfOp *op) {
   StridedSlice slice = {.strides = tf_dims_input(op, STRIDES)};
   slice.begin = tf_input_of_kind(op, BEGIN, HLO_KIND_INTEGER);
   slice.end = tf_input_of_kind(op, END, HLO_KIND_INTEGER);
@@ -23,6 +24,11 @@ static Region strided_region(TfOp *op, Dims shape) {
   slice.ellipsis_mask = tf_attr_int(op, "ellipsis_mask", 0);
   slice.new_axis_mask = tf_attr_int(op, "new_axis_mask", 0);
   slice.shrink_axis_mask = tf_attr_int(op, "shrink_axis_mask", 0);
+  return slice;
+}
+
+static Region strided_region(TfOp *op, Dims shape) {
+  const StridedSlice slice = tf_strided_slice(op);
   Region region = region_of_strided_slice(op->builder, tf_constants(op), shape, &slice);
   if (region.unknown_bounds) {
     tf_shape_deciding_input(op, region.unknown_bounds == slice.begin ? BEGIN : END,

@@ -5,8 +5,13 @@
 
 static void lower_top_k(TfOp *op) {
   Hlo *x = tf_input_of_min_rank(op, 0, 1);
-  int64_t count = op->input_count > 1 ? tf_int_input(op, 1) : tf_attr_int(op, "k", -1);
-  const NnTop top = nn_top(op->builder, x, count, HLO_MAXIMUM);
+  SizedLength count = {.capacity = tf_attr_int(op, "k", -1)};
+  if (op->input_count > 1 && tf_is_computed(op, 1)) {
+    count = sized_length_within(op->builder, tf_input(op, 1), x, -1);
+  } else if (op->input_count > 1) {
+    count.capacity = tf_int_input(op, 1);
+  }
+  const NnTop top = nn_top_of_length(op->builder, x, count, HLO_MAXIMUM);
   tf_set_output(op, 0, top.values);
   tf_set_output(op, 1,
                 hlo_convert(op->builder, top.positions, tf_attr_type(op, "index_type", HLO_S32)));

@@ -69,6 +69,7 @@ HloWindow tf_window(TfOp *op, Dims input, Dims sizes, Dims strides, Dims dilatio
   if (hlo_failed(op->builder)) return harmless;
   const char *padding = tf_attr_string(op, "padding", "");
   if (!strcmp(padding, "SAME")) {
+    sized_note_same_padding(op->builder, false);
     nn_pad_window_same(&window, input, NN_ODD_AFTER);
   } else if (!strcmp(padding, "EXPLICIT")) {
     pad_explicitly(op, &window, input.count);

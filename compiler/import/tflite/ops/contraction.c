@@ -1,5 +1,6 @@
 // Products and convolutions. Each is of floats, of floats by 8-bit weights, or of levels.
 #include "compiler/hlo/formula.h"
+#include "compiler/import/sizes/sizes.h"
 #include "compiler/import/tflite/ops/weights.h"
 #include "compiler/import/tflite/ops/windows.h"
 
@@ -140,12 +141,8 @@ static Hlo *convolve_integers(HloBuilder *b, const Convolution *c, NnIntegers x,
 
 // Each image has a range of its own. Padding is done first, since zero is one of the levels.
 static Hlo *convolve_dynamically(HloBuilder *b, Convolution c, Hlo *x, TfliteWeights filter) {
-  HloWindow *window = &c.geometry.window;
-  if (c.grown.count == 0 && c.is_asymmetric) {
-    const Dims none = dims_filled(hlo_rank(x), 0);
-    x = hlo_pad(b, x, hlo_scalar_like(b, x, 0), window->pad_low, window->pad_high, none);
-    window->pad_low = window->pad_high = none;
-  }
+  if (c.grown.count == 0 && c.is_asymmetric)
+    x = sized_pad_for_window(b, x, hlo_scalar_like(b, x, 0), &c.geometry.window);
   const NnDynamicLevels image =
       nn_quantise_dynamically(b, x, dims_range(1, hlo_rank(x)), !c.is_asymmetric);
   Hlo *sums = convolve_integers(b, &c, image.integers, (NnIntegers){filter.values, NULL}, NULL);

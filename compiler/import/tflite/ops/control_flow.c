@@ -2,16 +2,39 @@
 //
 // A branch or a loop takes one tuple: the arrays among its inputs, and then the value of every
 // variable. The passes remove what it leaves alone.
+#include "compiler/import/sizes/forms.h"
 #include "compiler/import/tflite/lowering.h"
 
 typedef struct Values {
   TfliteValue *at;
   int count;
+  SizedForm *forms;  // Null, or those in which the arrays cross.
 } Values;
+
+static Values with_forms(const TfliteOp *op, Values values) {
+  values.forms = ARENA_ARRAY(op->scope->importer->scratch, SizedForm, values.count);
+  for (int i = 0; i < values.count; i++) {
+    if (values.at[i].array) values.forms[i] = sized_form(values.at[i].array);
+  }
+  return values;
+}
+
+typedef bool Widening(const HloBuilder *b, SizedForm *form, const Hlo *x);
+
+// Makes room in the forms of `values` for `others`, which then have them too.
+static bool widen(const TfliteOp *op, Values values, Values *others, Widening *widening) {
+  bool has_widened = false;
+  for (int i = 0; i < values.count && values.count == others->count; i++) {
+    if (values.at[i].array && others->at[i].array)
+      has_widened |= widening(op->builder, &values.forms[i], others->at[i].array);
+  }
+  others->forms = values.forms;
+  return has_widened;
+}
 
 static Values inputs_from(TfliteOp *op, int first) {
   const int count = op->node->inputs.count > first ? op->node->inputs.count - first : 0;
-  Values inputs = {ARENA_ARRAY(op->scope->importer->scratch, TfliteValue, count), count};
+  Values inputs = {ARENA_ARRAY(op->scope->importer->scratch, TfliteValue, count), count, NULL};
   for (int i = 0; i < count; i++) inputs.at[i] = tflite_input_value(op, first + i);
   return inputs;
 }
@@ -23,25 +46,36 @@ typedef struct Crossing {
   Values inputs;
   VECTOR(TfliteVariable *) variables;  // Those that have a value.
   Hlo *tuple;
+  Hlo **before;  // The variables' values outside.
 } Crossing;
 
-static Hlo *pack(const Crossing *c, HloBuilder *b, Values values) {
+static Hlo **variable_values(const Crossing *c) {
+  Hlo **values = ARENA_ARRAY(c->importer->scratch, Hlo *, c->variables.count);
+  for (int i = 0; i < c->variables.count; i++) values[i] = c->variables.at[i]->value;
+  return values;
+}
+
+static Hlo *pack(const Crossing *c, HloBuilder *b, Values values, Hlo *const *variables) {
   HloVector elements = {0};
   for (int i = 0; i < values.count; i++) {
-    if (!values.at[i].handle) VECTOR_PUSH(b->arena, &elements, tflite_array(b, values.at[i]));
+    if (!values.at[i].handle)
+      VECTOR_PUSH(b->arena, &elements,
+                  sized_pack(b, &values.forms[i], tflite_array(b, values.at[i])));
   }
-  for (int i = 0; i < c->variables.count; i++)
-    VECTOR_PUSH(b->arena, &elements, c->variables.at[i]->value);
+  for (int i = 0; i < c->variables.count; i++) VECTOR_PUSH(b->arena, &elements, variables[i]);
   return hlo_tuple(b, elements.at, elements.count);
 }
 
 // The handles come from `pattern`. Also sets the variables.
 static Values unpack(const Crossing *c, HloBuilder *b, Hlo *tuple, Values pattern) {
-  Values values = {ARENA_ARRAY(c->importer->scratch, TfliteValue, pattern.count), pattern.count};
+  Values values = {ARENA_ARRAY(c->importer->scratch, TfliteValue, pattern.count), pattern.count,
+                   NULL};
   int next = 0;
   for (int i = 0; i < values.count; i++) {
     values.at[i].handle = pattern.at[i].handle;
-    if (!values.at[i].handle) values.at[i].array = hlo_get_tuple_element(b, tuple, next++);
+    if (!values.at[i].handle)
+      values.at[i].array =
+          sized_unpack(b, &pattern.forms[i], hlo_get_tuple_element(b, tuple, next++));
   }
   // One that a subgraph gave its first value has none outside it.
   for (int i = 0; i < c->importer->variables.count; i++) c->importer->variables.at[i]->value = NULL;
@@ -51,12 +85,14 @@ static Values unpack(const Crossing *c, HloBuilder *b, Hlo *tuple, Values patter
 }
 
 static Crossing start_crossing(TfliteOp *op, int first_input) {
-  Crossing c = {op, op->scope->importer, inputs_from(op, first_input), {0}, NULL};
+  Crossing c = {op,  op->scope->importer, with_forms(op, inputs_from(op, first_input)), {0}, NULL,
+                NULL};
   for (int i = 0; i < c.importer->variables.count; i++) {
     TfliteVariable *variable = c.importer->variables.at[i];
     if (variable->value) VECTOR_PUSH(c.importer->scratch, &c.variables, variable);
   }
-  c.tuple = pack(&c, op->builder, c.inputs);
+  c.before = variable_values(&c);
+  c.tuple = pack(&c, op->builder, c.inputs, c.before);
   return c;
 }
 
@@ -67,7 +103,7 @@ static const TfliteSubgraph *callee(const TfliteOp *op, int number) {
 static Values call(TfliteOp *op, HloBuilder *b, int number, Values inputs) {
   TfliteValue *outputs = tflite_lower_subgraph(op->scope->importer, b, op->node->callees.at[number],
                                                inputs.at, inputs.count);
-  return (Values){outputs, outputs ? callee(op, number)->outputs.count : 0};
+  return (Values){outputs, outputs ? callee(op, number)->outputs.count : 0, NULL};
 }
 
 static bool passes_on(const TfliteSubgraph *body, int i) {
@@ -95,10 +131,12 @@ static bool check_alike(TfliteOp *op, Values a, Values b, const char *what) {
     const Hlo *x = a.at[i].array, *y = b.at[i].array;
     tflite_check(op, a.at[i].handle == b.at[i].handle, "%s name different variables at position %d",
                  what, i);
-    if (!x || !y || hlo_shape_equal(&x->shape, &y->shape)) continue;
-    hlo_fail(op->builder, "%s are %s and %s at position %d, and shapes are static", what,
-             hlo_shape_string(op->builder->arena, &x->shape),
-             hlo_shape_string(op->builder->arena, &y->shape), i);
+    if (!x || !y || sized_form_holds(&a.forms[i], y)) continue;
+    hlo_fail(op->builder,
+             "%s are %s and %s at position %d. If it grows in a loop, give its greatest size with "
+             "--bound=%s:N",
+             what, sized_shape_string(op->builder->arena, x),
+             sized_shape_string(op->builder->arena, y), i, op->builder->source->node);
   }
   return !hlo_failed(op->builder);
 }
@@ -121,14 +159,20 @@ static void lower_if(TfliteOp *op) {
     return;
   }
   const Crossing c = start_crossing(op, 1);
-  HloComputation *branches[2];
+  HloBuilder builders[2];
   Values outputs[2];
+  Hlo **written[2];
   for (int i = 0; i < 2; i++) {
-    HloBuilder branch = hlo_nested_builder(b, i == 0 ? "then" : "else");
-    outputs[i] = enter(&c, &branch, i, NULL);
-    branches[i] = hlo_finish(&branch, pack(&c, &branch, outputs[i]));
+    builders[i] = hlo_nested_builder(b, i == 0 ? "then" : "else");
+    outputs[i] = enter(&c, &builders[i], i, NULL);
+    written[i] = variable_values(&c);
   }
+  outputs[0] = with_forms(op, outputs[0]);
+  widen(op, outputs[0], &outputs[1], sized_widen_for_branch);
   if (!check_alike(op, outputs[0], outputs[1], "the branches' outputs")) return;
+  HloComputation *branches[2];
+  for (int i = 0; i < 2; i++)
+    branches[i] = hlo_finish(&builders[i], pack(&c, &builders[i], outputs[i], written[i]));
   Hlo *result = hlo_conditional(b, condition, branches, HLO_LIST(c.tuple, c.tuple));
   set_outputs(op, unpack(&c, b, result, outputs[0]));
 }
@@ -146,12 +190,18 @@ static HloComputation *loop_condition(const Crossing *c) {
 static void lower_while(TfliteOp *op) {
   HloBuilder *b = op->builder;
   if (!tflite_check_callees(op, 2)) return;
-  const Crossing c = start_crossing(op, 0);
+  Crossing c = start_crossing(op, 0);
   HloComputation *condition = loop_condition(&c);
   HloBuilder body = hlo_nested_builder(b, "body");
-  const Values outputs = enter(&c, &body, 1, callee(op, 1));
-  hlo_finish(&body, pack(&c, &body, outputs));
+  Values outputs = enter(&c, &body, 1, callee(op, 1));
+  while (!hlo_failed(b) && widen(op, c.inputs, &outputs, sized_widen_for_loop)) {
+    c.tuple = pack(&c, b, c.inputs, c.before);
+    condition = loop_condition(&c);
+    body = hlo_nested_builder(b, "body");
+    outputs = enter(&c, &body, 1, callee(op, 1));
+  }
   if (!check_alike(op, c.inputs, outputs, "the body's inputs and outputs")) return;
+  hlo_finish(&body, pack(&c, &body, outputs, variable_values(&c)));
   const Values results =
       unpack(&c, b, hlo_while(b, c.tuple, condition, body.computation), c.inputs);
   for (int i = 0; i < results.count; i++) {

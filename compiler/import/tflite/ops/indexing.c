@@ -5,7 +5,7 @@
 #include <float.h>
 
 #include "compiler/hlo/formula.h"
-#include "compiler/import/region.h"
+#include "compiler/import/tflite/ops/slices.h"
 #include "compiler/import/tflite/ops/weights.h"
 #include "compiler/support/integer.h"
 
@@ -32,8 +32,7 @@ static const TfliteRows *find_rows(TfliteOp *op, Hlo *x, Hlo *begin, Hlo *size) 
 }
 
 static void set_region_output(TfliteOp *op, Hlo *x, const Region *region) {
-  tflite_check(op, !region->unknown_bounds,
-               "the size of the slice depends on data, and shapes are static");
+  tflite_check(op, !region->unknown_bounds, "the size of the slice depends on data");
   tflite_set_output(op, 0, region_read(op->builder, x, region));
 }
 
@@ -53,9 +52,8 @@ static void lower_slice(TfliteOp *op) {
   set_region_output(op, x, &region);
 }
 
-static void lower_strided_slice(TfliteOp *op) {
+StridedSlice tflite_strided_slice(TfliteOp *op) {
   enum { BEGIN_MASK, END_MASK, ELLIPSIS_MASK, NEW_AXIS_MASK, SHRINK_AXIS_MASK, OFFSET };
-  Hlo *x = tflite_input(op, 0);
   tflite_check(op, !tflite_byte_option(op, OFFSET), "the option offset is not supported");
   StridedSlice slice = {.begin = tflite_index_input(op, 1)};
   slice.end = tflite_index_input(op, 2);
@@ -65,6 +63,12 @@ static void lower_strided_slice(TfliteOp *op) {
   slice.ellipsis_mask = tflite_int_option(op, ELLIPSIS_MASK);
   slice.new_axis_mask = tflite_int_option(op, NEW_AXIS_MASK);
   slice.shrink_axis_mask = tflite_int_option(op, SHRINK_AXIS_MASK);
+  return slice;
+}
+
+static void lower_strided_slice(TfliteOp *op) {
+  Hlo *x = tflite_input(op, 0);
+  const StridedSlice slice = tflite_strided_slice(op);
   const Region region = region_of_strided_slice(op->builder, constants_of(op), hlo_dims(x), &slice);
   set_region_output(op, x, &region);
 }
@@ -126,7 +130,7 @@ static void lower_sparse_to_dense(TfliteOp *op) {
 }
 
 // An empty segment of a maximum or minimum holds the furthest finite number.
-static void set_segments_output(TfliteOp *op, int64_t count) {
+static void set_segments_output(TfliteOp *op, SizedLength count) {
   HloBuilder *b = op->builder;
   const HloOpcode opcode = (HloOpcode)op->variant;
   Hlo *x = tflite_input(op, 0), *segments = tflite_index_input(op, 1);
@@ -134,20 +138,25 @@ static void set_segments_output(TfliteOp *op, int64_t count) {
   if (hlo_type(x) == HLO_F32)
     initial =
         hlo_clamp(b, hlo_scalar_like(b, x, -FLT_MAX), initial, hlo_scalar_like(b, x, FLT_MAX));
-  const Dims dims = dims_insert(dims_slice(hlo_dims(x), hlo_rank(segments), hlo_rank(x)), 0, count);
-  tflite_set_output(op, 0,
-                    nn_scatter_rows(b, opcode, hlo_broadcast_to(b, initial, dims), segments, x));
+  const Dims dims =
+      dims_insert(dims_slice(hlo_dims(x), hlo_rank(segments), hlo_rank(x)), 0, count.capacity);
+  x = nn_scatter_rows(b, opcode, hlo_broadcast_to(b, initial, dims), segments, x);
+  tflite_set_output(op, 0, sized_cut(b, x, 0, count));
 }
 
 static void lower_unsorted_segments(TfliteOp *op) {
-  set_segments_output(op, tflite_size_input(op, 2));
+  set_segments_output(op, tflite_length_input(op, 2));
 }
 
 static void lower_segment_sum(TfliteOp *op) {
+  if (tflite_is_computed(op, 1)) {
+    set_segments_output(op, nn_segment_count(op->builder, tflite_index_input(op, 1)));
+    return;
+  }
   const int64_t length = hlo_element_count(tflite_index_input(op, 1));
   const HloLiteral *segments = tflite_constant_input(op, 1);
   const int64_t last = segments && length > 0 ? hlo_literal_get_int(segments, length - 1) : -1;
-  set_segments_output(op, clamp_int(last, -1, INT32_MAX) + 1);
+  set_segments_output(op, (SizedLength){.capacity = clamp_int(last, -1, INT32_MAX) + 1});
 }
 
 static void lower_one_hot(TfliteOp *op) {
@@ -155,7 +164,8 @@ static void lower_one_hot(TfliteOp *op) {
   HloBuilder *b = op->builder;
   Hlo *indices = tflite_index_input(op, 0);
   const int axis = tflite_axis(op, tflite_int_option(op, AXIS), hlo_rank(indices) + 1);
-  Hlo *is_hot = nn_is_hot(b, indices, axis, tflite_size_input(op, 1)),
+  const SizedLength depth = tflite_length_input(op, 1);
+  Hlo *is_hot = sized_cut(b, nn_is_hot(b, indices, axis, depth.capacity), axis, depth),
       *on = tflite_scalar_input(op, 2);
   tflite_set_output(op, 0, hlo_select(b, is_hot, on, tflite_scalar_input(op, 3)));
 }

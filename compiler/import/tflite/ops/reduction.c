@@ -30,6 +30,13 @@ static NnMultiplier divided(NnMultiplier multiplier, int64_t count) {
                         multiplier.exponent - shift};
 }
 
+// Null if it is fixed.
+static Hlo *real_count(TfliteOp *op) {
+  const Hlo *x = tflite_input(op, 0);
+  const Dims axes = x->sizes ? tflite_axes_input(op, 1, hlo_rank(x)) : NO_DIMS;
+  return sized_along_any(x, axes) ? sized_count(op->builder, x, axes) : NULL;
+}
+
 // The variant says whether it is a mean.
 static void lower_sum(TfliteOp *op) {
   HloBuilder *b = op->builder;
@@ -38,6 +45,7 @@ static void lower_sum(TfliteOp *op) {
     const double scale = tflite_input_affine(op, 0).scale;
     NnMultiplier multiplier = nn_multiplier(scale / tflite_output_affine(op).scale);
     Hlo *sum = reduce(op, HLO_ADD, tflite_centred_input(op, 0), &count);
+    tflite_check(op, !op->variant || !real_count(op), "a quantised mean needs axes of fixed sizes");
     if (op->variant && count > 0) multiplier = divided(multiplier, count);
     tflite_set_centred_output(op, TFLITE_NO_ACTIVATION, nn_rescale_by(b, sum, multiplier));
     return;
@@ -45,7 +53,12 @@ static void lower_sum(TfliteOp *op) {
   Hlo *x = tflite_input(op, 0);
   const bool widens = op->variant && hlo_type_is(hlo_type(x), HLO_KIND_INTEGER);
   Hlo *sum = reduce(op, HLO_ADD, widens ? hlo_convert(b, x, HLO_S64) : hlo_widen(b, x), &count);
-  if (op->variant && count > 0) sum = hlo_div(b, sum, hlo_like(b, sum, (double)count));
+  Hlo *real = op->variant ? real_count(op) : NULL;
+  if (real) {
+    sum = hlo_div(b, sum, hlo_convert(b, hlo_binary_int(b, HLO_MAXIMUM, real, 1), hlo_type(sum)));
+  } else if (op->variant && count > 0) {
+    sum = hlo_div(b, sum, hlo_like(b, sum, (double)count));
+  }
   tflite_set_output(op, 0, hlo_convert(b, sum, hlo_type(x)));
 }
 
@@ -70,10 +83,13 @@ static void lower_arg_extreme(TfliteOp *op) {
 static void lower_top_k(TfliteOp *op) {
   HloBuilder *b = op->builder;
   Hlo *x = tflite_input(op, 0);
-  const int64_t count = tflite_size_input(op, 1);
-  if (!tflite_check(op, hlo_rank(x) > 0 && count <= hlo_dim(x, -1), "k is more than a row holds"))
+  const SizedLength count = tflite_is_computed(op, 1)
+                                ? sized_length_within(b, tflite_input(op, 1), x, -1)
+                                : tflite_length_input(op, 1);
+  if (!tflite_check(op, hlo_rank(x) > 0 && (count.size || count.capacity <= hlo_dim(x, -1)),
+                    "k is more than a row holds"))
     return;
-  const NnTop top = nn_top(b, x, count, HLO_MAXIMUM);
+  const NnTop top = nn_top_of_length(b, x, count, HLO_MAXIMUM);
   tflite_set_output(op, 0, top.values);
   tflite_set_converted_output(op, 1, top.positions);
 }

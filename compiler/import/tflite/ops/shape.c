@@ -3,6 +3,7 @@
 
 #include "compiler/hlo/formula.h"
 #include "compiler/import/nn/mirror.h"
+#include "compiler/import/sizes/shapes.h"
 #include "compiler/import/tflite/ops/levels.h"
 
 // Replaces a -1 by the size that gives `count` elements.
@@ -35,7 +36,12 @@ static void lower_squeeze(TfliteOp *op) {
   enum { SQUEEZE_DIMS };
   Hlo *x = tflite_input(op, 0);
   Dims axes = tflite_dims_of(op, flat_vector(op->options, SQUEEZE_DIMS, 4)), kept = NO_DIMS;
-  for (int i = 0; i < axes.count; i++) axes.at[i] = tflite_axis(op, axes.at[i], hlo_rank(x));
+  for (int i = 0; i < axes.count; i++) {
+    axes.at[i] = tflite_axis(op, axes.at[i], hlo_rank(x));
+    if (sized_dimension(x, axes.at[i])) x = sized_as_single(op->builder, x, axes.at[i]);
+  }
+  tflite_check(op, axes.count > 0 || !x->sizes,
+               "it needs axes, since a size that varies may or may not be 1");
   for (int d = 0; d < hlo_rank(x); d++) {
     const bool goes = axes.count == 0 ? hlo_dim(x, d) == 1 : dims_find(axes, d) >= 0;
     if (!goes) dims_push(&kept, hlo_dim(x, d));
@@ -62,8 +68,7 @@ static void lower_reverse(TfliteOp *op) {
 }
 
 static void lower_shape(TfliteOp *op) {
-  tflite_set_converted_output(op, 0,
-                              hlo_int_vector(op->builder, HLO_S64, hlo_dims(tflite_input(op, 0))));
+  tflite_set_converted_output(op, 0, sized_shape(op->builder, tflite_input(op, 0)));
 }
 
 static void lower_rank(TfliteOp *op) {
@@ -201,6 +206,7 @@ static void lower_unpack(TfliteOp *op) {
 static void lower_split(TfliteOp *op) {
   Hlo *x = tflite_input(op, 1);
   const int axis = tflite_axis_input(op, 0, hlo_rank(x)), count = op->node->outputs.count;
+  tflite_check(op, !sized_dimension(x, axis), "it cannot split a dimension whose size varies");
   if (!tflite_check(op, count > 0 && hlo_dim(x, axis) % count == 0,
                     "the axis does not divide into %d parts", count))
     return;
@@ -213,6 +219,7 @@ static void lower_split(TfliteOp *op) {
 static void lower_split_by_sizes(TfliteOp *op) {
   Hlo *x = tflite_input(op, 0);
   const int axis = tflite_axis_input(op, 2, hlo_rank(x)), count = op->node->outputs.count;
+  tflite_check(op, !sized_dimension(x, axis), "it cannot split a dimension whose size varies");
   nn_check_dims(op->builder, "the sizes", tflite_index_input(op, 1), DIMS(count));
   const HloLiteral *sizes = tflite_constant_input(op, 1);
   int64_t rest = hlo_dim(x, axis), start = 0;

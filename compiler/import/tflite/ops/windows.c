@@ -18,6 +18,7 @@ HloWindow tflite_window(TfliteOp *op, Dims input, Dims sizes, Dims dilations) {
   const Dims strides = tflite_spatial_options(op, STRIDES, sizes.count, 0);
   HloWindow window =
       nn_window(op->builder, between_ones(sizes), between_ones(strides), between_ones(dilations));
+  if (padding == SAME) sized_note_same_padding(op->builder, false);
   if (padding == SAME && !hlo_failed(op->builder)) nn_pad_window_same(&window, input, NN_ODD_AFTER);
   return window;
 }

@@ -116,6 +116,20 @@ class XlaCompiledCpuFunction {
   int arg_size(int index) const { return SizeOf(kiln_arg(&instance_, index)); }
   int result_size(int index) const { return SizeOf(kiln_result(&instance_, index)); }
 
+  // For models whose sizes vary. A size past its bound also makes Run() fail.
+  bool SetSize(const std::string &name, size_t size) {
+    return kiln_set_size(&instance_, name.c_str(), size) == KILN_OK;
+  }
+  bool SetArgDim(int index, int dimension, size_t size) {
+    return kiln_set_arg_dim(&instance_, index, dimension, size) == KILN_OK;
+  }
+  size_t ArgDim(int index, int dimension) const {
+    return kiln_arg_dim(&instance_, index, dimension);
+  }
+  size_t ResultDim(int index, int dimension) const {
+    return kiln_result_dim(&instance_, index, dimension);
+  }
+
   // Reports --gen_name_to_index. The look-ups work without it too.
   bool HasNameIndices() const { return static_data_.has_name_indices; }
 
