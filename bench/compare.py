@@ -15,8 +15,8 @@ from pathlib import Path
 import numpy as np
 from chart import draw_chart
 from libraries import build_timing_library, link_model, seconds_to_read, timing_library
-from report import Compilation, Result, print_tables
-from runtimes import BF16_RUNTIMES, KILN_PROFILED, KILN_TWIN, RUNTIMES, Array, Job
+from report import Compilation, Result, Seconds, print_sized, print_tables
+from runtimes import BF16_RUNTIMES, KILN_PROFILED, KILN_TWIN, RUNTIMES, SIZED_RUNTIMES, Array, Job
 from turns import Contestant, lower_decile
 
 BUILDS = {
@@ -90,12 +90,14 @@ def is_close(actual: Array, expected: Array) -> bool:
     return bool(np.all(np.abs(actual - expected) <= limit))
 
 
-def prepare(runtime: str, path: Path, threads: int, folder: Path) -> Callable[[int], float]:
-    expected = np.load(folder / "expected_0.npy").ravel()
+def prepare(
+    runtime: str, path: Path, threads: int, folder: Path, case: str = ""
+) -> Callable[[int], float]:
+    expected = np.load(folder / case / "expected_0.npy").ravel()
     timing = timing_library(folder.parent)
-    values = [np.load(file) for file in sorted(folder.glob("input_*.npy"))]
+    values = [np.load(file) for file in sorted((folder / case).glob("input_*.npy"))]
     job = Job(path, threads, values, expected, timing)
-    loaded = (RUNTIMES | BF16_RUNTIMES)[runtime].load(job)
+    loaded = (RUNTIMES | BF16_RUNTIMES | SIZED_RUNTIMES)[runtime].load(job)
     loaded.seconds_for(2)
     actual = loaded.result().astype(float)
     error = np.linalg.norm(actual - expected) / np.linalg.norm(expected)
@@ -116,16 +118,15 @@ def bf16_errors(folder: Path) -> dict[str, float]:
     return errors
 
 
-def measure(
-    folder: Path, turns: int, timing: ctypes.CDLL
-) -> tuple[dict[tuple[str, int], float], float]:
+def measure(folder: Path, turns: int, timing: ctypes.CDLL, case: str = "") -> tuple[Seconds, float]:
     """Returns the seconds by runtime and threads, and the peak between the turns."""
-    runtimes = RUNTIMES | (BF16_RUNTIMES if is_timed_in_bf16(folder) else {})
+    fixed = RUNTIMES | (BF16_RUNTIMES if is_timed_in_bf16(folder) else {})
+    runtimes = SIZED_RUNTIMES if case else fixed
     entries = [
-        ((name, threads), Contestant(prepare, name, path, threads, folder))
+        ((name, threads), Contestant(prepare, name, path, threads, folder, case))
         for threads in (1, 2)
         for name, runtime in runtimes.items()
-        for path in sorted(folder.glob(runtime.files.format(threads=threads)))
+        for path in sorted(folder.glob(runtime.files.format(threads=threads, case=case)))
         if name not in (KILN_PROFILED, KILN_TWIN, *BF16_RUNTIMES) or threads == 1
     ]
     peaks = []
@@ -137,13 +138,26 @@ def measure(
     finally:
         for _, contestant in entries:
             contestant.dismiss()
-    seconds: dict[tuple[str, int], float] = {}
+    seconds: Seconds = {}
     for key, contestant in entries:
         if contestant.samples:
             seconds[key] = min(lower_decile(contestant.samples), seconds.get(key, np.inf))
         elif key[0].startswith("kiln"):
             raise SystemExit(f"{key[0]} fails on {folder}")
     return seconds, 1 / lower_decile([1 / peak for peak in peaks])
+
+
+def measure_sized(prefix: Path, folder: Path, turns: int) -> dict[tuple[str, str], Seconds]:
+    """For a folder that sized_models.py wrote."""
+    for file in folder.rglob("flags"):
+        compile_model(prefix, folder, "model.onnx", BUILDS["default"] + file.read_text().split())
+        link_model(prefix, folder, "default" if file.parent == folder else file.parent.name)
+    cases = [path.parent.name for path in folder.glob("*/expected_0.npy")]
+    timing = timing_library(folder.parent)
+    return {
+        (folder.name, case): measure(folder, turns, timing, case)[0]
+        for case in sorted(cases, key=lambda case: (len(case), case))
+    }
 
 
 def main() -> None:
@@ -157,7 +171,12 @@ def main() -> None:
     BUILDS["default"] += [f"--target_cpu={arguments.target_cpu}"] * bool(arguments.target_cpu)
     build_timing_library(arguments.folders[0].parent)
     results = []
+    sized: dict[tuple[str, str], Seconds] = {}
     for folder in arguments.folders:
+        if (folder / "flags").exists():
+            sized |= measure_sized(arguments.prefix, folder, arguments.turns)
+            print(f"{folder.name} is timed", file=sys.stderr)
+            continue
         compilations = build(arguments.prefix, folder)
         flops = flops_of(arguments.prefix, folder, compilations["native"])
         seconds, peak = measure(folder, arguments.turns, timing_library(folder.parent))
@@ -182,8 +201,11 @@ def main() -> None:
                 reading,
             )
         )
-    print_tables(results)
-    if arguments.chart:
+    if results:
+        print_tables(results)
+    if sized:
+        print_sized(sized)
+    if arguments.chart and results:
         arguments.chart.write_text(draw_chart(results))
 
 

@@ -3,9 +3,19 @@
 import math
 import statistics
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
-from runtimes import KILN, KILN_BF16, KILN_NATIVE, KILN_PROFILED, KILN_TWIN, OPENVINO_BF16, PEERS
+from runtimes import (
+    KILN,
+    KILN_BF16,
+    KILN_EXACT,
+    KILN_NATIVE,
+    KILN_PROFILED,
+    KILN_SIZED,
+    KILN_TWIN,
+    OPENVINO_BF16,
+    PEERS,
+)
 
 # It shows the share of the peak. It is not a model, so it stays out of the means and the chart.
 REFERENCE_PRODUCT = "product_512"
@@ -17,6 +27,8 @@ RUNTIMES_OF = {
     "int8": [KILN, "OpenVINO", "ONNX Runtime", "LiteRT"],
     "MLPerf Tiny": [KILN, "OpenVINO", "ONNX Runtime", "LiteRT"],
 }
+
+Seconds: TypeAlias = dict[tuple[str, int], float]  # By runtime and threads.
 
 
 @dataclass
@@ -31,7 +43,7 @@ class Compilation:
 class Result:
     model: str
     origin: str  # The table that it is in.
-    seconds: dict[tuple[str, int], float]  # By runtime and threads.
+    seconds: Seconds
     flops: float  # 0 if unknown.
     peak: float
     compilations: dict[str, Compilation]
@@ -61,10 +73,14 @@ class Result:
         return min(peers) / self.seconds[KILN, threads]
 
     def microseconds(self, runtime: str, threads: int) -> str:
-        if (runtime, threads) not in self.seconds:
-            return "fails"
-        value = 1e6 * self.seconds[runtime, threads]
-        return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+        return microseconds(self.seconds.get((runtime, threads)))
+
+
+def microseconds(seconds: float | None) -> str:
+    if seconds is None:
+        return "fails"
+    value = 1e6 * seconds
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
 def print_table(heads: list[str], rows: list[list[str]]) -> None:
@@ -119,6 +135,21 @@ def print_bf16(results: list[Result]) -> None:
     mean = statistics.geometric_mean(lead for _, lead in leads)
     rows.append(["Geometric mean", "", "", f"{mean:.2f}", "", ""])
     print_table(["Model", "kiln", "OpenVINO", "Lead", "kiln's error", "OpenVINO's error"], rows)
+
+
+def print_sized(cases: dict[tuple[str, str], Seconds]) -> None:
+    """The keys are a model and a size."""
+    for threads in (1, 2):
+        print(f"Sizes that vary, in microseconds on {threads} thread{'s' * (threads > 1)}:\n")
+        rows = []
+        for case, seconds in cases.items():
+            ours = seconds[KILN_SIZED, threads]
+            peer, exact = (seconds.get((name, threads)) for name in ("ONNX Runtime", KILN_EXACT))
+            times = [microseconds(ours), microseconds(peer), f"{peer / ours:.2f}" if peer else ""]
+            times += [microseconds(exact), f"{ours / exact:.3f}"] if exact else ["", ""]
+            rows.append([*case, *times])
+        heads = ["Model", "Size", "kiln", "ONNX Runtime", "Lead", KILN_EXACT, "Bounded / exact"]
+        print_table(heads, rows)
 
 
 def describe_build(result: Result) -> list[str]:

@@ -69,7 +69,8 @@ def library_of(package: str, pattern: str) -> ctypes.CDLL:
     return ctypes.CDLL(str(next(Path(spec.origin).parent.glob(pattern))))
 
 
-def load_kiln(job: Job) -> Loaded:
+def load_kiln(job: Job, sized: bool = False) -> Loaded:
+    """Only the first long dimension of a tensor may vary, so that its real elements come first."""
     library = ctypes.CDLL(str(job.path))
     instance = (c_void_p * 64)()
     check(library.kiln_init(instance, byref(c_void_p.in_dll(library, "entry_model")), None))
@@ -77,6 +78,8 @@ def load_kiln(job: Job) -> Loaded:
     library.kiln_set_thread_pool(instance, pool)
     for number, value in enumerate(job.values):
         store(pointer_from(library.kiln_arg_data, instance, number), value)
+        for dimension, size in enumerate(value.shape if sized else ()):
+            check(library.kiln_set_arg_dim(instance, number, dimension, ctypes.c_size_t(size)))
     result = pointer_from(library.kiln_result_data, instance, 0)
     return Loaded(timed(job, library.kiln_run, instance), lambda: array_at(result, job.expected))
 
@@ -204,6 +207,8 @@ KILN, KILN_NATIVE, KILN_PROFILED = "kiln", "kiln, native", "kiln, profiled"
 # and an int8 one through TFLite.
 KILN_TWIN = "kiln, twin"
 KILN_BF16, OPENVINO_BF16 = "kiln, bf16", "OpenVINO, bf16"
+# Compiled for bounds, and for the sizes of one case.
+KILN_SIZED, KILN_EXACT = "kiln, sized", "kiln, exact"
 PEERS = {
     "tfcompile": Runtime(load_tfcompile, "tfcompile_{threads}/model.so"),
     "OpenVINO": Runtime(load_openvino, "*.xml"),
@@ -216,6 +221,11 @@ RUNTIMES = {
     KILN_PROFILED: Runtime(load_kiln, "kiln_profiled.so"),
     KILN_TWIN: Runtime(load_kiln, "kiln_twin.so"),
     **PEERS,
+}
+SIZED_RUNTIMES = {
+    KILN_SIZED: Runtime(lambda job: load_kiln(job, sized=True), "kiln_default.so"),
+    KILN_EXACT: Runtime(load_kiln, "kiln_{case}.so"),
+    "ONNX Runtime": PEERS["ONNX Runtime"],
 }
 BF16_RUNTIMES = {
     KILN_BF16: Runtime(load_kiln, "kiln_bf16.so"),
