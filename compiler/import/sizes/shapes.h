@@ -42,4 +42,8 @@ Hlo *sized_pad(HloBuilder *b, Hlo *x, int64_t dimension, Hlo *before, Hlo *after
 // By a matrix with a row for each dimension.
 Hlo *sized_pad_by(HloBuilder *b, Hlo *x, Hlo *margins, SizedPadding mode, Hlo *value);
 
+// TensorFlow's ops of those names. The margins are a matrix with a row for each size of the block.
+Hlo *sized_space_to_batch(HloBuilder *b, Hlo *x, Dims block, Hlo *margins, Hlo *value);
+Hlo *sized_batch_to_space(HloBuilder *b, Hlo *x, Dims block, Hlo *margins);
+
 #endif

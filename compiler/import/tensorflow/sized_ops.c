@@ -26,7 +26,8 @@ static const SizedOps OPS = {
         "All Any ArgMax ArgMin AvgPool AvgPool3D BatchMatMul BatchMatMulV2 BatchMatMulV3 BiasAdd "
         "Bincount Concat ConcatV2 Conv2D Conv3D Cumprod Cumsum DepthwiseConv2dNative Einsum "
         "EuclideanNorm ExpandDims FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 Gather GatherNd "
-        "GatherV2 L2Loss LogSoftmax LowerBound MatMul Max MaxPool MaxPool3D Mean Min "
+        "GatherV2 L2Loss LogSoftmax LowerBound MatMul MatrixBandPart Max MaxPool MaxPool3D Mean "
+        "Min "
         "NonMaxSuppression NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4 "
         "NonMaxSuppressionV5 NonMaxSuppressionWithOverlaps OneHot Pack Prod Rank ResourceGather "
         "ReverseV2 SegmentMax SegmentMean SegmentMin SegmentProd SegmentSum Select Softmax "
@@ -137,12 +138,24 @@ static void lower_pad(TfOp *op) {
   tf_set_output(op, 0, sized_pad_by(b, x, margins, padding, value));
 }
 
+static void lower_space_to_batch(TfOp *op) {
+  HloBuilder *b = op->builder;
+  Hlo *x = tf_input(op, 0), *margins = tf_input(op, 2), *zero = hlo_scalar_like(b, x, 0);
+  tf_set_output(op, 0, sized_space_to_batch(b, x, tf_shape_input(op, 1), margins, zero));
+}
+
+static void lower_batch_to_space(TfOp *op) {
+  Hlo *x = tf_input(op, 0), *margins = tf_input(op, 2);
+  tf_set_output(op, 0, sized_batch_to_space(op->builder, x, tf_shape_input(op, 1), margins));
+}
+
 // Ops with a lowering of their own for this, and a bit for each input that decides a shape.
 static const struct {
   const char *type;
   void (*lower)(TfOp *op);
   unsigned deciding_inputs;
 } LOWERINGS[] = {
+    {"BatchToSpaceND", lower_batch_to_space, 0},
     {"BroadcastArgs", lower_broadcast_args, 1 | 2},
     {"BroadcastTo", lower_broadcast_to, 2},
     {"EnsureShape", lower_ensure_shape, 0},
@@ -157,6 +170,7 @@ static const struct {
     {"ShapeN", lower_shape, 0},
     {"Size", lower_size, 0},
     {"Slice", lower_slice, 2 | 4},
+    {"SpaceToBatchND", lower_space_to_batch, 0},
     {"StridedSlice", lower_strided_slice, 2 | 4},
     {"Tile", lower_tile, 2},
 };

@@ -88,12 +88,25 @@ static void lower_mirror_pad(TfliteOp *op) {
   pad_with(op, tflite_byte_option(op, MODE) ? SIZED_PAD_SYMMETRIC : SIZED_PAD_REFLECT);
 }
 
+static void lower_space_to_batch(TfliteOp *op) {
+  Hlo *x = tflite_input(op, 0), *margins = tflite_input(op, 2), *zero = tflite_zero_of_input(op, 0);
+  tflite_set_output(op, 0,
+                    sized_space_to_batch(op->builder, x, tflite_sizes_input(op, 1), margins, zero));
+}
+
+static void lower_batch_to_space(TfliteOp *op) {
+  Hlo *x = tflite_input(op, 0), *margins = tflite_input(op, 2);
+  tflite_set_output(op, 0,
+                    sized_batch_to_space(op->builder, x, tflite_sizes_input(op, 1), margins));
+}
+
 // Ops with a lowering of their own for this, and a bit for each input that decides a shape.
 static const struct {
   const char *name;
   void (*lower)(TfliteOp *op);
   unsigned deciding_inputs;
 } LOWERINGS[] = {
+    {"BATCH_TO_SPACE_ND", lower_batch_to_space, 0},
     {"BROADCAST_ARGS", lower_broadcast_args, 1 | 2},
     {"BROADCAST_TO", lower_broadcast_to, 2},
     {"FILL", lower_fill, 1},
@@ -103,6 +116,7 @@ static const struct {
     {"RANGE", lower_range, 1 | 2 | 4},
     {"RESHAPE", lower_reshape, 2},
     {"SLICE", lower_slice, 2 | 4},
+    {"SPACE_TO_BATCH_ND", lower_space_to_batch, 0},
     {"STRIDED_SLICE", lower_strided_slice, 2 | 4},
     {"TILE", lower_tile, 2},
 };
