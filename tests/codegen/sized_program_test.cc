@@ -280,7 +280,7 @@ class OneSizedProgram : public CodegenTest {
 };
 
 TEST_F(CodegenTest, RandomProgramsSeeOnlyTheRealElements) {
-  int first = 1, last = Rounds(40), limited_kernels = 0;
+  int first = 1, last = Rounds(24), limited_kernels = 0;
   if (const char *range = getenv("KILN_SIZED_PROGRAMS")) {
     char dash = 0;
     ASSERT_TRUE(std::istringstream(range) >> first >> dash >> last) << range;

@@ -44,7 +44,10 @@ std::string AsHlo(const OpCase &op_case) {
   Diagnostics diagnostics = {arena, {}, {}};
   HloFunction imported = {};
   Text text = {arena};
-  if (tf_import_files(arena, graph.c_str(), config.c_str(), &imported, nullptr, &diagnostics)) {
+  ModelOptions model = {};
+  model.graph = graph.c_str();
+  model.config = config.c_str();
+  if (model_import(arena, &model, &imported, nullptr, &diagnostics)) {
     HloPrintOptions options = {};
     options.large_constants = true;
     hlo_print_module(&text, imported.module, options);

@@ -216,15 +216,3 @@ bool tf_import_graph(Arena *arena, const char *path, const Kiln__GraphDef *graph
 Kiln__GraphDef *tf_read_graph(const char *path, Diagnostics *diagnostics) {
   return proto_read_file(&kiln__graph_def__descriptor, path, diagnostics);
 }
-
-bool tf_import_files(Arena *arena, const char *graph_path, const char *config_path,
-                     HloFunction *imported, StringVector *unsupported_ops,
-                     Diagnostics *diagnostics) {
-  TfInterface interface;
-  if (!tf_read_config(arena, config_path, &interface, diagnostics)) return false;
-  Kiln__GraphDef *graph = tf_read_graph(graph_path, diagnostics);
-  bool succeeded = graph && tf_import_graph(arena, graph_path, graph, &interface, imported,
-                                            unsupported_ops, diagnostics);
-  proto_free(graph);
-  return succeeded;
-}

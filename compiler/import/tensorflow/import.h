@@ -64,11 +64,6 @@ bool tf_import_graph(Arena *arena, const char *path, const Kiln__GraphDef *graph
                      const TfInterface *interface, HloFunction *imported,
                      StringVector *unsupported_ops, Diagnostics *diagnostics);
 
-// tf_read_graph, tf_read_config and tf_import_graph in one.
-bool tf_import_files(Arena *arena, const char *graph_path, const char *config_path,
-                     HloFunction *imported, StringVector *unsupported_ops,
-                     Diagnostics *diagnostics);
-
 // Files are text if their names end in .pbtxt, and otherwise binary.
 // The graph is on the heap, because it holds the weights: pass it to proto_free.
 Kiln__GraphDef *tf_read_graph(const char *path, Diagnostics *diagnostics);
