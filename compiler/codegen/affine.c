@@ -71,15 +71,6 @@ Affine affine_scale(const Ir *ir, Affine a, int64_t factor, int64_t constant) {
   return affine_add(ir, affine_constant(constant), factor, a);
 }
 
-static int64_t greatest_common_divisor(int64_t a, int64_t b) {
-  while (b != 0) {
-    const int64_t remainder = a % b;
-    a = b;
-    b = remainder;
-  }
-  return llabs(a);
-}
-
 // The sum as `unit` times the result, plus a rest.
 static Affine take_multiples(const Ir *ir, Affine a, int64_t unit, Affine *rest) {
   Affine quotient = {.lane_count = a.lane_count};

@@ -52,8 +52,7 @@ Value emit_blind_sums(Emitter *e, const Attention *a, Affine head, Affine featur
   Value zero =
       LLVMConstNull(ir_vector_type(ir_register_type(ir, HLO_F32), affine_lane_count(&feature)));
   Value sums = ir_variable(ir, zero);
-  const Loop loop = keys != NULL ? ir_begin_loop(ir, ir_index(ir, 0), keys, ir_index(ir, 1))
-                                 : ir_begin_count(ir, a->sizes.keys);
+  const Loop loop = ir_begin_count_or_fewer(ir, a->sizes.keys, keys);
   Value values =
       emit_element(e, a->values,
                    attention_index(e, head, affine_variable(loop.counter, a->sizes.keys), feature));

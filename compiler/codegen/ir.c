@@ -293,6 +293,11 @@ Loop ir_begin_count(const Ir *ir, int64_t count) {
   return ir_begin_loop(ir, ir_index(ir, 0), ir_index(ir, count), ir_index(ir, 1));
 }
 
+Loop ir_begin_count_or_fewer(const Ir *ir, int64_t count, Value end) {
+  return end != NULL ? ir_begin_loop(ir, ir_index(ir, 0), end, ir_index(ir, 1))
+                     : ir_begin_count(ir, count);
+}
+
 void ir_end_loop(const Ir *ir, Loop loop) {
   if (loop.body == NULL) return;
   LLVMBasicBlockRef last = LLVMGetInsertBlock(ir->builder);

@@ -106,6 +106,8 @@ typedef struct Loop {
 
 Loop ir_begin_loop(const Ir *ir, Value begin, Value end, Value increment);
 Loop ir_begin_count(const Ir *ir, int64_t count);
+// It stops at `end` instead, unless that is null.
+Loop ir_begin_count_or_fewer(const Ir *ir, int64_t count, Value end);
 void ir_end_loop(const Ir *ir, Loop loop);
 
 // Returns the block that ir_end_if continues in.

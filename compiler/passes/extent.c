@@ -10,15 +10,9 @@ Extent extent_of(int64_t period, Hlo *size, int64_t offset) {
   return (Extent){period, 1, {{size, size != NULL, offset, 1}}};
 }
 
-static int64_t common_divisor(int64_t a, int64_t b) {
-  return b == 0 ? a : common_divisor(b, a % b);
-}
-
-static int64_t divide_up(int64_t a, int64_t b) { return a > 0 ? ceil_div(a, b) : -(-a / b); }
-
 static ExtentTerm in_lowest_terms(ExtentTerm t) {
-  const int64_t factor = common_divisor(t.scale, t.divisor);
-  return (ExtentTerm){t.size, t.scale / factor, divide_up(t.offset, factor), t.divisor / factor};
+  const int64_t factor = greatest_common_divisor(t.scale, t.divisor);
+  return (ExtentTerm){t.size, t.scale / factor, ceil_div(t.offset, factor), t.divisor / factor};
 }
 
 Extent extent_union(Extent a, Extent b) {
@@ -40,7 +34,7 @@ Extent extent_map(Extent extent, int64_t period, int64_t scale, int64_t offset, 
   if (extent.period == 0 || !is_moderate(period) || !is_moderate(scale) || !is_moderate(offset) ||
       !is_moderate(divisor))
     return WHOLE_EXTENT;
-  const int64_t factor = common_divisor(scale, divisor);
+  const int64_t factor = greatest_common_divisor(scale, divisor);
   if (offset == 0) scale /= factor, divisor /= factor;
   extent.period = period;
   for (int i = 0; i < extent.count; ++i) {
@@ -51,7 +45,7 @@ Extent extent_map(Extent extent, int64_t period, int64_t scale, int64_t offset, 
     *t = in_lowest_terms((ExtentTerm){t->size, t->scale * scale,
                                       rounded * scale + offset * t->divisor, t->divisor * divisor});
     if (!is_moderate(t->scale) || !is_moderate(t->offset) || !is_moderate(t->divisor) ||
-        divide_up(t->offset, t->divisor) >= period)
+        ceil_div(t->offset, t->divisor) >= period)
       return WHOLE_EXTENT;
   }
   return extent;

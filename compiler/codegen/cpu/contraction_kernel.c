@@ -148,9 +148,7 @@ static void walk_segment(Walk w, const Segment *segment, Value tile_in_line) {
 // The first tap, of at most all, that is `distance` or more past the first.
 static Value taps_before(const Ir *ir, const Axis *axis, Affine distance) {
   Value value = ir_at_least(ir, affine_value(ir, &distance), 0);
-  value = ir_with_int(ir, LLVMUDiv, ir_with_int(ir, LLVMAdd, value, axis->dilation - 1),
-                      axis->dilation);
-  return ir_at_most(ir, value, axis->taps);
+  return ir_at_most(ir, ir_divide_up(ir, value, axis->dilation), axis->taps);
 }
 
 static TapRange taps_inside(const Ir *ir, const Axis *axis, Affine first_input) {
@@ -258,7 +256,7 @@ static void pack_columns(const Walk *w, Value from_group) {
     pack_panels(w, from_group, ir_with_int(ir, LLVMUDiv, w->first_column, width), whole_end,
                 (int)width);
   }
-  Value end = ir_with_int(ir, LLVMUDiv, ir_with_int(ir, LLVMAdd, end_column, width - 1), width);
+  Value end = ir_divide_up(ir, end_column, width);
   pack_panels(w, from_group, whole_end, end, (int)(w->c->columns % width));
 }
 

@@ -49,12 +49,6 @@ static Value at_most_sorted(const Sorter *s, Value x, int64_t more) {
              : ir_at_most(s->ir, x, s->length + more);
 }
 
-// Up to an end that is null for the whole length.
-static Loop begin_up_to(const Sorter *s, Value end) {
-  return end != NULL ? ir_begin_loop(s->ir, ir_index(s->ir, 0), end, ir_index(s->ir, 1))
-                     : ir_begin_count(s->ir, s->length);
-}
-
 static void merge(const Sorter *s, Value from, Value to, Value begin, Value width) {
   const Ir *ir = s->ir;
   Value middle = at_most_sorted(s, ir_binary(ir, LLVMAdd, begin, width), 0);
@@ -85,13 +79,14 @@ static Loop begin_rounds(const Sorter *s) {
   }
   Value last = ir_at_least(ir, ir_with_int(ir, LLVMSub, s->sorted, 1), 0);
   Value zeros = ir_intrinsic(ir, "llvm.ctlz", IR_LIST(last, LLVMConstNull(ir_int_type(ir, 1))));
-  return begin_up_to(s, ir_binary(ir, LLVMSub, ir_index(ir, 8L * ir->index_bytes), zeros));
+  Value rounds = ir_binary(ir, LLVMSub, ir_index(ir, 8L * ir->index_bytes), zeros);
+  return ir_begin_loop(ir, ir_index(ir, 0), rounds, ir_index(ir, 1));
 }
 
 // Returns the half of the scratch buffer that holds the order.
 static Value sort_positions(const Sorter *s, Value scratch) {
   const Ir *ir = s->ir;
-  const Loop fill = begin_up_to(s, s->call->limits.length);
+  const Loop fill = ir_begin_count_or_fewer(ir, s->length, s->call->limits.length);
   store_position(s, scratch, fill.counter, fill.counter);
   ir_end_loop(ir, fill);
 
@@ -129,7 +124,8 @@ int64_t emit_sort_kernel(const KernelCall *call) {
   s.first = ir_binary(ir, LLVMAdd, ir_with_int(ir, LLVMMul, outer.counter, s.length * s.stride),
                       inner.counter);
   Value order = sort_positions(&s, call->outputs[sort->operand_count]);
-  const Loop permute = begin_up_to(&s, needed_ends(ir, &call->limits, dims).at[dimension]);
+  const Loop permute =
+      ir_begin_count_or_fewer(ir, s.length, needed_ends(ir, &call->limits, dims).at[dimension]);
   Value position = load_position(&s, order, permute.counter);
   if (call->limits.length != NULL) {
     position = ir_select(ir, ir_compare_int(ir, LLVMIntSLT, permute.counter, s.sorted), position,
