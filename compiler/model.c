@@ -70,7 +70,8 @@ static bool import_onnx(const Import *i) {
                                given->dims,
                                given->input_values,
                                given->outputs,
-                               given->saved_model.bounds};
+                               given->saved_model.bounds,
+                               given->caches};
   return onnx_import_file(i->arena, given->graph, &options, i->imported, i->unsupported_ops,
                           i->diagnostics);
 }

@@ -16,6 +16,8 @@ typedef struct ModelOptions {
   SavedModelOptions saved_model;
   StringVector dims, input_values;  // For ONNX, as `outputs` is.
   const char *outputs;
+  StringVector caches;   // For ONNX.
+  StringVector weights;  // Files whose tensors take the place of arguments.
 } ModelOptions;
 
 // Reports flags that do not go together. model_import does so too.

@@ -40,6 +40,10 @@ void declare_model_flags(FlagSet *flags, ModelOptions *options) {
                 "Makes a scalar ONNX input a constant");
   flag_string(flags, "outputs=A,B", &options->outputs,
               "The ONNX tensors that are results. Default: the graph's outputs");
+  flag_repeated(flags, "cache=INPUT:OUTPUT", &options->caches,
+                "An ONNX output that updates an input in place. A * stands for any text");
+  flag_repeated(flags, "weights=FILE", &options->weights,
+                "Tensors (.safetensors, .npz) that make the arguments of their names constants");
   flag_string(flags, "freeze_saver=FILE", &options->freeze_saver,
               "SaverDef that maps --checkpoint_path to --graph. Default: by node name");
 }
@@ -67,6 +71,8 @@ void declare_code_flags(FlagSet *flags, CompileOptions *options) {
             "Appends the kernels' LLVM IR to the PTX, as comments");
   flag_string(flags, "compute_type=TYPE", &options->compute_type,
               "f32, the default; bf16, for dots and convolutions; or int8, which quantises");
+  flag_string(flags, "weight_type=TYPE", &options->weight_type,
+              "Narrows large weights to f16, bf16, int8 or int4. Default: as they are stored");
   flag_string(flags, "calibration=FILE", &options->calibration,
               "Sample inputs (.npz), from which int8 takes its ranges");
   flag_positive(flags, "memory_limit=BYTES", &options->memory_limit,

@@ -13,6 +13,7 @@ typedef struct OnnxOptions {
   StringVector input_values;  // Each is "NAME:VALUE".
   const char *outputs;        // Names joined by commas.
   StringVector bounds;        // Each is "TENSOR:100".
+  StringVector caches;        // Each is "INPUT:OUTPUT".
 } OnnxOptions;
 
 // `unsupported_ops` may be null.
