@@ -18,6 +18,7 @@ c_library(
         "//compiler/import/stablehlo",
         "//compiler/import/tensorflow",
         "//compiler/import/tflite",
+        "//compiler/import/weights",
         "//compiler/support",
         "//compiler/support:proto",
         "//compiler/support:text_file",

@@ -6,6 +6,7 @@
 #include "compiler/import/stablehlo/import.h"
 #include "compiler/import/tensorflow/import.h"
 #include "compiler/import/tflite/import.h"
+#include "compiler/import/weights/bind.h"
 #include "compiler/support/proto.h"
 #include "compiler/support/text_file.h"
 
@@ -88,15 +89,14 @@ typedef struct Importer {
   const char *suffix;
   bool (*import)(const Import *import);
   bool takes_config;  // Otherwise the file has its own interface.
+  bool has_pytrees;   // Its arguments are named as JAX names them.
 } Importer;
 
 // The formats of --graph. The first whose suffix fits is taken, and the last fits any name.
 static const Importer IMPORTERS[] = {
-    {".mlir", import_stablehlo_text, false},
-    {".hlo", import_hlo_text, false},
-    {".onnx", import_onnx, false},
-    {".tflite", import_tflite, false},
-    {"", import_graph_def, true},
+    {".mlir", import_stablehlo_text, false, true}, {".hlo", import_hlo_text, false, true},
+    {".onnx", import_onnx, false, false},          {".tflite", import_tflite, false, false},
+    {"", import_graph_def, true, false},
 };
 
 static const Importer *importer_of(const char *graph) {
@@ -167,13 +167,16 @@ bool model_import(Arena *arena, const ModelOptions *options, HloFunction *import
                   StringVector *unsupported_ops, Diagnostics *diagnostics) {
   if (!model_check_options(options, diagnostics)) return false;
   const Import import = {arena, options, imported, unsupported_ops, diagnostics};
-  if (options->saved_model.directory) return import_saved_model(&import);
+  if (options->saved_model.directory)
+    return import_saved_model(&import) &&
+           weights_bind(imported, false, options->weights, diagnostics);
   const Importer *importer = importer_of(options->graph);
   if (options->config && !importer->takes_config) {
     return report_error(diagnostics, "%s: this file has its own interface, and takes no --config",
                         options->graph);
   }
-  return importer->import(&import);
+  return importer->import(&import) &&
+         weights_bind(imported, importer->has_pytrees, options->weights, diagnostics);
 }
 
 const char *model_interface_path(const ModelOptions *options) {

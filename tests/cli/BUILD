@@ -14,6 +14,12 @@ test_library(
     visibility = ["//tests:__subpackages__"],
 )
 
+test_library(
+    name = "safetensors_file",
+    hdrs = ["safetensors_file.h"],
+    visibility = ["//tests/fuzz:__pkg__"],
+)
+
 googletest(
     name = "cli_test",
     srcs = [
@@ -43,6 +49,16 @@ googletest(
 )
 
 googletest(
+    name = "weight_files_test",
+    data = ["//tests/onnx:models"],
+    deps = [
+        ":safetensors_file",
+        ":scratch",
+        "@kiln_minizip//:library",
+    ],
+)
+
+googletest(
     name = "manual_test",
     srcs = ["manual_test.cc"],
     data = [
@@ -57,7 +73,10 @@ googletest(
         "//tests/stablehlo:cache.mlir",
         "//tests/tflite:models/model.tflite",
     ],
-    deps = [":scratch"],
+    deps = [
+        ":safetensors_file",
+        ":scratch",
+    ],
 )
 
 exports_files(

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tests/cli/npy_file.h"
+#include "tests/cli/safetensors_file.h"
 #include "tests/cli/scratch.h"
 
 namespace {
@@ -50,6 +51,8 @@ class ManualTest : public testing::Test {
       cp $saved/bias.config.pbtxt config.pbtxt && ln -s $ROOT/runtime kiln && ln -s $ROOT/examples .)");
     scratch_.Write("seven.npy", Npy("(1, 8, 8, 1)", std::vector<float>(64, 0.5)));
     scratch_.Write("input.npy", Npy("(1, 2)", {1, 2}));
+    scratch_.Write("layer.mlir", kLayerModel);
+    scratch_.Write("layer.safetensors", Safetensors({LayerKernel(), LayerBias()}));
     pages_["README.md"] = Output("cat $ROOT/README.md");
     for (const std::string &name : Matches(Output("ls $ROOT/docs"), R"((\S+\.md))"))
       pages_[name] = Output("cat $ROOT/docs/" + name);

@@ -34,6 +34,7 @@ test_library(
         "//compiler/support:proto",
         "//proto:onnx",
         "//proto:saved_model",
+        "//tests/cli:safetensors_file",
         "//tests/ops:fixture",
     ],
 )

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "tests/cli/safetensors_file.h"
 #include "tests/fuzz/mutate_proto.h"
 #include "tests/fuzz/seeds.h"
 
@@ -134,6 +135,21 @@ bool CompileTflite(const std::string &input) {
   return Compile(&attempt, {attempt.Write("model.tflite", input)});
 }
 
+bool BindWeights(const std::string &input) {
+  Attempt attempt;
+  ModelOptions options = {attempt.Write("model.mlir", kLayerModel)};
+  const char *path = attempt.Write("w.safetensors", input);
+  options.weights = {&path, 1, 1};
+  return Compile(&attempt, options);
+}
+
+std::vector<std::string> WeightSeeds() {
+  return {Safetensors({LayerKernel(), LayerBias()}),
+          Safetensors({{"dense/kernel", "BF16", "2,2", "12345678"},
+                       {"flag", "BOOL", "", "\1"},
+                       LayerBias("params.dense.bias")})};
+}
+
 bool ParseNpy(const std::string &input) {
   Attempt attempt;
   return attempt.Verdict(npy_parse(attempt.arena, "input", {input.c_str(), input.size()},
@@ -218,6 +234,7 @@ const std::vector<FuzzTarget> &FuzzTargets() {
       {"profile", FormatProfile, ProfileSeeds, nullptr},
       {"tensorflow", CompileTensorFlow, TensorFlowSeeds, MutateTensorFlow},
       {"tflite", CompileTflite, TfliteSeeds, MutateWord},
+      {"weights", BindWeights, WeightSeeds, MutateNumber},
   };
   return targets;
 }

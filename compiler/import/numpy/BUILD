@@ -18,7 +18,10 @@ c_library(
     name = "npz",
     srcs = ["npz.c"],
     hdrs = ["npz.h"],
-    visibility = ["//compiler/calibrate:__pkg__"],
+    visibility = [
+        "//compiler/calibrate:__pkg__",
+        "//compiler/import/weights:__pkg__",
+    ],
     deps = [
         ":npy",
         "@kiln_minizip//:library",

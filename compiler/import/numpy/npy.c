@@ -105,7 +105,9 @@ HloLiteral *npy_parse(Arena *arena, const char *path, Bytes file, Diagnostics *d
     return NULL;
   }
   const char *data = file.data + header.data_offset;
-  HloLiteral *literal = hlo_literal_from(header.shape.type, header.shape.dims, data);
+  HloLiteral *literal = header.is_column_major
+                            ? hlo_literal_new(header.shape.type, header.shape.dims)
+                            : hlo_literal_from_input(header.shape.type, header.shape.dims, data);
   if (header.is_column_major) copy_from_column_major(literal, data);
   return hlo_literal_release_with(arena, literal);
 }

@@ -5,7 +5,8 @@
 #include "compiler/hlo/literal.h"
 #include "compiler/support/file.h"
 
-// Returns a row-major literal that the arena releases, or null with an error.
+// Returns a row-major literal that the arena releases, or null with an error. It shares the data of
+// a mapped file.
 HloLiteral *npy_parse(Arena *arena, const char *path, Bytes file, Diagnostics *diagnostics);
 
 Bytes npy_format(Arena *arena, const HloShape *shape, const void *data);

@@ -15,5 +15,7 @@ typedef VECTOR(NpzArray) NpzArrays;
 
 // The arena releases the arrays.
 bool npz_read(Arena *arena, const char *path, NpzArrays *arrays, Diagnostics *diagnostics);
+// The same, but the arrays of a large archive that is not compressed stay in the mapped file.
+bool npz_map(Arena *arena, const char *path, NpzArrays *arrays, Diagnostics *diagnostics);
 
 #endif
