@@ -26,8 +26,13 @@ static Value is_below(const Ir *ir, Value bits, int64_t limit) {
   return ir_compare_int(ir, LLVMIntSLT, bits, ir_int_like(ir, bits, limit));
 }
 
-// No step has an f32 denormal in it, so a flush-to-zero mode changes nothing.
+// No step has an f32 denormal in it, so a flush-to-zero mode changes nothing. The instructions
+// ignore that mode too. Without them, LLVM would call a library.
 static Value widen_f16(const Ir *ir, Value half) {
+  if (device_converts_f16(ir->device)) {
+    half = ir_cast(ir, LLVMBitCast, half, LLVMHalfTypeInContext(ir->context));
+    return ir_cast(ir, LLVMFPExt, half, ir_register_type(ir, HLO_F32));
+  }
   Value bits = ir_cast(ir, LLVMZExt, half, ir_int_type(ir, 32));
   Value magnitude = ir_with_int(ir, LLVMAnd, bits, MAGNITUDE16);
   Value shifted = ir_with_int(ir, LLVMShl, magnitude, EXTRA_MANTISSA_BITS);
@@ -49,6 +54,10 @@ static Value round_off(const Ir *ir, Value bits, int count) {
 }
 
 static Value narrow_to_f16(const Ir *ir, Value x) {
+  if (device_converts_f16(ir->device)) {
+    Value half = ir_cast(ir, LLVMFPTrunc, x, LLVMHalfTypeInContext(ir->context));
+    return ir_cast(ir, LLVMBitCast, half, ir_int_type(ir, 16));
+  }
   Value magnitude = ir_with_int(ir, LLVMAnd, as_bits(ir, x), MAGNITUDE32);
   Value normal =
       round_off(ir, ir_with_int(ir, LLVMSub, magnitude, EXTRA_BIAS), EXTRA_MANTISSA_BITS);

@@ -23,7 +23,7 @@ static const char PROBE[] =
     "  ret void\n"
     "}\n";
 
-static const char INTEGER_PROBE[] =
+static const char NARROW_PROBE[] =
     "define void @integers(ptr %a, ptr %b, ptr %mixed, ptr %signed, ptr %halves, ptr %word) {\n"
     "  %x = load <64 x i8>, ptr %a\n"
     "  %y = load <64 x i8>, ptr %b\n"
@@ -43,6 +43,12 @@ static const char INTEGER_PROBE[] =
     "  %w = load i32, ptr %word\n"
     "  %even = and i32 %w, 16711935\n"
     "  store i32 %even, ptr %word\n"
+    "  ret void\n"
+    "}\n"
+    "define void @halves(ptr %narrow, ptr %wide) {\n"
+    "  %h = load <4 x half>, ptr %narrow\n"
+    "  %w = fpext <4 x half> %h to <4 x float>\n"
+    "  store <4 x float> %w, ptr %wide\n"
     "  ret void\n"
     "}\n";
 
@@ -116,9 +122,9 @@ static bool compile_in_child(MachineFactory *create_machine, const void *context
   return strncmp(text_string(output), ASSEMBLY_MARK, strlen(ASSEMBLY_MARK)) == 0;
 }
 
-bool probe_machine(MachineFactory *create_machine, const void *context, bool with_integers,
+bool probe_machine(MachineFactory *create_machine, const void *context, bool with_narrow,
                    Text *output) {
-  return compile_in_child(create_machine, context, PROBE, with_integers ? INTEGER_PROBE : NULL,
+  return compile_in_child(create_machine, context, PROBE, with_narrow ? NARROW_PROBE : NULL,
                           output);
 }
 

@@ -10,10 +10,10 @@
 
 typedef LLVMTargetMachineRef MachineFactory(const void *context);
 
-// The probe adds and fuses a multiply-add over 16 floats, and takes their floor. With integers it
-// also sums products of bytes. If LLVM has no complaint, returns true with the probe's assembly in
-// `output`; otherwise, with what LLVM said.
-bool probe_machine(MachineFactory *create_machine, const void *context, bool with_integers,
+// The probe adds and fuses a multiply-add over 16 floats, and takes their floor. With narrow types
+// it also sums products of bytes, and widens f16. If LLVM has no complaint, returns true with the
+// probe's assembly in `output`; otherwise, with what LLVM said.
+bool probe_machine(MachineFactory *create_machine, const void *context, bool with_narrow,
                    Text *output);
 
 // Whether the CPU has an intrinsic that adds products of two vectors of `half` or `bfloat` to half

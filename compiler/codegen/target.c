@@ -124,6 +124,7 @@ static Cpu describe_cpu(const char *triple, const char *assembly) {
       .vector_registers = unit->registers,
       .has_vector_rounding = !strstr(assembly, "floorf"),
       .has_ieee_extremes = triple_matches(triple, "aarch64*") || triple_matches(triple, "arm64*"),
+      .converts_f16 = strstr(assembly, "\tvcvtph2ps") || strstr(assembly, "\tfcvtl"),
       .l1_bytes = (int64_t)32 * KIB,
       .l1_ways = 8,
       .l2_bytes = unit->l2_bytes};

@@ -81,6 +81,20 @@ TEST_F(TargetTest, KnowsOtherArchitectures) {
   EXPECT_EQ(Describe("riscv64-linux-gnu", "", "+v"), std::tuple(8, 16, 31, true, true));
 }
 
+TEST_F(TargetTest, KnowsWhichCpusConvertF16) {
+  const auto converts = [&](const char *triple, const char *cpu_name, const char *features = "") {
+    return target_create(arena_, triple, cpu_name, features, &diagnostics_)
+        ->device.cpu.converts_f16;
+  };
+  EXPECT_TRUE(converts("x86_64-pc-linux", "x86-64-v3"));
+  EXPECT_TRUE(converts("aarch64-linux-gnu", ""));
+  EXPECT_TRUE(converts("arm64-apple-macos", ""));
+  EXPECT_FALSE(converts("x86_64-pc-linux", ""));
+  EXPECT_FALSE(converts("x86_64-pc-linux", "", "+avx2,+fma"));
+  EXPECT_FALSE(converts("thumbv7em-none-eabihf", ""));
+  EXPECT_FALSE(converts("wasm32-wasi", ""));
+}
+
 TEST_F(TargetTest, ApplicationProcessorsHaveNeonUnlessToldOtherwise) {
   for (const char *triple : {"armv7-linux-gnueabihf", "armv7l-linux-musleabihf",
                              "armv7-none-android", "thumbv7-linux-androideabi21"}) {

@@ -9,7 +9,8 @@ const Device TYPICAL_CPU = {.kind = DEVICE_CPU,
                                     .l1_bytes = 32 << 10,
                                     .l1_ways = 8,
                                     .l2_bytes = 512 << 10,
-                                    .byte_multiply = BYTES_AVX2}};
+                                    .byte_multiply = BYTES_AVX2,
+                                    .converts_f16 = true}};
 
 const Device TYPICAL_MICROCONTROLLER = {.kind = DEVICE_CPU,
                                         .pointer_bytes = 4,
@@ -43,6 +44,10 @@ bool device_has_rounding_instructions(const Device *device) {
 
 bool device_has_ieee_extremes(const Device *device) {
   return device->kind == DEVICE_CPU && device->cpu.has_ieee_extremes;
+}
+
+bool device_converts_f16(const Device *device) {
+  return device->kind == DEVICE_CPU && device->cpu.converts_f16;
 }
 
 bool device_multiplies_bf16(const Device *device) {

@@ -17,6 +17,7 @@ typedef struct Cpu {
   int64_t l2_bytes;
   bool has_ieee_extremes;  // Its maximum and minimum propagate NaN, and put -0 below 0.
   WordMultiplyName byte_multiply, bf16_multiply, f16_multiply;
+  bool converts_f16;  // To and from f32, with an instruction.
 } Cpu;
 
 typedef struct Gpu {
@@ -48,6 +49,8 @@ int device_lanes(const Device *device, int64_t element_bytes);
 bool device_has_fma(const Device *device);
 bool device_has_rounding_instructions(const Device *device);
 bool device_has_ieee_extremes(const Device *device);
+// Whether the CPU does so with an instruction.
+bool device_converts_f16(const Device *device);
 // Whether it multiplies 16-bit floats into f32 sums, with no need to widen them first.
 bool device_multiplies_bf16(const Device *device);
 bool device_multiplies_f16(const Device *device);

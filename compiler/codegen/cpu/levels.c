@@ -37,15 +37,16 @@ static const uint32_t AVX512_VL = (uint32_t)1 << 31;
       .l1_ways = 8,                                          \
       .l2_bytes = (l2_kib) << 10,                            \
       .byte_multiply = (multiply),                           \
-      .bf16_multiply = (bf16)                                \
+      .bf16_multiply = (bf16),                               \
+      .converts_f16 = true                                   \
     }                                                        \
   }
 
 static const Level LEVELS[LEVEL_COUNT] = {
-    [1] = {"+avx2,+fma", VECTOR_CPU(32, 16, 512, BYTES_AVX2, BF16_EXPANDED), SSE3_TO_AVX | FMA,
-           AVX2, 0x06, 0, 0},
-    [2] = {"+avx2,+fma,+avxvnni", VECTOR_CPU(32, 16, 512, BYTES_AVX_VNNI, BF16_EXPANDED),
-           SSE3_TO_AVX | FMA, AVX2, 0x06, 0, AVX_VNNI},
+    [1] = {"+avx2,+fma,+f16c", VECTOR_CPU(32, 16, 512, BYTES_AVX2, BF16_EXPANDED),
+           SSE3_TO_AVX | FMA | F16C, AVX2, 0x06, 0, 0},
+    [2] = {"+avx2,+fma,+f16c,+avxvnni", VECTOR_CPU(32, 16, 512, BYTES_AVX_VNNI, BF16_EXPANDED),
+           SSE3_TO_AVX | FMA | F16C, AVX2, 0x06, 0, AVX_VNNI},
     [3] = {"+avx512f,+avx512dq,+avx512bw,+avx512vl",
            VECTOR_CPU(64, 32, 1024, BYTES_AVX512, BF16_EXPANDED), SSE3_TO_AVX | FMA | F16C,
            AVX2 | AVX512_FDQ_BW | AVX512_VL, 0xe6, 0, 0},
