@@ -26,10 +26,27 @@ c_library(
 )
 
 c_library(
+    name = "functions",
+    srcs = ["functions.c"],
+    hdrs = ["functions.h"],
+    deps = [
+        ":model",
+        "//compiler/import/tensorflow",
+        "//compiler/support:spelling",
+    ],
+)
+
+c_library(
     name = "compile",
-    srcs = ["compile.c"],
+    srcs = [
+        "compilation.h",
+        "compile.c",
+        "compile_emit.c",
+        "compile_import.c",
+    ],
     hdrs = ["compile.h"],
     deps = [
+        ":functions",
         ":model",
         "//compiler/artifacts:code_size",
         "//compiler/artifacts:header",
@@ -42,6 +59,7 @@ c_library(
         "//compiler/codegen:weights",
         "//compiler/codegen/cpu",
         "//compiler/codegen/cuda",
+        "//compiler/hlo:batches",
         "//compiler/passes",
         "//compiler/plan",
         "//compiler/plan:rematerialise",

@@ -3,20 +3,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "compiler/artifacts/code_size.h"
-#include "compiler/artifacts/header.h"
-#include "compiler/artifacts/metadata.h"
 #include "compiler/artifacts/printer_data.h"
 #include "compiler/artifacts/reserved_names.h"
-#include "compiler/artifacts/snapshot.h"
 #include "compiler/calibrate/calibrate.h"
-#include "compiler/codegen/cpu/emit.h"
-#include "compiler/codegen/cpu/stack.h"
-#include "compiler/codegen/cuda/emit.h"
-#include "compiler/codegen/descriptor.h"
-#include "compiler/codegen/fingerprint.h"
 #include "compiler/codegen/triple.h"
-#include "compiler/codegen/weights.h"
+#include "compiler/compilation.h"
 #include "compiler/hlo/precision.h"
 #include "compiler/passes/pipeline.h"
 #include "compiler/plan/printer.h"
@@ -27,21 +18,16 @@
 #include "compiler/support/mapped_file.h"
 #include "compiler/support/spelling.h"
 
-typedef struct Compilation {
-  Arena *arena;
-  const CompileOptions *options;
-  Artifacts *artifacts;
-  Diagnostics *diagnostics;
-  CompileMetadata metadata;
-  const Target *target;
-  const Target *gpu;  // Null if the model runs on the target itself.
-  KernelOptions kernels;
-  Plan *plan;
-  const ProfileLayout *profile;  // Null without profiling.
-  const char *entry_point;
-  EntryPoint entry;
-  Header header;
-} Compilation;
+bool compile_list_functions(const CompileOptions *options, FunctionSources *sources,
+                            Diagnostics *diagnostics) {
+  const FunctionOptions common = {NULL, options->model, options->batch_sizes, options->calibration};
+  return functions_list(&common, options->functions, sources, diagnostics);
+}
+
+const char *compile_first_path(const CompileOptions *options) {
+  return model_path(options->functions.count > 0 ? &options->functions.at[0]->model
+                                                 : &options->model);
+}
 
 static bool check_profiling(const Compilation *c) {
   return triple_counter(c->target->triple) != COUNTER_NONE ||
@@ -88,11 +74,10 @@ static bool choose_device(Compilation *c) {
                       "--cuda_arch, --cuda_tf32 and --cuda_libraries need --device=cuda");
 }
 
-static bool check_compute_type(const Compilation *c) {
+static bool check_compute_type(const Compilation *c, const char *calibration) {
   const CompileOptions *options = c->options;
   if (computes_in(options, "f32") || computes_in(options, "bf16")) {
-    return !options->calibration ||
-           report_error(c->diagnostics, "--calibration needs --compute_type=int8");
+    return !calibration || report_error(c->diagnostics, "--calibration needs --compute_type=int8");
   }
   if (!computes_in(options, "int8")) {
     return report_error(c->diagnostics, "--compute_type=%s: it must be f32, bf16 or int8",
@@ -100,10 +85,24 @@ static bool check_compute_type(const Compilation *c) {
   }
   if (compiles_for_cuda(options))
     return report_error(c->diagnostics, "--compute_type=int8 is only for --device=cpu");
-  return options->calibration ||
+  return calibration ||
          report_error(c->diagnostics,
                       "--compute_type=int8 needs --calibration=SAMPLES.npz, a set of typical "
                       "inputs from which it takes the ranges of values");
+}
+
+static bool check_functions(Compilation *c) {
+  if (!compile_list_functions(c->options, &c->sources, c->diagnostics)) return false;
+  for (int i = 0; i < c->sources.count; i++) {
+    if (!check_compute_type(c, c->sources.at[i].calibration)) return false;
+  }
+  if (compiles_for_cuda(c->options) && (c->sources.count > 1 || c->options->gen_weights_file)) {
+    return report_error(c->diagnostics, "--device=cuda takes one function, and no --out_weights");
+  }
+  return c->sources.count == 1 || !c->options->gen_session_module ||
+         report_error(
+             c->diagnostics,
+             "--out_session_module holds one function; --xla_dump_to writes each one's HLO");
 }
 
 // Everything that can be refused before the model is read.
@@ -119,7 +118,7 @@ static bool check_options(Compilation *c) {
                         "--entry_point=%s: the program needs that name for another function",
                         c->entry_point);
   }
-  if (!check_compute_type(c)) return false;
+  if (!check_functions(c)) return false;
   if (options->cpp_class &&
       !class_name_parse(options->cpp_class, c->arena, &c->header.class_name, c->diagnostics)) {
     return false;
@@ -132,69 +131,6 @@ static bool check_options(Compilation *c) {
   return choose_device(c) && (!options->xla_hlo_profile || check_profiling(c)) &&
          (!options->xla_dump_to || directory_create(options->xla_dump_to, c->diagnostics));
 }
-
-static bool link_function(Compilation *c, HloFunction *function) {
-  c->artifacts->function = function;
-  function->symbol = c->entry_point;
-  const char *fault = hlo_program_link(c->arena, &function, 1, &c->artifacts->program);
-  return !fault ||
-         report_error(c->diagnostics, "%s: %s", model_interface_path(&c->options->model), fault);
-}
-
-// Kernels on a GPU still hide spare elements, but nothing carries sizes to it or back.
-static bool fit_sizes_to_gpu(const Compilation *c, HloFunction *function) {
-  if (!c->gpu || !function->has_sizes) return true;
-  const char *path = model_interface_path(&c->options->model);
-  if (function->given_sizes.count > 0) {
-    return report_error(
-        c->diagnostics,
-        "%s: --device=cuda takes no input whose size varies; give '%s' a fixed size", path,
-        function->given_sizes.at[0].name);
-  }
-  if (function->checks_sizes) {
-    return report_error(c->diagnostics,
-                        "%s: sizes that depend on data could make a run fail, which only "
-                        "--device=cpu can report",
-                        path);
-  }
-  report_warning(c->diagnostics,
-                 "%s: with --device=cuda a result whose size depends on data ends in zeros, and "
-                 "its real size is not reported",
-                 path);
-  hlo_function_drop_sizes(function);
-  return true;
-}
-
-static bool import(Compilation *c) {
-  const ModelOptions *model = &c->options->model;
-  HloFunction *function = ARENA_NEW(c->arena, HloFunction);
-  if (!model_import(c->arena, model, function, &c->metadata.unsupported_ops, c->diagnostics) ||
-      !fit_sizes_to_gpu(c, function) || !link_function(c, function)) {
-    return false;
-  }
-  c->metadata.imported_instructions = hlo_instruction_count(function->module);
-  if (c->options->gen_session_module &&
-      !snapshot_serialise(function->module, c->arena, &c->artifacts->session_module,
-                          c->diagnostics)) {
-    return false;
-  }
-  return !c->options->cpp_class ||
-         accessors_collect(function, model_interface_path(model), c->arena, &c->header.accessors,
-                           c->diagnostics);
-}
-
-// Passes and back ends know the node, but not the file.
-static bool name_file_in_errors(const Compilation *c) {
-  const ModelOptions *model = &c->options->model;
-  const char *path = model->graph ? model->graph : model->saved_model.directory;
-  StringVector *errors = &c->diagnostics->errors;
-  for (int i = 0; i < errors->count; i++) {
-    errors->at[i] = arena_printf(c->arena, "%s: %s", path, errors->at[i]);
-  }
-  return false;
-}
-
-static bool is_for_gpu(const Compilation *c) { return c->gpu != NULL; }
 
 static bool is_short_of_memory(const Compilation *c) {
   return c->options->memory_limit > 0 || device_is_microcontroller(&c->target->device);
@@ -213,42 +149,63 @@ static bool allow_rounding(Compilation *c, HloModule *module) {
   return true;
 }
 
+// Each named function's passes have a folder of their own.
+static const char *dump_directory(const Compilation *c, const HloFunction *function) {
+  const char *directory = c->options->xla_dump_to;
+  return directory && function->name ? arena_printf(c->arena, "%s/%s", directory, function->name)
+                                     : directory;
+}
+
 static bool optimise(Compilation *c) {
   const HloProgram *program = &c->artifacts->program;
   for (int i = 0; i < program->functions.count; i++) {
     HloModule *module = program->functions.at[i]->module;
     module->is_short_of_memory = is_short_of_memory(c);
     if (!allow_rounding(c, module) ||
-        !run_passes(module, c->kernels.device, c->options->xla_dump_to, &c->metadata.passes,
-                    c->diagnostics))
-      return name_file_in_errors(c);
+        !run_passes(module, c->kernels.device, dump_directory(c, program->functions.at[i]),
+                    &c->metadata.passes, c->diagnostics))
+      return name_function_in_errors(c, i);
   }
   return true;
 }
 
-static void describe_plan(Compilation *c) {
-  HloModule *module = c->artifacts->function->module;
-  CompileMetadata *metadata = &c->metadata;
+static void describe_function(Compilation *c, int number) {
+  HloModule *module = c->artifacts->program.functions.at[number]->module;
+  FunctionMetadata *facts = &c->metadata.functions.at[number];
   const ProfileLayout *layout = profile_layout_create(module);
-  metadata->computations = summarise_module(module, layout, c->target->device.pointer_bytes);
-  metadata->cost = hlo_computation_cost(module->entry, c->target->device.pointer_bytes);
-  metadata->arena_bytes = c->plan->arena_bytes;
-  metadata->peak_live_bytes = c->plan->peak_live_bytes;
-  if (!c->options->xla_hlo_profile) return;
-  c->profile = layout;
-  c->entry.profile_counter_count = profile_counter_count(layout);
-  c->artifacts->printer_data = printer_data_serialise(&metadata->computations, layout, c->arena);
+  facts->computations = summarise_module(module, layout, c->target->device.pointer_bytes);
+  facts->cost = hlo_computation_cost(module->entry, c->target->device.pointer_bytes);
+  c->entries[number].arena_bytes = is_for_gpu(c) ? 0 : c->plan->arena_bytes;
+  if (!c->profiles) return;
+  c->profiles[number] = layout;
+  c->entries[number].profile_counter_count = profile_counter_count(layout);
+  c->artifacts->printer_data[number] =
+      printer_data_serialise(&facts->computations, layout, c->arena);
 }
 
-static bool meet_memory_limit(Compilation *c, HloFunction *function) {
+static void describe_plan(Compilation *c) {
+  const int count = c->sources.count;
+  c->metadata.arena_bytes = c->plan->arena_bytes;
+  c->metadata.peak_live_bytes = c->plan->peak_live_bytes;
+  c->entries = ARENA_ARRAY(c->arena, EntryPoint, count);
+  c->artifacts->printer_data = ARENA_ARRAY(c->arena, Bytes, count);
+  if (c->options->xla_hlo_profile)
+    c->profiles = ARENA_ARRAY(c->arena, const ProfileLayout *, count);
+  for (int i = 0; i < count; i++) describe_function(c, i);
+}
+
+// The arena is that of the function that needs most, so each must fit by itself.
+static bool meet_memory_limit(Compilation *c, int number) {
   int64_t limit = c->options->memory_limit;
   if (limit == 0) return true;
-  c->metadata.arena_bytes = rematerialise(function, &c->kernels, limit);
+  c->metadata.arena_bytes =
+      rematerialise(c->artifacts->program.functions.at[number], &c->kernels, limit);
+  const char *path = model_interface_path(&c->sources.at[number].model);
   return c->metadata.arena_bytes <= limit ||
          report_error(c->diagnostics,
                       "%s: the arena does not fit --memory_limit=%" PRId64
                       "; the least reached was %" PRId64 " bytes",
-                      model_interface_path(&c->options->model), limit, c->metadata.arena_bytes);
+                      compilation_place(c, number, path), limit, c->metadata.arena_bytes);
 }
 
 static bool dump_plan(const Compilation *c) {
@@ -265,120 +222,24 @@ static bool plan(Compilation *c) {
   const int pointer_bytes = c->kernels.device->pointer_bytes;
   for (int i = 0; i < program->functions.count; i++) {
     schedule_module(program->functions.at[i]->module, pointer_bytes);
-    if (!meet_memory_limit(c, program->functions.at[i])) return false;
+    if (!meet_memory_limit(c, i)) return false;
   }
   c->plan = plan_program(program, &c->kernels, c->arena);
-  c->entry.arena_bytes = is_for_gpu(c) ? 0 : c->plan->arena_bytes;
   describe_plan(c);
-  int64_t bytes = descriptor_memory_bytes(program, &c->entry, pointer_bytes);
+  int64_t bytes = descriptor_memory_bytes(program, c->entries, pointer_bytes);
   if (pointer_bytes < 8 && bytes > INT32_MAX) {
     return report_error(c->diagnostics,
                         "%s: the model needs %" PRId64 " bytes, more than %s can address",
-                        model_interface_path(&c->options->model), bytes, c->target->triple);
+                        model_interface_path(&c->sources.at->model), bytes, c->target->triple);
   }
   return dump_plan(c);
-}
-
-static bool emit_for_cpu(Compilation *c, LLVMModuleRef module) {
-  const CpuEmitOptions options = {.profiles = c->profile ? &c->profile : NULL,
-                                  .dump_directory = c->options->xla_dump_to,
-                                  .jobs = c->options->jobs};
-  return cpu_emit(c->target, c->plan, &options, module, &c->header.weight_bytes, c->diagnostics);
-}
-
-static bool emit_for_gpu(Compilation *c, LLVMModuleRef module) {
-  const CudaEmitOptions options = {c->options->cuda, c->profile, c->options->xla_dump_to};
-  CudaProgram emitted;
-  if (!cuda_emit(c->gpu, c->plan, &options, module, &emitted, c->diagnostics)) {
-    return name_file_in_errors(c);
-  }
-  c->entry.device = emitted.device;
-  c->entry.device_program = emitted.program;
-  c->header.weight_bytes = emitted.weight_bytes;
-  c->header.device_bytes = emitted.device_bytes;
-  c->metadata.code_bytes = emitted.ptx_bytes;
-  return true;
-}
-
-static bool emit_machine_code(Compilation *c, LLVMModuleRef module) {
-  const bool is_firmware = !is_for_gpu(c) && triple_is_bare_metal(c->target->triple);
-  StackMeter *meter = is_firmware ? stack_meter_begin(module, c->arena) : NULL;
-  bool ok = weights_emit_object(c->target, c->plan, module, c->options->jobs, c->arena,
-                                &c->artifacts->function_object, c->diagnostics);
-  if (meter) ok &= stack_meter_end(meter, c->entry_point, &c->header.stack_bytes, c->diagnostics);
-  return ok;
-}
-
-static bool emit_function_object(Compilation *c) {
-  Artifacts *artifacts = c->artifacts;
-  LLVMModuleRef module = target_create_module(c->target, c->entry_point);
-  bool ok = is_for_gpu(c) ? emit_for_gpu(c, module) : emit_for_cpu(c, module);
-  if (ok) {
-    descriptor_add_model(module, &artifacts->program, &c->entry, c->arena);
-    artifacts->model_symbol = descriptor_model_symbol(c->arena, c->entry_point);
-    ok = emit_machine_code(c, module) || name_file_in_errors(c);
-  }
-  LLVMDisposeModule(module);
-  return ok;
-}
-
-static bool emit_metadata_object(Compilation *c) {
-  EmbeddedProtos protos = {0};
-  if (c->options->gen_program_shape) {
-    EmbeddedProto shape = {c->entry_point, PROGRAM_SHAPE_PART,
-                           metadata_program_shape(c->artifacts->function, c->arena)};
-    VECTOR_PUSH(c->arena, &protos, shape);
-  }
-  if (c->profile) {
-    EmbeddedProto data = {c->entry_point, PRINTER_DATA_PART, c->artifacts->printer_data};
-    VECTOR_PUSH(c->arena, &protos, data);
-  }
-  return metadata_emit_object(c->target, &protos, c->arena, &c->artifacts->metadata_object,
-                              c->diagnostics);
-}
-
-// The option changes the class but not the objects, and classes that differ need names that do.
-static void stamp_objects(Compilation *c) {
-  const ObjectFile objects[] = {c->artifacts->function_object, c->artifacts->metadata_object};
-  const char *options = c->options->gen_name_to_index ? "gen_name_to_index" : "";
-  c->header.fingerprint =
-      fingerprint_stamp(c->entry_point, objects, COUNT_OF(objects), options, c->arena);
-}
-
-static void emit_header(Compilation *c) {
-  Header *header = &c->header;
-  header->entry_point = c->entry_point;
-  header->has_program_shape = c->options->gen_program_shape;
-  header->has_profile = c->profile != NULL;
-  header->has_name_indices = c->options->gen_name_to_index;
-  header->arena_bytes = c->entry.arena_bytes;
-  header->memory_bytes =
-      descriptor_memory_bytes(&c->artifacts->program, &c->entry, c->target->device.pointer_bytes);
-  c->artifacts->header = header_print(header, c->arena);
-}
-
-static bool emit(Compilation *c) {
-  if (!emit_function_object(c) || !emit_metadata_object(c)) return false;
-  stamp_objects(c);
-  if (c->options->cpp_class) emit_header(c);
-  if (!c->options->metadata) return true;
-  int64_t code_bytes = is_for_gpu(c)
-                           ? c->metadata.code_bytes
-                           : object_code_bytes(object_bytes(c->artifacts->function_object));
-  if (code_bytes < 0) {
-    return report_error(c->diagnostics, "unimplemented: compile metadata for the back end of %s",
-                        c->target->triple);
-  }
-  c->metadata.code_bytes = code_bytes;
-  c->metadata.weight_bytes = c->header.weight_bytes;
-  return true;
 }
 
 // The oldest CPU of this architecture, so that no machine rounds otherwise than another.
 static bool compile_for_host(const void *context, Arena *arena, HloFunction *function,
                              HostCode *code) {
   const Compilation *outer = context;
-  CompileOptions options = {.model = outer->options->model, .jobs = outer->options->jobs};
+  CompileOptions options = {.model = outer->sources.at->model, .jobs = outer->options->jobs};
 #ifdef __x86_64__
   options.target_cpu = "x86-64";
 #endif
@@ -387,30 +248,32 @@ static bool compile_for_host(const void *context, Arena *arena, HloFunction *fun
                    .options = &options,
                    .artifacts = &artifacts,
                    .diagnostics = outer->diagnostics};
-  if (!check_options(&c) || !link_function(&c, function) || !optimise(&c) || !plan(&c) || !emit(&c))
+  if (!check_options(&c) || !compilation_link(&c, &function) || !optimise(&c) || !plan(&c) ||
+      !compilation_emit(&c))
     return false;
   *code = (HostCode){object_bytes(artifacts.function_object), artifacts.model_symbol};
   return true;
 }
 
 static bool quantise_and_optimise(Compilation *c) {
-  if (c->options->calibration) {
-    c->artifacts->function->module->is_short_of_memory = is_short_of_memory(c);
-    c->metadata.calibration = c->artifacts->calibration =
-        calibrate(c->artifacts->function, c->options->calibration, c->kernels.device,
-                  &(HostCompiler){compile_for_host, c}, c->diagnostics);
-    if (!c->artifacts->calibration) return false;
+  for (int i = 0; i < c->sources.count; i++) {
+    const char *samples = c->sources.at[i].calibration;
+    if (!samples) continue;
+    HloFunction *function = c->artifacts->program.functions.at[i];
+    function->module->is_short_of_memory = is_short_of_memory(c);
+    c->metadata.functions.at[i].calibration = calibrate(
+        function, samples, c->kernels.device, &(HostCompiler){compile_for_host, c}, c->diagnostics);
+    if (!c->metadata.functions.at[i].calibration)
+      return function->name ? name_function_in_errors(c, i) : false;
   }
   return optimise(c);
 }
 
 static bool run_stages(Compilation *c) {
   static bool (*const STAGES[STAGE_DONE])(Compilation *) = {
-      [STAGE_OPTIONS] = check_options,
-      [STAGE_IMPORT] = import,
-      [STAGE_OPTIMISE] = quantise_and_optimise,
-      [STAGE_PLAN] = plan,
-      [STAGE_CODEGEN] = emit,
+      [STAGE_OPTIONS] = check_options,          [STAGE_IMPORT] = compilation_import,
+      [STAGE_OPTIMISE] = quantise_and_optimise, [STAGE_PLAN] = plan,
+      [STAGE_CODEGEN] = compilation_emit,
   };
   for (CompileMetadata *metadata = &c->metadata; metadata->stage < STAGE_DONE; metadata->stage++) {
     if (c->options->metadata) *c->options->metadata = *metadata;

@@ -4,15 +4,17 @@
 
 #include "compiler/artifacts/report.h"
 #include "compiler/codegen/cuda/ptx.h"
+#include "compiler/functions.h"
 #include "compiler/hlo/program.h"
-#include "compiler/model.h"
 #include "compiler/support/file.h"
 
 // The fields have the names of the command's flags. Null means "not given".
 typedef struct CompileOptions {
   ModelOptions model;
-  const char *cpp_class;    // Without one there is no header.
-  const char *entry_point;  // "entry" by default.
+  const char *batch_sizes;
+  FunctionOptionsVector functions;  // Each --function, in place of `model`.
+  const char *cpp_class;            // Without one there is no header.
+  const char *entry_point;          // "entry" by default.
   const char *target_triple;
   const char *target_cpu;
   const char *target_features;
@@ -28,6 +30,7 @@ typedef struct CompileOptions {
   bool gen_name_to_index;
   bool gen_program_shape;
   bool gen_session_module;
+  bool gen_weights_file;
   bool xla_hlo_profile;
   CompileMetadata *metadata;  // Null, or filled whether or not the compilation succeeds.
   // Null, or called as each begins. The metadata then has the stages before it.
@@ -40,14 +43,20 @@ typedef struct Artifacts {
   Bytes header;
   ObjectFile function_object;
   ObjectFile metadata_object;
-  Bytes session_module;         // With gen_session_module: an HloSnapshot of the imported module.
-  const char *model_symbol;     // Of the function object's KilnModel.
-  Bytes printer_data;           // With xla_hlo_profile: what the metadata object holds.
-  HloProgram program;           // As compiled.
-  HloFunction *function;        // Its first, which the header, the profile and the report describe.
-  const Findings *calibration;  // Null without one.
+  Bytes session_module;      // With gen_session_module: an HloSnapshot of the imported module.
+  const char *model_symbol;  // Of the function object's KilnModel.
+  Bytes weights_file;        // With gen_weights_file.
+  HloProgram program;        // As compiled.
+  HloFunction *function;     // Its first.
+  // These have one for each function.
+  Bytes *printer_data;  // With xla_hlo_profile: what the metadata object holds.
+  const FunctionMetadata *findings;
 } Artifacts;
 
+bool compile_list_functions(const CompileOptions *options, FunctionSources *sources,
+                            Diagnostics *diagnostics);
+// The file or folder of the first model, or null.
+const char *compile_first_path(const CompileOptions *options);
 bool compiles_for_cuda(const CompileOptions *options);
 
 // Writes no file but the dumps that the options ask for.

@@ -13,7 +13,9 @@ c_library(
 c_library(
     name = "runtime",
     srcs = [
+        "batch.c",
         "device.h",
+        "layout.h",
         "runtime.c",
     ],
     hdrs = [
@@ -30,6 +32,19 @@ c_library(
         "//conditions:default": [],
     }),
     strip_include_prefix = "/runtime",
+)
+
+c_library(
+    name = "weights_file",
+    srcs = ["weights_file.c"],
+    hdrs = [
+        "abi.h",
+        "runtime.h",
+        "weights_file.h",
+    ],
+    include_prefix = "kiln",
+    strip_include_prefix = "/runtime",
+    deps = [":runtime"],
 )
 
 c_library(
@@ -108,7 +123,10 @@ c_library(
 
 c_library(
     name = "cuda",
-    srcs = glob(["cuda/*"]) + ["device.h"],
+    srcs = glob(["cuda/*"]) + [
+        "device.h",
+        "layout.h",
+    ],
     hdrs = [
         "abi.h",
         "cuda.h",

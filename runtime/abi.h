@@ -10,6 +10,9 @@
 #define KILN_GPU_ABI_VERSION 3
 // What a model whose sizes vary has. It is a KilnSizedModel.
 #define KILN_SIZED_ABI_VERSION 4
+// What a model with named functions or a file of weights has. It is a KilnExtendedModel, for a CPU
+// or a GPU.
+#define KILN_EXTENDED_ABI_VERSION 5
 
 // Does the tiles [begin, end) of one kernel.
 typedef void KilnTask(void *closure, size_t begin, size_t end);
@@ -25,6 +28,7 @@ typedef struct KilnCall {
   int64_t *profile_counters;      // Read only by code that was compiled for profiling.
   KilnParallelFor *parallel_for;  // Null to use the calling thread alone.
   void *pool;
+  const void *weights;  // Read only by code whose weights are in a file.
 } KilnCall;
 
 // Returns 0, or why it could not run.
@@ -61,7 +65,9 @@ typedef struct KilnTensor {
   size_t bytes;
   size_t alignment;     // What a buffer for it needs.
   const void *initial;  // Null for zeros.
-  size_t donor;         // Of a result: one more than the feed whose buffer it shares, or 0.
+  // Of a result: one more than the feed whose buffer it shares, or 0. Of a feed that functions
+  // share: one more than the first such feed's position in the instance's table.
+  size_t donor;
 } KilnTensor;
 
 // One entry point. Its arguments are its own feeds, then the model's variables and state.
@@ -88,8 +94,8 @@ typedef struct KilnModel {
   const struct KilnDevice *device;  // What runs it, or null for the CPU.
 } KilnModel;
 
-// The last of a sized model's state is an array of int32_t, whose places are called slots. Slot 0
-// says why the latest run failed, or is 0. Then come the sizes that the caller gives, and then
+// The last of a sized function's state is an array of int32_t, whose places are called slots. Slot
+// 0 says why the latest run failed, or is 0. Then come the sizes that the caller gives, and then
 // those of the results.
 enum { KILN_FIRST_GIVEN_SIZE = 1 };
 // The greater wins: a size that was cut to its bound may not fit afterwards.
@@ -114,14 +120,43 @@ typedef struct KilnSizedModel {
   const KilnSizes *sizes;  // For each function.
 } KilnSizedModel;
 
-// A serialised proto in the metadata object.
+typedef struct KilnNamedFunction {
+  const char *name;
+  size_t sizes_state;  // One more than the position of its slots among the variables, or 0.
+  size_t batch_size;   // 0 unless it is one of several sizes of a model.
+  // On the smallest size, if any count can be cut into them: how many there are, in ascending order
+  // from here. Each of their results then has one row for each item of the batch.
+  size_t batch_count;
+  const size_t *row_bytes;  // With batch_count, for each feed. 0 for one that has no rows.
+} KilnNamedFunction;
+
+// A file of weights is this header, in little-endian order, and then the weights. Unlike the rest,
+// it is the same on every target.
+#define KILN_WEIGHTS_MAGIC "KILNWGTS"
+#define KILN_WEIGHTS_VERSION 1
+typedef struct KilnWeightsHeader {
+  char magic[8];
+  uint64_t version;
+  uint64_t weight_bytes;
+  uint8_t hash[32];  // BLAKE3, of the weights.
+  uint64_t reserved;
+} KilnWeightsHeader;
+
+typedef struct KilnExtendedModel {
+  KilnModel model;
+  const KilnSizes *sizes;            // For each function, or null if none has sizes.
+  const KilnNamedFunction *named;    // For each function, or null if the only one has no name.
+  const KilnWeightsHeader *weights;  // That of its file, or null if they are in the object.
+} KilnExtendedModel;
+
+// A serialised proto in the metadata object, or a file of weights.
 typedef struct KilnBytes {
   const void *data;
   size_t size;
 } KilnBytes;
 
-// An instance's memory holds the table of argument and result pointers, each argument that the
-// caller does not supply, each result that has no donor, the profile counters and the arena. Each
+// An instance's memory holds the table of each function's argument and result pointers, each buffer
+// that is neither the caller's nor another's, each function's profile counters and the arena. Each
 // part is padded to this alignment. The memory itself may be anywhere, so its size includes as many
 // bytes again, with which its start is aligned.
 #define KILN_ALIGNMENT 64

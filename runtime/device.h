@@ -13,6 +13,8 @@ typedef struct KilnDevice {
   bool (*run)(KilnInstance *instance);
   void (*reset)(KilnInstance *instance);
   void (*close)(KilnInstance *instance);
+  // Whether the buffer is one that it has put in place of the instance's own.
+  bool (*owns)(const KilnInstance *instance, const void *buffer);
 } KilnDevice;
 
 static inline void fill_with_initial_value(void *buffer, const KilnTensor *tensor) {

@@ -20,6 +20,9 @@ typedef struct KilnProfile {
 
 // The generated header's <class>_profile calls this with the model's printer data.
 KilnProfile kiln_profile(const KilnInstance *instance, KilnBytes printer_data);
+// The same, for a function that need not be the selected one.
+KilnProfile kiln_function_profile(const KilnInstance *instance, int function,
+                                  KilnBytes printer_data);
 
 // Measures the rate of the counter that profiled code reads, which takes 10 ms. It is constant, and
 // need not be the processor's clock rate. Returns 0 if the counter is the program's own.

@@ -11,6 +11,8 @@ c_library(
     srcs = [
         "accessors.c",
         "header.c",
+        "header_calls.c",
+        "header_calls.h",
         "header_class.c",
         "header_class.h",
         "reserved_names.c",

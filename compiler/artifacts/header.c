@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "compiler/artifacts/header_calls.h"
 #include "compiler/artifacts/header_class.h"
 #include "compiler/artifacts/reserved_names.h"
 #include "compiler/support/spelling.h"
@@ -54,7 +55,10 @@ static void print_signature(Text *out, const Accessors *accessors) {
     }
     text_append(out, ": ");
     hlo_shape_print(out, &accessor->shape, false);
-    if (accessor->kind == ACCESSOR_FEED && accessor->is_written) text_append(out, ", donated");
+    if (accessor->kind == ACCESSOR_FEED && accessor->is_written) {
+      const HloFunction *function = accessors->program->functions.at[accessor->function];
+      text_append(out, function->arguments.at[accessor->index].shared ? ", shared" : ", donated");
+    }
     text_append(out, accessor->is_read_only ? ", read-only (" : " (");
     print_in_comment(out, accessor->node);
     text_append(out, ")\n");
@@ -82,6 +86,16 @@ static void print_quantisation(Text *out, const char *prefix, const Accessors *a
   }
 }
 
+static void print_given_sizes(Text *out, const HloFunction *function) {
+  for (int i = 0; i < function->given_sizes.count; i++) {
+    const HloGivenSize *size = &function->given_sizes.at[i];
+    text_append(out, "// The program sets the size \"");
+    print_in_comment(out, size->name);
+    text_printf(out, "\", from 0 to %" PRId64 "%s%s.\n", size->bound, function->name ? " for " : "",
+                function->name ? function->name : "");
+  }
+}
+
 static void print_varying_shapes(Text *out, const Accessors *accessors) {
   const char *comment =
       "// These tensors' sizes vary up to those bounds: see kiln_set_size and kiln_result_dim.\n";
@@ -92,12 +106,8 @@ static void print_varying_shapes(Text *out, const Accessors *accessors) {
                 hlo_bounded_shape_string(out->arena, &accessor->shape, accessor->size_slots));
     comment = "";
   }
-  for (int i = 0; i < accessors->function->given_sizes.count; i++) {
-    const HloGivenSize *size = &accessors->function->given_sizes.at[i];
-    text_append(out, "// The program sets the size \"");
-    print_in_comment(out, size->name);
-    text_printf(out, "\", from 0 to %" PRId64 ".\n", size->bound);
-  }
+  for (int i = 0; i < accessors->program->functions.count; i++)
+    print_given_sizes(out, accessors->program->functions.at[i]);
 }
 
 // All that changes when a model is trained again is in this block, the guard included.
@@ -140,10 +150,11 @@ static void print_includes(Text *out, const Header *header) {
               "#define TFCOMPILE_GENERATED_%s_H_\n"
               "#endif\n\n"
               "%s%s"
-              "#include \"kiln/runtime.h\"\n\n",
+              "#include \"kiln/runtime.h\"\n%s\n",
               header->entry_point, header->entry_point,
               header->device_bytes > 0 ? "#include \"kiln/cuda.h\"\n" : "",
-              header->has_profile ? "#include \"kiln/profile.h\"\n" : "");
+              header->has_profile ? "#include \"kiln/profile.h\"\n" : "",
+              header->has_weights_file ? "#include \"kiln/weights_file.h\"\n" : "");
 }
 
 static void print_symbol(Text *out, const Header *header, const char *type, const char *part) {
@@ -161,54 +172,80 @@ static void print_c_count(Text *out, const char *prefix, const Accessor *accesso
   }
 }
 
-static void print_c_accessor(Text *out, const char *prefix, const Accessor *accessor) {
+static void print_c_accessor(Text *out, const Header *header, const Accessor *accessor) {
+  const char *prefix = header->class_name.c_prefix;
   const char *stem = accessor->stem;
   const char *type = c_element_type(accessor->shape.type);
   const char *qualifier = accessor->is_read_only ? "const " : "";
   bool is_result = accessor->kind == ACCESSOR_RESULT;
+  const bool is_named = has_named_functions(&header->accessors);
+  const char *family = is_named ? "kiln_function" : "kiln";
+  const char *place = is_named
+                          ? arena_printf(out->arena, "%d, %d", accessor->function, accessor->index)
+                          : arena_printf(out->arena, "%d", accessor->index);
   print_c_count(out, prefix, accessor);
   text_printf(out,
               "static inline %s%s *%s_%s_data(const KilnInstance *instance) {\n"
-              "  return (%s%s *)kiln_%s_data(instance, %d);\n"
+              "  return (%s%s *)%s_%s_data(instance, %s);\n"
               "}\n",
-              qualifier, type, prefix, stem, qualifier, type, is_result ? "result" : "arg",
-              accessor->index);
+              qualifier, type, prefix, stem, qualifier, type, family, is_result ? "result" : "arg",
+              place);
   if (is_result) return;
   text_printf(out,
               "static inline KilnStatus %s_set_%s_data(KilnInstance *instance, %s%s *data) {\n"
-              "  return kiln_set_arg_data(instance, %d, data);\n"
+              "  return %s_set_arg_data(instance, %s, data);\n"
               "}\n",
-              prefix, stem, accessor->is_written ? "" : "const ", type, accessor->index);
+              prefix, stem, accessor->is_written ? "" : "const ", type, family, place);
 }
 
-static void print_c_profile(Text *out, const Header *header) {
+static void print_c_profile(Text *out, const Header *header, int number) {
+  const HloFunction *function = header->accessors.program->functions.at[number];
   const char *prefix = header->class_name.c_prefix;
+  const char *part = function_word(out->arena, function, PRINTER_DATA_PART);
   text_append(out, "\n");
-  print_symbol(out, header, "KilnBytes", PRINTER_DATA_PART);
+  print_symbol(out, header, "KilnBytes", part);
   text_printf(out,
               "// For kiln_profile_print and kiln_profile_save.\n"
-              "static inline KilnProfile %s_profile(const KilnInstance *instance) {\n"
-              "  return kiln_profile(instance, %s_OWN(" PRINTER_DATA_PART
-              "));\n"
+              "static inline KilnProfile %s_%s(const KilnInstance *instance) {\n"
+              "  return %s, %s_OWN(%s));\n"
               "}\n",
-              prefix, prefix);
+              prefix, function_word(out->arena, function, "profile"),
+              function->name
+                  ? arena_printf(out->arena, "kiln_function_profile(instance, %d", number)
+                  : "kiln_profile(instance",
+              prefix, part);
+}
+
+static void print_c_init(Text *out, const Header *header) {
+  const char *prefix = header->class_name.c_prefix;
+  const bool has_file = header->has_weights_file;
+  text_printf(out,
+              "\n// Then use kiln_run, kiln_reset and kiln_destroy. The options may be null.\n%s"
+              "static inline KilnStatus %s_init(KilnInstance *instance, %s"
+              "const KilnOptions *options) {\n"
+              "  return kiln_init%s(instance, &%s_OWN(model), %soptions);\n"
+              "}\n",
+              has_file ? "// The weights are the whole file of --out_weights, as from "
+                         "kiln_map_weights.\n"
+                       : "",
+              prefix, has_file ? "KilnBytes weights, " : "", has_file ? "_with_weights" : "",
+              prefix, has_file ? "weights, " : "");
 }
 
 static void print_c_interface(Text *out, const Header *header) {
-  const char *prefix = header->class_name.c_prefix;
+  const HloProgram *program = header->accessors.program;
   text_append(out, "#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n");
   print_symbol(out, header, "KilnModel", "model");
-  if (header->has_program_shape) print_symbol(out, header, "KilnBytes", PROGRAM_SHAPE_PART);
-  text_printf(
-      out,
-      "\n// Then use kiln_run, kiln_reset and kiln_destroy. The options may be null.\n"
-      "static inline KilnStatus %s_init(KilnInstance *instance, const KilnOptions *options) {\n"
-      "  return kiln_init(instance, &%s_OWN(model), options);\n"
-      "}\n",
-      prefix, prefix);
-  if (header->has_profile) print_c_profile(out, header);
+  for (int i = 0; header->has_program_shape && i < program->functions.count; i++) {
+    print_symbol(out, header, "KilnBytes",
+                 function_word(out->arena, program->functions.at[i], PROGRAM_SHAPE_PART));
+  }
+  print_c_init(out, header);
+  header_print_c_calls(out, header);
+  for (int i = 0; header->has_profile && i < program->functions.count; i++)
+    print_c_profile(out, header, i);
   for (int i = 0; i < header->accessors.list.count; i++) {
-    print_c_accessor(out, prefix, &header->accessors.list.at[i]);
+    print_c_accessor(out, header, &header->accessors.list.at[i]);
   }
 }
 

@@ -25,6 +25,7 @@ typedef struct Header {
   bool has_program_shape;
   bool has_profile;
   bool has_name_indices;
+  bool has_weights_file;
   int64_t memory_bytes;
   int64_t arena_bytes;
   int64_t weight_bytes;

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "compiler/artifacts/header_calls.h"
+
 // GCC searches all of a class's members for each one that it adds. So a class with more accessors
 // than this inherits them from parts of this size, and the time stays linear.
 enum { MOST_ACCESSORS_IN_A_CLASS = 100 };
@@ -11,9 +13,6 @@ enum { MOST_ACCESSORS_IN_A_CLASS = 100 };
 // How a method reaches the base. It is named because a tensor called "data" hides its methods.
 static const char FROM_CLASS[] = "XlaCompiledCpuFunction::";
 static const char FROM_PART[] = "kiln_base().";
-
-// It goes before each member, on a line of its own. own_class.h in the runtime says why.
-#define OWN "  KILN_OWN\n"
 
 static void print_includes(Text *out, const Header *header) {
   text_append(out,
@@ -24,56 +23,78 @@ static void print_includes(Text *out, const Header *header) {
   text_append(out, "\n");
 }
 
+// They are the first function's.
 static void print_counts(Text *out, const Accessors *accessors) {
+  const HloFunction *function = accessors->program->functions.at[0];
   text_printf(out,
               "  // Arguments are the feeds, then the variables.\n" OWN
               "  static constexpr size_t kNumArgs = %d;\n" OWN
               "  static constexpr size_t kNumVariables = %d;\n" OWN
               "  static constexpr size_t kNumResults = %d;\n\n",
-              accessors->feed_count + accessors->variable_count, accessors->variable_count,
-              accessors->result_count);
+              hlo_feed_count(function) + accessors->variable_count, accessors->variable_count,
+              function->results.count);
   text_append(out, "  // In bytes.\n" OWN
                    "  static constexpr int64_t ArgSize(int64_t index) {\n"
                    "    switch (index) {\n");
   for (int i = 0; i < accessors->list.count; i++) {
     const Accessor *accessor = &accessors->list.at[i];
-    if (accessor->is_alias || accessor->kind == ACCESSOR_RESULT) continue;
+    if (accessor->kind == ACCESSOR_RESULT || accessor->function > 0) break;
+    if (accessor->is_alias) continue;
     text_printf(out, "      case %d: return %" PRId64 ";\n", accessor->index,
                 hlo_array_bytes(&accessor->shape));
   }
   text_append(out, "      default: return 0;\n    }\n  }\n\n");
 }
 
-static void print_static_data(Text *out, const Header *header) {
+// Defines a function's protos, and returns the fields of its StaticData.
+static const char *print_protos(Text *out, const Header *header, const HloFunction *function) {
+  Arena *arena = out->arena;
   const char *prefix = header->class_name.c_prefix;
-  text_append(
-      out, OWN "  static const tensorflow::XlaCompiledCpuFunction::StaticData& StaticData() {\n");
+  const char *shape = function_word(arena, function, "program_shape");
+  const char *printer_data = function_word(arena, function, "printer_data");
   if (header->has_program_shape) {
-    text_printf(out, "    static const xla::ProgramShapeProto program_shape(::%s_OWN(%s));\n",
-                prefix, PROGRAM_SHAPE_PART);
+    text_printf(out, "    static const xla::ProgramShapeProto %s(::%s_OWN(%s));\n", shape, prefix,
+                function_word(arena, function, PROGRAM_SHAPE_PART));
   }
   if (header->has_profile) {
-    text_printf(out, "    static const xla::HloProfilePrinterData printer_data(::%s_OWN(%s));\n",
-                prefix, PRINTER_DATA_PART);
+    text_printf(out, "    static const xla::HloProfilePrinterData %s(::%s_OWN(%s));\n",
+                printer_data, prefix, function_word(arena, function, PRINTER_DATA_PART));
   }
-  text_printf(out,
-              "    static const tensorflow::XlaCompiledCpuFunction::StaticData data = {\n"
-              "        &::%s_OWN(model), %s, %s, %s};\n"
-              "    return data;\n"
-              "  }\n\n",
-              prefix, header->has_name_indices ? "true" : "false",
-              header->has_program_shape ? "&program_shape" : "nullptr",
-              header->has_profile ? "&printer_data" : "nullptr");
+  return arena_printf(arena, "&::%s_OWN(model), %s, %s, %s", prefix,
+                      header->has_name_indices ? "true" : "false",
+                      header->has_program_shape ? arena_printf(arena, "&%s", shape) : "nullptr",
+                      header->has_profile ? arena_printf(arena, "&%s", printer_data) : "nullptr");
 }
 
-static void print_constructors(Text *out, const char *name) {
-  text_printf(out,
-              OWN
-              "  %s(AllocMode alloc_mode = AllocMode::ARGS_VARIABLES_RESULTS_PROFILES_AND_TEMPS)\n"
-              "      : XlaCompiledCpuFunction(StaticData(), alloc_mode) {}\n\n"
-              "  %s(const %s&) = delete;\n"
-              "  %s& operator=(const %s&) = delete;\n",
-              name, name, name, name, name);
+static void print_static_data(Text *out, const Header *header) {
+  static const char TYPE[] = "static const tensorflow::XlaCompiledCpuFunction::StaticData";
+  const HloProgram *program = header->accessors.program;
+  text_printf(out, OWN "  %s& StaticData() {\n", TYPE);
+  if (program->functions.count == 1) {
+    const char *fields = print_protos(out, header, program->functions.at[0]);
+    text_printf(out, "    %s data = {\n        %s};\n    return data;\n  }\n\n", TYPE, fields);
+    return;
+  }
+  Text rows = {.arena = out->arena};
+  for (int i = 0; i < program->functions.count; i++)
+    text_printf(&rows, "        {%s, data},\n",
+                print_protos(out, header, program->functions.at[i]));
+  text_printf(out, "    %s data[%d] = {\n%s    };\n    return data[0];\n  }\n\n", TYPE,
+              program->functions.count, text_string(&rows));
+}
+
+static void print_constructors(Text *out, const Header *header) {
+  const char *name = header->class_name.name;
+  const bool has_file = header->has_weights_file;
+  text_printf(
+      out,
+      OWN
+      "  %s(%sAllocMode alloc_mode = AllocMode::ARGS_VARIABLES_RESULTS_PROFILES_AND_TEMPS)\n"
+      "      : XlaCompiledCpuFunction(StaticData(), %salloc_mode) {}\n\n"
+      "  %s(const %s&) = delete;\n"
+      "  %s& operator=(const %s&) = delete;\n",
+      name, has_file ? "KilnBytes weights, " : "", has_file ? "weights, " : "", name, name, name,
+      name);
 }
 
 // Scalars and the shape [1] take no index.
@@ -95,15 +116,24 @@ static void print_element_method(Text *out, const Accessor *accessor, const char
   }
 }
 
-static void print_getters(Text *out, const Accessor *accessor, const char *base, const char *type,
+// The start of a call that gets or sets the tensor's buffer, up to its index.
+static const char *buffer_call(const Accessors *accessors, const Accessor *accessor,
+                               const char *base, const char *method) {
+  Arena *arena = accessors->stems.arena;
+  if (!has_named_functions(accessors))
+    return arena_printf(arena, "%s%s(%d", base, method, accessor->index);
+  return arena_printf(arena, "::kiln_function_%s(%skiln_instance(), %d, %d", method, base,
+                      accessor->function, accessor->index);
+}
+
+static void print_getters(Text *out, const Accessor *accessor, const char *call, const char *type,
                           const char *method_qualifier) {
   text_printf(out,
               OWN
               "  %s* %s_data()%s {\n"
-              "    return static_cast<%s*>(%s%s_data(%d));\n"
+              "    return static_cast<%s*>(%s));\n"
               "  }\n",
-              type, accessor->stem, method_qualifier, type, base,
-              accessor->kind == ACCESSOR_RESULT ? "result" : "arg", accessor->index);
+              type, accessor->stem, method_qualifier, type, call);
   print_element_method(out, accessor, type, method_qualifier);
 }
 
@@ -135,14 +165,16 @@ static void print_methods(Text *out, const Header *header, const Accessor *acces
     text_printf(out,
                 OWN
                 "  void set_%s_data(%s* data) {\n"
-                "    %sset_arg_data(%d, data);\n"
+                "    %s, data);\n"
                 "  }\n",
                 accessor->stem,
                 accessor->kind == ACCESSOR_FEED && !accessor->is_written ? "const void" : type,
-                base, accessor->index);
+                buffer_call(accessors, accessor, base, "set_arg_data"));
   }
-  print_getters(out, accessor, base, type, "");
-  print_getters(out, accessor, base, const_type, " const");
+  const char *getter = buffer_call(accessors, accessor, base,
+                                   accessor->kind == ACCESSOR_RESULT ? "result_data" : "arg_data");
+  print_getters(out, accessor, getter, type, "");
+  print_getters(out, accessor, getter, const_type, " const");
   print_number_method(out, accessors, accessor, "size", hlo_array_bytes(&accessor->shape));
   print_number_method(out, accessors, accessor, "count", dims_product(accessor->shape.dims));
   print_quantisation_method(out, header, accessor, "float", "scale");
@@ -215,7 +247,8 @@ void header_print_class(Text *out, const Header *header) {
   print_class_head(out, header, name->name);
   print_counts(out, accessors);
   print_static_data(out, header);
-  print_constructors(out, name->name);
+  print_constructors(out, header);
+  header_print_class_calls(out, header);
   for (int i = 0; i < accessors->list.count; i++) {
     const Accessor *accessor = &accessors->list.at[i];
     if (!is_in_a_part(accessors, accessor)) print_methods(out, header, accessor, FROM_CLASS);

@@ -5,15 +5,17 @@
 
 typedef VECTOR(Kiln__ShapeProto *) ShapeProtos;
 
-Bytes metadata_program_shape(const HloFunction *function, Arena *arena) {
+Bytes metadata_program_shape(const HloProgram *program, const HloFunction *function, Arena *arena) {
   ShapeProtos parameters = {0};
   ShapeProtos results = {0};
   VECTOR(char *) names = {0};
   for (int i = 0; i < function->results.count; i++) {
     VECTOR_PUSH(arena, &results, shape_proto(arena, &function->results.at[i].shape));
   }
-  for (int i = 0; i < function->arguments.count; i++) {
-    const HloArgument *argument = &function->arguments.at[i];
+  const int feeds = hlo_feed_count(function);
+  for (int i = 0; i < feeds + program->variables.count; i++) {
+    const HloArgument *argument =
+        i < feeds ? &function->arguments.at[i] : &program->variables.at[i - feeds];
     if (argument->kind == HLO_STATE) continue;
     Kiln__ShapeProto *shape = shape_proto(arena, &argument->shape);
     VECTOR_PUSH(arena, &parameters, shape);

@@ -48,13 +48,34 @@ static void write_computation(json_t *json, const ComputationSummary *summary, A
     write_instruction(json_push(rows, json_object()), &summary->instructions.at[i], arena);
 }
 
+static void write_work(json_t *json, const FunctionMetadata *function, Arena *arena) {
+  write_cost(json, function->cost);
+  json_t *computations = json_put(json, "computations", json_array());
+  for (int i = function->computations.count - 1; i >= 0; i--)
+    write_computation(json_push(computations, json_object()), &function->computations.at[i], arena);
+}
+
+static void write_calibration(json_t *json, const FunctionMetadata *function) {
+  if (function->calibration)
+    findings_write_json(json_put(json, "calibration", json_object()), function->calibration);
+}
+
 static void write_plan(json_t *json, const CompileMetadata *metadata, Arena *arena) {
   json_put(json, "arena_bytes", json_integer(metadata->arena_bytes));
   json_put(json, "peak_live_bytes", json_integer(metadata->peak_live_bytes));
-  write_cost(json, metadata->cost);
-  json_t *computations = json_put(json, "computations", json_array());
-  for (int i = metadata->computations.count - 1; i >= 0; i--)
-    write_computation(json_push(computations, json_object()), &metadata->computations.at[i], arena);
+  write_work(json, metadata->functions.at, arena);
+}
+
+static void write_functions(json_t *json, const CompileMetadata *metadata, Arena *arena) {
+  for (int i = 0; i < metadata->functions.count; i++) {
+    const FunctionMetadata *function = &metadata->functions.at[i];
+    json_t *row = json_push(json, json_object());
+    json_put(row, "name", json_from_text(function->name));
+    if (function->batch_size > 0) json_put(row, "batch_size", json_integer(function->batch_size));
+    json_put(row, "imported_instructions", json_integer(function->imported_instructions));
+    write_calibration(row, function);
+    if (metadata->stage > STAGE_PLAN) write_work(row, function, arena);
+  }
 }
 
 Bytes report_json(const CompileMetadata *metadata, Arena *arena) {
@@ -67,13 +88,14 @@ Bytes report_json(const CompileMetadata *metadata, Arena *arena) {
   json_put(json, "unsupported_ops", json_from_texts(&metadata->unsupported_ops));
   if (metadata->stage > STAGE_IMPORT)
     json_put(json, "imported_instructions", json_integer(metadata->imported_instructions));
-  if (metadata->calibration)
-    findings_write_json(json_put(json, "calibration", json_object()), metadata->calibration);
+  if (metadata->functions.count > 0) write_calibration(json, metadata->functions.at);
   write_times(json, metadata);
   if (metadata->stage > STAGE_CODEGEN) {
     json_put(json, "code_bytes", json_integer(metadata->code_bytes));
     json_put(json, "weight_bytes", json_integer(metadata->weight_bytes));
   }
   if (metadata->stage > STAGE_PLAN) write_plan(json, metadata, arena);
+  if (metadata->stage > STAGE_IMPORT && metadata->functions.at->name)
+    write_functions(json_put(json, "functions", json_array()), metadata, arena);
   return json_print(json, arena);
 }

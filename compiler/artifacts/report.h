@@ -16,6 +16,15 @@ typedef enum CompileStage {
   STAGE_DONE
 } CompileStage;
 
+typedef struct FunctionMetadata {
+  const char *name;  // Null if it is the only one, and has none.
+  int64_t batch_size;
+  int64_t imported_instructions;
+  const Findings *calibration;  // Null without one.
+  ComputationSummaries computations;
+  HloCost cost;  // Of the entry, with each loop's body counted once.
+} FunctionMetadata;
+
 // It lasts as long as the arena. What belongs to a stage that did not finish is zero.
 typedef struct CompileMetadata {
   CompileStage stage;  // The one that failed, or STAGE_DONE.
@@ -23,12 +32,10 @@ typedef struct CompileMetadata {
   Diagnostics diagnostics;
 
   StringVector unsupported_ops;
-  int64_t imported_instructions;
-  const Findings *calibration;  // Null without one.
-  PassLog passes;
+  VECTOR(FunctionMetadata) functions;
+  int64_t imported_instructions;  // Of all of them.
+  PassLog passes;                 // Those of one function after another.
 
-  ComputationSummaries computations;
-  HloCost cost;  // Of the entry, with each loop's body counted once.
   int64_t arena_bytes;
   int64_t peak_live_bytes;
 

@@ -39,7 +39,7 @@ bool is_taken_as_symbol(const char *name) {
              name, length,
              "bzero clock_gettime dlopen dlsym free kiln_cuda_arg_data kiln_cuda_device "
              "kiln_cuda_keep_arg kiln_cuda_release_arg kiln_cuda_result_data kiln_cuda_run "
-             "kiln_destroy "
-             "kiln_error_message kiln_init kiln_profile kiln_reset kiln_run main malloc memcpy "
+             "kiln_destroy kiln_error_message kiln_init kiln_init_with_weights kiln_map_weights "
+             "kiln_profile kiln_reset kiln_run kiln_run_batch kiln_run_function main malloc memcpy "
              "memmove memset ");
 }

@@ -71,6 +71,7 @@ c_library(
         "//compiler/import/tensorflow",
         "//compiler/import/tflite",
         "//compiler/inspect",
+        "//compiler/support:spelling",
         "//runtime",
         "@kiln_llvm//:llvm",
     ],

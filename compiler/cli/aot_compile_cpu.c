@@ -26,6 +26,7 @@ static void *declare(FlagSet *flags) {
   flag_string(flags, "cpp_class=NAME", &options->cpp_class,
               "Required. The class, such as ns::Model");
   declare_saved_model_flags(flags, &options->model.saved_model);
+  declare_batch_sizes_flag(flags, &options->batch_sizes);
   flag_string(flags, "target_triple=TRIPLE", &options->target_triple,
               "LLVM triple. Default: the host's");
   declare_code_flags(flags, options);

@@ -2,17 +2,20 @@
 
 #include <llvm-c/Core.h>
 #include <signal.h>
+#include <string.h>
 
 #include "compiler/artifacts/metadata.h"
 #include "compiler/cli/sudden_exit.h"
+#include "compiler/support/spelling.h"
 #include "compiler/version.h"
 #include "runtime/abi.h"
 
 void declare_saved_model_flags(FlagSet *flags, SavedModelOptions *options) {
   flag_string(flags, "tag_set=TAGS", &options->tag_set,
               "The SavedModel's graph. Default: its only one, or serve");
-  flag_string(flags, "signature_def_key=KEY", &options->signature_def_key,
-              "Default: serving_default, or a TFLite model's first subgraph");
+  flag_string(
+      flags, "signature_def_key=KEY", &options->signature_def_key,
+      "One, or several with commas. Default: serving_default, or a TFLite model's first subgraph");
   flag_string(flags, "variables_to_feed=LIST", &options->variables_to_feed,
               "Variables to keep as arguments: all, or names with commas");
   flag_positive(flags, "batch_size=N", &options->batch_size,
@@ -25,7 +28,17 @@ void declare_saved_model_flags(FlagSet *flags, SavedModelOptions *options) {
               "The variables' values. Default: the SavedModel's own");
 }
 
-void declare_model_flags(FlagSet *flags, ModelOptions *options) {
+void declare_batch_sizes_flag(FlagSet *flags, const char **batch_sizes) {
+  flag_string(flags, "batch_sizes=1,8,32", batch_sizes,
+              "Compiles a function for each size, and a call that takes any count");
+}
+
+static void declare_calibration_flag(FlagSet *flags, const char **calibration) {
+  flag_string(flags, "calibration=FILE", calibration,
+              "Sample inputs (.npz), from which int8 takes its ranges");
+}
+
+static void declare_input_flags(FlagSet *flags, ModelOptions *options) {
   flag_string(
       flags, "graph=FILE", &options->graph,
       "ONNX (.onnx), TFLite (.tflite), GraphDef (.pb, .pbtxt), StableHLO (.mlir) or HLO (.hlo)");
@@ -48,8 +61,58 @@ void declare_model_flags(FlagSet *flags, ModelOptions *options) {
               "SaverDef that maps --checkpoint_path to --graph. Default: by node name");
 }
 
-void declare_compiler_flags(FlagSet *flags, CompileOptions *options) {
-  declare_model_flags(flags, &options->model);
+typedef struct FunctionFlag {
+  CompileOptions *options;
+  const char **chosen;
+} FunctionFlag;
+
+static bool refuse_second_file(FlagSet *flags, void *name, const char *path,
+                               Diagnostics *diagnostics) {
+  (void)flags;
+  return report_error(diagnostics,
+                      "%s: the function %s has its file; give this one as --function=NAME:FILE",
+                      path, (const char *)name);
+}
+
+// The function starts with the input flags so far, and takes those that follow.
+static bool begin_function(FlagSet *flags, void *context, const char *value,
+                           Diagnostics *diagnostics) {
+  const FunctionFlag *flag = context;
+  CompileOptions *options = flag->options;
+  const char *colon = strchr(value, ':');
+  char *name = arena_strndup(flags->arena, value, strcspn(value, ":"));
+  if (!is_identifier(name) || (colon ? !colon[1] : !flag->chosen)) {
+    return report_error(diagnostics,
+                        "--function=%s: expected NAME:FILE, whose name is a C identifier", value);
+  }
+  if (!colon) {
+    *flag->chosen = name;
+    return true;
+  }
+  FunctionOptions *function = ARENA_NEW(flags->arena, FunctionOptions);
+  *function = (FunctionOptions){name, options->model, options->batch_sizes, options->calibration};
+  model_set_path(&function->model, colon + 1);
+  VECTOR_PUSH(flags->arena, &options->functions, function);
+  declare_input_flags(flags, &function->model);
+  declare_batch_sizes_flag(flags, &function->batch_sizes);
+  if (flags->takes_xla_flags) declare_calibration_flag(flags, &function->calibration);
+  flag_action(flags, "graph", refuse_second_file, name, NULL);
+  flag_action(flags, "saved_model", refuse_second_file, name, NULL);
+  return true;
+}
+
+void declare_model_flags(FlagSet *flags, CompileOptions *options, const char **chosen) {
+  declare_input_flags(flags, &options->model);
+  declare_batch_sizes_flag(flags, &options->batch_sizes);
+  flag_action(
+      flags, "function=NAME:FILE", begin_function,
+      arena_copy(flags->arena, &(FunctionFlag){options, chosen}, sizeof(FunctionFlag)),
+      chosen ? "One of several functions, with the input flags after it. NAME alone chooses one"
+             : "One of several functions, with the input flags after it");
+}
+
+void declare_compiler_flags(FlagSet *flags, CompileOptions *options, const char **chosen) {
+  declare_model_flags(flags, options, chosen);
   declare_code_flags(flags, options);
 }
 
@@ -73,8 +136,7 @@ void declare_code_flags(FlagSet *flags, CompileOptions *options) {
               "f32, the default; bf16, for dots and convolutions; or int8, which quantises");
   flag_string(flags, "weight_type=TYPE", &options->weight_type,
               "Narrows large weights to f16, bf16, int8 or int4. Default: as they are stored");
-  flag_string(flags, "calibration=FILE", &options->calibration,
-              "Sample inputs (.npz), from which int8 takes its ranges");
+  declare_calibration_flag(flags, &options->calibration);
   flag_positive(flags, "memory_limit=BYTES", &options->memory_limit,
                 "Computes values again until the arena fits");
   flag_positive(flags, "jobs=N", &options->jobs,

@@ -29,13 +29,15 @@ int command_main(const Command *command, const char *program, const char *const 
 
 void print_version(void);
 
-// The flags that say which model to read, and those among them that choose within a SavedModel.
-void declare_model_flags(FlagSet *flags, ModelOptions *options);
+// The flags that say which models to read, and those among them that choose within a SavedModel.
+// `chosen` gets the name of a --function that has no file. If it is null, that is an error.
+void declare_model_flags(FlagSet *flags, CompileOptions *options, const char **chosen);
+void declare_batch_sizes_flag(FlagSet *flags, const char **batch_sizes);
 void declare_saved_model_flags(FlagSet *flags, SavedModelOptions *options);
 // The flags that change how a model is compiled, wherever it is to run.
 void declare_code_flags(FlagSet *flags, CompileOptions *options);
 // The model's flags and the code's.
-void declare_compiler_flags(FlagSet *flags, CompileOptions *options);
+void declare_compiler_flags(FlagSet *flags, CompileOptions *options, const char **chosen);
 
 // Newer tfcompiles put the weights in a third object, so build scripts expect one to link.
 bool emit_empty_object(const CompileOptions *options, ObjectFile *object, Diagnostics *diagnostics);

@@ -21,6 +21,7 @@ typedef struct CompileSettings {
   const char *out_function_object;
   const char *out_metadata_object;
   const char *out_constant_buffers_object;
+  const char *out_weights;
   const char *out_session_module;
   const char *out_compile_report;
   bool dump_fetch_nodes;
@@ -60,6 +61,8 @@ static void declare_output_flags(FlagSet *flags, CompileSettings *settings) {
   flag_string(flags, "out_object", &settings->out_function_object, NULL);
   flag_string(flags, "out_metadata_object=FILE", &settings->out_metadata_object,
               "Embedded protos. Default: out_helper.o");
+  flag_string(flags, "out_weights=FILE", &settings->out_weights,
+              "The packed weights, for the program to map. Default: they are in the object");
   flag_string(flags, "out_session_module=FILE", &settings->out_session_module,
               "The module before optimisation, as XLA's binary HloSnapshot");
   flag_string(flags, "out_compile_report=FILE", &settings->out_compile_report,
@@ -71,7 +74,7 @@ static void *declare(FlagSet *flags) {
   CompileSettings *settings = ARENA_NEW(flags->arena, CompileSettings);
   CompileOptions *options = &settings->options;
   options->metadata = ARENA_NEW(flags->arena, CompileMetadata);
-  declare_compiler_flags(flags, options);
+  declare_compiler_flags(flags, options, NULL);
   flag_string(flags, "target_triple=TRIPLE", &options->target_triple,
               "LLVM triple. Default: the host's");
   flag_string(flags, "cpp_class=NAME", &options->cpp_class,
@@ -116,6 +119,7 @@ static bool write_outputs(const CompileSettings *settings, const Artifacts *arti
       {settings->out_function_object, object_bytes(artifacts->function_object)},
       {settings->out_metadata_object, object_bytes(artifacts->metadata_object)},
       {settings->out_constant_buffers_object, object_bytes(empty_object)},
+      {settings->out_weights, artifacts->weights_file},
       {settings->out_session_module, artifacts->session_module},
       report_file(settings, diagnostics),
   };
@@ -148,8 +152,7 @@ static void check_object_name(const char *flag, const char *path, Diagnostics *d
 static void prepare_for_sudden_exit(void *context, CompileStage stage) {
   (void)stage;
   const CompileSettings *settings = context;
-  const ModelOptions *model = &settings->options.model;
-  const char *path = model->graph ? model->graph : model->saved_model.directory;
+  const char *path = compile_first_path(&settings->options);
   sudden_exit_prepare_report(settings->out_compile_report, path ? path : "the model",
                              settings->options.metadata);
 }
@@ -157,6 +160,7 @@ static void prepare_for_sudden_exit(void *context, CompileStage stage) {
 static bool compile_to_files(CompileSettings *settings, Diagnostics *diagnostics) {
   CompileOptions options = settings->options;
   options.gen_session_module = settings->out_session_module != NULL;
+  options.gen_weights_file = settings->out_weights != NULL;
   if (settings->out_compile_report) {
     options.on_stage = prepare_for_sudden_exit;
     options.stage_context = settings;

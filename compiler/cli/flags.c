@@ -13,7 +13,8 @@ typedef enum FlagKind {
   FLAG_BOOL,
   FLAG_NEGATED,
   FLAG_POSITIVE,
-  FLAG_REPEATED
+  FLAG_REPEATED,
+  FLAG_ACTION
 } FlagKind;
 
 typedef struct Flag {
@@ -22,13 +23,26 @@ typedef struct Flag {
   const char *usage;
   void *value;
   const char *help;
+  FlagAction *action;  // Its context is the value.
 } Flag;
 
-static void add_flag(FlagSet *set, FlagKind kind, const char *usage, void *value,
-                     const char *help) {
-  Flag *flag = ARENA_NEW(set->arena, Flag);
-  *flag = (Flag){kind, arena_strndup(set->arena, usage, strcspn(usage, "=")), usage, value, help};
-  VECTOR_PUSH(set->arena, &set->flags, flag);
+static Flag *find_flag(const FlagSet *set, const char *name) {
+  for (int i = 0; i < set->flags.count; i++) {
+    if (strcmp(set->flags.at[i]->name, name) == 0) return set->flags.at[i];
+  }
+  return NULL;
+}
+
+static Flag *add_flag(FlagSet *set, FlagKind kind, const char *usage, void *value,
+                      const char *help) {
+  const char *name = arena_strndup(set->arena, usage, strcspn(usage, "="));
+  Flag *flag = find_flag(set, name);
+  if (!flag) {
+    flag = ARENA_NEW(set->arena, Flag);
+    VECTOR_PUSH(set->arena, &set->flags, flag);
+  }
+  *flag = (Flag){kind, name, usage, value, help, NULL};
+  return flag;
 }
 
 void flag_string(FlagSet *set, const char *usage, const char **value, const char *help) {
@@ -48,7 +62,13 @@ void flag_positive(FlagSet *set, const char *usage, int64_t *value, const char *
 }
 
 void flag_repeated(FlagSet *set, const char *usage, StringVector *values, const char *help) {
+  values->capacity = values->count;  // It may be a copy, which must not grow into its original.
   add_flag(set, FLAG_REPEATED, usage, values, help);
+}
+
+void flag_action(FlagSet *set, const char *usage, FlagAction *action, void *context,
+                 const char *help) {
+  add_flag(set, FLAG_ACTION, usage, context, help)->action = action;
 }
 
 static bool store_bool(const Flag *flag, const char *text, Diagnostics *diagnostics) {
@@ -79,6 +99,8 @@ static bool store(FlagSet *set, const Flag *flag, const char *text, Diagnostics 
       return store_bool(flag, text, diagnostics);
     case FLAG_POSITIVE:
       return store_positive(flag, text, diagnostics);
+    case FLAG_ACTION:
+      return flag->action(set, flag->value, text, diagnostics);
     case FLAG_STRING:
       *(const char **)flag->value = *text ? text : NULL;
       break;
@@ -87,13 +109,6 @@ static bool store(FlagSet *set, const Flag *flag, const char *text, Diagnostics 
       break;
   }
   return true;
-}
-
-static const Flag *find_flag(const FlagSet *set, const char *name) {
-  for (int i = 0; i < set->flags.count; i++) {
-    if (strcmp(set->flags.at[i]->name, name) == 0) return set->flags.at[i];
-  }
-  return NULL;
 }
 
 static bool report_unknown_flag(const FlagSet *set, const char *name, Diagnostics *diagnostics) {

@@ -16,6 +16,7 @@ typedef struct FlagSet {
 } FlagSet;
 
 // `usage` is the name, then any placeholder: "graph=FILE". Null `help` hides the flag.
+// Declaring a name again makes the rest of the command line fill the new variable.
 // An empty string is stored as null. A boolean is true when bare, and takes no separate value.
 void flag_string(FlagSet *set, const char *usage, const char **value, const char *help);
 void flag_bool(FlagSet *set, const char *usage, bool *value, const char *help);
@@ -24,6 +25,10 @@ void flag_bool(FlagSet *set, const char *usage, bool *value, const char *help);
 void flag_negated(FlagSet *set, const char *usage, bool *is_off, const char *help);
 void flag_positive(FlagSet *set, const char *usage, int64_t *value, const char *help);
 void flag_repeated(FlagSet *set, const char *usage, StringVector *values, const char *help);
+// Calls the function as soon as the flag is read. It may declare flags.
+typedef bool FlagAction(FlagSet *set, void *context, const char *value, Diagnostics *diagnostics);
+void flag_action(FlagSet *set, const char *usage, FlagAction *action, void *context,
+                 const char *help);
 
 bool flags_parse(FlagSet *set, const char *const *arguments, int count, Diagnostics *diagnostics);
 void flags_print_help(const FlagSet *set, FILE *stream);

@@ -31,6 +31,7 @@ LoadedModel *loaded_model_create(Arena *arena, CompileOptions options, Diagnosti
   if (!options.target_cpu) options.target_cpu = "native";
   LoadedModel *model = ARENA_NEW(arena, LoadedModel);
   if (!compile_showing_progress(arena, options, &model->artifacts, diagnostics)) return NULL;
+  model->function = model->artifacts.function;
   Bytes objects[] = {object_bytes(model->artifacts.function_object),
                      object_bytes(model->artifacts.metadata_object)};
   model->loader = loader_create(arena, objects, COUNT_OF(objects), diagnostics);
@@ -46,8 +47,26 @@ LoadedModel *loaded_model_create(Arena *arena, CompileOptions options, Diagnosti
                                                                                          : NULL;
 }
 
+int loaded_model_find(const CompileOptions *options, const char *name, Diagnostics *diagnostics) {
+  FunctionSources sources;
+  if (!compile_list_functions(options, &sources, diagnostics)) return -1;
+  return functions_find(&sources, name, diagnostics);
+}
+
+void loaded_model_select(LoadedModel *model, int function) {
+  kiln_select_function(&model->instance, function);
+  model->function = model->artifacts.program.functions.at[function];
+}
+
+// After its feeds, a function has the variables of all.
+static const HloArgument *argument_of(const LoadedModel *model, int index) {
+  const int feeds = kiln_num_args(&model->instance) - kiln_num_variables(&model->instance);
+  return index < feeds ? &model->function->arguments.at[index]
+                       : &model->artifacts.program.variables.at[index - feeds];
+}
+
 static const char *describe_argument(const LoadedModel *model, int index, Arena *arena) {
-  const HloArgument *argument = &model->artifacts.function->arguments.at[index];
+  const HloArgument *argument = argument_of(model, index);
   return arena_printf(arena, "argument %d (\"%s\", %s)", index,
                       *argument->name ? argument->name : argument->node,
                       hlo_bounded_shape_string(arena, &argument->shape, argument->size_slots));
@@ -82,8 +101,8 @@ static bool fits(const HloShape *given, const HloArgument *argument) {
 // `setters` has, for each size, the path of the file that gave it.
 static bool set_sizes(LoadedModel *model, int index, Dims sizes, const char *path,
                       const char **setters, Diagnostics *diagnostics) {
-  const HloFunction *function = model->artifacts.function;
-  const Dims slots = function->arguments.at[index].size_slots;
+  const HloFunction *function = model->function;
+  const Dims slots = argument_of(model, index)->size_slots;
   for (int d = 0; d < slots.count; d++) {
     if (slots.at[d] == 0) continue;
     const int64_t number = slots.at[d] - KILN_FIRST_GIVEN_SIZE;
@@ -107,7 +126,7 @@ static bool read_input(LoadedModel *model, int index, const char *path, const ch
   const HloLiteral *value = npy_parse(arena, path, file, diagnostics);
   file_free(&file);
   if (!value) return false;
-  const HloArgument *argument = &model->artifacts.function->arguments.at[index];
+  const HloArgument *argument = argument_of(model, index);
   if (!fits(&value->shape, argument)) {
     return report_error(diagnostics, "%s: it holds %s, which does not fit %s", path,
                         hlo_shape_string(arena, &value->shape),
@@ -124,7 +143,7 @@ static int find_named_argument(const LoadedModel *model, const char *input, Aren
   const char *name = arena_strndup(arena, input, strcspn(input, "="));
   int by_node = -1;
   for (int i = 0; *name && i < kiln_num_args(&model->instance); i++) {
-    const HloArgument *argument = &model->artifacts.function->arguments.at[i];
+    const HloArgument *argument = argument_of(model, i);
     if (strcmp(argument->name, name) == 0) return i;
     if (strcmp(argument->node, name) == 0) by_node = i;
   }
@@ -159,12 +178,12 @@ bool loaded_model_read_inputs(LoadedModel *model, const StringVector *inputs,
   const char **paths = ARENA_ARRAY(diagnostics->arena, const char *, count);
   if (!assign_inputs(model, inputs, paths, diagnostics)) return false;
   const char **setters =
-      ARENA_ARRAY(diagnostics->arena, const char *, model->artifacts.function->given_sizes.count);
+      ARENA_ARRAY(diagnostics->arena, const char *, model->function->given_sizes.count);
   bool ok = true;
   for (int i = 0; i < count; i++) {
     if (paths[i]) {
       ok = read_input(model, i, paths[i], setters, diagnostics) && ok;
-    } else if (model->artifacts.function->arguments.at[i].kind == HLO_FEED) {
+    } else if (argument_of(model, i)->kind == HLO_FEED && !argument_of(model, i)->shared) {
       ok = report_error(diagnostics, "%s needs a .npy file",
                         describe_argument(model, i, diagnostics->arena));
     }
@@ -177,7 +196,7 @@ bool loaded_model_run(LoadedModel *model, Diagnostics *diagnostics) {
 }
 
 const HloLiteral *loaded_model_result(const LoadedModel *model, int index, Arena *arena) {
-  const HloShape *bounds = &model->artifacts.function->results.at[index].shape;
+  const HloShape *bounds = &model->function->results.at[index].shape;
   Dims sizes = bounds->dims;
   for (int d = 0; d < sizes.count; d++)
     sizes.at[d] = (int64_t)kiln_result_dim(&model->instance, index, d);
@@ -188,6 +207,6 @@ const HloLiteral *loaded_model_result(const LoadedModel *model, int index, Arena
 }
 
 KilnProfile loaded_model_profile(const LoadedModel *model) {
-  Bytes printer_data = model->artifacts.printer_data;
+  Bytes printer_data = model->artifacts.printer_data[kiln_selected_function(&model->instance)];
   return kiln_profile(&model->instance, (KilnBytes){printer_data.data, printer_data.size});
 }

@@ -10,14 +10,20 @@ typedef struct LoadedModel {
   Artifacts artifacts;
   Loader *loader;  // Holds both objects.
   KilnInstance instance;
+  const HloFunction *function;  // The selected one, which the calls below are about.
 } LoadedModel;
 
 // The CPU is "native" unless the options name one. The arena destroys the model. Returns null with
 // an error.
 LoadedModel *loaded_model_create(Arena *arena, CompileOptions options, Diagnostics *diagnostics);
 
-// Fills arguments from .npy files, given in order or as NAME=FILE. Every feed must have one,
-// whose shape sets the sizes that vary.
+// The position of the function that --function=NAME chooses, or -1 with an error. It compiles
+// nothing, so a mistyped name is told at once.
+int loaded_model_find(const CompileOptions *options, const char *name, Diagnostics *diagnostics);
+void loaded_model_select(LoadedModel *model, int function);
+
+// Fills arguments from .npy files, given in order or as NAME=FILE. Every feed that functions do not
+// share must have one, whose shape sets the sizes that vary.
 bool loaded_model_read_inputs(LoadedModel *model, const StringVector *inputs,
                               Diagnostics *diagnostics);
 

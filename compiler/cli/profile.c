@@ -14,6 +14,7 @@ static const char *const FORMAT_NAMES[] = {"table", "json", "trace", "html"};
 
 typedef struct ProfileSettings {
   CompileOptions options;
+  const char *function;
   const char *format;
   const char *out;
   int64_t runs;
@@ -23,7 +24,7 @@ typedef struct ProfileSettings {
 
 static void *declare(FlagSet *flags) {
   ProfileSettings *settings = ARENA_NEW(flags->arena, ProfileSettings);
-  declare_compiler_flags(flags, &settings->options);
+  declare_compiler_flags(flags, &settings->options, &settings->function);
   flag_string(flags, "format=NAME", &settings->format,
               "table (the default), json, trace (for Perfetto) or html");
   flag_string(flags, "out=FILE", &settings->out, "Default: standard output");
@@ -54,23 +55,38 @@ static bool count_runs(LoadedModel *model, int64_t runs, Diagnostics *diagnostic
   return true;
 }
 
-// Without input files every feed is zeros. `roofline` is null if the format shows none.
-static bool run_model(const ProfileSettings *settings, const StringVector *inputs,
-                      KilnProfile *profile, Roofline *roofline, Diagnostics *diagnostics) {
-  CompileMetadata metadata;
+static LoadedModel *load_model(const ProfileSettings *settings, CompileMetadata *metadata,
+                               Diagnostics *diagnostics) {
   CompileOptions options = settings->options;
   options.xla_hlo_profile = true;
-  options.metadata = &metadata;
-  LoadedModel *model = loaded_model_create(diagnostics->arena, options, diagnostics);
-  if (!model || (inputs->count > 0 && !loaded_model_read_inputs(model, inputs, diagnostics)) ||
-      !count_runs(model, settings->runs, diagnostics)) {
+  options.metadata = metadata;
+  return loaded_model_create(diagnostics->arena, options, diagnostics);
+}
+
+// Without input files every feed is zeros.
+static bool run_function(LoadedModel *model, int function, int64_t runs, const StringVector *inputs,
+                         KilnProfile *profile, Diagnostics *diagnostics) {
+  loaded_model_select(model, function);
+  if ((inputs->count > 0 && !loaded_model_read_inputs(model, inputs, diagnostics)) ||
+      !count_runs(model, runs, diagnostics)) {
     return false;
   }
   *profile = loaded_model_profile(model);
+  return true;
+}
+
+// `roofline` is null if the format shows none.
+static bool run_model(const ProfileSettings *settings, const StringVector *inputs,
+                      KilnProfile *profile, Roofline *roofline, Diagnostics *diagnostics) {
+  const int function = loaded_model_find(&settings->options, settings->function, diagnostics);
+  CompileMetadata metadata;
+  LoadedModel *model = function < 0 ? NULL : load_model(settings, &metadata, diagnostics);
+  if (!model || !run_function(model, function, settings->runs, inputs, profile, diagnostics))
+    return false;
   int64_t model_bytes =
       metadata.weight_bytes + (int64_t)kiln_memory_bytes(model->instance.model, NULL);
-  if (compiles_for_cuda(&options)) model_bytes += metadata.arena_bytes;
-  return !roofline || roofline_measure(&options, model_bytes, roofline, diagnostics);
+  if (compiles_for_cuda(&settings->options)) model_bytes += metadata.arena_bytes;
+  return !roofline || roofline_measure(&settings->options, model_bytes, roofline, diagnostics);
 }
 
 static bool read_saved(const StringVector *operands, KilnProfile *profile,
@@ -106,22 +122,39 @@ static bool write_output(const char *path, Bytes contents, Diagnostics *diagnost
   return true;
 }
 
+static bool print_every_function(const ProfileSettings *settings, Diagnostics *diagnostics) {
+  LoadedModel *model = load_model(settings, NULL, diagnostics);
+  if (!model) return false;
+  Text text = {.arena = diagnostics->arena};
+  for (int i = 0; i < kiln_num_functions(&model->instance); i++) {
+    KilnProfile profile;
+    if (!run_function(model, i, settings->runs, &(StringVector){0}, &profile, diagnostics))
+      return false;
+    text_printf(&text, "%sFunction %s\n\n%s", i > 0 ? "\n" : "", model->function->name,
+                format_table(&profile, diagnostics->arena).data);
+  }
+  return write_output(settings->out, (Bytes){text_string(&text), text.length}, diagnostics);
+}
+
 static bool run(void *declared, const StringVector *operands, Diagnostics *diagnostics) {
   const ProfileSettings *settings = declared;
-  const ModelOptions *model = &settings->options.model;
-  bool has_model = model->graph || model->saved_model.directory;
+  const char *model = compile_first_path(&settings->options);
   Roofline roofline = {1e9 * (double)settings->peak_gflops, 1e9 * (double)settings->peak_gbps};
   Format format;
   if (!parse_format(settings->format, &format, diagnostics)) return false;
+  FunctionSources sources = {0};
+  if (model && !compile_list_functions(&settings->options, &sources, diagnostics)) return false;
+  if (sources.count > 1 && !settings->function && format == FORMAT_TABLE && operands->count == 0)
+    return print_every_function(settings, diagnostics);
   Roofline *shown = format == FORMAT_JSON || format == FORMAT_HTML ? &roofline : NULL;
   KilnProfile profile;
-  if (!(has_model ? run_model(settings, operands, &profile, shown, diagnostics)
-                  : read_saved(operands, &profile, diagnostics)))
+  if (!(model ? run_model(settings, operands, &profile, shown, diagnostics)
+              : read_saved(operands, &profile, diagnostics)))
     return false;
   KilnProfileTables tables;
-  bool ok = kiln_profile_tables_read(&profile, &tables) ||
-            report_error(diagnostics, "%s: the profile is damaged",
-                         has_model ? model_interface_path(model) : operands->at[0]);
+  bool ok =
+      kiln_profile_tables_read(&profile, &tables) ||
+      report_error(diagnostics, "%s: the profile is damaged", model ? model : operands->at[0]);
   ok = ok && write_output(settings->out,
                           format_profile(format, &profile, &tables, roofline, diagnostics->arena),
                           diagnostics);

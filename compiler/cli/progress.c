@@ -67,6 +67,11 @@ static bool compile_with_clock(Arena *arena, CompileOptions options, Artifacts *
 bool compile_showing_progress(Arena *arena, CompileOptions options, Artifacts *artifacts,
                               Diagnostics *diagnostics) {
   if (!compile_with_clock(arena, options, artifacts, diagnostics)) return false;
-  if (artifacts->calibration) fputs(findings_summary(arena, artifacts->calibration), stderr);
+  for (int i = 0; i < artifacts->program.functions.count; i++) {
+    const FunctionMetadata *function = &artifacts->findings[i];
+    if (!function->calibration) continue;
+    if (function->name) fprintf(stderr, "Function %s:\n", function->name);
+    fputs(findings_summary(arena, function->calibration), stderr);
+  }
   return true;
 }

@@ -11,6 +11,7 @@ enum { PRINTED_ELEMENTS = 16 };
 
 typedef struct RunSettings {
   CompileOptions options;
+  const char *function;
   const char *out_dir;
   int64_t runs;
   bool compares;
@@ -19,7 +20,7 @@ typedef struct RunSettings {
 static void *declare(FlagSet *flags) {
   RunSettings *settings = ARENA_NEW(flags->arena, RunSettings);
   settings->runs = 1;
-  declare_compiler_flags(flags, &settings->options);
+  declare_compiler_flags(flags, &settings->options, &settings->function);
   flag_string(flags, "out_dir=DIR", &settings->out_dir, "Writes result0.npy, result1.npy, ...");
   flag_positive(flags, "runs=N", &settings->runs,
                 "Runs N times, keeping variables and state. Default: 1");
@@ -55,7 +56,7 @@ static void print_result(const HloResult *result, int index, const HloLiteral *r
 static bool write_results(const LoadedModel *model, const char *directory,
                           Diagnostics *diagnostics) {
   Arena *arena = diagnostics->arena;
-  const HloFunction *function = model->artifacts.function;
+  const HloFunction *function = model->function;
   OutputFile *files = ARENA_ARRAY(arena, OutputFile, function->results.count);
   for (int i = 0; i < function->results.count; i++) {
     files[i].path = arena_printf(arena, "%s/result%d.npy", directory, i);
@@ -66,11 +67,15 @@ static bool write_results(const LoadedModel *model, const char *directory,
          file_write_all(files, function->results.count, diagnostics);
 }
 
-static LoadedModel *compile_and_run(CompileOptions options, int64_t runs,
+static LoadedModel *compile_and_run(CompileOptions options, const RunSettings *settings,
                                     const StringVector *inputs, Diagnostics *diagnostics) {
+  const int function = loaded_model_find(&options, settings->function, diagnostics);
+  if (function < 0) return NULL;
   LoadedModel *model = loaded_model_create(diagnostics->arena, options, diagnostics);
-  if (!model || !loaded_model_read_inputs(model, inputs, diagnostics)) return NULL;
-  for (int64_t i = 0; i < runs; i++) {
+  if (!model) return NULL;
+  loaded_model_select(model, function);
+  if (!loaded_model_read_inputs(model, inputs, diagnostics)) return NULL;
+  for (int64_t i = 0; i < settings->runs; i++) {
     if (!loaded_model_run(model, diagnostics)) return NULL;
   }
   return model;
@@ -81,7 +86,14 @@ static bool is_narrowed(const CompileOptions *options) {
          (options->compute_type && strcmp(options->compute_type, "f32") != 0);
 }
 
-static CompileOptions in_f32(CompileOptions options) {
+static CompileOptions in_f32(CompileOptions options, Arena *arena) {
+  const FunctionOptionsVector given = options.functions;
+  options.functions = (FunctionOptionsVector){0};
+  for (int i = 0; i < given.count; i++) {
+    FunctionOptions *function = arena_copy(arena, given.at[i], sizeof *function);
+    function->calibration = NULL;
+    VECTOR_PUSH(arena, &options.functions, function);
+  }
   options.compute_type = options.calibration = options.xla_dump_to = NULL;
   options.cuda.allows_tf32 = false;
   options.memory_limit = 0;
@@ -98,7 +110,7 @@ static HloLiteral *copy_result(const LoadedModel *model, int index, Arena *arena
 }
 
 static void print_errors(const LoadedModel *model, const LoadedModel *reference, Arena *arena) {
-  const HloFunction *function = model->artifacts.function;
+  const HloFunction *function = model->function;
   Text text = {.arena = arena};
   for (int i = 0; i < function->results.count; i++) {
     const HloLiteral *exact = copy_result(reference, i, arena), *own = copy_result(model, i, arena);
@@ -121,17 +133,16 @@ static bool run(void *declared, const StringVector *inputs, Diagnostics *diagnos
     return report_error(diagnostics,
                         "--compare needs --compute_type=bf16, --compute_type=int8 or --cuda_tf32");
   }
-  const LoadedModel *model =
-      compile_and_run(settings->options, settings->runs, inputs, diagnostics);
+  const LoadedModel *model = compile_and_run(settings->options, settings, inputs, diagnostics);
   if (!model) return false;
-  const HloFunction *function = model->artifacts.function;
+  const HloFunction *function = model->function;
   for (int i = 0; i < function->results.count; i++) {
     print_result(&function->results.at[i], i, loaded_model_result(model, i, diagnostics->arena),
                  diagnostics->arena);
   }
   if (settings->compares) {
-    const LoadedModel *reference =
-        compile_and_run(in_f32(settings->options), settings->runs, inputs, diagnostics);
+    const LoadedModel *reference = compile_and_run(in_f32(settings->options, diagnostics->arena),
+                                                   settings, inputs, diagnostics);
     if (!reference) return false;
     print_errors(model, reference, diagnostics->arena);
   }

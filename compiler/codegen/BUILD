@@ -132,6 +132,7 @@ c_library(
         ":target",
         "//compiler/plan",
         "//compiler/support:parallel",
+        "//runtime:abi",
     ],
 )
 

@@ -7,7 +7,6 @@
 #include "compiler/codegen/fingerprint.h"
 #include "compiler/codegen/weights.h"
 #include "compiler/support/integer.h"
-#include "runtime/abi.h"
 
 typedef VECTOR(LLVMValueRef) Values;
 
@@ -46,11 +45,26 @@ static LLVMValueRef local_entry(LLVMModuleRef module, const char *name, Arena *a
   return function;
 }
 
-static Values describe_feeds(LLVMModuleRef module, const HloFunction *function, Arena *arena) {
+// The size of a function's part of an instance's table.
+static int positions_of(const HloProgram *program, int number) {
+  const HloFunction *function = program->functions.at[number];
+  return hlo_feed_count(function) + program->variables.count + function->results.count;
+}
+
+static int position_of(const HloProgram *program, HloSharedFeed shared) {
+  int position = shared.feed;
+  for (int i = 0; i < shared.function; i++) position += positions_of(program, i);
+  return position;
+}
+
+static Values describe_feeds(LLVMModuleRef module, const HloProgram *program,
+                             const HloFunction *function, Arena *arena) {
   Values feeds = {0};
   for (int i = 0, count = hlo_feed_count(function); i < count; i++) {
     const HloArgument *feed = &function->arguments.at[i];
-    VECTOR_PUSH(arena, &feeds, describe_tensor(module, feed->name, &feed->shape, NULL, 0));
+    const int donor =
+        feed->shared ? position_of(program, program->shared_feeds.at[feed->shared - 1]) + 1 : 0;
+    VECTOR_PUSH(arena, &feeds, describe_tensor(module, feed->name, &feed->shape, NULL, donor));
   }
   return feeds;
 }
@@ -114,6 +128,54 @@ static LLVMValueRef point_to_sizes(LLVMModuleRef module, const HloProgram *progr
   return pointer_to_array(module, sizes.at, sizes.count);
 }
 
+static bool has_any_sizes(const HloProgram *program) {
+  for (int i = 0; i < program->functions.count; i++) {
+    if (program->functions.at[i]->has_sizes) return true;
+  }
+  return false;
+}
+
+static LLVMValueRef describe_naming(LLVMModuleRef module, const HloFunction *function,
+                                    Arena *arena) {
+  Values rows = {0};
+  for (int i = 0; function->batch_count > 0 && i < hlo_feed_count(function); i++) {
+    const HloArgument *feed = &function->arguments.at[i];
+    const int64_t bytes = hlo_array_bytes(&feed->shape) / function->batch_size;
+    VECTOR_PUSH(arena, &rows, size_constant(module, feed->has_batch ? bytes : 0));
+  }
+  const int last = function->arguments.count - 1;
+  LLVMValueRef fields[] = {
+      pointer_to_bytes(module, function->name, strlen(function->name) + 1),
+      size_constant(module, function->has_sizes ? hlo_variable_position(function, last) + 1 : 0),
+      size_constant(module, function->batch_size),
+      size_constant(module, function->batch_count),
+      pointer_to_array(module, rows.at, rows.count),
+  };
+  _Static_assert(sizeof(fields) == sizeof(KilnNamedFunction), "one value for each field");
+  return struct_constant(module, fields, COUNT_OF(fields));
+}
+
+static LLVMValueRef point_to_names(LLVMModuleRef module, const HloProgram *program, Arena *arena) {
+  Values names = {0};
+  for (int i = 0; program->functions.at[0]->name && i < program->functions.count; i++)
+    VECTOR_PUSH(arena, &names, describe_naming(module, program->functions.at[i], arena));
+  return pointer_to_array(module, names.at, names.count);
+}
+
+static LLVMValueRef point_to_file_header(LLVMModuleRef module, const KilnWeightsHeader *header) {
+  if (header == NULL) return null_pointer(module);
+  LLVMValueRef copy = pointer_to_bytes(module, header, sizeof *header);
+  LLVMSetAlignment(copy, sizeof(uint64_t));
+  return copy;
+}
+
+// The oldest that can describe the model, so that a plain one's object stays as it was.
+static int abi_version(const HloProgram *program, const EntryPoint *entry) {
+  if (program->functions.at[0]->name || entry->weights_file) return KILN_EXTENDED_ABI_VERSION;
+  if (entry->device) return KILN_GPU_ABI_VERSION;
+  return has_any_sizes(program) ? KILN_SIZED_ABI_VERSION : KILN_ABI_VERSION;
+}
+
 const char *descriptor_model_symbol(Arena *arena, const char *entry_point) {
   return arena_printf(arena, "%s_model", entry_point);
 }
@@ -141,7 +203,7 @@ void descriptor_add_model(LLVMModuleRef module, const HloProgram *program,
   LLVMValueRef *initial = point_to_initial_values(module, program, arena);
   Values *feeds = ARENA_ARRAY(arena, Values, program->functions.count);
   for (int i = 0; i < program->functions.count; i++)
-    feeds[i] = describe_feeds(module, program->functions.at[i], arena);
+    feeds[i] = describe_feeds(module, program, program->functions.at[i], arena);
   for (int i = 0; i < program->variables.count; i++) {
     const HloArgument *variable = &program->variables.at[i];
     VECTOR_PUSH(arena, &variables_and_state,
@@ -152,21 +214,25 @@ void descriptor_add_model(LLVMModuleRef module, const HloProgram *program,
     VECTOR_PUSH(arena, &functions,
                 describe_function(module, program->functions.at[i], &entries[i], feeds[i], arena));
   }
-  const bool has_sizes = program->functions.at[0]->has_sizes;
-  const int cpu_version = has_sizes ? KILN_SIZED_ABI_VERSION : KILN_ABI_VERSION;
+  const int version = abi_version(program, entries);
   LLVMValueRef fields[] = {
-      size_constant(module, entries->device != NULL ? KILN_GPU_ABI_VERSION : cpu_version),
+      size_constant(module, version),
       pointer_to_array(module, functions.at, functions.count),
       size_constant(module, functions.count),
       pointer_to_array(module, variables_and_state.at, variables_and_state.count),
       size_constant(module, variables_and_state.count - state_count),
       size_constant(module, state_count),
       entries->device ? entries->device : null_pointer(module),
-      has_sizes ? point_to_sizes(module, program, arena) : NULL,
+      has_any_sizes(program) ? point_to_sizes(module, program, arena) : null_pointer(module),
+      point_to_names(module, program, arena),
+      point_to_file_header(module, entries->weights_file),
   };
-  _Static_assert(sizeof(fields) == sizeof(KilnSizedModel), "one value for each field");
+  _Static_assert(sizeof(fields) == sizeof(KilnExtendedModel), "one value for each field");
+  const size_t bytes = version == KILN_EXTENDED_ABI_VERSION ? sizeof(KilnExtendedModel)
+                       : version == KILN_SIZED_ABI_VERSION  ? sizeof(KilnSizedModel)
+                                                            : sizeof(KilnModel);
   fingerprint_add_global(module, program->functions.at[0]->symbol, "model",
-                         struct_constant(module, fields, COUNT_OF(fields) - !has_sizes), arena);
+                         struct_constant(module, fields, (int)(bytes / sizeof(void *))), arena);
 }
 
 void descriptor_add_bytes(LLVMModuleRef module, const char *entry_point, const char *part,
@@ -179,21 +245,32 @@ void descriptor_add_bytes(LLVMModuleRef module, const char *entry_point, const c
 
 static int64_t padded(int64_t bytes) { return round_up(bytes, KILN_ALIGNMENT); }
 
-int64_t descriptor_memory_bytes(const HloProgram *program, const EntryPoint *entry,
-                                int pointer_bytes) {
-  const HloFunction *function = program->functions.at[0];
-  const int feeds = hlo_feed_count(function);
-  int64_t buffer_count = feeds + program->variables.count + function->results.count;
-  int64_t bytes = KILN_ALIGNMENT + padded(buffer_count * pointer_bytes) +
-                  padded(entry->profile_counter_count * (int64_t)sizeof(int64_t)) +
-                  padded(entry->arena_bytes);
-  for (int i = 0; i < feeds; i++)
-    bytes += padded(hlo_array_bytes(&function->arguments.at[i].shape));
-  for (int i = 0; i < program->variables.count; i++)
-    bytes += padded(hlo_array_bytes(&program->variables.at[i].shape));
+// Of the buffers that no earlier function has.
+static int64_t own_buffer_bytes(const HloProgram *program, int number) {
+  const HloFunction *function = program->functions.at[number];
+  int64_t bytes = 0;
+  for (int i = 0, feeds = hlo_feed_count(function); i < feeds; i++) {
+    const HloArgument *feed = &function->arguments.at[i];
+    if (!feed->shared || program->shared_feeds.at[feed->shared - 1].function == number)
+      bytes += padded(hlo_array_bytes(&feed->shape));
+  }
   for (int i = 0; i < function->results.count; i++) {
     if (function->results.at[i].donor == 0)
       bytes += padded(hlo_array_bytes(&function->results.at[i].shape));
   }
   return bytes;
+}
+
+int64_t descriptor_memory_bytes(const HloProgram *program, const EntryPoint *entries,
+                                int pointer_bytes) {
+  int64_t bytes = KILN_ALIGNMENT, positions = 0, arena_bytes = 0;
+  for (int i = 0; i < program->functions.count; i++) {
+    positions += positions_of(program, i);
+    arena_bytes = max_int(arena_bytes, entries[i].arena_bytes);
+    bytes += own_buffer_bytes(program, i) +
+             padded(entries[i].profile_counter_count * (int64_t)sizeof(int64_t));
+  }
+  for (int i = 0; i < program->variables.count; i++)
+    bytes += padded(hlo_array_bytes(&program->variables.at[i].shape));
+  return bytes + padded(positions * pointer_bytes) + padded(arena_bytes);
 }

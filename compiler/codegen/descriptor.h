@@ -6,12 +6,14 @@
 
 #include "compiler/hlo/program.h"
 #include "compiler/support/file.h"
+#include "runtime/abi.h"
 
 // What a function needs besides its arguments and results.
 typedef struct EntryPoint {
   int64_t arena_bytes;
   int64_t profile_counter_count;
-  LLVMValueRef device, device_program;  // Null for the CPU, whose module defines a function.
+  LLVMValueRef device, device_program;    // Null for the CPU, whose module defines a function.
+  const KilnWeightsHeader *weights_file;  // Null if they are in the object. All have the same.
 } EntryPoint;
 
 const char *descriptor_model_symbol(Arena *arena, const char *entry_point);
@@ -25,9 +27,8 @@ void descriptor_add_model(LLVMModuleRef module, const HloProgram *program,
 void descriptor_add_bytes(LLVMModuleRef module, const char *entry_point, const char *part,
                           Bytes bytes, Arena *arena);
 
-// What kiln_memory_bytes will return on the target, with the default options. The entry is the
-// first function's.
-int64_t descriptor_memory_bytes(const HloProgram *program, const EntryPoint *entry,
+// What kiln_memory_bytes will return on the target, with the default options.
+int64_t descriptor_memory_bytes(const HloProgram *program, const EntryPoint *entries,
                                 int pointer_bytes);
 
 #endif

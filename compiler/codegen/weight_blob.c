@@ -103,9 +103,8 @@ static const char *add_section(const Target *target, LLVMModuleRef module, const
 DEFINE_POINT_SECTION(point_section32, Elf32_Ehdr, Elf32_Shdr)
 DEFINE_POINT_SECTION(point_section64, Elf64_Ehdr, Elf64_Shdr)
 
-// Zeroed, and aligned so that a blob can be used where it lies. Huge pages save most of the time
-// that it takes to fill a large one.
-static char *allocate_file(int64_t bytes, Arena *arena) {
+// Huge pages save most of the time that it takes to fill a large one.
+char *weight_blob_allocate(int64_t bytes, Arena *arena) {
   const int64_t alignment = bytes < HUGE_PAGE_BYTES ? WEIGHT_BLOB_ALIGNMENT : HUGE_PAGE_BYTES;
   char *memory = arena_alloc(arena, (size_t)(bytes + alignment));
   char *file = memory + (round_up((intptr_t)memory, alignment) - (intptr_t)memory);
@@ -132,7 +131,7 @@ static bool emit_elf(const Target *target, LLVMModuleRef module, Blobs *blobs, A
   ObjectFile code;
   if (!target_emit_object(target, module, arena, &code, diagnostics)) return false;
   const int64_t bytes = lay_out(blobs, (int64_t)code.size);
-  char *file = memcpy(allocate_file(bytes, arena), code.data, code.size);
+  char *file = memcpy(weight_blob_allocate(bytes, arena), code.data, code.size);
   for (int i = 0; i < blobs->count; i++) {
     const Blob *blob = &blobs->at[i];
     (file[EI_CLASS] == ELFCLASS32 ? point_section32 : point_section64)(file, blob);

@@ -19,6 +19,9 @@ LLVMValueRef weight_blob_declare(LLVMModuleRef module, const char *name, int64_t
 // How code reaches it.
 LLVMValueRef weight_blob_address(LLVMBuilderRef builder, LLVMValueRef blob);
 
+// Memory for a file: zeroed, and aligned so that a blob can be used where it lies.
+char *weight_blob_allocate(int64_t bytes, Arena *arena);
+
 typedef struct BlobWriter {
   const char *name;
   void (*write)(char *blob, void *context);  // Over zeros.

@@ -1,11 +1,14 @@
 #include "compiler/codegen/weights.h"
 
+#include <llvm-c/blake3.h>
 #include <pthread.h>
+#include <string.h>
 
 #include "compiler/codegen/packing.h"
 #include "compiler/support/integer.h"
 #include "compiler/support/mapped_file.h"
 #include "compiler/support/parallel.h"
+#include "runtime/abi.h"
 
 // A small literal stays, since a profile prints it.
 enum { MOST_KEPT_BYTES = 1024, LEAST_ALIGNMENT = 16 };
@@ -70,6 +73,21 @@ static void write_weights(char *blob, void *context) {
   const int64_t jobs = packing->offsets[count] < LEAST_SHARED_BYTES ? 1 : packing->jobs;
   run_in_parallel(count, jobs, write_constant, packing);
   arena_destroy(arena);
+}
+
+Bytes weights_emit_file(Plan *plan, int64_t jobs, Arena *arena) {
+  _Static_assert(sizeof(KilnWeightsHeader) == WEIGHT_BLOB_ALIGNMENT, "the weights stay aligned");
+  const size_t bytes = (size_t)weight_offsets(plan, arena)[plan->constants.count];
+  KilnWeightsHeader header = {.version = KILN_WEIGHTS_VERSION, .weight_bytes = bytes};
+  memcpy(header.magic, KILN_WEIGHTS_MAGIC, sizeof header.magic);
+  char *file = weight_blob_allocate((int64_t)(sizeof header + bytes), arena);
+  write_weights(file + sizeof header,
+                &(Packing){.plan = plan, .jobs = jobs, .releasing = PTHREAD_MUTEX_INITIALIZER});
+  llvm_blake3_hasher hasher;
+  llvm_blake3_hasher_init(&hasher);
+  llvm_blake3_hasher_update(&hasher, file + sizeof header, bytes);
+  llvm_blake3_hasher_finalize(&hasher, header.hash, sizeof header.hash);
+  return (Bytes){memcpy(file, &header, sizeof header), sizeof header + bytes};
 }
 
 const int64_t *initial_value_offsets(const HloProgram *program, Arena *arena) {

@@ -127,3 +127,10 @@ c_library(
         "//compiler/support",
     ],
 )
+
+c_library(
+    name = "batches",
+    srcs = ["batches.c"],
+    hdrs = ["batches.h"],
+    deps = [":hlo"],
+)

@@ -28,6 +28,8 @@ typedef struct HloArgument {
   int slot;             // In the table that its code is given. hlo_program_link sets it.
   HloQuantisation quantisation;
   Dims size_slots;  // Empty if no dimension varies. Otherwise as in KilnSizes.
+  int shared;       // Of a feed: one more than its place among the program's shared feeds, or 0.
+  bool has_batch;   // Of a feed of a function that has a batch_count: its first dimension is that.
 } HloArgument;
 
 typedef struct HloResult {
@@ -55,6 +57,12 @@ typedef struct HloFunction {
   bool has_sizes;      // Its last argument holds real sizes, as runtime/abi.h describes.
   bool checks_sizes;   // They can make a run fail.
   VECTOR(HloGivenSize) given_sizes;
+  const char *name;    // Null for the only function of a program, unless the user named it.
+  int64_t batch_size;  // 0 unless it is one of --batch_sizes.
+  // On the smallest of those, if any count can be cut into them: how many there are, and the name
+  // of the call that does so.
+  int batch_count;
+  const char *batch_call;
 } HloFunction;
 
 // For importers whose text has the whole interface. Both return null, or what is wrong.

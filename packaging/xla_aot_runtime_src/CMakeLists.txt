@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.18...3.31)
 project(tf_xla_runtime LANGUAGES C)
 
-add_library(tf_xla_runtime STATIC runtime/runtime.c runtime/wire.c)
+add_library(tf_xla_runtime STATIC runtime/batch.c runtime/runtime.c runtime/wire.c)
 set_target_properties(tf_xla_runtime PROPERTIES C_STANDARD 11)
 target_include_directories(tf_xla_runtime
   PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}"
@@ -17,7 +17,7 @@ if(NOT CMAKE_SYSTEM_NAME MATCHES "^Generic")
 endif()
 
 if(UNIX)
-  target_sources(tf_xla_runtime PRIVATE runtime/thread_pool.c)
+  target_sources(tf_xla_runtime PRIVATE runtime/thread_pool.c runtime/weights_file.c)
   target_link_libraries(tf_xla_runtime PUBLIC -pthread)
 endif()
 

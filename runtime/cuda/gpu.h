@@ -26,6 +26,7 @@ typedef struct KilnGpu {
   KilnAddress memory;
   size_t workspace_bytes;  // After the program's memory. The libraries take turns with it.
   void *locked_memory;     // On the host.
+  size_t locked_bytes;
   struct KilnHostBuffer *host_buffers;  // One for each home.
   bool needs_reset;
 } KilnGpu;

@@ -49,7 +49,7 @@ static size_t lay_out_locked_buffers(const KilnGpu *gpu) {
 bool kiln_homes_open(KilnGpu *gpu) {
   gpu->host_buffers = kiln_gpu_allocate(gpu, home_count(gpu->instance), sizeof(KilnHostBuffer));
   if (!gpu->host_buffers) return false;
-  const size_t bytes = lay_out_locked_buffers(gpu);
+  const size_t bytes = gpu->locked_bytes = lay_out_locked_buffers(gpu);
   if (bytes == 0) return true;
   if (!DRIVER(cuMemAllocHost, &gpu->locked_memory, bytes)) return false;
   memset(gpu->locked_memory, 0, lay_out_locked_buffers(gpu));

@@ -78,7 +78,13 @@ static bool run_from_host(KilnInstance *instance) {
   return kiln_gpu_enter(gpu) && kiln_gpu_leave(gpu, finish_reset(gpu) && run_and_wait(gpu));
 }
 
-const KilnDevice kiln_cuda_device = {kiln_gpu_open, run_from_host, reset, kiln_gpu_close};
+static bool is_locked_buffer(const KilnInstance *instance, const void *buffer) {
+  const KilnGpu *gpu = instance->device;
+  return (uintptr_t)buffer - (uintptr_t)gpu->locked_memory < gpu->locked_bytes;
+}
+
+const KilnDevice kiln_cuda_device = {kiln_gpu_open, run_from_host, reset, kiln_gpu_close,
+                                     is_locked_buffer};
 
 // A graph cannot be launched into a capture, so its thunks are captured again. Nothing runs now,
 // and the launches of the caller's graph are the caller's to order.

@@ -62,9 +62,15 @@ double kiln_profile_counter_ghz(void) { return 0; }
 
 KilnProfile kiln_profile(const KilnInstance *instance, KilnBytes printer_data) {
   const int64_t *counters = kiln_profile_counters(instance);
-  return (KilnProfile){
-      .printer_data = printer_data,
-      .counters = counters,
-      .counter_count = counters ? instance->model->functions->profile_counter_count : 0,
-      .counter_ghz = kiln_profile_counter_ghz()};
+  return (KilnProfile){.printer_data = printer_data,
+                       .counters = counters,
+                       .counter_count = counters ? instance->function->profile_counter_count : 0,
+                       .counter_ghz = kiln_profile_counter_ghz()};
+}
+
+KilnProfile kiln_function_profile(const KilnInstance *instance, int function,
+                                  KilnBytes printer_data) {
+  KilnInstance view = *instance;  // Selecting changes nothing but these fields.
+  if (kiln_select_function(&view, function) != KILN_OK) return (KilnProfile){0};
+  return kiln_profile(&view, printer_data);
 }

@@ -72,7 +72,7 @@ googletest(
         "//tests/saved_model:data",
         "//tests/stablehlo:cache.mlir",
         "//tests/tflite:models/model.tflite",
-    ],
+    ] + glob(["functions/*"]),
     deps = [
         ":safetensors_file",
         ":scratch",

@@ -23,7 +23,7 @@ typedef struct Frame {
   const Ir *ir;
   const Plan *plan;
   KernelLibrary *kernels;
-  Value blob, weights;  // The second is the first's address.
+  Value blob, weights;  // The second is the first's address. Weights in a file have no blob.
   const int64_t *weight_offsets;
   Counters counters;
   Value call, arguments, results, arena;
@@ -41,7 +41,8 @@ static Value begin_frame(Frame *f, const char *name, LLVMTypeRef result) {
   f->arguments = load_pointer(ir, f->call, CALL_FIELD(arguments));
   f->results = load_pointer(ir, f->call, CALL_FIELD(results));
   f->arena = load_pointer(ir, f->call, CALL_FIELD(arena));
-  f->weights = weight_blob_address(ir->builder, f->blob);
+  f->weights = f->blob != NULL ? weight_blob_address(ir->builder, f->blob)
+                               : load_pointer(ir, f->call, CALL_FIELD(weights));
   f->counters.table = load_pointer(ir, f->call, CALL_FIELD(profile_counters));
   return function;
 }
@@ -288,9 +289,10 @@ bool cpu_emit(const Target *target, const Plan *plan, const CpuEmitOptions *opti
   Frame frame = {.ir = &ir,
                  .plan = plan,
                  .kernels = &kernels,
-                 .blob = weight_blob_declare(module, WEIGHTS_BLOB, *weight_bytes),
                  .weight_offsets = offsets,
                  .counters = {.ir = &ir}};
+  if (!options->has_weights_file)
+    frame.blob = weight_blob_declare(module, WEIGHTS_BLOB, *weight_bytes);
   for (int i = 0; i < plan->program->functions.count; ++i) {
     frame.counters.layout = options->profiles != NULL ? options->profiles[i] : NULL;
     define_entry(frame, plan->program->functions.at[i]->symbol, &plan->functions[i]);

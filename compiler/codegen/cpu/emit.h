@@ -10,6 +10,7 @@ typedef struct CpuEmitOptions {
   const ProfileLayout *const *profiles;  // One for each function, or null for no counters.
   const char *dump_directory;            // Null, or where the optimised LLVM IR goes.
   int64_t jobs;                          // The most threads to use; 0 for one for each CPU.
+  bool has_weights_file;                 // The code finds them through its KilnCall.
 } CpuEmitOptions;
 
 // Adds a KilnEntry for each function, and their kernels, to `module`, optimised, and stores the

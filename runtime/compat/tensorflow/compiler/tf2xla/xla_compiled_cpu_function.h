@@ -38,6 +38,7 @@ class XlaCompiledCpuFunction {
     bool has_name_indices = false;
     const xla::ProgramShapeProto *program_shape = nullptr;
     const xla::HloProfilePrinterData *hlo_profile_printer_data = nullptr;
+    const StaticData *functions = nullptr;  // Each one's protos, if the model has several.
   };
 
   enum class AllocMode {
@@ -54,24 +55,27 @@ class XlaCompiledCpuFunction {
   explicit XlaCompiledCpuFunction(
       const StaticData &static_data,
       AllocMode alloc_mode = AllocMode::ARGS_VARIABLES_RESULTS_PROFILES_AND_TEMPS)
+      : XlaCompiledCpuFunction(static_data, KilnBytes{nullptr, 0}, alloc_mode) {}
+  // For a model whose weights are in a file.
+  XlaCompiledCpuFunction(const StaticData &static_data, KilnBytes weights, AllocMode alloc_mode)
       : static_data_(static_data) {
     KilnOptions options = {};
     options.external_args = alloc_mode == AllocMode::RESULTS_PROFILES_AND_TEMPS_ONLY;
-    error_msg_ = kiln_error_message(&instance_, kiln_init(&instance_, static_data.model, &options));
+    error_msg_ = kiln_error_message(
+        &instance_, kiln_init_with_weights(&instance_, static_data.model, weights, &options));
   }
   virtual ~XlaCompiledCpuFunction() { kiln_destroy(&instance_); }
 
   XlaCompiledCpuFunction(const XlaCompiledCpuFunction &) = delete;
   XlaCompiledCpuFunction &operator=(const XlaCompiledCpuFunction &) = delete;
 
-  virtual bool Run() {
-    const KilnStatus status = kiln_run(&instance_);
-    if (status == KILN_OK) {
-      error_msg_.clear();
-    } else if (status != KILN_NOT_INITIALIZED) {
-      error_msg_ = kiln_error_message(&instance_, status);
-    }
-    return status == KILN_OK;
+  virtual bool Run() { return Succeeded(kiln_run(&instance_)); }
+
+  // Of a model with several functions, Run() and the methods that take an index are about the one
+  // that was last selected or run.
+  bool SelectFunction(const std::string &name) {
+    return kiln_select_function(&instance_, kiln_find_function(&instance_, name.c_str())) ==
+           KILN_OK;
   }
 
   std::string error_msg() const { return error_msg_; }
@@ -156,20 +160,36 @@ class XlaCompiledCpuFunction {
   const char *GetResultName(int index) const { return NameOf(kiln_result(&instance_, index)); }
 
   // Null without --gen_program_shape.
-  const xla::ProgramShapeProto *ProgramShape() const { return static_data_.program_shape; }
+  const xla::ProgramShapeProto *ProgramShape() const { return selected().program_shape; }
 
   bool hlo_profiling_enabled() const { return profile_counters() != nullptr; }
   const int64_t *profile_counters() const { return kiln_profile_counters(&instance_); }
   void reset_profile_counters() { kiln_reset_profile_counters(&instance_); }
   const xla::HloProfilePrinterData &hlo_profile_printer_data() const {
     assert(hlo_profiling_enabled());
-    return *static_data_.hlo_profile_printer_data;
+    return *selected().hlo_profile_printer_data;
   }
 
   // The way to what only the C API has, such as kiln_reset.
   KilnInstance *kiln_instance() { return &instance_; }
+  const KilnInstance *kiln_instance() const { return &instance_; }
+
+ protected:
+  bool Succeeded(KilnStatus status) {
+    if (status == KILN_OK) {
+      error_msg_.clear();
+    } else if (status != KILN_NOT_INITIALIZED) {
+      error_msg_ = kiln_error_message(&instance_, status);
+    }
+    return status == KILN_OK;
+  }
 
  private:
+  const StaticData &selected() const {
+    return static_data_.functions ? static_data_.functions[kiln_selected_function(&instance_)]
+                                  : static_data_;
+  }
+
   template <class Device>
   static void ParallelFor(void *pool, KilnTask *task, void *closure, size_t count) {
     // The compiler has already decided that threads pay, so tell Eigen that every tile is dear.
