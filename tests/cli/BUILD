@@ -50,7 +50,10 @@ googletest(
 
 googletest(
     name = "weight_files_test",
-    data = ["//tests/onnx:models"],
+    data = [
+        ":npz_files",
+        "//tests/onnx:models",
+    ],
     deps = [
         ":safetensors_file",
         ":scratch",
@@ -82,4 +85,10 @@ googletest(
 exports_files(
     glob(["calibration/*"]),
     visibility = ["//tests/rules:__pkg__"],
+)
+
+filegroup(
+    name = "npz_files",
+    srcs = glob(["weights/*.npz"]),
+    visibility = ["//tests/fuzz:__pkg__"],
 )

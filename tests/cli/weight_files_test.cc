@@ -43,7 +43,6 @@ class WeightFilesTest : public testing::Test {
     scratch_.Write("w.safetensors", Safetensors(tensors));
   }
 
-  // In zip64's form, as NumPy writes it.
   void StoreNpz(const std::map<std::string, std::string> &members, int method) {
     const std::string path = Output("printf %s $PWD/w.npz");
     zipFile archive = zipOpen64(path.c_str(), APPEND_STATUS_CREATE);
@@ -145,6 +144,11 @@ TEST_F(WeightFilesTest, NpzArchivesAreMappedOrExpanded) {
   }
   Output("printf x | dd of=w.npz bs=1 seek=5000 conv=notrunc");
   EXPECT_THAT(Refusal("--weights=w.npz"), HasSubstr("w.npz: the archive is damaged"));
+}
+
+TEST_F(WeightFilesTest, NpzSizesAndOffsetsMayHave64Bits) {
+  ExpectLayerRuns("--weights=$ROOT/tests/cli/weights/zip64.npz");
+  ExpectLayerRuns("--weights=$ROOT/tests/cli/weights/zip64_compressed.npz");
 }
 
 TEST_F(WeightFilesTest, TensorsMayLieBeyond4GiB) {

@@ -12,6 +12,7 @@ test_library(
     ],
     hdrs = ["targets.h"],
     data = [
+        "//tests/cli:npz_files",
         "//tests/onnx:cases",
         "//tests/onnx:models",
         "//tests/ops:cases",

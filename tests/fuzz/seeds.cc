@@ -6,6 +6,7 @@
 #include <fstream>
 #include <set>
 
+#include "tests/cli/safetensors_file.h"
 #include "tests/fuzz/targets.h"
 #include "tests/ops/fixture.h"
 
@@ -125,6 +126,14 @@ std::vector<std::string> NpySeeds() {
   }
   arena_destroy(arena);
   return seeds;
+}
+
+std::vector<std::string> WeightSeeds() {
+  return {Read("tests/cli/weights/zip64.npz"), Read("tests/cli/weights/zip64_compressed.npz"),
+          Safetensors({LayerKernel(), LayerBias()}),
+          Safetensors({{"dense/kernel", "BF16", "2,2", "12345678"},
+                       {"flag", "BOOL", "", "\1"},
+                       LayerBias("params.dense.bias")})};
 }
 
 std::vector<std::string> TensorFlowSeeds() {

@@ -13,6 +13,7 @@ std::vector<std::string> StableHloSeeds();
 std::vector<std::string> OnnxSeeds();
 std::vector<std::string> TfliteSeeds();
 std::vector<std::string> NpySeeds();
+std::vector<std::string> WeightSeeds();
 std::vector<std::string> ProfileSeeds();
 std::vector<std::string> TensorFlowSeeds();
 

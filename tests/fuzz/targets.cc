@@ -135,19 +135,13 @@ bool CompileTflite(const std::string &input) {
   return Compile(&attempt, {attempt.Write("model.tflite", input)});
 }
 
+// The input is a file in either format.
 bool BindWeights(const std::string &input) {
   Attempt attempt;
   ModelOptions options = {attempt.Write("model.mlir", kLayerModel)};
-  const char *path = attempt.Write("w.safetensors", input);
+  const char *path = attempt.Write(input.rfind("PK", 0) == 0 ? "w.npz" : "w.safetensors", input);
   options.weights = {&path, 1, 1};
   return Compile(&attempt, options);
-}
-
-std::vector<std::string> WeightSeeds() {
-  return {Safetensors({LayerKernel(), LayerBias()}),
-          Safetensors({{"dense/kernel", "BF16", "2,2", "12345678"},
-                       {"flag", "BOOL", "", "\1"},
-                       LayerBias("params.dense.bias")})};
 }
 
 bool ParseNpy(const std::string &input) {

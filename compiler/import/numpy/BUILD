@@ -16,7 +16,11 @@ c_library(
 
 c_library(
     name = "npz",
-    srcs = ["npz.c"],
+    srcs = [
+        "npz.c",
+        "zip_member.c",
+        "zip_member.h",
+    ],
     hdrs = ["npz.h"],
     visibility = [
         "//compiler/calibrate:__pkg__",

@@ -13,9 +13,8 @@ typedef struct NpzArray {
 
 typedef VECTOR(NpzArray) NpzArrays;
 
-// The arena releases the arrays.
+// The arena releases the arrays. Those of a large archive that is not compressed stay in its
+// mapping.
 bool npz_read(Arena *arena, const char *path, NpzArrays *arrays, Diagnostics *diagnostics);
-// The same, but the arrays of a large archive that is not compressed stay in the mapped file.
-bool npz_map(Arena *arena, const char *path, NpzArrays *arrays, Diagnostics *diagnostics);
 
 #endif

@@ -19,7 +19,7 @@ static bool read_file(Arena *arena, const char *path, NamedTensors *tensors,
                         path);
   }
   NpzArrays arrays = {0};
-  if (!npz_map(arena, path, &arrays, diagnostics)) return false;
+  if (!npz_read(arena, path, &arrays, diagnostics)) return false;
   for (int i = 0; i < arrays.count; i++) {
     const NpzArray *array = &arrays.at[i];
     VECTOR_PUSH(arena, tensors, (NamedTensor){path, array->key, array->value, array->problem});
