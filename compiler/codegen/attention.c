@@ -3,6 +3,7 @@
 #include "compiler/codegen/convert.h"
 #include "compiler/codegen/elementwise.h"
 #include "compiler/codegen/results.h"
+#include "compiler/hlo/limits.h"
 
 static const double TAME_LIMIT = 1024;
 static const double VANISHING_EXPONENT = -110;  // Its exponential is 0 in f32.
@@ -29,13 +30,32 @@ Value emit_is_tame(const Ir *ir, Value features) {
   return is_less(ir, ir_intrinsic(ir, "llvm.fabs", IR_LIST(features)), TAME_LIMIT);
 }
 
-Value emit_is_negligible(Emitter *e, const Attention *a, Index *index, Value greatest) {
+static Value has_term_of_zero(Emitter *e, const Attention *a, Index *index, double score,
+                              Value greatest) {
   const Ir *ir = e->ir;
+  Value logits = emit_logits(e, a, index, LLVMConstReal(ir_register_type(ir, HLO_F32), score));
+  return is_less(ir, ir_binary(ir, LLVMFSub, logits, ir_splat(ir, greatest, ir_lanes(logits))),
+                 VANISHING_EXPONENT);
+}
+
+Value emit_is_negligible(Emitter *e, const Attention *a, Index *index, Value greatest) {
   // No score of tame features reaches it, however its sum is rounded.
   const double bound = 1.5 * TAME_LIMIT * TAME_LIMIT * (double)a->sizes.depth;
-  Value ceiling = emit_logits(e, a, index, LLVMConstReal(ir_register_type(ir, HLO_F32), bound));
-  return is_less(ir, ir_binary(ir, LLVMFSub, ceiling, ir_splat(ir, greatest, ir_lanes(ceiling))),
-                 VANISHING_EXPONENT);
+  return has_term_of_zero(e, a, index, bound, greatest);
+}
+
+void check_hidden_keys(Emitter *e, const Attention *a, const HiddenKeys *hidden, Affine head,
+                       Affine query, Value greatest) {
+  const Ir *ir = e->ir;
+  LLVMBasicBlockRef after =
+      ir_begin_unlikely_if(ir, is_less(ir, greatest, HLO_HIDING_LOGIT - VANISHING_EXPONENT));
+  const Loop loop = ir_begin_loop(ir, hidden->begin, hidden->end, ir_index(ir, 1));
+  Index *index = attention_index(e, head, query, affine_variable(loop.counter, a->sizes.keys));
+  ir_set(ir, hidden->are_negligible,
+         ir_binary(ir, LLVMAnd, ir_get(ir, hidden->are_negligible),
+                   has_term_of_zero(e, a, index, 0, greatest)));
+  ir_end_loop(ir, loop);
+  ir_end_if(ir, after);
 }
 
 Value emit_all_lanes(const Ir *ir, Value predicates) {

@@ -23,6 +23,17 @@ Value emit_is_tame(const Ir *ir, Value features);
 Value emit_is_negligible(Emitter *e, const Attention *a, Index *index, Value greatest);
 Value emit_all_lanes(const Ir *ir, Value predicates);
 
+// The keys past an HLO_SHOWN_LIMIT. They still count for a query that is shown nothing better, as
+// when a finite fill hides all its keys. The kernel then starts again, and takes them all.
+typedef struct HiddenKeys {
+  Value begin, end;
+  Value are_negligible;  // A variable.
+} HiddenKeys;
+
+// Clears that variable unless they would add nothing to the query's row if they were zeros.
+void check_hidden_keys(Emitter *e, const Attention *a, const HiddenKeys *hidden, Affine head,
+                       Affine query, Value greatest);
+
 // Whether a row with that total must have its sums replaced by those of emit_blind_sums.
 Value emit_needs_blind_sums(const Ir *ir, Value total);
 // The sums of terms of 0, which are NaN where a value is not finite.

@@ -17,6 +17,11 @@ enum {
   LEAST_CPU_QUERIES = 32,
   LEAST_CPU_KEYS = 32,
   LEAST_CPU_REGISTERS = 16,
+  // The kernel for few queries sums across lanes, which short rows of features do not repay. With
+  // more queries than this, two ordinary products are as fast.
+  MOST_FEW_QUERIES = 8,
+  LEAST_FEATURES_OF_FEW = 16,
+  MOST_FEATURES_OF_FEW = 512,
 };
 
 static bool pays_on_gpu(const AttentionSizes *s) {
@@ -24,17 +29,27 @@ static bool pays_on_gpu(const AttentionSizes *s) {
   return s->keys <= (blocks >= LEAST_BLOCKS_FOR_MANY_KEYS ? MOST_GPU_KEYS : MANY_KEYS);
 }
 
-static bool pays_on_cpu(const Device *device, const AttentionSizes *s) {
+bool has_many_queries(const Device *device, const AttentionSizes *s) {
   return !device_is_microcontroller(device) &&
          device->cpu.vector_registers >= LEAST_CPU_REGISTERS && s->queries >= LEAST_CPU_QUERIES &&
-         s->keys >= LEAST_CPU_KEYS && s->keys <= MOST_CPU_KEYS;
+         s->keys >= LEAST_CPU_KEYS && s->keys <= MOST_CPU_KEYS &&
+         max_int(s->depth, s->width) <= MOST_FEATURES;
 }
 
-bool fused_attention_pays(const Device *device, const AttentionSizes *sizes) {
+static bool pays_for_few_queries(const Device *device, const AttentionSizes *s) {
+  return !device_is_microcontroller(device) && s->queries <= MOST_FEW_QUERIES &&
+         s->keys >= LEAST_CPU_KEYS && s->keys <= MOST_CPU_KEYS &&
+         min_int(s->depth, s->width) >= LEAST_FEATURES_OF_FEW;
+}
+
+bool fused_attention_pays(const Device *device, const AttentionSizes *sizes,
+                          AttentionSource source) {
   const double scores = (double)sizes->heads * (double)sizes->queries * (double)sizes->keys;
-  if (scores * (double)(sizes->depth + sizes->width) < LEAST_PRODUCTS ||
-      max_int(sizes->depth, sizes->width) > MOST_FEATURES) {
-    return false;
-  }
-  return device->kind == DEVICE_GPU ? pays_on_gpu(sizes) : pays_on_cpu(device, sizes);
+  const int64_t features = max_int(sizes->depth, sizes->width);
+  if (scores * (double)(sizes->depth + sizes->width) < LEAST_PRODUCTS) return false;
+  if (device->kind == DEVICE_GPU) return features <= MOST_FEATURES && pays_on_gpu(sizes);
+  if (has_many_queries(device, sizes)) return true;
+  return features <= MOST_FEATURES_OF_FEW &&
+         (source.is_cache ||
+          (source.has_features_side_by_side && pays_for_few_queries(device, sizes)));
 }

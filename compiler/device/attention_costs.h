@@ -10,6 +10,15 @@ typedef struct AttentionSizes {
   int64_t heads, queries, keys, depth, width;
 } AttentionSizes;
 
-bool fused_attention_pays(const Device *device, const AttentionSizes *sizes);
+// Of the keys and the values.
+typedef struct AttentionSource {
+  bool is_cache;  // Only a fused kernel can stop at the last place that is in use.
+  bool has_features_side_by_side;
+} AttentionSource;
+
+bool fused_attention_pays(const Device *device, const AttentionSizes *sizes,
+                          AttentionSource source);
+// Whether a CPU's vectors run along the queries. Otherwise they run along the features.
+bool has_many_queries(const Device *device, const AttentionSizes *sizes);
 
 #endif

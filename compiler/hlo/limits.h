@@ -11,6 +11,10 @@ enum {
   // In place of a dimension: how many keys attention takes, or how many elements a sort orders.
   // What is past this limit may not have been computed, so a kernel must keep to it.
   HLO_LENGTH_LIMIT = -1,
+  // In place of a dimension, for attention that reads a cache: from this key on, a score of 0 has a
+  // logit of at most HLO_HIDING_LOGIT. The kernel reads no further unless such a logit would count.
+  HLO_SHOWN_LIMIT = -2,
+  HLO_HIDING_LOGIT = -9000,  // Some models mask with -10,000, which bf16 rounds.
 };
 
 // Index i along the dimension is needed if i % period is less than the operand, which is from 0 to

@@ -147,7 +147,7 @@ static bool appends_zero(const Hlo *x, int64_t dimension) {
          padding->high.at[dimension] == 1;
 }
 
-static int64_t contracted_dimension(const Hlo *dot, int side) {
+int64_t contracted_dimension(const Hlo *dot, int side) {
   const HloDotDims *dims = dot->attributes.dot;
   return (side == 0 ? dims->lhs_contracting : dims->rhs_contracting).at[0];
 }

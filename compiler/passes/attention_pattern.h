@@ -20,6 +20,9 @@ typedef struct AttentionPattern {
   int64_t heads, queries, keys, depth, width;
 } AttentionPattern;
 
+// Of one operand of a canonical dot.
+int64_t contracted_dimension(const Hlo *dot, int side);
+
 // `users` is what hlo_computation_users gives.
 bool match_attention(Hlo *dot, const HloVector *users, Arena *arena, AttentionPattern *pattern);
 

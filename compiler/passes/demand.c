@@ -253,6 +253,8 @@ static void pass_through_fusion(const Walk *w, const Hlo *fusion, const Extent *
   for (int k = 0; k < fusion->operand_count; ++k) {
     const Demand demand = inside[fusion->callees[0]->parameters.at[k]->position];
     if (demand.is_read) add_demand(w, fusion->operands[k], demand.along);
+    if (k >= fusion->operand_count - hlo_limit_count(fusion))
+      add_demand(w, fusion->operands[k], NULL);  // A scalar, which the kernel itself reads.
   }
   arena_destroy(scratch);
 }

@@ -1,13 +1,20 @@
 // Makes attention one fusion, so that its scores are never stored. Whatever the graph had, the body
 // has the form that select/attention.h describes. It also takes the work around it that would
 // otherwise be a copy or a large array: the splitting and merging of heads, and masks.
+//
+// On a CPU, a fusion that reads a cache gets a limit, so that its time follows the keys in use.
 #include "compiler/device/attention_costs.h"
 #include "compiler/hlo/formula.h"
+#include "compiler/hlo/limits.h"
 #include "compiler/hlo/updates.h"
 #include "compiler/hlo/view.h"
 #include "compiler/passes/attention_pattern.h"
+#include "compiler/passes/caches.h"
+#include "compiler/passes/demand.h"
+#include "compiler/passes/limit_operands.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/patterns.h"
+#include "compiler/passes/shown_keys.h"
 #include "compiler/support/integer.h"
 
 enum { MOST_FEEDING_INSTRUCTIONS = 96, MOST_FOLLOWING_INSTRUCTIONS = 12 };
@@ -15,6 +22,7 @@ enum { MOST_FEEDING_INSTRUCTIONS = 96, MOST_FOLLOWING_INSTRUCTIONS = 12 };
 typedef struct Match {
   AttentionPattern pattern;
   HloType factor_type;
+  bool reads_cache;
   Hlo *root;  // The last of what follows the result.
 } Match;
 
@@ -90,7 +98,8 @@ static bool is_computed_inside(const Body *body, const Hlo *x) {
   if (is_part(x)) return !hlo_reads_part_too_late(f->updaters, x, body->match->root->position);
   if (!is_quick_arithmetic(x)) return only_rearranges(x) || x->opcode == HLO_BROADCAST;
   return hlo_element_count(x) > 1 &&
-         (f->source_bytes[x->position] < hlo_array_bytes(&x->shape) || adjusts_moved_array(x));
+         (f->source_bytes[x->position] < hlo_array_bytes(&x->shape) || adjusts_moved_array(x) ||
+          (body->match->reads_cache && reads_cache(x)));
 }
 
 static Hlo *clone_of(Body *body, Hlo *x) {
@@ -115,10 +124,8 @@ static Hlo *swap_if(HloBuilder *b, bool swaps, Hlo *matrices) {
 
 // What a dot has on that side, as a batch of matrices.
 static Hlo *matrices_of(Body *body, Hlo *operand, const Hlo *dot, int side, bool contracts_last) {
-  const HloDotDims *dims = dot->attributes.dot;
   Hlo *x = hlo_convert(&body->b, clone_of(body, operand), body->match->factor_type);
-  const bool is_last =
-      (side == 0 ? dims->lhs_contracting : dims->rhs_contracting).at[0] == hlo_rank(x) - 1;
+  const bool is_last = contracted_dimension(dot, side) == hlo_rank(x) - 1;
   x = hlo_reshape(&body->b, x, DIMS(hlo_dim(x, -3), hlo_dim(x, -2), hlo_dim(x, -1)));
   return swap_if(&body->b, is_last != contracts_last, x);
 }
@@ -213,17 +220,38 @@ static bool claim(Fuser *f, Match *match) {
   return true;
 }
 
-// Only a CPU's kernel multiplies pairs of bf16. Otherwise narrow operands are widened.
-static HloType factor_type(const AttentionPattern *p, const Device *device) {
+// Only a CPU's kernel for many queries multiplies pairs of bf16. The others widen narrow operands.
+static HloType factor_type(const AttentionPattern *p, const AttentionSizes *sizes,
+                           const Device *device) {
   const bool is_bf16 =
       hlo_type(p->scores->operands[0]) == HLO_BF16 && hlo_type(p->values) == HLO_BF16;
   return is_bf16 && device->kind == DEVICE_CPU && device_multiplies_bf16(device) &&
-                 p->depth % 2 == 0
+                 p->depth % 2 == 0 && has_many_queries(device, sizes)
              ? HLO_BF16
              : HLO_F32;
 }
 
-static bool fuse_computation(HloComputation *computation, const Device *device) {
+static AttentionSource source_of(const AttentionPattern *p, const Device *device) {
+  const Hlo *keys = p->scores->operands[p->key_side];
+  // The values' features are whichever of their last two dimensions is not summed.
+  const int64_t width = 2 * hlo_rank(p->values) - 3 - contracted_dimension(p->mix, p->value_side);
+  return (AttentionSource){
+      .is_cache = device->kind == DEVICE_CPU && reads_cache(keys) && reads_cache(p->values),
+      .has_features_side_by_side =
+          is_stored_side_by_side(keys, contracted_dimension(p->scores, p->key_side)) &&
+          is_stored_side_by_side(p->values, width)};
+}
+
+// An importer's mask gives the fusion a limit later, in limit_kernels.
+static void limit_to_shown_keys(const Fuser *f, const AttentionPattern *p, Hlo *fusion) {
+  if (kernel_length(fusion).period > 0) return;
+  HloBuilder b = hlo_builder(f->computation);
+  b.source = p->logits->source;
+  Hlo *count = count_shown_keys(&b, p, f->arena);
+  if (count != NULL && !hlo_failed(&b)) add_limit_operand(fusion, count, HLO_SHOWN_LIMIT, p->keys);
+}
+
+static bool fuse_computation(HloComputation *computation, const Device *device, bool *has_limits) {
   const HloVector instructions = computation->instructions;
   Fuser f = {.arena = arena_create(), .computation = computation};
   f.users = hlo_computation_users(computation, f.arena);
@@ -233,9 +261,10 @@ static bool fuse_computation(HloComputation *computation, const Device *device) 
     AttentionPattern p;
     if (!match_attention(instructions.at[i], f.users, f.arena, &p)) continue;
     const AttentionSizes sizes = {p.heads, p.queries, p.keys, p.depth, p.width};
-    if (!fused_attention_pays(device, &sizes)) continue;
-    Match *match = arena_copy(
-        f.arena, &(Match){.pattern = p, .factor_type = factor_type(&p, device)}, sizeof(Match));
+    const AttentionSource source = source_of(&p, device);
+    if (!fused_attention_pays(device, &sizes, source)) continue;
+    Match *match = ARENA_NEW(f.arena, Match);
+    *match = (Match){p, factor_type(&p, &sizes, device), source.is_cache, NULL};
     if (claim(&f, match)) VECTOR_PUSH(f.arena, &matches, match);
   }
   bool changed = false;
@@ -247,21 +276,25 @@ static bool fuse_computation(HloComputation *computation, const Device *device) 
   for (int i = 0; i < matches.count; ++i) {
     Hlo fusion;
     if (!build_fusion(&f, matches.at[i], &fusion)) continue;
+    if (matches.at[i]->reads_cache) limit_to_shown_keys(&f, &matches.at[i]->pattern, &fusion);
+    *has_limits |= hlo_limit_count(&fusion) > 0;
     *matches.at[i]->root = fusion;
     changed = true;
   }
+  if (computation->instructions.count > instructions.count) restore_order(computation, f.arena);
   if (changed) hlo_computation_sweep(computation);
   arena_destroy(f.arena);
   return changed;
 }
 
 bool fuse_attention(HloModule *module, const Device *device, Diagnostics *diagnostics) {
-  (void)diagnostics;
   Arena *arena = arena_create();
   const HloComputationVector computations = hlo_module_post_order(module, arena);
-  bool changed = false;
+  bool changed = false, has_limits = false;
   for (int i = 0; i < computations.count; ++i)
-    changed |= fuse_computation(computations.at[i], device);
+    changed |= fuse_computation(computations.at[i], device, &has_limits);
   arena_destroy(arena);
+  // Layers that share a mask then share its limit.
+  if (has_limits) eliminate_common_subexpressions(module, diagnostics);
   return changed;
 }

@@ -5,6 +5,7 @@
 #include "compiler/hlo/limits.h"
 #include "compiler/hlo/view.h"
 #include "compiler/passes/demand.h"
+#include "compiler/passes/limit_operands.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/patterns.h"
 #include "compiler/support/integer.h"
@@ -70,17 +71,6 @@ static bool is_usable(const Limiter *l, const Hlo *x, const Extent *extent) {
   return extent->period > 0;
 }
 
-static void add_parameter(Hlo *fusion, Hlo *operand) {
-  HloComputation *body = fusion->callees[0];
-  hlo_computation_append(body, &(Hlo){.opcode = HLO_PARAMETER,
-                                      .shape = operand->shape,
-                                      .attributes.number = fusion->operand_count});
-  Hlo **operands = ARENA_ARRAY(body->module->arena, Hlo *, fusion->operand_count + 1);
-  for (int k = 0; k < fusion->operand_count; ++k) operands[k] = fusion->operands[k];
-  operands[fusion->operand_count++] = operand;
-  fusion->operands = operands;
-}
-
 static Hlo empty_fusion(HloModule *module, const Hlo *like) {
   HloComputation *body = hlo_computation_create(module, "fused_computation");
   return (Hlo){.opcode = HLO_FUSION,
@@ -93,7 +83,7 @@ static Hlo empty_fusion(HloModule *module, const Hlo *like) {
 
 static void wrap_in_fusion(HloModule *module, Hlo *x) {
   Hlo fusion = empty_fusion(module, x), inside = *x;
-  for (int k = 0; k < x->operand_count; ++k) add_parameter(&fusion, x->operands[k]);
+  for (int k = 0; k < x->operand_count; ++k) add_fusion_operand(&fusion, x->operands[k]);
   HloComputation *body = fusion.callees[0];
   inside.name = NULL;
   inside.operands = body->parameters.at;
@@ -117,7 +107,7 @@ static Hlo *limit_for(Limiter *l, const Extent *extent) {
   Extent inside = *extent;
   for (int i = 0; i < inside.count; ++i) {
     if (inside.terms[i].size == NULL) continue;
-    add_parameter(&fusion, inside.terms[i].size);
+    add_fusion_operand(&fusion, inside.terms[i].size);
     inside.terms[i].size = body->parameters.at[body->parameters.count - 1];
   }
   HloBuilder b = hlo_builder(body);
@@ -132,8 +122,7 @@ static void add_limit(Limiter *l, Hlo *x, int dimension, const Extent *extent) {
   Hlo *limit = hlo_limit_count(x) < HLO_MOST_LIMITS ? limit_for(l, extent) : NULL;
   if (limit == NULL) return;
   if (x->opcode != HLO_FUSION) wrap_in_fusion(l->computation->module, x);
-  add_parameter(x, limit);
-  x->dimensions = dims_concat(x->dimensions, DIMS(dimension, extent->period));
+  add_limit_operand(x, limit, dimension, extent->period);
 }
 
 static void limit_kernel(Limiter *l, Hlo *x, Demand demand, const Extent *length) {
@@ -143,23 +132,6 @@ static void limit_kernel(Limiter *l, Hlo *x, Demand demand, const Extent *length
   for (int d = 0; d < dims.count && demand.is_read; ++d) {
     if (is_usable(l, x, &demand.along[d])) add_limit(l, x, d, &demand.along[d]);
   }
-}
-
-static void place_after_operands(Hlo *x, bool *is_placed, HloVector *order, Arena *arena) {
-  if (is_placed[x->position]) return;
-  is_placed[x->position] = true;
-  for (int k = 0; k < x->operand_count; ++k)
-    place_after_operands(x->operands[k], is_placed, order, arena);
-  VECTOR_PUSH(arena, order, x);
-}
-
-static void restore_order(HloComputation *computation, Arena *arena) {
-  const HloVector instructions = computation->instructions;
-  bool *is_placed = ARENA_ARRAY(arena, bool, instructions.count);
-  HloVector order = {0};
-  for (int i = 0; i < instructions.count; ++i)
-    place_after_operands(instructions.at[i], is_placed, &order, arena);
-  hlo_computation_reorder(computation, order);
 }
 
 static bool limit_computation(HloComputation *computation, const void *context) {

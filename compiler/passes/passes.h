@@ -47,6 +47,7 @@ HloPass recognise_layers;  // Needs simplified arithmetic.
 // Canonical forms: the few shapes of each operation that a back end implements.
 HloPass find_prefix_reductions;  // Needs folded constants.
 DevicePass expand_prefix_reductions;
+DevicePass group_queries;  // `simplify` would undo it, so canonicalize_dots comes next.
 HloPass canonicalize_dots;
 HloPass canonicalize_convolutions;
 HloPass assign_layouts;  // Needs canonical dots and convolutions.

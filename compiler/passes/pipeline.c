@@ -59,6 +59,7 @@ static const NamedPass passes[] = {
     {PASS(multiply_before_gathering)},
     {PASS(find_prefix_reductions)},
     {DEVICE_PASS(expand_prefix_reductions)},
+    {DEVICE_PASS(group_queries), ONLY_ON(DEVICE_CPU)},
     {PASS(canonicalize_dots)},
     {DEVICE_PASS(split_long_dots), ONLY_ON(DEVICE_GPU)},
     {PASS(canonicalize_dots), ONLY_ON(DEVICE_GPU)},

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "compiler/block_loop/block_loop.h"
+#include "compiler/hlo/limits.h"
 #include "compiler/hlo/view.h"
 #include "compiler/select/chain.h"
 
@@ -60,6 +61,11 @@ static void print_block_tiles(Text *text, const GpuTiling *t) {
 }
 
 static void print_attention(Text *text, const Attention *a) {
+  if (a->few.rows > 0) {
+    text_printf(text, ", %" PRId64 " keys in %d parts, few queries, tile %dx%d", a->sizes.keys,
+                a->few.parts, a->few.rows, a->few.columns);
+    return;
+  }
   const CpuAttentionTile *cpu = &a->cpu;
   const GpuAttentionTile *gpu = &a->gpu;
   const int queries = gpu->rows > 0 ? gpu->rows : cpu->vectors * cpu->lanes;
@@ -98,6 +104,8 @@ static void print_choices(Text *text, const Kernel *kernel) {
     if (c->tiling.prefetches) text_append(text, ", prefetched");
   } else if (kernel->kind == KERNEL_ATTENTION) {
     print_attention(text, kernel->as.attention);
+    if (kernel->limited != NULL && hlo_limit(kernel->limited, 0).dimension == HLO_SHOWN_LIMIT)
+      text_append(text, ", stops at the last shown key");
   } else if (kernel->kind == KERNEL_WINOGRAD) {
     const Winograd *w = kernel->as.winograd;
     text_printf(text, " %dx%d", w->y.tile, w->x.tile);

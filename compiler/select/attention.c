@@ -85,8 +85,11 @@ const Attention *select_attention(const HloComputation *body, const Device *devi
   a.skips_steps = a.sizes.keys >= LEAST_KEYS_TO_SKIP && has_provable_mask(&a, body, arena);
   if (device->kind == DEVICE_GPU) {
     a.gpu = choose_gpu_attention_tile(&a.sizes, &device->gpu);
-  } else {
+  } else if (has_many_queries(device, &a.sizes)) {
     a.cpu = choose_cpu_attention_tile(&a.sizes, hlo_type(a.keys), device);
+  } else {
+    a.few = choose_few_query_tile(&a.sizes, device);
+    a.skips_steps = false;
   }
   return arena_copy(arena, &a, sizeof a);
 }

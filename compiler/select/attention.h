@@ -37,6 +37,16 @@ typedef struct CpuAttentionTile {
   int step_tiles, task_tiles;
 } CpuAttentionTile;
 
+enum { MOST_FEW_QUERY_ROWS = 6, MOST_FEW_QUERY_COLUMNS = 8, FEW_QUERY_STEP = 128 };
+
+// With few queries, a CPU's tile is `rows` queries by `columns` keys, or vectors of a value. A task
+// has `task_tiles` tiles, and one of `parts` parts of the keys. With several parts, a final task
+// joins what the others have left in the scratch.
+typedef struct FewQueryTile {
+  int lanes, rows, columns;
+  int task_tiles, parts;
+} FewQueryTile;
+
 typedef struct Attention {
   AttentionSizes sizes;
   const Hlo *queries, *keys, *values, *scores, *logits, *average;
@@ -44,7 +54,8 @@ typedef struct Attention {
   // The logits may have a mask, and never fall as a score rises. So the logit of a huge score can
   // show that a step would add nothing.
   bool skips_steps;
-  CpuAttentionTile cpu;  // Only the device's own is filled in.
+  CpuAttentionTile cpu;  // Only one of the three is filled in.
+  FewQueryTile few;
   GpuAttentionTile gpu;
 } Attention;
 
@@ -53,6 +64,9 @@ const Attention *select_attention(const HloComputation *body, const Device *devi
 
 CpuAttentionTile choose_cpu_attention_tile(const AttentionSizes *sizes, HloType factor_type,
                                            const Device *device);
+FewQueryTile choose_few_query_tile(const AttentionSizes *sizes, const Device *device);
+// It is the same for every level of a CPU.
+int64_t attention_scratch_bytes(const Attention *a);
 GpuAttentionTile choose_gpu_attention_tile(const AttentionSizes *sizes, const Gpu *gpu);
 
 #endif

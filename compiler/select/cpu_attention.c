@@ -13,6 +13,10 @@ enum {
   SMALL_REGISTER_BYTES = 256,
   SMALL_STACK_BYTES = 32 * 1024,
   TASKS_TO_SHARE = 8,
+  // For few queries:
+  MOST_STATE_BYTES = 16 * 1024,
+  LEAST_KEYS_OF_A_PART = 64,
+  MOST_QUERIES_IN_PARTS = 32,
 };
 
 static int64_t stack_bytes(const AttentionSizes *s, const CpuAttentionTile *t) {
@@ -55,4 +59,31 @@ CpuAttentionTile choose_cpu_attention_tile(const AttentionSizes *sizes, HloType 
   while (t.task_tiles > 1 && stack_bytes(sizes, &t) > budget) t.task_tiles--;
   t.task_tiles = even_share(tiles, t.task_tiles);
   return t;
+}
+
+FewQueryTile choose_few_query_tile(const AttentionSizes *sizes, const Device *device) {
+  // A tile's sums, one factor of each row, and one of a column fill the registers.
+  enum { WANTED_COLUMNS = 4 };
+  const int registers = device->cpu.vector_registers - 1;
+  const int64_t most_rows = clamp_int(registers / (WANTED_COLUMNS + 1), 1, MOST_FEW_QUERY_ROWS);
+  FewQueryTile t = {.lanes = device_lanes(device, sizeof(float)),
+                    .rows = even_share(sizes->queries, most_rows),
+                    .columns = MOST_FEW_QUERY_COLUMNS,
+                    .parts = 1};
+  while (t.columns > 1 && t.rows * (t.columns + 1) > registers) t.columns /= 2;
+  const int64_t tile_bytes = t.rows * (sizes->depth + sizes->width) * (int64_t)sizeof(float);
+  const int64_t most_tiles = device_is_microcontroller(device) ? 1 : MOST_STATE_BYTES / tile_bytes;
+  t.task_tiles = even_share(ceil_div(sizes->queries, t.rows), max_int(most_tiles, 1));
+  while (!device_is_microcontroller(device) && sizes->queries <= MOST_QUERIES_IN_PARTS &&
+         sizes->heads * t.parts < TASKS_TO_SHARE &&
+         sizes->keys / t.parts / 2 >= LEAST_KEYS_OF_A_PART)
+    t.parts *= 2;
+  return t;
+}
+
+int64_t attention_scratch_bytes(const Attention *a) {
+  if (a->few.parts <= 1) return 0;
+  // Each row has its sums, its greatest logit and its total.
+  return a->sizes.heads * a->few.parts * a->sizes.queries * (a->sizes.width + 2) *
+         (int64_t)sizeof(float);
 }

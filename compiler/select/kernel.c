@@ -135,7 +135,10 @@ const Kernel *select_kernel(const Hlo *instruction, bool is_unrolled, const Kern
   if (select_chain(kernel, instruction->operands, options->device, arena)) return kernel;
   select_by_root(kernel);
   kernel->as.attention = select_attention(kernel->body, options->device, arena);
-  if (kernel->as.attention != NULL) kernel->kind = KERNEL_ATTENTION;
+  if (kernel->as.attention != NULL) {
+    kernel->kind = KERNEL_ATTENTION;
+    kernel->scratch_bytes = attention_scratch_bytes(kernel->as.attention);
+  }
   const RowGroup *group = find_row_group(kernel->body, arena);
   if (group != NULL) {
     kernel->kind = KERNEL_ROW_GROUP;

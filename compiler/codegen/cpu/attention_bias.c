@@ -41,7 +41,14 @@ void turn_scores_into_logits(const AttentionTask *task, const QueryTile *q, Valu
     Value own = row_of(ir, greatest, first, 1), so_far = load_vector(task, own, 0, 0);
     for (int i = 0; i < keys; ++i) {
       store_vector(task, square, i, 0, rows[i]);
-      so_far = greater_unless_nan(ir, rows[i], so_far);
+      Value raised = greater_unless_nan(ir, rows[i], so_far);
+      // A bias does not hide the stale scores past the last key, as an importer's mask does.
+      so_far = task->hidden.end == NULL
+                   ? raised
+                   : ir_select(ir,
+                               ir_compare_int(ir, LLVMIntSLT, ir_with_int(ir, LLVMAdd, offset, i),
+                                              task->key_count),
+                               raised, so_far);
     }
     store_vector(task, own, 0, 0, so_far);
   }

@@ -255,9 +255,43 @@ static void take_steps(AttentionTask *task) {
   ir_end_loop(ir, loop);
 }
 
+static void check_hidden_keys_of_tile(const AttentionTask *task, const QueryTile *q) {
+  const Ir *ir = task->ir;
+  const Loop loop = ir_begin_count(ir, q->count);
+  check_hidden_keys(task->e, task->a, &task->hidden, task->head,
+                    affine_add(ir, q->first, 1, affine_variable(loop.counter, q->count)),
+                    ir_load(ir, HLO_F32, 1, row_of(ir, q->greatest, loop.counter, 1)));
+  ir_end_loop(ir, loop);
+}
+
+static void take_keys(AttentionTask *task) {
+  begin_checks_of_head(task);
+  for_each_query_tile(task, load_queries);
+  take_steps(task);
+}
+
+// The second trip, over all the keys, is rare.
+static void take_shown_keys(AttentionTask *task, const Limits *limits) {
+  const Ir *ir = task->ir;
+  HiddenKeys *hidden = &task->hidden;
+  hidden->end = limits->length != NULL ? limits->length : ir_index(ir, task->a->sizes.keys);
+  Value keys = ir_variable(ir, limits->shown);
+  LLVMBasicBlockRef trip = ir_new_block(ir), done = ir_new_block(ir);
+  LLVMBuildBr(ir->builder, trip);
+  LLVMPositionBuilderAtEnd(ir->builder, trip);
+  task->real_keys = hidden->begin = ir_get(ir, keys);
+  take_keys(task);
+  hidden->are_negligible = ir_variable(ir, truth(ir, true));
+  for_each_query_tile(task, check_hidden_keys_of_tile);
+  ir_set(ir, keys, hidden->end);
+  LLVMBuildCondBr(ir->builder, ir_get(ir, hidden->are_negligible), done, trip);
+  LLVMPositionBuilderAtEnd(ir->builder, done);
+}
+
 int64_t emit_attention_kernel(const KernelCall *call) {
   const Ir *ir = call->emitter->ir;
   const Attention *a = call->kernel->as.attention;
+  if (a->few.rows > 0) return emit_few_query_kernel(call);
   const CpuAttentionTile *t = &a->cpu;
   AttentionTask task = {.ir = ir,
                         .e = call->emitter,
@@ -276,6 +310,7 @@ int64_t emit_attention_kernel(const KernelCall *call) {
   task.values = stack_floats(ir, task.step_keys / t->word_features * a->sizes.width);
   task.terms = stack_floats(ir, task.step_keys * task.pitch);
   task.checked_head = ir_variable(ir, ir_index(ir, -1));
+  task.checked_to = ir_variable(ir, ir_index(ir, 0));
   task.checked_from = ir_variable(ir, ir_index(ir, 0));
   task.last_wild_key = ir_variable(ir, ir_index(ir, 0));
   const int64_t tasks_of_a_head = ceil_div(a->sizes.queries, t->task_tiles * task.pitch);
@@ -291,9 +326,11 @@ int64_t emit_attention_kernel(const KernelCall *call) {
                  a->sizes.queries * a->sizes.width, task.head);
   LLVMBasicBlockRef skipped = begin_if_needed(ir, &call->limits, &first_output, task_outputs);
   task.are_queries_tame = ir_variable(ir, truth(ir, true));
-  begin_checks_of_head(&task);
-  for_each_query_tile(&task, load_queries);
-  take_steps(&task);
+  if (call->limits.shown != NULL) {
+    take_shown_keys(&task, &call->limits);
+  } else {
+    take_keys(&task);
+  }
   for_each_query_tile(&task, store_averages);
   end_if_needed(ir, skipped);
   ir_end_loop(ir, loop);

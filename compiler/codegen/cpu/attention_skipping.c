@@ -74,9 +74,12 @@ Value can_skip_step(const AttentionTask *task, const QueryTile *q) {
 void begin_checks_of_head(const AttentionTask *task) {
   const Ir *ir = task->ir;
   Value head = affine_value(ir, &task->head);
-  LLVMBasicBlockRef after =
-      ir_begin_if(ir, ir_compare_int(ir, LLVMIntNE, head, ir_get(ir, task->checked_head)));
+  Value is_other_head = ir_compare_int(ir, LLVMIntNE, head, ir_get(ir, task->checked_head));
+  Value has_other_keys =
+      ir_compare_int(ir, LLVMIntNE, real_keys(task), ir_get(ir, task->checked_to));
+  LLVMBasicBlockRef after = ir_begin_if(ir, ir_binary(ir, LLVMOr, is_other_head, has_other_keys));
   ir_set(ir, task->checked_head, head);
+  ir_set(ir, task->checked_to, real_keys(task));
   ir_set(ir, task->checked_from, real_keys(task));
   ir_set(ir, task->last_wild_key, ir_index(ir, -1));
   ir_end_if(ir, after);

@@ -101,7 +101,7 @@ void for_each_key_vector(const AttentionTask *task, const QueryTile *q, KeyVecto
   const Ir *ir = task->ir;
   const int lanes = task->t->lanes, rest = (int)(task->a->sizes.keys % lanes);
   Value count = task->key_count;
-  if (task->real_keys != NULL) {  // The logits' own mask hides what this adds.
+  if (task->real_keys != NULL) {  // What this adds is masked, or left out of the softmax.
     Value left = ir_binary(ir, LLVMSub, ir_index(ir, task->a->sizes.keys), task->first_key);
     count = ir_least(ir, ir_with_int(ir, LLVMMul, ir_divide_up(ir, count, lanes), lanes), left);
   }

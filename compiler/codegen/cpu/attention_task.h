@@ -14,6 +14,7 @@ typedef struct AttentionTask {
   int64_t step_keys, depth_words;
   bool turns_scores;  // The logits are computed in vectors of keys, as a stored bias has them.
   Value real_keys, needed_tiles;  // Null for all. The tiles are of queries.
+  HiddenKeys hidden;
   Affine head;
   Value first_tile;
   Value states, keys, values, terms;  // On the stack.
@@ -21,7 +22,7 @@ typedef struct AttentionTask {
   Value first_key, key_count, key_tiles;
   Value is_copied;  // A variable: whether `keys` and `values` are this step's.
   // Variables, for skipping. Keys from `checked_from` on, and their values, have been looked at.
-  Value are_queries_tame, checked_head, checked_from, last_wild_key;
+  Value are_queries_tame, checked_head, checked_from, checked_to, last_wild_key;
 } AttentionTask;
 
 // A tile of queries. Each of its arrays has rows of `pitch` floats.

@@ -123,6 +123,14 @@ static Variant define_variant(Ir ir, const KernelFunction *f, int level) {
   return variant;
 }
 
+static void run_from(const Ir *ir, const KernelFunction *f, Variant variant, int64_t first_task) {
+  Value *arguments = ARENA_ARRAY(ir->arena, Value, f->form->buffer_count + 2);
+  LLVMGetParams(f->function, arguments);
+  arguments[f->form->buffer_count] = ir_index(ir, first_task);
+  arguments[f->form->buffer_count + 1] = ir_index(ir, variant.task_count);
+  ir_call(ir, variant.function, arguments, f->form->buffer_count + 2);
+}
+
 // Returns from the kernel's function if the caller has threads, after they have done the work.
 static void offer_to_threads(const Ir *ir, const KernelFunction *f, Variant variant) {
   Value call = LLVMGetLastParam(f->function);
@@ -136,21 +144,19 @@ static void offer_to_threads(const Ir *ir, const KernelFunction *f, Variant vari
     LLVMBuildStore(ir->builder, LLVMGetParam(f->function, (unsigned)i), slot);
   }
   LLVMTypeRef types[] = {ir->pointer_type, ir->pointer_type, ir->pointer_type, ir->index_type};
+  const int64_t shared = variant.task_count - has_final_task(f->form->step->kernel);
   Value arguments[] = {load_pointer(ir, call, CALL_FIELD(pool)), variant.task, closure,
-                       ir_index(ir, variant.task_count)};
+                       ir_index(ir, shared)};
   LLVMBuildCall2(ir->builder, LLVMFunctionType(LLVMVoidTypeInContext(ir->context), types, 4, false),
                  parallel_for, arguments, 4, "");
+  if (shared < variant.task_count) run_from(ir, f, variant, shared);
   LLVMBuildRetVoid(ir->builder);
   LLVMPositionBuilderAtEnd(ir->builder, alone);
 }
 
 static void run_and_return(const Ir *ir, const KernelFunction *f, Variant variant) {
   if (variant.task != NULL) offer_to_threads(ir, f, variant);
-  Value *arguments = ARENA_ARRAY(ir->arena, Value, f->form->buffer_count + 2);
-  LLVMGetParams(f->function, arguments);
-  arguments[f->form->buffer_count] = ir_index(ir, 0);
-  arguments[f->form->buffer_count + 1] = ir_index(ir, variant.task_count);
-  ir_call(ir, variant.function, arguments, f->form->buffer_count + 2);
+  run_from(ir, f, variant, 0);
   LLVMBuildRetVoid(ir->builder);
 }
 

@@ -16,6 +16,11 @@ typedef struct KernelCall {
 // Such as kernel.convolution.1x56x56x64.tile6x64, for profilers and debuggers.
 const char *kernel_name(const Kernel *kernel, Arena *arena);
 
+// Whether the last task must wait for all the others.
+static inline bool has_final_task(const Kernel *kernel) {
+  return kernel->kind == KERNEL_ATTENTION && kernel->as.attention->few.parts > 1;
+}
+
 // Each returns the number of its tasks.
 typedef int64_t KernelEmitter(const KernelCall *call);
 
@@ -23,6 +28,7 @@ KernelEmitter emit_loop_kernel, emit_prefix_kernel, emit_contraction_kernel, emi
 KernelEmitter emit_concatenate_kernel, emit_pad_kernel, emit_update_slice_kernel;
 KernelEmitter emit_scatter_kernel, emit_sort_kernel, emit_transpose_kernel;
 KernelEmitter emit_attention_kernel, emit_chain_kernel, emit_row_group_kernel;
+KernelEmitter emit_few_query_kernel;
 
 // One line of a tiled contraction whose weights need no packing. Tile has the last argument's
 // meaning.

@@ -18,11 +18,14 @@ Limits load_limits(const Emitter *e, const Kernel *kernel) {
                                   ir->index_type, true, "");
     if (limit.dimension == HLO_LENGTH_LIMIT) {
       limits.length = end;
+    } else if (limit.dimension == HLO_SHOWN_LIMIT) {
+      limits.shown = end;
     } else {
       limits.at[limits.count++] =
           (Limit){end, dims_strides(dims).at[limit.dimension], limit.period};
     }
   }
+  if (limits.shown != NULL) limits.shown = ir_least(ir, limits.shown, limits.length);
   return limits;
 }
 

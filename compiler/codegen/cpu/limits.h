@@ -17,6 +17,7 @@ typedef struct Limits {
   int count;
   int64_t elements;  // Of the array that they are about.
   Value length;      // Null without an HLO_LENGTH_LIMIT.
+  Value shown;       // Null without an HLO_SHOWN_LIMIT. It is no more than the length.
 } Limits;
 
 Limits load_limits(const Emitter *e, const Kernel *kernel);
