@@ -43,6 +43,7 @@ c_library(
         "compile.c",
         "compile_emit.c",
         "compile_import.c",
+        "weight_options.c",
     ],
     hdrs = ["compile.h"],
     deps = [

@@ -16,6 +16,7 @@ typedef struct Compilation {
   const Target *target;
   const Target *gpu;  // Null if the model runs on the target itself.
   KernelOptions kernels;
+  WeightPolicy weights;
   Plan *plan;
   const char *entry_point;
   Header header;
@@ -38,5 +39,8 @@ bool name_program_in_errors(const Compilation *c);
 
 // compile_emit.c: from the plan to the objects and the header.
 bool compilation_emit(Compilation *c);
+
+// From --weight_type and --compute_type, once the device is known.
+bool choose_weight_policy(Compilation *c);
 
 #endif

@@ -83,12 +83,8 @@ static bool check_compute_type(const Compilation *c, const char *calibration) {
     return report_error(c->diagnostics, "--compute_type=%s: it must be f32, bf16 or int8",
                         options->compute_type);
   }
-  if (compiles_for_cuda(options))
-    return report_error(c->diagnostics, "--compute_type=int8 is only for --device=cpu");
-  return calibration ||
-         report_error(c->diagnostics,
-                      "--compute_type=int8 needs --calibration=SAMPLES.npz, a set of typical "
-                      "inputs from which it takes the ranges of values");
+  return !compiles_for_cuda(options) ||
+         report_error(c->diagnostics, "--compute_type=int8 is only for --device=cpu");
 }
 
 static bool check_functions(Compilation *c) {
@@ -126,9 +122,10 @@ static bool check_options(Compilation *c) {
   Target *target = target_create(c->arena, options->target_triple, options->target_cpu,
                                  options->target_features, c->diagnostics);
   if (!target) return false;
-  c->kernels = (KernelOptions){&target->device, options->no_winograd};
+  c->kernels = (KernelOptions){.device = &target->device, .no_winograd = options->no_winograd};
   c->target = target;
-  return choose_device(c) && (!options->xla_hlo_profile || check_profiling(c)) &&
+  return choose_device(c) && choose_weight_policy(c) &&
+         (!options->xla_hlo_profile || check_profiling(c)) &&
          (!options->xla_dump_to || directory_create(options->xla_dump_to, c->diagnostics));
 }
 
@@ -257,16 +254,23 @@ static bool compile_for_host(const void *context, Arena *arena, HloFunction *fun
 
 static bool quantise_and_optimise(Compilation *c) {
   for (int i = 0; i < c->sources.count; i++) {
-    const char *samples = c->sources.at[i].calibration;
-    if (!samples) continue;
     HloFunction *function = c->artifacts->program.functions.at[i];
+    const char *samples = c->sources.at[i].calibration;
+    // Calibration looks for layers of floats, and quantises those itself.
+    function->module->widens_weights = samples != NULL;
+    if (!samples) {
+      weight_policy_attach(&c->weights, function->module);
+      continue;
+    }
     function->module->is_short_of_memory = is_short_of_memory(c);
     c->metadata.functions.at[i].calibration = calibrate(
         function, samples, c->kernels.device, &(HostCompiler){compile_for_host, c}, c->diagnostics);
     if (!c->metadata.functions.at[i].calibration)
       return function->name ? name_function_in_errors(c, i) : false;
   }
-  return optimise(c);
+  const bool ok = optimise(c);
+  c->metadata.narrowed_weights = weight_policy_finish(&c->weights);
+  return ok;
 }
 
 static bool run_stages(Compilation *c) {

@@ -25,6 +25,18 @@ static void write_times(json_t *json, const CompileMetadata *metadata) {
   }
 }
 
+static void write_narrowing(json_t *json, const NarrowingLog *log, Arena *arena) {
+  for (const NarrowedWeights *weights = log->at; weights < log->at + log->count; weights++) {
+    json_t *row = json_push(json, json_object());
+    json_put(row, "node", json_from_text(weights->node));
+    json_put(row, "shape", json_from_text(hlo_shape_string(arena, &weights->shape)));
+    json_put(row, "type", json_from_text(weight_type_name(weights->type)));
+    json_put(row, "block", json_integer(weights->block));
+    json_put(row, "error", json_from_number(weights->error));
+    json_put(row, "greatest_difference", json_from_number(weights->greatest_difference));
+  }
+}
+
 static void write_cost(json_t *json, HloCost cost) {
   json_put(json, "flops", json_integer(cost.flops));
   json_put(json, "transcendentals", json_integer(cost.transcendentals));
@@ -89,6 +101,9 @@ Bytes report_json(const CompileMetadata *metadata, Arena *arena) {
   if (metadata->stage > STAGE_IMPORT)
     json_put(json, "imported_instructions", json_integer(metadata->imported_instructions));
   if (metadata->functions.count > 0) write_calibration(json, metadata->functions.at);
+  if (metadata->narrowed_weights.count > 0)
+    write_narrowing(json_put(json, "narrowed_weights", json_array()), &metadata->narrowed_weights,
+                    arena);
   write_times(json, metadata);
   if (metadata->stage > STAGE_CODEGEN) {
     json_put(json, "code_bytes", json_integer(metadata->code_bytes));

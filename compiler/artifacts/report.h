@@ -5,6 +5,7 @@
 #include "compiler/artifacts/summary.h"
 #include "compiler/calibrate/findings.h"
 #include "compiler/passes/pipeline.h"
+#include "compiler/passes/weight_policy.h"
 #include "compiler/support/file.h"
 
 typedef enum CompileStage {
@@ -35,6 +36,8 @@ typedef struct CompileMetadata {
   VECTOR(FunctionMetadata) functions;
   int64_t imported_instructions;  // Of all of them.
   PassLog passes;                 // Those of one function after another.
+
+  NarrowingLog narrowed_weights;
 
   int64_t arena_bytes;
   int64_t peak_live_bytes;

@@ -85,6 +85,7 @@ c_library(
         "ir.c",
         "long_sum.c",
         "loop_nest.c",
+        "packed_weights.c",
         "reduction.c",
         "requantise.c",
         "requantise.h",
@@ -100,6 +101,7 @@ c_library(
         "ir.h",
         "long_sum.h",
         "loop_nest.h",
+        "packed_weights.h",
         "reduction.h",
         "results.h",
         "vector_math.h",
@@ -108,6 +110,7 @@ c_library(
     deps = [
         "//compiler/device",
         "//compiler/hlo",
+        "//compiler/select",
         "//compiler/support",
         "@kiln_llvm//:llvm",
     ],

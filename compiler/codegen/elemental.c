@@ -4,8 +4,10 @@
 
 #include "compiler/codegen/convert.h"
 #include "compiler/codegen/elementwise.h"
+#include "compiler/codegen/packed_weights.h"
 #include "compiler/codegen/reduction.h"
 #include "compiler/device/costs.h"
+#include "compiler/hlo/widen.h"
 #include "compiler/support/integer.h"
 
 enum {
@@ -244,15 +246,44 @@ static Value compute_dot(Emitter *e, const Hlo *dot, const Index *index) {
   return sum;
 }
 
+static Value load_parameter(Emitter *e, const Hlo *x, const Index *index) {
+  const Affine offset = index_offset(e, index, &x->shape.dims);
+  const WeightLayout *layout = e->layouts != NULL ? e->layouts[x->attributes.number] : NULL;
+  Value base = e->inputs[x->attributes.number];
+  return layout != NULL ? load_packed_elements(e, layout, base, &offset)
+                        : load_elements(e, hlo_type(x), base, &offset);
+}
+
+static Value widened_operand(Emitter *e, const Hlo *widen, int which, const Index *index) {
+  const Hlo *x = widen->operands[which];
+  Index *block = index_create(e, index->rank);
+  for (int d = 0; d < index->rank; ++d) {
+    if (hlo_dim(x, d) > 1)
+      block->at[d] = affine_divide(e->ir, index->at[d], hlo_dim(widen, d) / hlo_dim(x, d));
+  }
+  Value value = emit_convert(e->ir, emit_element(e, x, block), hlo_type(x), HLO_F32);
+  return ir_splat(e->ir, value, index_lanes(index));
+}
+
+static Value compute_widen(Emitter *e, const Hlo *x, const Index *index) {
+  Value value = widened_operand(e, x, HLO_LEVELS, index);
+  if (x->operand_count > HLO_ZEROS)
+    value = ir_binary(e->ir, LLVMFSub, value, widened_operand(e, x, HLO_ZEROS, index));
+  if (x->operand_count > HLO_SCALES)
+    value = ir_binary(e->ir, LLVMFMul, value, widened_operand(e, x, HLO_SCALES, index));
+  charge(e, index_lanes(index), x->operand_count);
+  return value;
+}
+
 static Value compute(Emitter *e, const Hlo *x, Index *index) {
   if (x == e->known) return e->known_value;
   Value intercepted = e->intercept != NULL ? e->intercept(e, x, index) : NULL;
   if (intercepted != NULL) return intercepted;
   switch (x->opcode) {
-    case HLO_PARAMETER: {
-      const Affine offset = index_offset(e, index, &x->shape.dims);
-      return load_elements(e, hlo_type(x), e->inputs[x->attributes.number], &offset);
-    }
+    case HLO_PARAMETER:
+      return load_parameter(e, x, index);
+    case HLO_WIDEN:
+      return compute_widen(e, x, index);
     case HLO_CONSTANT:
       return emit_scalar_constant(e->ir, x->attributes.literal);
     case HLO_IOTA:

@@ -15,9 +15,10 @@ struct Index;
 typedef struct Emitter {
   const Ir *ir;
   const HloComputation *body;
-  const Value *inputs;  // The address of each parameter.
-  int lanes;            // As many of the body's widest elements as a vector holds.
-  bool is_unrolled;     // Every element has code of its own: one lane, no loops and no tasks.
+  const Value *inputs;                        // The address of each parameter.
+  const struct WeightLayout *const *layouts;  // Null, or as Kernel.operand_layouts.
+  int lanes;         // As many of the body's widest elements as a vector holds.
+  bool is_unrolled;  // Every element has code of its own: one lane, no loops and no tasks.
   // What the kernel has computed itself, at the one position where the body reads it.
   const Hlo *known;
   Value known_value;

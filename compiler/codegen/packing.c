@@ -13,73 +13,77 @@ enum { MOST_RESIDENT_BYTES = 32 << 20 };
 // memory once and in order.
 enum { BLOCK_TERMS = 64 };
 
-// One term of one panel.
-static void pack_row(const WeightLayout *weights, const char *from, size_t columns, char *to) {
+static void pack_plain_row(const WeightLayout *weights, const char *from, size_t columns,
+                           char *to) {
   const size_t element = (size_t)weight_element_bytes(weights);
   const size_t stride = (size_t)weights->given.column_pitch * element;
   if (weights->given.column_pitch == 1) {
     memcpy(to, from, columns * element);
   } else if (element == sizeof(float)) {  // A known size makes it a load and a store.
     for (size_t i = 0; i < columns; ++i) memcpy(to + i * element, from + i * stride, sizeof(float));
+  } else if (element == sizeof(uint16_t)) {
+    for (size_t i = 0; i < columns; ++i) memcpy(to + 2 * i, from + i * stride, sizeof(uint16_t));
   } else {
     for (size_t i = 0; i < columns; ++i) memcpy(to + i * element, from + i * stride, element);
   }
 }
 
+static void pack_word(const WeightLayout *weights, const char *from, char *to) {
+  const int64_t pitch = weights->given.term_pitch;
+  if (hlo_type_bytes(weights->word_part) == 2) {
+    for (int64_t i = 0; i < 2; ++i) memcpy(to + 2 * i, from + 2 * i * pitch, 2);
+    return;
+  }
+  for (int64_t i = 0; i < BYTES_IN_A_WORD; ++i) {
+    unsigned bits = (unsigned)(from[i * pitch] + weights->level_offset);
+    if (weights->has_nibbles)
+      bits = (bits & 0xf) | (unsigned)(from[(BYTES_IN_A_WORD + i) * pitch] + weights->level_offset)
+                                << 4;
+    to[i] = (char)bits;
+  }
+}
+
+// One term of one panel.
+static void pack_row(const WeightLayout *weights, const char *from, int64_t columns, char *to) {
+  if (!weights->has_words) {
+    pack_plain_row(weights, from, (size_t)columns, to);
+    return;
+  }
+  const int64_t stride = weights->given.column_pitch * hlo_type_bytes(weights->word_part);
+  for (int64_t i = 0; i < columns; ++i)
+    pack_word(weights, from + i * stride, to + i * BYTES_IN_A_WORD);
+}
+
 static void pack_panels(const WeightLayout *weights, const char *values, char *packed) {
   const int64_t element = weight_element_bytes(weights), width = weights->panel_width;
-  const int64_t block = weights->given.column_pitch == 1 ? BLOCK_TERMS : weights->terms;
-  const size_t bytes = (size_t)(weights->groups * weights->terms * weights->columns * element);
+  const int64_t given = hlo_type_bytes(weight_given_type(weights));
+  const int64_t parts = weights_in_an_element(weights),
+                term_pitch = parts * weights->given.term_pitch;
+  const int64_t block = weights->given.column_pitch == 1 ? BLOCK_TERMS / parts : weights->terms;
+  const size_t bytes =
+      (size_t)(weights->groups * weights->terms * parts * weights->columns * given);
   int64_t bytes_read = 0;
   for (int64_t group = 0; group < weights->groups; ++group) {
     for (int64_t first = 0; first < weights->terms; first += block) {
       const int64_t terms = min_int(block, weights->terms - first);
       for (int64_t column = 0; column < weights->columns; column += width) {
-        const char *from = values + element * (group * weights->given.group_pitch +
-                                               first * weights->given.term_pitch +
-                                               column * weights->given.column_pitch);
+        const char *from =
+            values + given * (group * weights->given.group_pitch + first * term_pitch +
+                              column * weights->given.column_pitch);
         char *to = packed + element * (weight_column_offset(weights, column) +
                                        first * weight_term_pitch(weights));
         for (int64_t term = 0; term < terms; ++term) {
-          pack_row(weights, from + term * weights->given.term_pitch * element,
-                   (size_t)min_int(width, weights->columns - column),
+          pack_row(weights, from + term * term_pitch * given,
+                   min_int(width, weights->columns - column),
                    to + term * weight_term_pitch(weights) * element);
         }
-        bytes_read += terms * width * element;
+        bytes_read += terms * parts * width * given;
         if (bytes_read < MOST_RESIDENT_BYTES) continue;
         mapped_file_evict(values, bytes);
         bytes_read = 0;
       }
     }
     packed += weight_group_pitch(weights) * element;
-  }
-}
-
-// One term of one panel, into its place in each word.
-static void pack_word_parts(const WeightLayout *weights, const char *from, int64_t columns,
-                            char *to) {
-  const int64_t pitch = weights->given.column_pitch;
-  if (weights->word_part == HLO_S8) {
-    for (int64_t i = 0; i < columns; ++i) to[i * BYTES_IN_A_WORD] = from[i * pitch];
-  } else {
-    for (int64_t i = 0; i < columns; ++i) memcpy(to + i * BYTES_IN_A_WORD, from + 2 * i * pitch, 2);
-  }
-}
-
-static void pack_words(const WeightLayout *weights, const char *values, char *packed) {
-  const int64_t parts = weights_in_an_element(weights), bytes = BYTES_IN_A_WORD / parts;
-  for (int64_t group = 0; group < weights->groups; ++group) {
-    for (int64_t term = 0; term < weights->terms * parts; ++term) {
-      const int64_t given = group * weights->given.group_pitch + term * weights->given.term_pitch;
-      const int64_t word =
-          group * weight_group_pitch(weights) + term / parts * weight_term_pitch(weights);
-      for (int64_t first = 0; first < weights->columns; first += weights->panel_width) {
-        pack_word_parts(weights, values + (given + first * weights->given.column_pitch) * bytes,
-                        min_int(weights->panel_width, weights->columns - first),
-                        packed + (word + weight_column_offset(weights, first)) * BYTES_IN_A_WORD +
-                            term % parts * bytes);
-      }
-    }
   }
 }
 
@@ -135,8 +139,6 @@ static void transform_weights(const WeightLayout *w, const UnalignedFloat *value
 void pack_weights(const WeightLayout *layout, const void *values, void *packed) {
   if (layout->form == WEIGHTS_TRANSFORMED) {
     transform_weights(layout, values, packed);
-  } else if (layout->has_words) {
-    pack_words(layout, values, packed);
   } else {
     pack_panels(layout, values, packed);
   }

@@ -4,7 +4,9 @@
 #ifndef KILN_COMPILER_DEVICE_WORD_MULTIPLY_H_
 #define KILN_COMPILER_DEVICE_WORD_MULTIPLY_H_
 
-enum { BYTES_IN_A_WORD = 4, MOST_WORDS_ACROSS = 4 };
+enum { BYTES_IN_A_WORD = 4, NIBBLES_IN_A_WORD = 8, MOST_WORDS_ACROSS = 4 };
+// Of inputs that share a scale. Their products with nibbles can be summed in two halves of 16 bits.
+enum { MOST_BYTES_IN_A_BLOCK = 32 };
 
 typedef enum WordMultiplyName {
   NO_WORD_MULTIPLY,  // One term at a time, widened as it is loaded.

@@ -26,6 +26,7 @@ c_library(
         "function.c",
         "library_call.c",
         "literal.c",
+        "literal_set.c",
         "module.c",
         "names.c",
         "names.h",
@@ -58,6 +59,7 @@ c_library(
         "library_call.h",
         "limits.h",
         "literal.h",
+        "literal_set.h",
         "module.h",
         "opcode.h",
         "parser.h",
@@ -71,6 +73,7 @@ c_library(
         "updates.h",
         "verifier.h",
         "view.h",
+        "widen.h",
     ],
     linkopts = ["-lm"],
     deps = [

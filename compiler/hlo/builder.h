@@ -67,6 +67,7 @@ Hlo *hlo_select(HloBuilder *b, Hlo *predicate, Hlo *on_true, Hlo *on_false);
 Hlo *hlo_clamp(HloBuilder *b, Hlo *low, Hlo *x, Hlo *high);
 Hlo *hlo_convert(HloBuilder *b, Hlo *x, HloType type);  // x itself if it has that type.
 Hlo *hlo_bitcast_convert(HloBuilder *b, Hlo *x, HloType type);
+Hlo *hlo_widen_levels(HloBuilder *b, Hlo *const *operands, int count);  // As widen.h has it.
 
 Hlo *hlo_add(HloBuilder *b, Hlo *x, Hlo *y);
 Hlo *hlo_sub(HloBuilder *b, Hlo *x, Hlo *y);

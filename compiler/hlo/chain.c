@@ -1,6 +1,7 @@
 #include "compiler/hlo/chain.h"
 
 #include "compiler/hlo/view.h"
+#include "compiler/hlo/widen.h"
 #include "compiler/support/integer.h"
 
 enum {
@@ -27,13 +28,14 @@ static bool find_contraction(const HloComputation *body, HloStage *stage) {
   for (int i = 0; i < body->instructions.count; ++i) {
     const Hlo *x = body->instructions.at[i];
     if (!hlo_is_contraction(x)) continue;
+    const Hlo *weights = hlo_stored_array(x->operands[1]);
     if (stage->contraction != NULL || x->operands[0]->opcode != HLO_PARAMETER ||
-        x->operands[1]->opcode != HLO_PARAMETER) {
+        weights->opcode != HLO_PARAMETER) {
       return false;
     }
     stage->contraction = x;
     stage->input = (int)x->operands[0]->attributes.number;
-    stage->weights = (int)x->operands[1]->attributes.number;
+    stage->weights = (int)weights->attributes.number;
   }
   return stage->contraction != NULL && count_reads(body, stage->weights) == 1;
 }

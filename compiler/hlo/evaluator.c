@@ -52,6 +52,7 @@ static HloLiteral *evaluate_instruction(const Hlo *x, HloLiteral *const *operand
       [HLO_SORT] = evaluate_sort,
       [HLO_TUPLE_OP] = evaluate_tuple,
       [HLO_WHILE] = evaluate_while,
+      [HLO_WIDEN] = evaluate_widen,
   };
   const bool only_moves = x->opcode == HLO_RESHAPE || x->opcode == HLO_COPY ||
                           x->opcode == HLO_TRANSPOSE || x->opcode == HLO_TUPLE_OP;

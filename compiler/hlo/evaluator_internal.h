@@ -65,7 +65,7 @@ void combine_into(HloLiteral *to, int64_t to_position, const HloComputation *com
 
 typedef HloLiteral *Evaluator(const Hlo *instruction, HloLiteral *const *operands);
 
-Evaluator evaluate_elementwise, evaluate_iota, evaluate_map;
+Evaluator evaluate_elementwise, evaluate_iota, evaluate_map, evaluate_widen;
 Evaluator evaluate_broadcast, evaluate_concatenate, evaluate_pad, evaluate_reverse, evaluate_slice;
 Evaluator evaluate_dynamic_slice, evaluate_dynamic_update_slice, evaluate_gather, evaluate_scatter;
 Evaluator evaluate_convolution, evaluate_dot;

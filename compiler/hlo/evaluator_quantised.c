@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "compiler/hlo/evaluator_internal.h"
+#include "compiler/hlo/widen.h"
 #include "compiler/support/integer.h"
 
 static int32_t wrapped(uint64_t x) { return (int32_t)(uint32_t)x; }
@@ -42,4 +43,37 @@ Scalar scalar_quantised(const Hlo *instruction, Scalar x, Scalar y, Scalar z) {
                           (int64_t)nearbyint(limited(inside, -HLO_MOST_ROUNDED, HLO_MOST_ROUNDED))};
     }
   }
+}
+
+// In f32, with an element for each of an array of those dimensions.
+static HloLiteral *repeated_over_blocks(HloLiteral *blocks, Dims dims) {
+  HloLiteral *result = literal_convert(blocks, HLO_F32);
+  for (int d = dims.count - 1; d >= 0; d--) {
+    Dims sizes = result->shape.dims;
+    if (sizes.at[d] == dims.at[d]) continue;
+    const int64_t outer = dims_product(dims_slice(sizes, 0, d + 1));
+    const int64_t inner = dims_product(dims_slice(sizes, d + 1, sizes.count));
+    const Dims copies = DIMS(outer, dims.at[d] / sizes.at[d], inner);
+    sizes.at[d] = dims.at[d];
+    HloLiteral *larger = hlo_literal_new(HLO_F32, sizes);
+    copy_strided((StridedView){larger, 0, dims_strides(copies)},
+                 (StridedView){result, 0, DIMS(inner, 0, 1)}, copies);
+    hlo_literal_release(result);
+    result = larger;
+  }
+  return result;
+}
+
+HloLiteral *evaluate_widen(const Hlo *widen, HloLiteral *const *operands) {
+  HloLiteral *result = literal_convert(operands[HLO_LEVELS], HLO_F32);
+  for (int k = (int)min_int(HLO_ZEROS, widen->operand_count - 1); k > HLO_LEVELS; k--) {
+    HloLiteral *pair[] = {result, repeated_over_blocks(operands[k], hlo_dims(widen))};
+    const Hlo step = {.opcode = k == HLO_ZEROS ? HLO_SUBTRACT : HLO_MULTIPLY,
+                      .shape = widen->shape,
+                      .operand_count = 2};
+    result = evaluate_elementwise(&step, pair);
+    hlo_literal_release(pair[0]);
+    hlo_literal_release(pair[1]);
+  }
+  return result;
 }

@@ -2,7 +2,8 @@
 
 bool hlo_fits_library(const Hlo *x) {
   for (int k = 0; k < x->operand_count; ++k) {
-    if (hlo_element_count(x->operands[k]) > INT32_MAX) return false;
+    if (hlo_element_count(x->operands[k]) > INT32_MAX || x->operands[k]->opcode == HLO_WIDEN)
+      return false;
   }
   return hlo_element_count(x) <= INT32_MAX;
 }

@@ -57,9 +57,11 @@ typedef struct HloModule {
   Arena *arena;
   const char *name;
   HloComputation *entry;
-  HloComputationVector computations;  // All that were made, so that their literals are released.
-  bool is_short_of_memory;            // Passes must not spend memory on speed.
-  bool has_real_sizes;                // Some arrays end in spare elements, which masks hide.
+  HloComputationVector computations;   // All that were made, so that their literals are released.
+  bool is_short_of_memory;             // Passes must not spend memory on speed.
+  bool has_real_sizes;                 // Some arrays end in spare elements, which masks hide.
+  bool widens_weights;                 // Narrow constants are folded into f32 ones.
+  struct WeightPolicy *weight_policy;  // What flags ask of weights, or null.
   const struct HloSizeRules *size_rules;  // While it is imported.
 } HloModule;
 

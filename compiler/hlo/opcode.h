@@ -10,6 +10,8 @@
 //   round-into(x, low, high)    The s32 nearest to x, once that is clamped. NaN gives low.
 //   rescale(x, m, e)            x * m * 2^(e - 31) in s32, rounded in two steps as TFLite does.
 //   rescale-once(x, m, e)       The same, rounded once with ties away from zero.
+//
+// widen.h describes the one for narrow weights.
 #ifndef KILN_COMPILER_HLO_OPCODE_H_
 #define KILN_COMPILER_HLO_OPCODE_H_
 
@@ -120,6 +122,7 @@ typedef enum HloTrait {
   X(TRIANGULAR_SOLVE, "triangular-solve", 2, PLAIN, INEXACT)                   \
   X(TUPLE_OP, "tuple", HLO_VARIADIC, PLAIN, NONE)                              \
   X(WHILE, "while", 1, PLAIN, NONE)                                            \
+  X(WIDEN, "widen", HLO_VARIADIC, PLAIN, ORDERED)                              \
   X(XOR, "xor", 2, COMMUTATIVE, BITS)
 
 typedef enum HloOpcode {

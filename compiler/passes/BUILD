@@ -12,12 +12,14 @@ c_library(
             "passes.h",
             "pipeline.h",
             "testing.h",
+            "weight_policy.h",
         ],
     ),
     hdrs = [
         "float_layers.h",
         "passes.h",
         "pipeline.h",
+        "weight_policy.h",
     ],
     visibility = [
         "//compiler:__pkg__",
@@ -39,6 +41,7 @@ c_library(
         "//compiler/import/nn",
         "//compiler/integer",
         "//compiler/support",
+        "//compiler/support:parallel",
     ],
 )
 

@@ -1,5 +1,6 @@
 #include "compiler/passes/arrangement.h"
 
+#include "compiler/hlo/widen.h"
 #include "compiler/passes/patterns.h"
 
 enum {
@@ -17,7 +18,7 @@ typedef struct Transposed {
 
 static double copying_cost(const Hlo *source, bool keeps_innermost) {
   while (source->opcode == HLO_RESHAPE) source = source->operands[0];
-  if (source->opcode == HLO_CONSTANT) return 0;
+  if (hlo_is_weights(source)) return 0;
   return (double)hlo_element_count(source) * (keeps_innermost ? 1 : COST_OF_NEW_INNERMOST);
 }
 

@@ -1,6 +1,7 @@
 // A recurrent layer multiplies one slice of its input by its weights in each trip, which is bound
 // by reading the weights. This multiplies the whole sequence and takes the slice from the result,
 // and hoist_loop_invariants then moves the product before the loop.
+#include "compiler/hlo/widen.h"
 #include "compiler/passes/callees.h"
 #include "compiler/passes/passes.h"
 
@@ -19,7 +20,7 @@ typedef struct LoopFacts {
 } LoopFacts;
 
 static bool is_unchanging(const LoopFacts *loop, const Hlo *x) {
-  return x->opcode == HLO_CONSTANT || map_get_pointer(&loop->unchanging, x) != NULL;
+  return hlo_is_weights(x) || map_get_pointer(&loop->unchanging, x) != NULL;
 }
 
 // The dynamic slice of an unchanging sequence that these rows are, if it is worth batching.

@@ -1,5 +1,7 @@
 #include "compiler/passes/callees.h"
 
+#include "compiler/hlo/widen.h"
+
 int state_index(const Hlo *x) {
   bool reads = x->opcode == HLO_GET_TUPLE_ELEMENT && x->operands[0]->opcode == HLO_PARAMETER;
   return reads ? (int)x->attributes.number : -1;
@@ -14,11 +16,14 @@ bool *read_elements(Arena *arena, const HloComputation *callee) {
   return read;
 }
 
-bool is_sinkable(const Hlo *x) { return is_broadcast_constant(x) || x->opcode == HLO_IOTA; }
+bool is_sinkable(const Hlo *x) {
+  return hlo_is_weights(x->opcode == HLO_BROADCAST ? x->operands[0] : x) || x->opcode == HLO_IOTA;
+}
 
 static Hlo *copy_sinkable(HloBuilder *b, const Hlo *x) {
-  Hlo *operand = x->operand_count > 0 ? hlo_clone(b, x->operands[0], NULL) : NULL;
-  return hlo_clone(b, x, &operand);
+  Hlo **operands = copy_operands(b, x);
+  for (int k = 0; k < x->operand_count; k++) operands[k] = copy_sinkable(b, operands[k]);
+  return hlo_clone(b, x, operands);
 }
 
 Hlo **receive_values(HloBuilder *b, Hlo *const *values, const bool *passed, int count) {

@@ -1,5 +1,6 @@
 // Makes every dot a product of matrices, or of batches of them, in at least f32. One with a vector
 // for its right side, or nothing to sum, is not left a dot.
+#include "compiler/passes/narrow_arrays.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/patterns.h"
 
@@ -14,13 +15,14 @@ static int64_t size_of(const Hlo *x, Dims dimensions) {
 }
 
 // Prefers the order that the array already has, then the one asked for. A constant costs nothing
-// to transpose.
+// to transpose, but narrow weights may be too large to copy.
 static Matrices as_matrices(HloBuilder *b, Hlo *x, Dims batch, Dims contracting,
                             bool contracting_last) {
   Dims free = dims_complement(hlo_rank(x), dims_concat(batch, contracting));
   Dims orders[] = {dims_concat(batch, dims_concat(contracting, free)),
                    dims_concat(batch, dims_concat(free, contracting))};
-  if (x->opcode != HLO_CONSTANT && !dims_are_identity(orders[contracting_last]) &&
+  if ((x->opcode != HLO_CONSTANT || stays_narrow(b, x)) &&
+      !dims_are_identity(orders[contracting_last]) &&
       dims_are_identity(orders[!contracting_last])) {
     contracting_last = !contracting_last;
   }
@@ -80,13 +82,17 @@ static Hlo *product_of(HloBuilder *b, Hlo *lhs, Hlo *rhs, HloDotDims dims) {
   bool is_rhs_vector = hlo_element_count(rhs) == depth * size_of(rhs, dims.rhs_batch);
   bool is_lhs_vector = hlo_element_count(lhs) == depth * size_of(lhs, dims.lhs_batch);
   // Weights belong on the right, where they are packed.
-  bool swaps = is_rhs_vector && !is_lhs_vector && lhs->opcode == HLO_CONSTANT;
+  bool swaps = !is_lhs_vector &&
+               (is_rhs_vector ? hlo_is_weights(lhs) : stays_narrow(b, lhs) && !hlo_is_weights(rhs));
   Matrices left = as_matrices(b, lhs, dims.lhs_batch, dims.lhs_contracting, !swaps);
   Matrices right = as_matrices(b, rhs, dims.rhs_batch, dims.rhs_contracting, swaps);
   if (depth == 1) return outer_product(b, left, right);
-  if (swaps) return multiply_matrices(b, right, left);
+  if (swaps) {
+    Hlo *turned = multiply_matrices(b, right, left);
+    return is_rhs_vector ? turned : hlo_transpose(b, turned, swap_of_last_two(hlo_rank(turned)));
+  }
   // Weights that are read once, along their rows, are not worth packing at run time.
-  if (is_lhs_vector && !is_rhs_vector && right.is_contracting_last)
+  if (is_lhs_vector && !is_rhs_vector && right.is_contracting_last && !stays_narrow(b, rhs))
     return matrix_times_vector(b, right, left);
   return is_rhs_vector ? matrix_times_vector(b, left, right) : multiply_matrices(b, left, right);
 }

@@ -185,6 +185,8 @@ static Extent read_along(Site site, int k, int d, Extent read) {
     case HLO_DYNAMIC_UPDATE_SLICE:
     case HLO_SCATTER:
       return k == 0 ? read : WHOLE_EXTENT;
+    case HLO_WIDEN:
+      return outputs == inputs ? read : WHOLE_EXTENT;
     case HLO_CONCATENATE:
       return read;
     default:

@@ -1,20 +1,13 @@
 // Merges the instructions of a computation that apply the same operation to the same operands.
+#include "compiler/hlo/literal_set.h"
 #include "compiler/hlo/rewrite.h"
 #include "compiler/passes/passes.h"
-#include "compiler/support/integer.h"
 
-// Reading all of a model's weights in every round would be slow, so a large constant is known by a
-// sample of its bytes. Those that share one are compared in full.
+// Constants that share a sample of their bytes are compared in full.
 static uint64_t sample_hash(const HloLiteral *literal) {
-  enum { SAMPLES = 64, SAMPLE_BYTES = 64 };
-  int64_t bytes = hlo_array_bytes(&literal->shape);
-  uint64_t hash = hash_bytes(literal->shape.type, literal->shape.dims.at,
-                             sizeof(int64_t) * (size_t)literal->shape.dims.count);
-  for (int64_t at = 0; at < bytes; at += max_int(SAMPLE_BYTES, bytes / SAMPLES)) {
-    hash = hash_bytes(hash, (const char *)literal->data + at,
-                      (size_t)min_int(SAMPLE_BYTES, bytes - at));
-  }
-  return hash;
+  const Dims *dims = &literal->shape.dims;
+  return hlo_literal_sample_hash(
+      hash_bytes(literal->shape.type, dims->at, sizeof(int64_t) * (size_t)dims->count), literal);
 }
 
 static uint64_t value_hash(const Hlo *x) {

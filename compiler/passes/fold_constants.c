@@ -1,10 +1,14 @@
 // Evaluates what depends only on constants, unless the result is large or slow to get.
-// Broadcasts and iotas stay as they are, and a uniform result becomes a broadcast.
+// Broadcasts and iotas stay as they are, and a uniform result becomes a broadcast. Narrow
+// weights stay narrow.
 #include <math.h>
 
 #include "compiler/hlo/evaluator.h"
+#include "compiler/hlo/widen.h"
+#include "compiler/passes/narrow_arrays.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/patterns.h"
+#include "compiler/passes/spread.h"
 
 enum {
   SMALL_RESULT_ELEMENTS = 4096,  // May be stored whatever it is made from.
@@ -23,7 +27,7 @@ typedef struct OperandSizes {
 static bool measure_operands(const Hlo *x, OperandSizes *sizes) {
   for (int k = 0; k < x->operand_count; k++) {
     const Hlo *operand = x->operands[k];
-    if (operand->opcode == HLO_CONSTANT) {
+    if (hlo_is_weights(operand)) {
       sizes->stored += hlo_shape_elements(&operand->shape);
       sizes->largest = fmax(sizes->largest, hlo_shape_elements(&operand->shape));
       continue;
@@ -44,14 +48,6 @@ static bool is_worth_folding(const Hlo *x) {
          sizes.expanded + hlo_evaluation_work(x) <=
              BASE_WORK + WORK_PER_STORED_ELEMENT * sizes.stored &&
          hlo_can_evaluate(x);
-}
-
-static HloLiteral *evaluate(Arena *arena, const Hlo *x) {
-  HloLiteral **operands = ARENA_ARRAY(arena, HloLiteral *, x->operand_count);
-  for (int k = 0; k < x->operand_count; k++) operands[k] = evaluate(arena, x->operands[k]);
-  HloLiteral *result = hlo_evaluate_instruction(x, operands);
-  for (int k = 0; k < x->operand_count; k++) hlo_literal_release(operands[k]);
-  return result;
 }
 
 static Hlo *as_splat(HloBuilder *b, const HloLiteral *literal) {
@@ -86,8 +82,10 @@ static Hlo *fold(HloRewriter *rewriter, Hlo *x) {
     default:
       break;
   }
+  Hlo *narrow = b->computation->module->widens_weights ? NULL : fold_narrowly(b, x);
+  if (narrow != NULL) return narrow;
   if (!is_worth_folding(x)) return NULL;
-  HloLiteral *literal = evaluate(b->arena, x);
+  HloLiteral *literal = value_of_constants(b->arena, x);
   Hlo *result = as_instruction(b, literal);
   hlo_literal_release(literal);
   return result;

@@ -10,6 +10,7 @@
 #include "compiler/hlo/library_call.h"
 #include "compiler/hlo/updates.h"
 #include "compiler/hlo/view.h"
+#include "compiler/hlo/widen.h"
 #include "compiler/passes/demand.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/patterns.h"
@@ -61,7 +62,7 @@ static Node *node_of(const Fuser *f, const Hlo *x) { return &f->nodes[x->positio
 
 // Cheaper to compute than to load, even where a stored copy exists.
 static bool is_always_inlined(const Hlo *x) {
-  return x->opcode == HLO_BROADCAST || x->opcode == HLO_IOTA ||
+  return x->opcode == HLO_BROADCAST || x->opcode == HLO_IOTA || x->opcode == HLO_WIDEN ||
          (x->opcode == HLO_CONSTANT && hlo_element_count(x) == 1);
 }
 
@@ -78,6 +79,12 @@ static bool is_elemental(const Hlo *x) {
          x->opcode == HLO_GATHER || is_always_inlined(x);
 }
 
+// settle_narrow_weights and quantise_inputs have seen to it that the kernel can take these.
+static bool widens_in_registers(const Hlo *contraction, int operand) {
+  return hlo_is_narrow_weights(contraction->operands[1]) &&
+         (operand == 1 || hlo_is_quantised_input(contraction->operands[0]));
+}
+
 // Whether the operand may be computed inside the kernel that holds `user`.
 static bool takes_expression(const Fuser *f, const Hlo *user, int operand) {
   int64_t offset = 0;
@@ -85,6 +92,8 @@ static bool takes_expression(const Fuser *f, const Hlo *user, int operand) {
       hlo_is_view(user, &offset)) {
     return false;
   }
+  if (user->opcode == HLO_WIDEN) return false;
+  if (hlo_is_contraction(user) && widens_in_registers(user, operand)) return true;
   if (user->opcode == HLO_DOT || node_of(f, user)->is_read_by_pitches) {
     return user->opcode != HLO_TRANSPOSE && node_of(f, user->operands[operand])->is_read_by_pitches;
   }
@@ -328,13 +337,15 @@ static Hlo build_fusion(Fuser *f, const Hlo *root, HloVector members) {
     clone.operands = ARENA_ARRAY(f->arena, Hlo *, member->operand_count);
     for (int k = 0; k < member->operand_count; ++k) {
       Hlo *operand = member->operands[k];
-      clone.operands[k] = is_inlined_into(f, member, k) ? node_of(f, operand)->clone
-                                                        : map_get_pointer(&parameters, operand);
+      // A widen has parameters of its own, since each may get a layout of its own.
+      const bool shares = member->opcode != HLO_WIDEN;
+      if (shares) clone.operands[k] = map_get_pointer(&parameters, operand);
+      if (is_inlined_into(f, member, k)) clone.operands[k] = node_of(f, operand)->clone;
       if (clone.operands[k] != NULL) continue;
       const Hlo parameter = {
           .opcode = HLO_PARAMETER, .shape = operand->shape, .attributes.number = inputs.count};
       clone.operands[k] = hlo_computation_append(body, &parameter);
-      map_put_pointer(&parameters, operand, clone.operands[k]);
+      if (shares) map_put_pointer(&parameters, operand, clone.operands[k]);
       VECTOR_PUSH(arena, &inputs, operand);
     }
     body->root = node_of(f, member)->clone = hlo_computation_append(body, &clone);

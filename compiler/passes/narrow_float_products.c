@@ -4,6 +4,7 @@
 // become, so that the passes between the two need know nothing of mixed types.
 #include "compiler/hlo/precision.h"
 #include "compiler/hlo/view.h"
+#include "compiler/hlo/widen.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/patterns.h"
 
@@ -77,7 +78,7 @@ static bool can_take_pairs(const Hlo *x) {
 static bool has_weights_worth_preparing(const Hlo *x) {
   const int64_t rows =
       x->opcode == HLO_DOT ? hlo_dim(x, -2) : hlo_element_count(x) / hlo_dim(x, -1);
-  return x->operands[1]->opcode == HLO_CONSTANT || rows >= LEAST_ROWS_TO_ROUND_WEIGHTS;
+  return hlo_is_weights(x->operands[1]) || rows >= LEAST_ROWS_TO_ROUND_WEIGHTS;
 }
 
 static bool gains_by_multiplying_pairs(const Device *device, const Hlo *x) {
@@ -88,6 +89,7 @@ static bool gains_by_multiplying_pairs(const Device *device, const Hlo *x) {
 static Hlo *narrow(HloRewriter *rewriter, Hlo *x) {
   if (!hlo_is_contraction(x) || hlo_type(x) != HLO_F32 || hlo_type(x->operands[0]) != HLO_F32)
     return NULL;
+  if (hlo_type_bytes(hlo_type(hlo_stored_array(x->operands[1]))) == 1) return NULL;
   HloBuilder *b = rewriter->builder;
   const Device *device = rewriter->context;
   const HloType type = hlo_narrowest_factor_type(x);

@@ -16,6 +16,7 @@ HloPass fold_zero_points;
 
 // Expansions: each removes opcodes that later passes need not know.
 DevicePass expand_top_k;  // Before anything rewrites its keys.
+HloPass prepare_narrow_weights;
 HloPass expand_quantisation;
 HloPass expand_linear_algebra;
 HloPass expand_fft;
@@ -57,6 +58,10 @@ HloPass split_wide_concatenations;
 DevicePass check_canonical;
 
 DevicePass batch_sequence_products;  // Needs canonical dots.
+HloPass tie_tables;                  // Needs canonical dots, as the next two do.
+HloPass narrow_weights;
+DevicePass quantise_inputs;
+DevicePass settle_narrow_weights;  // Optimisations would undo it.
 DevicePass rescale_in_floats;
 DevicePass rescale_in_words;
 DevicePass narrow_integer_products;  // Needs canonical forms and folded constants.

@@ -28,18 +28,21 @@ bool is_constant_expression(const Hlo *x) {
   return is_known(x, &budget);
 }
 
-static HloLiteral *evaluate(Arena *arena, const Hlo *x) {
+HloLiteral *value_of_constants(Arena *arena, const Hlo *x) {
   HloLiteral **operands = ARENA_ARRAY(arena, HloLiteral *, x->operand_count);
-  for (int k = 0; k < x->operand_count; k++) operands[k] = evaluate(arena, x->operands[k]);
+  for (int k = 0; k < x->operand_count; k++)
+    operands[k] = value_of_constants(arena, x->operands[k]);
   HloLiteral *result = hlo_evaluate_instruction(x, operands);
   for (int k = 0; k < x->operand_count; k++) hlo_literal_release(operands[k]);
   return result;
 }
 
-Hlo *folded(HloBuilder *b, Hlo *x) {
-  if (x->opcode == HLO_CONSTANT || hlo_failed(b) || !is_constant_expression(x)) return x;
-  return hlo_constant(b, evaluate(b->arena, x));
+Hlo *evaluated(HloBuilder *b, Hlo *x) {
+  if (x->opcode == HLO_CONSTANT || hlo_failed(b)) return x;
+  return hlo_constant(b, value_of_constants(b->arena, x));
 }
+
+Hlo *folded(HloBuilder *b, Hlo *x) { return is_constant_expression(x) ? evaluated(b, x) : x; }
 
 static Spread folded_spread(HloBuilder *b, Hlo *values, Dims axes) {
   if (hlo_element_count(values) <= MOST_FOLDED_VALUES) values = folded(b, values);

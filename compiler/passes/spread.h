@@ -15,6 +15,8 @@ typedef struct Spread {
 
 // Whether a short expression over constants gives x.
 bool is_constant_expression(const Hlo *x);
+HloLiteral *value_of_constants(Arena *arena, const Hlo *x);  // Of any expression over constants.
+Hlo *evaluated(HloBuilder *b, Hlo *x);                       // That value as a constant.
 Hlo *folded(HloBuilder *b, Hlo *x);  // A constant if x is such an expression, and otherwise x.
 
 Spread spread_of(HloBuilder *b, Hlo *x);  // Its values are folded, unless they are many.

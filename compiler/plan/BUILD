@@ -22,6 +22,8 @@ c_library(
         "buffers.h",
         "plan.c",
         "printer.c",
+        "shared_weights.c",
+        "shared_weights.h",
     ],
     hdrs = [
         "plan.h",

@@ -16,6 +16,7 @@
 #include "compiler/hlo/view.h"
 #include "compiler/plan/buffers.h"
 #include "compiler/plan/liveness.h"
+#include "compiler/plan/shared_weights.h"
 #include "compiler/select/unrolling.h"
 #include "compiler/support/integer.h"
 
@@ -85,14 +86,16 @@ int64_t planned_constant_bytes(const PlannedConstant *constant) {
                                   : hlo_array_bytes(&constant->instruction->shape);
 }
 
-// A literal is stored once for each layout that its readers need.
+// Equal bytes are stored once for each layout that its readers need.
 static Buffer *constant_buffer(Planner *p, Hlo *constant, const WeightLayout *layout) {
   const PlannedConstant planned = {constant, layout};
   const int64_t bytes = planned_constant_bytes(&planned);
+  const HloLiteral *equal =
+      hlo_literal_set_add(&p->options->pool->literals, constant->attributes.literal);
   const struct {
     int64_t address, bytes;
     WeightLayoutKey layout;
-  } key = {(intptr_t)constant->attributes.literal->data, bytes, weight_layout_key(layout)};
+  } key = {(intptr_t)equal, bytes, weight_layout_key(layout)};
   Buffer *buffer = map_get(p->constants, &key, sizeof key);
   if (buffer != NULL) return buffer;
   Storage *storage = new_storage(p, SPACE_CONSTANT, p->plan->constants.count, bytes);
@@ -472,8 +475,10 @@ Plan *plan_program(const HloProgram *program, const KernelOptions *options, Aren
   Plan *plan = ARENA_NEW(arena, Plan);
   *plan = (Plan){.program = program,
                  .functions = ARENA_ARRAY(arena, Sequence, program->functions.count)};
+  KernelOptions sharing = *options;
+  sharing.pool = pool_weights(program, options, arena);
   const Planner fresh = {
-      .arena = arena, .options = options, .plan = plan, .constants = &(Map){.arena = arena}};
+      .arena = arena, .options = &sharing, .plan = plan, .constants = &(Map){.arena = arena}};
   for (int i = 0; i < program->functions.count; ++i)
     plan_function(fresh, program->functions.at[i], &plan->functions[i]);
   return plan;

@@ -41,7 +41,8 @@ static void print_tile(Text *text, const Contraction *c) {
 }
 
 static void print_layout(Text *text, const WeightLayout *layout) {
-  text_printf(text, ", %s", hlo_type_name(weight_given_type(layout)));
+  const char *type = hlo_type_name(weight_given_type(layout));
+  text_printf(text, layout->has_nibbles ? ", %.1s4" : ", %s", type);
   if (layout->has_words) text_printf(text, "x%d", weights_in_an_element(layout));
   text_append(text, " weights ");
   if (layout->form == WEIGHTS_AS_GIVEN) {
@@ -97,9 +98,10 @@ static void print_choices(Text *text, const Kernel *kernel) {
     text_printf(text, ", block %" PRId64 "x%" PRId64, c->tiling.block_tiles,
                 c->tiling.block_columns);
     if (c->multiply != NULL)
-      text_printf(text, ", %s by %s", c->sum_type == HLO_S32 ? "bytes" : "pairs",
+      text_printf(text, ", %s by %s", hlo_type_bytes(c->input_type) == 1 ? "bytes" : "pairs",
                   c->multiply->name);
     print_layout(text, &c->weights);
+    if (c->scaling.blocks > 0) text_printf(text, ", scaled in %" PRId64, c->scaling.blocks);
     if (c->packs_at_run_time) text_append(text, " packed at run time");
     if (c->tiling.prefetches) text_append(text, ", prefetched");
   } else if (kernel->kind == KERNEL_ATTENTION) {

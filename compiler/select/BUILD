@@ -22,11 +22,14 @@ c_library(
         "gpu_tile_cost.h",
         "gpu_tiling.c",
         "kernel.c",
+        "narrow_weights.c",
+        "narrow_weights.h",
         "row_group.c",
         "tiling.c",
         "tiling.h",
         "unrolling.c",
         "weight_layout.c",
+        "weight_pool.c",
         "winograd.c",
     ],
     hdrs = [
@@ -39,6 +42,7 @@ c_library(
         "row_group.h",
         "unrolling.h",
         "weight_layout.h",
+        "weight_pool.h",
         "winograd.h",
     ],
     deps = [

@@ -13,29 +13,36 @@ static const Contraction *cut_into_lines(const Contraction *whole, int64_t rows,
   return retile_contraction(&c, device, arena);
 }
 
+// By itself a stage would see the chain's parameters, and not the constants that they are.
 static const Kernel *select_stage(Kernel *chain, const HloStage *stage, Hlo *const *operands,
-                                  const Device *device, Arena *arena) {
-  const KernelOptions options = {.device = device, .no_winograd = true};
-  if (stage->contraction == NULL) return select_kernel(stage->kernel, false, &options, arena);
-  const int64_t weights = stage->kernel->operands[stage->weights]->attributes.number;
+                                  const KernelOptions *options, Arena *arena) {
+  const Device *device = options->device;
+  Hlo *const *inside = stage->kernel->operands;
   Hlo *alone = arena_copy(arena, stage->kernel, sizeof(Hlo));
-  alone->operands = arena_copy(arena, (const void *)alone->operands,
-                               (size_t)alone->operand_count * sizeof(Hlo *));
-  alone->operands[stage->weights] = operands[weights];
-  Kernel *kernel = arena_copy(arena, select_kernel(alone, false, &options, arena), sizeof(Kernel));
-  chain->operand_layouts[weights] = kernel->operand_layouts[stage->weights];
-  if (!stage->has_window) {
+  alone->operands = ARENA_ARRAY(arena, Hlo *, alone->operand_count);
+  for (int k = 0; k < alone->operand_count; ++k) {
+    alone->operands[k] =
+        inside[k]->opcode == HLO_PARAMETER ? operands[inside[k]->attributes.number] : inside[k];
+  }
+  const KernelOptions direct = {.device = device, .no_winograd = true, .pool = options->pool};
+  Kernel *kernel = arena_copy(arena, select_kernel(alone, false, &direct, arena), sizeof(Kernel));
+  for (int k = 0; k < alone->operand_count; ++k) {
+    if (kernel->operand_layouts[k] != NULL)
+      chain->operand_layouts[inside[k]->attributes.number] = kernel->operand_layouts[k];
+  }
+  if (stage->contraction != NULL && !stage->has_window) {
     kernel->as.contraction =
         cut_into_lines(kernel->as.contraction, stage->rows_in_a_line, device, arena);
   }
   return kernel;
 }
 
-bool select_chain(Kernel *kernel, Hlo *const *operands, const Device *device, Arena *arena) {
+bool select_chain(Kernel *kernel, Hlo *const *operands, const KernelOptions *options,
+                  Arena *arena) {
   Chain chain = {0};
   if (!hlo_describe_chain(kernel->body, &chain.cut)) return false;
   for (int i = 0; i < chain.cut.count; ++i)
-    chain.stages[i] = select_stage(kernel, &chain.cut.stages[i], operands, device, arena);
+    chain.stages[i] = select_stage(kernel, &chain.cut.stages[i], operands, options, arena);
   kernel->kind = KERNEL_CHAIN;
   kernel->as.chain = arena_copy(arena, &chain, sizeof chain);
   kernel->scratch_bytes = chain.cut.tasks * chain.cut.task_bytes;

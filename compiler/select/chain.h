@@ -13,7 +13,7 @@ struct Chain {
 
 // Returns false, having changed nothing, if the kernel's body is no chain. `operands` are outside
 // it.
-bool select_chain(Kernel *kernel, Hlo *const *operands, const Device *device, Arena *arena);
+bool select_chain(Kernel *kernel, Hlo *const *operands, const KernelOptions *options, Arena *arena);
 const Chain *retile_chain(const Chain *chain, const Device *level, Arena *arena);
 
 #endif

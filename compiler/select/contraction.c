@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "compiler/hlo/view.h"
+#include "compiler/hlo/widen.h"
+#include "compiler/select/narrow_weights.h"
 #include "compiler/select/tiling.h"
 #include "compiler/support/integer.h"
 
@@ -145,12 +147,17 @@ static void take_terms_in_words(Contraction *c, const HloLiteral *constant_weigh
   weights->columns = c->columns;
   weights->pairs_fit_16_bits = constant_weights != NULL && weights->type == HLO_S8 &&
                                pairs_fit_16_bits(weights, constant_weights->data);
-  c->depth /= parts;
-  c->depth_pitch = parts;
-  weights->terms /= parts;
-  weights->has_words = true;
-  weights->word_part = weights->type;
-  weights->type = HLO_S32;
+  make_terms_words(c);
+}
+
+bool has_quantised_input(const Contraction *c) {
+  return c->input_type == HLO_S8 && c->sum_type == HLO_F32;
+}
+
+bool unpacks_words(const Contraction *c) { return c->weights.has_words && c->multiply == NULL; }
+
+bool has_narrow_weights(const Contraction *c) {
+  return c->instruction != NULL && c->instruction->operands[1]->opcode == HLO_WIDEN;
 }
 
 bool multiplies_across_words(const Contraction *c) {
@@ -181,6 +188,7 @@ int word_passes(const Contraction *c) {
 }
 
 int factor_registers(const Contraction *c) {
+  if (c->multiply == NULL) return 1 + c->weights.has_nibbles + (c->scaling.zeros.terms > 0);
   return splits_words(c) && word_passes(c) == 1 ? 2 : 1;
 }
 
@@ -193,11 +201,8 @@ static WeightForm choose_form(const Contraction *c, bool is_constant) {
                                                                              : WEIGHTS_IN_PANELS;
 }
 
-static const Contraction *complete(Contraction *c, bool has_constant_weights, const Device *device,
-                                   Arena *arena) {
+static void choose_panel_width(Contraction *c, const Device *device) {
   WeightLayout *weights = &c->weights;
-  weights->groups = c->groups;
-  weights->columns = c->columns;
   weights->panel_width = min_int(MOST_PANEL_WIDTH, PANEL_BYTES / hlo_type_bytes(c->sum_type));
   if (sums_in_core_registers(c, device))
     weights->panel_width = multiplies_across_words(c) ? 1 : scalar_tile_columns(c);
@@ -208,6 +213,15 @@ static const Contraction *complete(Contraction *c, bool has_constant_weights, co
       8 * round_up(c->columns, half) < 7 * round_up(c->columns, 2 * half)) {
     weights->panel_width = half;
   }
+}
+
+static const Contraction *complete(Contraction *c, bool has_constant_weights, const Device *device,
+                                   Arena *arena) {
+  WeightLayout *weights = &c->weights;
+  weights->groups = c->groups;
+  weights->columns = c->columns;
+  if (weights->panel_width == 0) choose_panel_width(c, device);
+  c->scaling.scales.panel_width = c->scaling.zeros.panel_width = weights->panel_width;
   weights->form = choose_form(c, has_constant_weights);
   c->packs_at_run_time = weights->form != WEIGHTS_AS_GIVEN && !has_constant_weights;
   c->tiling = select_tiling(c, device, arena);
@@ -215,19 +229,24 @@ static const Contraction *complete(Contraction *c, bool has_constant_weights, co
 }
 
 const Contraction *select_contraction(const Hlo *instruction, const HloLiteral *constant_weights,
-                                      const Device *device, Arena *arena) {
+                                      int64_t panel_width, const Device *device, Arena *arena) {
   Contraction *c = ARENA_NEW(arena, Contraction);
   *c = (Contraction){.instruction = instruction,
-                     .input_type = hlo_type(instruction->operands[0]),
+                     .input_type = hlo_type(hlo_stored_array(instruction->operands[0])),
                      .sum_type = hlo_type(instruction),
                      .lines = 1,
-                     .weights.type = hlo_type(instruction->operands[1])};
+                     .weights = {.type = hlo_type(hlo_stored_array(instruction->operands[1])),
+                                 .panel_width = panel_width}};
   if (instruction->opcode == HLO_DOT) {
     describe_dot(instruction, c);
   } else {
     describe_convolution(instruction, c);
   }
-  take_terms_in_words(c, constant_weights, device);
+  if (has_narrow_weights(c)) {
+    describe_narrow_weights(c, constant_weights, device);
+  } else {
+    take_terms_in_words(c, constant_weights, device);
+  }
   return complete(c, constant_weights != NULL, device, arena);
 }
 

@@ -37,10 +37,18 @@ typedef struct Tiling {
 
 enum { MAX_LINE_AXES = 3, MAX_TILE_ROWS = 14, MAX_TILE_VECTORS = 12, MAX_ACCUMULATOR_SETS = 4 };
 
+// Narrow weights' scales, by which a tile multiplies the sums of each block of terms.
+typedef struct Scaling {
+  int64_t blocks;  // 0 if there is nothing to scale.
+  // Without terms, there are none. With an input that has scales too, one may serve several blocks.
+  WeightLayout scales, zeros;
+} Scaling;
+
 typedef struct Contraction {
   const Hlo *instruction;        // Null for a product within another kernel.
   HloType input_type, sum_type;  // Inputs and weights are widened to the sum's type.
-  // If it is not null, a term is a word of narrow numbers, and `depth` counts those.
+  // Null unless it multiplies words. If the weights have words, a term is one, and `depth` counts
+  // those.
   const WordMultiply *multiply;
   bool is_depthwise;  // Each column reads its own input channel, and the depth is 1.
   int64_t groups, group_input_pitch, group_output_pitch;
@@ -52,13 +60,15 @@ typedef struct Contraction {
   int64_t depth, depth_pitch;
   int64_t columns;
   WeightLayout weights;
+  Scaling scaling;
   bool packs_at_run_time;  // The weights are no constant, so each task packs those that it reads.
   Tiling tiling;
 } Contraction;
 
-// `constant_weights` is null if they are no constant.
+// `constant_weights` is null if they are no constant, and otherwise as they are stored. Panels are
+// as wide as suits the contraction, unless `panel_width` is positive.
 const Contraction *select_contraction(const Hlo *instruction, const HloLiteral *constant_weights,
-                                      const Device *device, Arena *arena);
+                                      int64_t panel_width, const Device *device, Arena *arena);
 const Contraction *retile_contraction(const Contraction *contraction, const Device *device,
                                       Arena *arena);
 
@@ -66,6 +76,12 @@ const Contraction *retile_contraction(const Contraction *contraction, const Devi
 // It is a single block.
 const Contraction *select_inner_product(int64_t rows, int64_t depth, int64_t columns,
                                         const Device *device, Arena *arena);
+
+// Whether the input is bytes with scales, so that each block's sums are integers.
+bool has_quantised_input(const Contraction *c);
+// Whether the tile takes each word of weights apart, and multiplies its weights in f32.
+bool unpacks_words(const Contraction *c);
+bool has_narrow_weights(const Contraction *c);
 
 // Whether one instruction multiplies several words of a row and a column, into a single sum.
 bool multiplies_across_words(const Contraction *c);

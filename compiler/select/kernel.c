@@ -3,9 +3,12 @@
 #include "compiler/block_loop/block_loop.h"
 #include "compiler/hlo/limits.h"
 #include "compiler/hlo/view.h"
+#include "compiler/hlo/widen.h"
 #include "compiler/select/chain.h"
 #include "compiler/select/gpu.h"
+#include "compiler/select/narrow_weights.h"
 #include "compiler/select/row_group.h"
+#include "compiler/select/weight_pool.h"
 
 // The computation is not the module's, which stays as it is.
 static const HloComputation *wrap(const Hlo *instruction, Arena *arena) {
@@ -48,29 +51,62 @@ static int count_uses(const HloComputation *body, const Hlo *value) {
   return uses;
 }
 
-// `operands` are those of the kernel, outside its body.
+// The constant that x is, if nothing else in the body reads it. `operands` are those of the kernel,
+// outside its body.
+static const HloLiteral *own_constant(const Kernel *kernel, const Hlo *x, Hlo *const *operands) {
+  if (x->opcode != HLO_PARAMETER) return NULL;
+  const Hlo *given = operands[x->attributes.number];
+  return given->opcode == HLO_CONSTANT && count_uses(kernel->body, x) == 1
+             ? given->attributes.literal
+             : NULL;
+}
+
+static void set_layout(Kernel *kernel, const Hlo *parameter, const WeightLayout *layout) {
+  if (parameter != NULL) kernel->operand_layouts[parameter->attributes.number] = layout;
+}
+
 static void select_cpu_contraction(Kernel *kernel, const Hlo *x, Hlo *const *operands,
                                    const KernelOptions *options, Arena *arena) {
-  const Hlo *weights = x->operands[1];
-  const Hlo *given =
-      weights->opcode == HLO_PARAMETER ? operands[weights->attributes.number] : weights;
-  const bool is_constant = given->opcode == HLO_CONSTANT && count_uses(kernel->body, weights) == 1;
-  const Contraction *contraction =
-      select_contraction(x, is_constant ? given->attributes.literal : NULL, options->device, arena);
+  const Hlo *weights = hlo_stored_array(x->operands[1]);
+  const HloLiteral *values = own_constant(kernel, weights, operands);
+  const Contraction *c = select_contraction(x, values, 0, options->device, arena);
+  const WeightLayout *shared =
+      values != NULL ? weight_pool_layout(options->pool, values, &c->weights) : NULL;
+  const bool shares_panels = shared != NULL && shared->form == WEIGHTS_IN_PANELS;
+  if (shares_panels && !sums_in_core_registers(c, options->device))
+    c = select_contraction(x, values, shared->panel_width, options->device, arena);
   kernel->kind = KERNEL_TILED_CONTRACTION;
-  kernel->as.contraction = contraction;
-  if (contraction->packs_at_run_time)
-    kernel->scratch_bytes = weight_layout_bytes(&contraction->weights);
-  if (contraction->packs_at_run_time || contraction->weights.form == WEIGHTS_AS_GIVEN) return;
-  kernel->operand_layouts[weights->attributes.number] = &contraction->weights;
-  if (x->opcode != HLO_CONVOLUTION || options->no_winograd) return;
-  const Winograd *winograd = select_winograd(x, given->attributes.literal, options->device, arena);
+  kernel->as.contraction = c;
+  if (c->packs_at_run_time) kernel->scratch_bytes = weight_layout_bytes(&c->weights);
+  if (c->packs_at_run_time || c->weights.form == WEIGHTS_AS_GIVEN) return;
+  set_layout(kernel, weights, &c->weights);
+  set_layout(kernel, hlo_widen_operand(x->operands[1], HLO_SCALES), &c->scaling.scales);
+  set_layout(kernel, hlo_widen_operand(x->operands[1], HLO_ZEROS), &c->scaling.zeros);
+  if (x->opcode != HLO_CONVOLUTION || options->no_winograd || shares_panels ||
+      has_narrow_weights(c))
+    return;
+  const Winograd *winograd = select_winograd(x, values, shared, options->device, arena);
   if (winograd == NULL) return;
   kernel->kind = KERNEL_WINOGRAD;
   kernel->as.winograd = winograd;
-  kernel->operand_layouts[weights->attributes.number] = &winograd->weights;
+  set_layout(kernel, weights, &winograd->weights);
   kernel->scratch_bytes =
       winograd->tasks * winograd_task_scratch(winograd) * (int64_t)sizeof(float);
+}
+
+// A look-up finds its rows in the panels of a contraction that has the same weights.
+static void select_table_layouts(Kernel *kernel, const Hlo *table, Hlo *const *operands,
+                                 WeightPool *pool, Arena *arena) {
+  const bool is_widened = table->opcode == HLO_WIDEN;
+  for (int k = 0; k < (is_widened ? table->operand_count : 1); ++k) {
+    const Hlo *part = is_widened ? table->operands[k] : table;
+    const HloLiteral *values = own_constant(kernel, part, operands);
+    if (values == NULL || kernel->operand_layouts[part->attributes.number] != NULL) continue;
+    const WeightLayout *layout = weight_pool_layout(pool, values, NULL);
+    if (layout == NULL && k == HLO_LEVELS && hlo_element_count(part) >= HLO_LEAST_NARROW_WEIGHTS)
+      layout = select_table_layout(values, arena);
+    set_layout(kernel, part, layout);
+  }
 }
 
 static void select_merge_sort(Kernel *kernel, const Hlo *sort) {
@@ -132,7 +168,7 @@ const Kernel *select_kernel(const Hlo *instruction, bool is_unrolled, const Kern
       .operand_layouts = ARENA_ARRAY(arena, const WeightLayout *, instruction->operand_count),
       .updated_operand = NO_OPERAND,
       .index_bytes = options->device->pointer_bytes};
-  if (select_chain(kernel, instruction->operands, options->device, arena)) return kernel;
+  if (select_chain(kernel, instruction->operands, options, arena)) return kernel;
   select_by_root(kernel);
   kernel->as.attention = select_attention(kernel->body, options->device, arena);
   if (kernel->as.attention != NULL) {
@@ -155,6 +191,12 @@ const Kernel *select_kernel(const Hlo *instruction, bool is_unrolled, const Kern
     } else if (options->device->kind == DEVICE_CPU && x->opcode == HLO_SORT) {
       select_merge_sort(kernel, x);
     }
+  }
+  const bool reads_packed = options->device->kind == DEVICE_CPU && !is_unrolled;
+  for (int i = 0; reads_packed && i < kernel->body->instructions.count; ++i) {
+    const Hlo *x = kernel->body->instructions.at[i];
+    if (hlo_looks_up_rows(x) && kernel->kind != KERNEL_ATTENTION)
+      select_table_layouts(kernel, x->operands[0], instruction->operands, options->pool, arena);
   }
   if (options->device->kind == DEVICE_GPU) {
     select_gpu_kernel(kernel, options->device, arena);

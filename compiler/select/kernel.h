@@ -12,7 +12,8 @@
 // What kernels are chosen for.
 typedef struct KernelOptions {
   const Device *device;
-  bool no_winograd;  // The user wants 3x3 convolutions computed directly.
+  bool no_winograd;         // The user wants 3x3 convolutions computed directly.
+  struct WeightPool *pool;  // Null if each kernel may have the layouts that it likes.
 } KernelOptions;
 
 // Each kind names the member of Kernel.as that it has, if any. The others work on the body's root.

@@ -18,6 +18,7 @@ enum {
   CACHE_LINE_BYTES = 64,
   TASKS_TO_SHARE = 16,
   LEAST_PACKING_TASKS = 4,
+  MOST_NARROW_COLUMNS = 32,
   LEAST_TERMS_IN_A_SET = 6
 };
 
@@ -30,7 +31,7 @@ static int registers_for(const Contraction *c, const Device *device) {
 }
 
 int accumulator_sets(const Contraction *c, const Device *device, int64_t sums) {
-  if (sums_in_core_registers(c, device)) return 1;
+  if (sums_in_core_registers(c, device) || has_quantised_input(c)) return 1;
   const CoreCosts *core = &device_costs(device)->core;
   const int64_t wanted =
       ceil_div((int64_t)(core->multiplies_per_cycle * core->multiply_latency), sums);
@@ -57,8 +58,9 @@ static double term_cycles(const Contraction *c, const Device *device, int lanes,
   const CoreCosts *core = &device_costs(device)->core;
   const double loads = (double)(rows + vectors);
   const int64_t term_bytes = vectors * lanes * weight_element_bytes(&c->weights);
-  double cycles =
-      fmax((double)(rows * vectors) / core->multiplies_per_cycle, loads / core->loads_per_cycle);
+  const int64_t widening = has_narrow_weights(c) ? vectors : 0;
+  double cycles = fmax((double)(rows * vectors + widening) / core->multiplies_per_cycle,
+                       loads / core->loads_per_cycle);
   cycles = fmax(cycles, core->multiply_latency / accumulator_sets(c, device, rows * vectors));
   if (c->weights.terms * c->columns * weight_element_bytes(&c->weights) >
       device->cpu.l1_bytes / 2) {
@@ -99,10 +101,13 @@ static void choose_tile(const Contraction *c, const Device *device, Tiling *tili
   const int factor = factor_registers(c);
   // The broadcast input, a product, and the constant that takes words apart or sums pairs of bytes.
   const int spare_registers =
-      factor + needs_register_for_product(c, device) +
-      (c->multiply != NULL && (c->multiply->operation == SUMS_HALVES || word_passes(c) > 1));
+      (c->multiply != NULL ? factor : 1) + needs_register_for_product(c, device) +
+      (c->weights.has_nibbles || unpacks_words(c) ||
+       (c->multiply != NULL && (c->multiply->operation == SUMS_HALVES || word_passes(c) > 1)));
   double least_cycles = INFINITY;
-  for (int vectors = 1; vectors <= min_int(MAX_TILE_VECTORS, ceil_div(c->columns, tiling->lanes));
+  const int64_t most_columns =
+      has_narrow_weights(c) ? min_int(c->columns, MOST_NARROW_COLUMNS) : c->columns;
+  for (int vectors = 1; vectors <= min_int(MAX_TILE_VECTORS, ceil_div(most_columns, tiling->lanes));
        ++vectors) {
     const int64_t width = (int64_t)vectors * tiling->lanes;
     // Only then is each vector at the same distance from the start of every tile.
@@ -163,6 +168,13 @@ static void choose_blocks(const Contraction *c, const Device *device, Tiling *ti
     tiling->block_tiles = tiles;
     return;
   }
+  if (has_narrow_weights(c) && tiles == 1) {
+    // Such a model is too large for any cache, so each tile fetches the next one's weights.
+    tiling->block_columns = width;
+    tiling->block_tiles = 1;
+    tiling->prefetches = true;
+    return;
+  }
   if (c->is_depthwise || c->columns * column_bytes <= device->cpu.l2_bytes / 2) {
     // The weights stay in the cache, so the input and the output pass through it once, in order.
     tiling->block_columns = round_up(c->columns, width);
@@ -170,9 +182,9 @@ static void choose_blocks(const Contraction *c, const Device *device, Tiling *ti
     return;
   }
   tiling->block_columns = width * max_int(1, device->cpu.l2_bytes / 8 / (width * column_bytes));
-  const int64_t tile_input_bytes =
-      tiling->segments.at[0].rows * c->row.stride * c->depth *
-      (c->multiply != NULL ? BYTES_IN_A_WORD : hlo_type_bytes(c->input_type));
+  const int64_t tile_input_bytes = tiling->segments.at[0].rows * c->row.stride * c->depth *
+                                   weights_in_an_element(&c->weights) *
+                                   hlo_type_bytes(c->input_type);
   const int64_t blocks = ceil_div(tiles * tile_input_bytes, max_int(1, device->cpu.l2_bytes / 2));
   tiling->block_tiles = ceil_div(tiles, blocks);
   // With a single tile the weights are one stream, which the hardware follows by itself.

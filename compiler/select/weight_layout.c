@@ -9,7 +9,12 @@ HloType weight_given_type(const WeightLayout *layout) {
 }
 
 int weights_in_an_element(const WeightLayout *layout) {
-  return hlo_type_bytes(layout->type) / hlo_type_bytes(weight_given_type(layout));
+  return hlo_type_bytes(layout->type) / hlo_type_bytes(weight_given_type(layout))
+         << layout->has_nibbles;
+}
+
+bool has_signed_words(const WeightLayout *layout) {
+  return (layout->word_part == HLO_S8) == (layout->level_offset == 0);
 }
 
 int64_t weight_element_bytes(const WeightLayout *layout) { return hlo_type_bytes(layout->type); }
@@ -65,5 +70,5 @@ WeightLayoutKey weight_layout_key(const WeightLayout *layout) {
       {layout->form, weight_element_bytes(layout), layout->groups, layout->terms, layout->columns,
        layout->given.group_pitch, layout->given.term_pitch, layout->given.column_pitch,
        layout->panel_width, layout->block_columns, layout->y.points, layout->x.points,
-       weights_in_an_element(layout), layout->pairs_fit_16_bits}};
+       weights_in_an_element(layout), layout->pairs_fit_16_bits, layout->level_offset}};
 }

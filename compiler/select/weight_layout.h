@@ -10,7 +10,10 @@
 //         c0 c1 c2 c3 c4 c5       c0 c1 c2 c3    c4 c5 0 0
 //
 // Bytes may be packed four terms together, and 16-bit floats two. An element is then such a word,
-// and `terms` counts them. Only `given` still speaks of single weights.
+// and `terms` counts them. Only `given` still speaks of single weights. Bytes that fit a nibble go
+// eight to a word: the first four in the low halves of its bytes, and the rest in the high halves.
+//
+// Scales and zero points are matrices of the same columns, with a term for each block.
 //
 // Nothing here depends on the CPU's vectors, so every level of an x86-64 object shares one copy.
 // Pitches and offsets are in elements.
@@ -39,6 +42,8 @@ typedef struct WeightLayout {
   HloType type;       // Of an element.
   bool has_words;     // Then that type is s32.
   HloType word_part;  // The type of a weight in a word.
+  bool has_nibbles;
+  int level_offset;  // Added to each byte in a word, to give it the sign that its multiply takes.
   // No two neighbouring products of a word can sum to more. Layers share code only if this agrees.
   bool pairs_fit_16_bits;
   int64_t groups, terms, columns;
@@ -54,6 +59,7 @@ typedef struct WeightLayout {
 // The type of a weight as it is given, and how many of those an element holds.
 HloType weight_given_type(const WeightLayout *layout);
 int weights_in_an_element(const WeightLayout *layout);
+bool has_signed_words(const WeightLayout *layout);  // As their parts are stored.
 int64_t weight_element_bytes(const WeightLayout *layout);
 int64_t weight_layout_bytes(const WeightLayout *layout);
 
@@ -68,7 +74,7 @@ int64_t weight_column_offset(const WeightLayout *layout, int64_t column);
 
 // Equal for two layouts that make the same bytes from the same array. Null is "as given".
 typedef struct WeightLayoutKey {
-  int64_t at[14];
+  int64_t at[15];
 } WeightLayoutKey;
 
 WeightLayoutKey weight_layout_key(const WeightLayout *layout);

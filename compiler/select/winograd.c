@@ -172,9 +172,13 @@ static double direct_cycles(const CostModel *costs, const Winograd *w) {
 }
 
 const Winograd *select_winograd(const Hlo *convolution, const HloLiteral *weights,
-                                const Device *device, Arena *arena) {
+                                const WeightLayout *shared, const Device *device, Arena *arena) {
   if (device->cpu.vector_bytes < LEAST_VECTOR_BYTES || !has_suitable_form(convolution)) {
     return NULL;
+  }
+  if (shared != NULL) {
+    const Winograd w = describe(convolution, shared->y.points / 2 - 1, shared->x.points / 2 - 1);
+    return retile_winograd(&w, device, arena);
   }
   const CostModel *costs = device_costs(device);
   Winograd best = describe(convolution, 1, 1);
@@ -206,7 +210,8 @@ void keep_winograd_in_f32(HloModule *module, const Device *device) {
           x->operands[1]->opcode != HLO_CONSTANT) {
         continue;
       }
-      const Winograd *w = select_winograd(x, x->operands[1]->attributes.literal, device, arena);
+      const Winograd *w =
+          select_winograd(x, x->operands[1]->attributes.literal, NULL, device, arena);
       if (w != NULL && winograd_cycles(&costs, w) < BF16_SHARE_OF_DIRECT * direct_cycles(&costs, w))
         x->precision = HLO_FULL_PRECISION;
     }

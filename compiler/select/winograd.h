@@ -41,9 +41,10 @@ typedef struct Winograd {
   const Contraction *product;  // Of one unit at one point.
 } Winograd;
 
-// Null if the convolution is not of that kind, or is no faster this way.
+// Null if the convolution is not of that kind, or is no faster this way. It takes the points of
+// `shared`, a transformed layout, unless that is null.
 const Winograd *select_winograd(const Hlo *convolution, const HloLiteral *weights,
-                                const Device *device, Arena *arena);
+                                const WeightLayout *shared, const Device *device, Arena *arena);
 // Takes back the leave to round to bf16 from each canonical convolution that is faster without.
 void keep_winograd_in_f32(HloModule *module, const Device *device);
 const Winograd *retile_winograd(const Winograd *winograd, const Device *device, Arena *arena);

@@ -24,7 +24,7 @@ class ContractionTest : public CodegenTest {
     device.cpu = {machine.vector_bytes, machine.vector_registers, true, true, 1 << 15, 8,
                   machine.l2_bytes};
     const HloModule *module = Parse(Module(Dot("f32", 1, 840, 20, 960)));
-    return select_contraction(module->entry->root, RandomArguments(module->entry)[1], &device,
+    return select_contraction(module->entry->root, RandomArguments(module->entry)[1], 0, &device,
                               arena_)
         ->tiling;
   }

@@ -132,8 +132,10 @@ const HloProgram *CodegenTest::Prepare(HloModule *module,
     VECTOR_PUSH(arena_, &function.results, HloResult{"", "", root->shape.elements[i]});
   }
   hlo_module_allow_rounding(function.module, rounding_);
-  if (!run_passes(function.module, &device, nullptr, nullptr, &diagnostics_))
-    throw std::runtime_error(Errors());
+  weight_policy_attach(&weight_policy_, function.module);
+  const bool passed = run_passes(function.module, &device, nullptr, nullptr, &diagnostics_);
+  weight_policy_finish(&weight_policy_);
+  if (!passed) throw std::runtime_error(Errors());
   schedule_module(function.module, sizeof(void *));
   HloFunction *const functions[] = {&function};
   HloProgram *program = ARENA_NEW(arena_, HloProgram);

@@ -9,6 +9,7 @@
 
 extern "C" {
 #include "compiler/passes/pipeline.h"
+#include "compiler/passes/weight_policy.h"
 #include "compiler/plan/plan.h"
 }
 
@@ -77,6 +78,7 @@ class CodegenTest : public HloTest {
 
   size_t first_constant_ = SIZE_MAX;
   HloPrecision rounding_ = HLO_DEFAULT_PRECISION;  // What a flag would allow.
+  WeightPolicy weight_policy_ = {};
   int shared_kernels_ = 0;  // How often generated code has called the parallel-for.
 
  private:

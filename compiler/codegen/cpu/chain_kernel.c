@@ -89,6 +89,7 @@ static Value define_stage(const Band *band, int stage) {
   Value *parameters = ARENA_ARRAY(ir->arena, Value, inputs + 3);
   LLVMGetParams(function, parameters);
   Emitter emitter = emitter_create(ir, kernel->body, parameters);
+  emitter.layouts = kernel->operand_layouts;
   const KernelCall call = {.kernel = kernel, .emitter = &emitter, .outputs = &parameters[inputs]};
   const HloStage *s = &band->chain->cut.stages[stage];
   Value line = parameters[inputs + 1];

@@ -9,8 +9,9 @@
 //
 // Tasks write disjoint outputs, and each sum has one order, so threads do not change the result.
 #include "compiler/codegen/cpu/epilogue.h"
-#include "compiler/codegen/cpu/tile.h"
+#include "compiler/codegen/cpu/scaled_tile.h"
 #include "compiler/hlo/view.h"
+#include "compiler/hlo/widen.h"
 #include "compiler/support/integer.h"
 
 enum { LEAST_ROWS_TO_SHORTEN = 3, FEWEST_WHOLE_TILES = 2 };
@@ -21,6 +22,7 @@ typedef struct Walk {
   const Ir *ir;
   const Contraction *c;
   Tile tile;
+  TileScales scales;
   Affine output;  // The offset of the tile's first element.
   Value first_column, end_column;
   const Limits *limits;
@@ -71,12 +73,31 @@ static void store_through_stack(const Walk *w, const TileSums *sums) {
                                                  .row_output_pitch = w->c->row_output_pitch});
 }
 
+static void move_scales(Walk *w, Affine group, Affine column) {
+  const WeightLayout *layouts[] = {&w->c->scaling.scales, &w->c->scaling.zeros};
+  Value *pointers[] = {&w->scales.scales, &w->scales.zeros};
+  for (int i = 0; i < COUNT_OF(pointers) && *pointers[i] != NULL; ++i) {
+    Value first = moved(w, layouts[i]->type, *pointers[i],
+                        affine_scale(w->ir, group, weight_group_pitch(layouts[i]), 0));
+    *pointers[i] = tile_weights_at(w->ir, layouts[i], first, column);
+  }
+}
+
+static void move_input_scales(Walk *w, Affine row) {
+  if (!has_quantised_input(w->c)) return;
+  const Affine first = affine_scale(w->ir, row, w->c->scaling.blocks, 0);
+  w->scales.input_scales = moved(w, HLO_F32, w->scales.input_scales, first);
+  w->scales.input_sums = moved(w, HLO_F32, w->scales.input_sums, first);
+}
+
 static void emit_tile_at(Walk w, Affine column, int columns) {
   w.tile.columns = columns;
-  w.tile.weights = tile_weights_at(w.ir, w.c, w.tile.weights, column);
+  w.tile.weights = tile_weights_at(w.ir, &w.c->weights, w.tile.weights, column);
+  move_scales(&w, affine_constant(0), column);
   if (w.c->is_depthwise) move_input(&w, column);
   w.output = affine_add(w.ir, w.output, 1, column);
-  const TileSums sums = emit_tile(w.ir, &w.tile);
+  const TileSums sums = w.c->scaling.blocks > 0 ? emit_scaled_tile(w.ir, &w.tile, &w.scales)
+                                                : emit_tile(w.ir, &w.tile);
   if (has_long_epilogue(w.epilogue.call->kernel) && !sums_in_core_registers(w.c, w.ir->device)) {
     store_through_stack(&w, &sums);
   } else {
@@ -137,6 +158,7 @@ static void walk_segment(Walk w, const Segment *segment, Value tile_in_line) {
   w.tile.segment = segment;
   move_input(&w, affine_scale(ir, row, axis->stride * axis->input_pitch,
                               -axis->padding * axis->input_pitch));
+  move_input_scales(&w, row);
   w.output = affine_add(ir, w.output, w.c->row_output_pitch, row);
   LLVMBasicBlockRef skipped = begin_if_needed(
       ir, w.limits, &w.output, (segment->rows - 1) * w.c->row_output_pitch + w.c->columns);
@@ -264,6 +286,7 @@ static void enter_group(Walk *w, Affine group) {
   const Ir *ir = w->ir;
   const Contraction *c = w->c;
   move_input(w, affine_scale(ir, group, c->group_input_pitch, 0));
+  move_scales(w, group, affine_constant(0));
   w->output = affine_scale(ir, group, c->group_output_pitch, 0);
   const WeightLayout *weights = &c->weights;
   Value given = moved(w, weight_given_type(weights), w->tile.weights,
@@ -313,6 +336,12 @@ static void walk_task(Walk w, Value task) {
   ir_end_loop(ir, tiles);
 }
 
+// Of the array that x reads its elements from, or null for none.
+static Value address_of(const KernelCall *call, const Hlo *x) {
+  if (x == NULL) return NULL;
+  return call->emitter->inputs[hlo_strided_view(hlo_stored_array(x)).base->attributes.number];
+}
+
 static Walk begin_walk(const KernelCall *call) {
   const Contraction *c = call->kernel->as.contraction;
   Hlo *const *operands = c->instruction->operands;
@@ -322,8 +351,12 @@ static Walk begin_walk(const KernelCall *call) {
             .c = c,
             .tile.contraction = c,
             .limits = &call->limits};
-  w.tile.input = call->emitter->inputs[hlo_strided_view(operands[0]).base->attributes.number];
-  w.tile.weights = call->emitter->inputs[hlo_strided_view(operands[1]).base->attributes.number];
+  w.tile.input = address_of(call, operands[0]);
+  w.tile.weights = address_of(call, operands[1]);
+  w.scales = (TileScales){address_of(call, hlo_widen_operand(operands[1], HLO_SCALES)),
+                          address_of(call, hlo_widen_operand(operands[1], HLO_ZEROS)),
+                          address_of(call, hlo_widen_operand(operands[0], HLO_SCALES)),
+                          address_of(call, hlo_widen_operand(operands[0], HLO_SUMS))};
   return w;
 }
 

@@ -111,6 +111,7 @@ static Variant define_variant(Ir ir, const KernelFunction *f, int level) {
     buffers[i] = LLVMGetParam(function, (unsigned)f->form->parameters[i]);
   }
   Emitter emitter = emitter_create(&ir, kernel->body, buffers);
+  emitter.layouts = kernel->operand_layouts;
   const TaskRange tasks = {LLVMGetParam(function, (unsigned)f->form->buffer_count),
                            LLVMGetLastParam(function)};
   Variant variant = {function,

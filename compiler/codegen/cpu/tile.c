@@ -4,6 +4,7 @@
 #include "compiler/codegen/cpu/word_products.h"
 #include "compiler/codegen/elementwise.h"
 #include "compiler/codegen/long_sum.h"
+#include "compiler/codegen/packed_weights.h"
 #include "compiler/support/integer.h"
 
 enum {
@@ -31,16 +32,22 @@ typedef struct Cursor {
   Value input, weights;
   int first_row, end_row;
   int words;  // The terms that are taken together, by a multiply across words.
+  int part;   // Of a word that is taken apart.
 } Cursor;
 
 // The part of the offset that the columns of a panel have in common is added to the column itself.
-Value tile_weights_at(const Ir *ir, const Contraction *c, Value weights, Affine column) {
-  const WeightLayout *layout = &c->weights;
+Value tile_weights_at(const Ir *ir, const WeightLayout *layout, Value weights, Affine column) {
   if (layout->form != WEIGHTS_AS_GIVEN) {
     const Affine panel = affine_divide(ir, column, layout->panel_width);
     column = affine_add(ir, column, weight_panel_pitch(layout) - layout->panel_width, panel);
   }
   return ir_offset(ir, weights, layout->type, affine_value(ir, &column));
+}
+
+Value load_panel_vector(const Ir *ir, const WeightLayout *layout, Value term, int vector,
+                        int lanes) {
+  Value offset = ir_index(ir, weight_column_offset(layout, (int64_t)vector * lanes));
+  return ir_load(ir, layout->type, lanes, ir_offset(ir, term, layout->type, offset));
 }
 
 // Moves on `count` times, each time by that pitch in the input and that many terms in the weights.
@@ -81,6 +88,18 @@ static Value load_weights(const TileEmitter *t, Value base, int vector, int word
                  lanes * words);
 }
 
+// The pairs are loaded again for each part, since no register is left to keep them.
+static Value load_word_parts(const TileEmitter *t, Cursor cursor, int vector) {
+  const Ir *ir = t->ir;
+  const WeightLayout *layout = &t->c->weights;
+  Value words = load_panel_vector(ir, layout, cursor.weights, vector, t->c->tiling.lanes);
+  LLVMSetVolatile(words, !layout->has_nibbles && cursor.end_row - cursor.first_row > 1);
+  Value parts = emit_word_parts(ir, layout, words, ir_int_like(ir, words, cursor.part));
+  if (layout->has_nibbles) return emit_convert(ir, parts, HLO_S32, HLO_F32);
+  return ir_cast(ir, LLVMBitCast, ir_with_int(ir, LLVMShl, parts, 16),
+                 ir_register_type(ir, HLO_F32));
+}
+
 // A word of inputs may start anywhere.
 static Value load_words(const TileEmitter *t, Value base, int64_t offset, int count) {
   Value word = ir_load(t->ir, HLO_S32, count,
@@ -107,12 +126,18 @@ static Value multiply_add(const TileEmitter *t, Factor input, Factor weights, Va
              : emit_multiply_add(t->ir, t->c->sum_type, input.parts[0], weights.parts[0], sum);
 }
 
-static void emit_term(const TileEmitter *t, Cursor cursor, int set) {
+static Factor weights_factor(const TileEmitter *t, Cursor cursor, int vector) {
+  Value weights = unpacks_words(t->c) ? load_word_parts(t, cursor, vector)
+                                      : load_weights(t, cursor.weights, vector, cursor.words);
+  if (t->tile->zeros != NULL) weights = ir_binary(t->ir, LLVMFSub, weights, t->tile->zeros[vector]);
+  return as_factor(t, weights, WEIGHTS);
+}
+
+static void emit_products(const TileEmitter *t, Cursor cursor, int set) {
   const Ir *ir = t->ir;
   const Contraction *c = t->c;
   Factor weights[MAX_TILE_VECTORS];
-  for (int v = 0; v < t->vectors; ++v)
-    weights[v] = as_factor(t, load_weights(t, cursor.weights, v, cursor.words), WEIGHTS);
+  for (int v = 0; v < t->vectors; ++v) weights[v] = weights_factor(t, cursor, v);
   for (int row = cursor.first_row; row < cursor.end_row; ++row) {
     const int64_t offset = row * c->row.stride * c->row.input_pitch;
     Factor input = {0};
@@ -124,15 +149,27 @@ static void emit_term(const TileEmitter *t, Cursor cursor, int set) {
   }
 }
 
+static int products_in_a_term(const Contraction *c) {
+  return unpacks_words(c) ? weights_in_an_element(&c->weights) : 1;
+}
+
+static void emit_term(const TileEmitter *t, Cursor cursor, int64_t number) {
+  const int parts = products_in_a_term(t->c);
+  for (; cursor.part < parts; ++cursor.part) {
+    emit_products(t, cursor, (int)((number * parts + cursor.part) % t->sets));
+    if (parts > 1) cursor = advance(t, cursor, ir_index(t->ir, 1), t->c->depth_pitch / parts, 0);
+  }
+}
+
 // The tiles of a block read its weights once each, so at this pace they fetch the next block whole.
-static void emit_prefetch(const TileEmitter *t, int64_t terms) {
-  const Ir *ir = t->ir;
-  if (t->tile->prefetch_cursor == NULL || t->pass > 0) return;
-  const Tiling *tiling = &t->c->tiling;
+void emit_tile_prefetch(const Ir *ir, const Tile *tile, int64_t terms) {
+  if (tile->prefetch_cursor == NULL) return;
+  const Contraction *c = tile->contraction;
+  const Tiling *tiling = &c->tiling;
   const int64_t bytes =
-      ceil_div(terms * t->vectors * tiling->lanes * weight_element_bytes(&t->c->weights),
-               t->tile->prefetch_pace != NULL ? t->tile->fewest_tiles : tiling->block_tiles);
-  Value cursor = ir_get(ir, t->tile->prefetch_cursor);
+      ceil_div(terms * round_up(tile->columns, tiling->lanes) * weight_element_bytes(&c->weights),
+               tile->prefetch_pace != NULL ? tile->fewest_tiles : tiling->block_tiles);
+  Value cursor = ir_get(ir, tile->prefetch_cursor);
   LLVMTypeRef i32 = ir_int_type(ir, 32);
   Value for_reading = LLVMConstInt(i32, 0, false);
   Value into_l2 = LLVMConstInt(i32, 2, false);
@@ -141,11 +178,11 @@ static void emit_prefetch(const TileEmitter *t, int64_t terms) {
     Value address = ir_offset(ir, cursor, HLO_U8, ir_index(ir, offset));
     ir_intrinsic(ir, "llvm.prefetch", IR_LIST(address, for_reading, into_l2, as_data));
   }
-  Value step = t->tile->prefetch_pace == NULL
+  Value step = tile->prefetch_pace == NULL
                    ? ir_index(ir, bytes)
-                   : ir_at_most(ir, ir_with_int(ir, LLVMMul, t->tile->prefetch_pace, terms),
+                   : ir_at_most(ir, ir_with_int(ir, LLVMMul, tile->prefetch_pace, terms),
                                 round_up(bytes, CACHE_LINE_BYTES));
-  ir_set(ir, t->tile->prefetch_cursor, ir_offset(ir, cursor, HLO_U8, step));
+  ir_set(ir, tile->prefetch_cursor, ir_offset(ir, cursor, HLO_U8, step));
 }
 
 // Only terms that are neighbours in the input can share a vector.
@@ -156,11 +193,11 @@ static int64_t most_words_at_once(const TileEmitter *t, int64_t input_pitch) {
 static void emit_unrolled_terms(const TileEmitter *t, Cursor cursor, int64_t count,
                                 int64_t input_pitch) {
   if (count == 0) return;
-  emit_prefetch(t, count);
+  if (t->pass == 0) emit_tile_prefetch(t->ir, t->tile, count);
   cursor.words = (int)most_words_at_once(t, input_pitch);
   for (int64_t i = 0; i < count; i += cursor.words) {
     while (i + cursor.words > count) cursor.words /= 2;
-    emit_term(t, advance(t, cursor, ir_index(t->ir, i), input_pitch, 1), (int)(i % t->sets));
+    emit_term(t, advance(t, cursor, ir_index(t->ir, i), input_pitch, 1), i);
   }
   long_sum_count(t->ir, &t->runs,
                  count * weights_in_an_element(&t->c->weights) / word_passes(t->c));
@@ -168,14 +205,18 @@ static void emit_unrolled_terms(const TileEmitter *t, Cursor cursor, int64_t cou
 
 // Consecutive terms whose inputs are equally far apart.
 static void emit_terms(const TileEmitter *t, Cursor cursor, int64_t count, int64_t input_pitch) {
-  const int64_t multiplies = (int64_t)(cursor.end_row - cursor.first_row) * t->vectors;
+  const int parts = products_in_a_term(t->c);
+  const int64_t multiplies = (int64_t)(cursor.end_row - cursor.first_row) * t->vectors * parts;
   // Given two additions to one sum, LLVM would add their products first, and run out of registers.
   const bool adds_apart = t->c->multiply != NULL && t->c->multiply->operation == SUMS_HALVES;
   const bool saves_code = sums_in_core_registers(t->c, t->ir->device);
   const int64_t unroll =
-      saves_code ? 2 * most_words_at_once(t, input_pitch)
-                 : round_up(adds_apart ? 1 : clamp_int(MULTIPLIES_PER_ITERATION / multiplies, 2, 4),
-                            t->sets);
+      saves_code
+          ? 2 * most_words_at_once(t, input_pitch)
+          : round_up(adds_apart
+                         ? 1
+                         : clamp_int(MULTIPLIES_PER_ITERATION / multiplies, parts > 1 ? 1 : 2, 4),
+                     t->sets);
   if (count >= 2 * unroll &&
       (saves_code || adds_apart || count > 9 || count * multiplies > MOST_UNROLLED_MULTIPLIES)) {
     const Loop loop = ir_begin_count(t->ir, count / unroll);
@@ -194,7 +235,9 @@ static void emit_taps(const TileEmitter *t, Cursor cursor, int64_t first_tap, in
   const Contraction *c = t->c;
   const int64_t tap_pitch = c->row.dilation * c->row.input_pitch;
   cursor = advance(t, cursor, ir_index(t->ir, first_tap), tap_pitch, c->depth);
-  if (c->depth == 1) {
+  if (t->tile->block_terms > 0) {
+    emit_terms(t, cursor, t->tile->block_terms, c->depth_pitch);
+  } else if (c->depth == 1) {
     emit_terms(t, cursor, count, tap_pitch);
   } else if (tap_pitch == c->depth * c->depth_pitch) {
     emit_terms(t, cursor, count * c->depth, c->depth_pitch);
@@ -270,7 +313,8 @@ TileSums emit_tile(const Ir *ir, const Tile *tile) {
           ir_variable(ir, zero_vector(&t));
     }
   }
-  const int64_t products = c->weights.terms * weights_in_an_element(&c->weights);
+  const int64_t terms = tile->block_terms > 0 ? tile->block_terms : c->weights.terms;
+  const int64_t products = terms * weights_in_an_element(&c->weights);
   if (c->sum_type == HLO_F32 && products > MOST_CHAINED_TERMS) {
     t.runs = long_sum_begin(ir, variables, count, products, TERMS_IN_A_RUN);
   }

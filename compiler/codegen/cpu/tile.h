@@ -41,6 +41,9 @@ typedef struct Tile {
   // Null unless the input is a ring of the lines that the last line axis's window spans. Then the
   // ring has this many lines from the first tap's on, and the rest are at its start.
   Value lines_before_wrap;
+  // For one block of a dot's terms: how many it has. Otherwise 0.
+  int64_t block_terms;
+  const Value *zeros;  // Null, or what is taken off each vector of weights.
 } Tile;
 
 typedef struct TileSums {
@@ -48,7 +51,12 @@ typedef struct TileSums {
 } TileSums;
 
 // The address of a column's first weight, given that of column 0.
-Value tile_weights_at(const Ir *ir, const Contraction *c, Value weights, Affine column);
+Value tile_weights_at(const Ir *ir, const WeightLayout *layout, Value weights, Affine column);
+// Of one term, from packed weights, as they are stored.
+Value load_panel_vector(const Ir *ir, const WeightLayout *layout, Value term, int vector,
+                        int lanes);
+// Moves the prefetch cursor on by a share for that many terms.
+void emit_tile_prefetch(const Ir *ir, const Tile *tile, int64_t terms);
 
 // Lanes past the tile's last column hold nothing of use.
 TileSums emit_tile(const Ir *ir, const Tile *tile);

@@ -180,7 +180,7 @@ static void multiply(const Convolver *c) {
   const Loop strips = ir_begin_count(ir, w->block_columns / width);
   const Affine column =
       affine_scale(ir, affine_variable(strips.counter, w->block_columns / width), width, 0);
-  tile.weights = tile_weights_at(ir, w->product, weights, column);
+  tile.weights = tile_weights_at(ir, &w->product->weights, weights, column);
   Value products = moved(c, moved(c, c->products, points.counter, w->block_columns),
                          affine_value(ir, &column), 1);
   for (int i = 0; i < tiling->segments.count; ++i) {

@@ -1,5 +1,6 @@
 #include "compiler/codegen/cpu/word_products.h"
 
+#include <string.h>
 #include "compiler/codegen/elementwise.h"
 
 // The same bits, as integers of that width. One lane of words stays a scalar, as Arm's DSP has it.
@@ -128,4 +129,30 @@ Value add_word_products(const Ir *ir, const Contraction *c, int pass, Factor inp
                       IR_LIST(sum, weights.parts[1], inputs.parts[1]));
   }
   return ir_pick_lanes(ir, sum, 0, 1, lanes);
+}
+
+// Given several additions to one sum, LLVM would add their products first and run out of registers.
+// An empty instruction that changes the sum keeps them in order.
+static Value pinned(const Ir *ir, Value sum) {
+  static const char CONSTRAINTS[] = "=v,0";
+  LLVMTypeRef vector = LLVMTypeOf(sum), type = LLVMFunctionType(vector, &vector, 1, false);
+  Value nothing = LLVMGetInlineAsm(type, "", 0, CONSTRAINTS, strlen(CONSTRAINTS), true, false,
+                                   LLVMInlineAsmDialectATT, false);
+  return LLVMBuildCall2(ir->builder, type, nothing, &sum, 1, "");
+}
+
+Value add_nibble_products(const Ir *ir, const WordMultiply *multiply, Value nibbles, Value bytes,
+                          Value sum) {
+  const int lanes = multiply->lanes;
+  Value products = call(ir, multiply->twin_intrinsic, 16, lanes,
+                        IR_LIST(as_integers(ir, widen_to(ir, nibbles, lanes), 8),
+                                as_integers(ir, widen_to(ir, bytes, lanes), 8)));
+  return pinned(ir, sum != NULL ? ir_binary(ir, LLVMAdd, sum, products) : products);
+}
+
+Value widen_nibble_sums(const Ir *ir, const WordMultiply *multiply, Value sum, int factor,
+                        int lanes) {
+  Value wide = call(ir, multiply->intrinsic, 32, multiply->lanes,
+                    IR_LIST(sum, ir_int_like(ir, sum, factor)));
+  return ir_pick_lanes(ir, wide, 0, 1, lanes);
 }

@@ -19,4 +19,11 @@ Factor prepare_words(const Ir *ir, const Contraction *c, Value words, FactorSide
 Value add_word_products(const Ir *ir, const Contraction *c, int pass, Factor inputs, Factor weights,
                         Value sum);
 
+// Where the multiply has a twin for unsigned bytes, products with nibbles are summed in 16 bits. A
+// null sum is zero. The second function gives the sums in that many lanes of s32, times a factor.
+Value add_nibble_products(const Ir *ir, const WordMultiply *multiply, Value nibbles, Value bytes,
+                          Value sum);
+Value widen_nibble_sums(const Ir *ir, const WordMultiply *multiply, Value sum, int factor,
+                        int lanes);
+
 #endif

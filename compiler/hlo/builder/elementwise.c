@@ -80,3 +80,7 @@ Hlo *hlo_abs(HloBuilder *b, Hlo *x) { return hlo_unary(b, HLO_ABS, x); }
 Hlo *hlo_exp(HloBuilder *b, Hlo *x) { return hlo_unary(b, HLO_EXP, x); }
 Hlo *hlo_log(HloBuilder *b, Hlo *x) { return hlo_unary(b, HLO_LOG, x); }
 Hlo *hlo_sqrt(HloBuilder *b, Hlo *x) { return hlo_unary(b, HLO_SQRT, x); }
+
+Hlo *hlo_widen_levels(HloBuilder *b, Hlo *const *operands, int count) {
+  return BUILD(b, HLO_WIDEN, OPERAND_LIST(operands, count));
+}

@@ -1,4 +1,5 @@
 #include "compiler/hlo/inference/rules.h"
+#include "compiler/hlo/widen.h"
 
 static bool check_comparison(Inference *in, HloType type) {
   const HloComparison comparison = in->instruction->attributes.comparison;
@@ -80,4 +81,20 @@ bool infer_map(Inference *in) {
   REQUIRE(in, hlo_type(root) != HLO_TUPLE && hlo_rank(root) == 0,
           "the callee must return a scalar");
   return inference_yield(in, hlo_type(root), hlo_dims(in->operands[0]));
+}
+
+bool infer_widen(Inference *in) {
+  REQUIRE(in, in->count <= HLO_MOST_WIDEN_OPERANDS, "it takes at most %d operands",
+          HLO_MOST_WIDEN_OPERANDS);
+  const Dims dims = hlo_dims(in->operands[HLO_LEVELS]);
+  for (int k = 0; k < in->count; ++k) {
+    const Hlo *x = in->operands[k];
+    REQUIRE(in, hlo_type_is(hlo_type(x), HLO_KIND_INTEGER | HLO_KIND_FLOAT),
+            "operand %d must hold real numbers", k);
+    bool divides = hlo_rank(x) == dims.count;
+    for (int d = 0; d < dims.count && divides; ++d)
+      divides = hlo_dim(x, d) > 0 && dims.at[d] % hlo_dim(x, d) == 0;
+    REQUIRE(in, divides, "the sizes of operand %d must be positive, and divide the levels'", k);
+  }
+  return inference_yield(in, HLO_F32, dims);
 }

@@ -44,6 +44,7 @@ static const struct {
     [HLO_TRIANGULAR_SOLVE] = {infer_triangular_solve, 0},
     [HLO_TUPLE_OP] = {infer_tuple, 0},
     [HLO_WHILE] = {infer_while, 2},
+    [HLO_WIDEN] = {infer_widen, 0},
 };
 
 static const char *array_fault(Arena *arena, const Dims *dims) {

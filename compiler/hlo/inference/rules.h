@@ -49,7 +49,7 @@ static inline HloShape scalar_shape(HloType type) { return hlo_array_shape(type,
 typedef bool InferenceRule(Inference *in);
 
 // elementwise.c
-InferenceRule infer_elementwise, infer_bitcast_convert, infer_map;
+InferenceRule infer_elementwise, infer_bitcast_convert, infer_map, infer_widen;
 // movement.c
 InferenceRule infer_iota, infer_broadcast, infer_reshape, infer_transpose, infer_reverse,
     infer_slice, infer_pad, infer_concatenate, infer_dynamic_slice, infer_dynamic_update_slice;
