@@ -5,6 +5,7 @@
 #include "compiler/hlo/formula.h"
 #include "compiler/import/nn/check.h"
 #include "compiler/import/nn/softmax.h"
+#include "compiler/import/sizes/sizes.h"
 
 Hlo *nn_split_heads(HloBuilder *b, Hlo *x, int64_t heads) {
   if (!nn_check(b, hlo_rank(x) == 3 && heads > 0 && hlo_dim(x, 2) % heads == 0,
@@ -32,36 +33,48 @@ static bool check_operands(HloBuilder *b, const NnAttention *a) {
                   (long long)hlo_dim(a->query, 1), (long long)heads);
 }
 
-// The heads of x that share one of y become more rows of one product, so y is not repeated.
-static Hlo *multiply_heads(HloBuilder *b, Hlo *x, Hlo *y, int contracted) {
+// The heads of x that share one of y become more rows of one product, so y is not repeated. Rows
+// whose number varies cannot be merged with those heads.
+Hlo *nn_multiply_heads(HloBuilder *b, Hlo *x, Hlo *y, int contracted) {
   if (hlo_failed(b)) return x;
-  Dims result = hlo_dims(x);
-  result.at[3] = hlo_dim(y, contracted == 3 ? 2 : 3);
-  int64_t rows = dims_product(DIMS(hlo_dim(x, 1) / hlo_dim(y, 1), hlo_dim(x, 2)));
-  x = hlo_reshape(b, x, DIMS(hlo_dim(x, 0), hlo_dim(y, 1), rows, hlo_dim(x, 3)));
-  HloDotDims dims = {DIMS(0, 1), DIMS(3), DIMS(0, 1), DIMS(contracted)};
-  return hlo_reshape(
-      b, hlo_at_default_precision(hlo_dot(b, x, hlo_convert(b, y, hlo_type(x)), &dims)), result);
+  const Dims heads = DIMS(hlo_dim(x, 0), hlo_dim(x, 1), hlo_dim(x, 2));
+  Dims rows = DIMS(hlo_dim(x, 1) / hlo_dim(y, 1), hlo_dim(x, 2));
+  if (!sized_dimension(x, 2)) rows = DIMS(dims_product(rows));
+  rows = dims_concat(DIMS(hlo_dim(x, 0), hlo_dim(y, 1)), rows);
+  x = hlo_reshape(b, x, dims_concat(rows, DIMS(hlo_dim(x, 3))));
+  y = hlo_convert(b, y, hlo_type(x));
+  sized_match(b, &x, rows.count, &y, contracted);
+  HloDotDims dims = {DIMS(0, 1), DIMS(rows.count), DIMS(0, 1), DIMS(contracted)};
+  Hlo *product = hlo_at_default_precision(hlo_dot(b, x, y, &dims));
+  return hlo_reshape(b, product, dims_concat(heads, DIMS(hlo_dim(product, -1))));
+}
+
+// Gives a bias the sizes of the scores, along the dimensions that it does not broadcast.
+static Hlo *fit_bias(HloBuilder *b, Hlo *bias, Hlo **scores) {
+  for (int back = 1; back <= hlo_rank(bias) && back <= hlo_rank(*scores); back++) {
+    if (hlo_dim(bias, -back) != 1)
+      sized_match(b, scores, hlo_rank(*scores) - back, &bias, hlo_rank(bias) - back);
+  }
+  return bias;
 }
 
 NnAttended nn_attend(HloBuilder *b, const NnAttention *a) {
   check_operands(b, a);
   NnAttended s;
   double scale = a->scale != 0 ? a->scale : 1 / sqrt((double)hlo_dim(a->query, 3));
-  s.products = hlo_scale(b, multiply_heads(b, hlo_widen(b, a->query), a->key, 3), scale);
+  s.products = hlo_scale(b, nn_multiply_heads(b, hlo_widen(b, a->query), a->key, 3), scale);
   s.capped = s.products;
   if (a->softcap > 0) {
     s.capped = hlo_scale(b, hlo_unary(b, HLO_TANH, hlo_scale(b, s.products, 1.0 / a->softcap)),
                          a->softcap);
   }
-  s.logits =
-      a->bias ? hlo_add(b, s.capped, hlo_broadcast_to(b, a->bias, hlo_dims(s.capped))) : s.capped;
+  Hlo *bias = a->bias ? fit_bias(b, a->bias, &s.capped) : NULL;
+  s.logits = bias ? hlo_add(b, s.capped, hlo_broadcast_to(b, bias, hlo_dims(s.capped))) : s.capped;
   Hlo *logits = a->softmax_is_f64 ? hlo_convert(b, s.logits, HLO_F64) : s.logits;
   s.weights = hlo_convert(b, nn_softmax(b, logits, 3).probabilities, hlo_type(s.logits));
-  s.values = multiply_heads(b, s.weights, a->value, 2);
-  if (a->bias && a->zeroes_blind_queries) {
-    Hlo *bias = hlo_reshape(b, a->bias,
-                            hlo_matrix_dims(a->bias, hlo_dim(a->bias, -2), hlo_dim(a->bias, -1)));
+  s.values = nn_multiply_heads(b, s.weights, a->value, 2);
+  if (bias && a->zeroes_blind_queries) {
+    bias = hlo_reshape(b, bias, hlo_matrix_dims(bias, hlo_dim(bias, -2), hlo_dim(bias, -1)));
     Hlo *sees = hlo_compare_to(b, HLO_NE, hlo_reduce_to_column(b, HLO_MAXIMUM, bias), -INFINITY);
     s.weights = hlo_keep_where(b, sees, s.weights);
     s.values = hlo_keep_where(b, sees, s.values);
@@ -85,6 +98,8 @@ void nn_limit_attention(HloBuilder *b, NnAttention *a, Hlo *offset, int64_t befo
   if (hlo_rank(offset) > 0) offset = hlo_reshape(b, offset, DIMS(hlo_dim(a->query, 0), 1, 1, 1));
   Hlo *lead =
       hlo_sub(b, hlo_iota(b, HLO_S32, grid, 1), hlo_add(b, hlo_iota(b, HLO_S32, grid, 0), offset));
+  lead = sized_attach(b, lead, hlo_rank(lead) - 2, sized_dimension(a->query, 2));
+  lead = sized_attach(b, lead, hlo_rank(lead) - 1, sized_dimension(a->key, 2));
   if (before >= 0 && before < INT32_MAX) {
     nn_mask_attention(b, a, hlo_compare_to(b, HLO_GE, lead, (double)-before), -INFINITY);
   }
@@ -96,8 +111,9 @@ void nn_limit_attention(HloBuilder *b, NnAttention *a, Hlo *offset, int64_t befo
 Hlo *nn_is_key_within(HloBuilder *b, const NnAttention *a, Hlo *lengths) {
   Dims dims = DIMS(hlo_dim(a->query, 0), 1, 1, hlo_dim(a->key, 2));
   nn_check_dims(b, "the lengths", lengths, DIMS(dims.at[0]));
-  return hlo_compare(b, HLO_LT, hlo_iota(b, hlo_type(lengths), dims, 3),
-                     hlo_broadcast(b, lengths, dims, DIMS(0)));
+  Hlo *keys =
+      sized_attach(b, hlo_iota(b, hlo_type(lengths), dims, 3), 3, sized_dimension(a->key, 2));
+  return hlo_compare(b, HLO_LT, keys, hlo_broadcast(b, lengths, dims, DIMS(0)));
 }
 
 // The pairs get a dimension of size 2, along which a reversal swaps their elements. So the whole

@@ -8,6 +8,10 @@
 Hlo *nn_split_heads(HloBuilder *b, Hlo *x, int64_t heads);
 Hlo *nn_merge_heads(HloBuilder *b, Hlo *x);
 
+// Multiplies each head of x, along its width, by the head of y that it shares with its neighbours,
+// along dimension 2 or 3 of that. The result has the type of x.
+Hlo *nn_multiply_heads(HloBuilder *b, Hlo *x, Hlo *y, int contracted);
+
 typedef struct NnAttention {
   // Each is [batch, heads, time, width]. Neighbouring heads of the query may share a key and value.
   Hlo *query, *key, *value;

@@ -4,6 +4,8 @@
 #include <math.h>
 
 #include "compiler/hlo/formula.h"
+#include "compiler/import/nn/check.h"
+#include "compiler/support/integer.h"
 
 static Hlo *round_half_up(HloBuilder *b, Hlo *x) {
   return hlo_unary(b, HLO_FLOOR, hlo_offset(b, x, 0.5));
@@ -93,4 +95,27 @@ Hlo *nn_dequantise(HloBuilder *b, Hlo *x, const NnRange *range, NnLevelMapping m
   y = hlo_offset(b, y, -first);
   y = hlo_mul(b, y, spread(b, step, x, range));
   return hlo_add(b, y, spread(b, low, x, range));
+}
+
+Hlo *nn_dequantise_blocks(HloBuilder *b, Hlo *levels, Hlo *scales, Hlo *zero_points, int axis,
+                          int64_t block) {
+  if (hlo_failed(b)) return levels;
+  const int64_t length = hlo_dim(levels, axis);
+  block = min_int(block, max_int(length, 1));
+  Dims blocks = hlo_dims(levels);
+  blocks.at[axis] = ceil_div(length, block);
+  const Dims split = dims_insert(blocks, axis + 1, block);
+  const Dims kept = dims_complement(split.count, DIMS(axis + 1));
+  nn_check_dims(b, "the scale", scales, blocks);
+  levels = hlo_pad_in_dim(b, levels, hlo_scalar_like(b, levels, 0), axis, 0,
+                          blocks.at[axis] * block - length);
+  Hlo *y = hlo_convert(b, hlo_reshape(b, levels, split), HLO_F32);
+  if (zero_points) {
+    const bool is_one = hlo_rank(zero_points) == 0;
+    if (!is_one) nn_check_dims(b, "the zero point", zero_points, blocks);
+    zero_points = hlo_convert(b, zero_points, HLO_F32);
+    y = hlo_sub(b, y, hlo_broadcast(b, zero_points, split, is_one ? NO_DIMS : kept));
+  }
+  y = hlo_mul(b, y, hlo_broadcast(b, hlo_convert(b, scales, HLO_F32), split, kept));
+  return hlo_slice_in_dim(b, hlo_reshape(b, y, hlo_dims(levels)), axis, 0, length);
 }

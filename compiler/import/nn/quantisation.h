@@ -48,4 +48,9 @@ typedef enum NnLevelMapping {
 Hlo *nn_dequantise(HloBuilder *b, Hlo *x, const NnRange *range, NnLevelMapping mapping,
                    bool is_narrow);
 
+// (levels - zero point) * scale in f32, with one of each for every block along the axis. The last
+// block may be short. The zero points may also be one scalar, or null.
+Hlo *nn_dequantise_blocks(HloBuilder *b, Hlo *levels, Hlo *scales, Hlo *zero_points, int axis,
+                          int64_t block);
+
 #endif

@@ -1,4 +1,5 @@
 // If.
+#include "compiler/import/onnx/caches.h"
 #include "compiler/import/onnx/executor.h"
 #include "compiler/import/sizes/forms.h"
 
@@ -19,12 +20,29 @@ static Branch import_branch(OnnxOp *op, const char *name) {
   return branch;
 }
 
+// Each branch updates the cache itself, so neither has to copy it.
+static void store_results(OnnxOp *op, const Branch *branches, int index, const OnnxCache *cache) {
+  for (int k = 0; k < 2; k++) {
+    const OnnxValue **value = &branches[k].results.at[index];
+    if (!(*value)->tensor || hlo_type((*value)->tensor) != hlo_type(cache->past)) continue;
+    HloBuilder b = hlo_builder(branches[k].scope->builder.computation);
+    b.source = op->builder->source;
+    Hlo *past = import_localize(branches[k].scope, cache->past);
+    Hlo *stored = onnx_store_in_cache(&b, cache, past, (*value)->tensor);
+    *value = hlo_failed(&b) ? onnx_failed_value(onnx_arena(op), b.error)
+                            : onnx_tensor_value(onnx_arena(op), stored, (*value)->type);
+  }
+}
+
 // Gives tensors whose sizes differ or vary one form. Otherwise nothing in the form varies.
 static SizedForm pack_results(OnnxOp *op, const Branch *branches, int index) {
   const OnnxValue **first = &branches[0].results.at[index],
                   **second = &branches[1].results.at[index];
+  const OnnxCache *cache = onnx_cache_of_output(op, index);
+  if (cache) store_results(op, branches, index, cache);
   if (!(*first)->tensor || !(*second)->tensor) return (SizedForm){0};
   SizedForm form = sized_form((*first)->tensor);
+  form.is_cache = cache != NULL;
   sized_widen_for_branch(op->builder, &form, (*second)->tensor);
   if (!form.varying || !sized_form_holds(&form, (*second)->tensor)) return (SizedForm){0};
   for (int k = 0; k < 2; k++) {

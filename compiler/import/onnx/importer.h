@@ -19,8 +19,10 @@ typedef struct OnnxImporter {
   ImportScope *entry, *scope;
   Map tensors;        // From a dense or sparse tensor's proto to its OnnxTensor.
   Map quantisations;  // From an instruction to its HloQuantisation.
-  HloVector trips;    // The trip numbers of the loops around the current node.
-  Hlo *run_count;     // Null until a random op needs it.
+  // For caches.h. The first three lead to an OnnxCache, and the last is a set of instructions.
+  Map caches_by_input, caches_by_output, cache_updaters, appended;
+  HloVector trips;  // The trip numbers of the loops around the current node.
+  Hlo *run_count;   // Null until a random op needs it.
   StringVector warnings;
   int64_t work;  // Nodes, trips and instructions so far.
   bool prefers_unrolling;

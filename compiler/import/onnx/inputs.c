@@ -6,7 +6,9 @@
 #include <string.h>
 #include <strings.h>
 
+#include "compiler/import/onnx/caches.h"
 #include "compiler/import/onnx/interface.h"
+#include "compiler/import/sizes/caches.h"
 #include "compiler/import/sizes/interface.h"
 
 enum { UNKNOWN = -1 };
@@ -25,6 +27,7 @@ typedef struct NamedSize {
   int64_t size;  // UNKNOWN until a flag gives it, and again if two shapes disagree about it.
   bool is_from_dim_flag, is_from_shape;
   bool varies;  // Then the size is its bound.
+  bool is_cache_length;
 } NamedSize;
 
 typedef struct Binder {
@@ -201,6 +204,66 @@ static bool read_flags(Binder *binder, StringVector flags, bool (*read)(Binder *
   return true;
 }
 
+// Exporters name some dimensions as sums, such as "past + length" or "past + 1".
+typedef struct Sum {
+  StringVector names;  // None unless it is such a sum.
+  int64_t constant;
+} Sum;
+
+// A size that a flag gives to the dimension itself comes first.
+static Sum sum_at(const Binder *binder, const Shape *shape, size_t dimension) {
+  const char *text = size_name(shape->dim[dimension]);
+  if (!text || !strchr(text, '+') || named_size(binder, shape, dimension)->size != UNKNOWN)
+    return (Sum){0};
+  Sum sum = {0};
+  for (; text; text = strchr(text, '+') ? strchr(text, '+') + 1 : NULL) {
+    text += strspn(text, " ");
+    size_t length = strcspn(text, "+");
+    while (length > 0 && text[length - 1] == ' ') length--;
+    const char *term = arena_strndup(binder->arena, text, length);
+    Dims number;
+    if (map_get_string(&binder->sizes_by_name, term)) {
+      VECTOR_PUSH(binder->arena, &sum.names, term);
+    } else if (dims_parse_sizes(term, &number) && number.count == 1 && number.at[0] <= INT32_MAX) {
+      sum.constant += number.at[0];
+    } else {
+      return (Sum){0};
+    }
+  }
+  return sum;
+}
+
+// A cache's length and what is added to it must together fit the cache.
+static int64_t capacity_of_sum(const Binder *binder, Sum sum) {
+  int64_t total = sum.constant, cache = UNKNOWN;
+  for (int i = 0; i < sum.names.count; i++) {
+    const NamedSize *term = map_get_string(&binder->sizes_by_name, sum.names.at[i]);
+    if (term->size == UNKNOWN || term->size > INT32_MAX) return UNKNOWN;
+    if (term->is_cache_length) cache = term->size;
+    total += term->size;
+  }
+  return cache != UNKNOWN ? cache : total;
+}
+
+// The caller gives no size for a sum. The model reads as much of the argument as the terms say.
+static Hlo *cut_to_sums(const Binder *binder, HloBuilder *b, const Shape *shape, Hlo *x) {
+  for (int d = 0; d < hlo_rank(x) && !hlo_failed(b); d++) {
+    const Sum sum = sum_at(binder, shape, (size_t)d);
+    if (sum.names.count == 0 || capacity_of_sum(binder, sum) < 2) continue;
+    Hlo *size = hlo_scalar_int(b, HLO_S64, sum.constant);
+    bool varies = false;
+    for (int i = 0; i < sum.names.count; i++) {
+      const NamedSize *term = map_get_string(&binder->sizes_by_name, sum.names.at[i]);
+      varies |= term->varies;
+      size = hlo_add(b, size,
+                     term->varies ? sized_given(b, sum.names.at[i], term->size)
+                                  : hlo_scalar_int(b, HLO_S64, term->size));
+    }
+    if (varies) x = sized_cut(b, x, d, sized_length_up_to(b, size, hlo_dim(x, d)));
+  }
+  return x;
+}
+
 static bool report_unknown_sizes(const Binder *binder, const Input *input, Dims dims) {
   Arena *arena = binder->arena;
   const Shape *shape = shape_of(input);
@@ -212,7 +275,9 @@ static bool report_unknown_sizes(const Binder *binder, const Input *input, Dims 
     if (dims.at[i] != UNKNOWN) continue;
     const char *name = size_name(shape->dim[i]);
     all_are_named &= name != NULL;
-    text_printf(&dim_flags, " --dim=%s:N", onnx_text(name));
+    const StringVector terms = sum_at(binder, shape, (size_t)i).names;
+    for (int k = 0; k < terms.count; k++) text_printf(&dim_flags, " --dim=%s:N", terms.at[k]);
+    if (terms.count == 0) text_printf(&dim_flags, " --dim=%s:N", onnx_text(name));
   }
   return report_error(binder->diagnostics,
                       "%s: input '%s' is %s: give its sizes with --input_shape=%s:%s%s%s. Write "
@@ -236,6 +301,8 @@ static bool infer_dims(const Binder *binder, const Input *input, GivenShape *giv
     int64_t size = named ? named->size : declared_size(shape->dim[i]);
     if (size != UNKNOWN && named && named->varies && i < HLO_MAX_RANK)
       given->names[i] = size_name(shape->dim[i]);
+    const Sum sum = sum_at(binder, shape, i);
+    if (sum.names.count > 0) size = capacity_of_sum(binder, sum);
     if (size == UNKNOWN && input->value) size = 1;
     if (size == UNKNOWN && i == 0)
       size = binder->options->batch_size ? binder->options->batch_size : 1;
@@ -301,8 +368,56 @@ static const OnnxValue *constant_input(const Binder *binder, const Input *input,
   return NULL;
 }
 
-static const OnnxValue *add_argument(const Binder *binder, const char *name, OnnxType type,
+// The dimension along which a cache grows, if its size varies: the last but one. Otherwise -1.
+static int growing_dimension(const Binder *binder, const Input *input) {
+  if (input->shapes.count > 0) {
+    const int d = input->shapes.at[0].dims.count - 2;
+    return d > 0 && input->shapes.at[0].names[d] ? d : -1;
+  }
+  const Shape *shape = shape_of(input);
+  if (!shape || shape->n_dim < 3 || shape->n_dim > HLO_MAX_RANK) return -1;
+  const NamedSize *named = named_size(binder, shape, shape->n_dim - 2);
+  return named && named->varies && named->size != UNKNOWN ? (int)shape->n_dim - 2 : -1;
+}
+
+static bool find_caches(Binder *binder) {
+  StringVector growing = {0};
+  for (int i = 0; i < binder->inputs.count; i++) {
+    if (growing_dimension(binder, binder->inputs.at[i]) >= 0)
+      VECTOR_PUSH(binder->arena, &growing, binder->inputs.at[i]->name);
+  }
+  if (!onnx_pair_caches(binder->frame, binder->options->caches, growing, binder->path,
+                        binder->diagnostics))
+    return false;
+  for (int i = 0; i < binder->inputs.count; i++) {
+    const Input *input = binder->inputs.at[i];
+    if (!onnx_cache_of_input(binder->frame->importer, input->name)) continue;
+    if (input->is_sequence || input->is_optional || input->value) {
+      return report_error(binder->diagnostics,
+                          "%s: input '%s' is not one tensor argument, so it cannot be a cache",
+                          binder->path, input->name);
+    }
+    const int d = growing_dimension(binder, input);
+    NamedSize *named =
+        d >= 0 && shape_of(input) ? named_size(binder, shape_of(input), (size_t)d) : NULL;
+    if (named) named->is_cache_length = true;
+  }
+  return true;
+}
+
+static void bind_cache(const Binder *binder, HloBuilder *b, const Input *input, Hlo *x,
+                       const GivenShape *given) {
+  OnnxCache *cache = onnx_cache_of_input(binder->frame->importer, input->name);
+  if (hlo_failed(b)) return;
+  cache->past = x;
+  if (!dims_equal(hlo_dims(x), given->dims)) hlo_fail(b, "a cache's bounds must be at least 2");
+  const int d = growing_dimension(binder, input);
+  if (d >= 0) sized_start_feed_empty(b, d);
+}
+
+static const OnnxValue *add_argument(const Binder *binder, const Input *input, const char *name,
                                      const GivenShape *given) {
+  const OnnxType type = (OnnxType)input->declared->elem_type;
   HloBuilder b = builder_for(binder, name);
   const HloArgument argument = {.kind = HLO_FEED,
                                 .name = b.source->node,
@@ -310,6 +425,11 @@ static const OnnxValue *add_argument(const Binder *binder, const char *name, Onn
                                 .shape = hlo_array_shape(onnx_type_storage(type), given->dims)};
   VECTOR_PUSH(b.arena, &binder->frame->importer->imported->arguments, argument);
   Hlo *x = sized_feed(&b, hlo_parameter(&b, argument.shape), given);
+  if (onnx_cache_of_input(binder->frame->importer, input->name)) {
+    bind_cache(binder, &b, input, x, given);
+  } else if (input->shapes.count == 0) {
+    x = cut_to_sums(binder, &b, shape_of(input), x);
+  }
   if (!hlo_failed(&b)) return onnx_tensor_value(binder->arena, x, type);
   report_error(binder->diagnostics, "%s: input '%s': %s", binder->path, name, b.error);
   return NULL;
@@ -329,8 +449,8 @@ static const OnnxValue *sequence_input(const Binder *binder, const Input *input)
                    binder->path, input->name);
       return NULL;
     }
-    elements[i] = add_argument(binder, arena_printf(binder->arena, "%s[%d]", input->name, i),
-                               (OnnxType)input->declared->elem_type, &input->shapes.at[i]);
+    elements[i] = add_argument(binder, input, arena_printf(binder->arena, "%s[%d]", input->name, i),
+                               &input->shapes.at[i]);
   }
   return onnx_container_value(binder->arena, ONNX_SEQUENCE, elements, input->shapes.count);
 }
@@ -346,9 +466,8 @@ static const OnnxValue *input_value(const Binder *binder, const Input *input) {
   if (input->is_sequence && !input->value) return sequence_input(binder, input);
   GivenShape given = input->shapes.count > 0 ? input->shapes.at[0] : (GivenShape){0};
   if (input->shapes.count == 0 && !infer_dims(binder, input, &given)) return NULL;
-  return input->value
-             ? constant_input(binder, input, given.dims)
-             : add_argument(binder, input->name, (OnnxType)input->declared->elem_type, &given);
+  return input->value ? constant_input(binder, input, given.dims)
+                      : add_argument(binder, input, input->name, &given);
 }
 
 static bool bind(const Binder *binder, const Input *input) {
@@ -391,7 +510,7 @@ bool onnx_bind_inputs(OnnxFrame *frame, const char *path, const OnnxOptions *opt
       ok = learn_sizes(&binder, input, &input->shapes.at[k]);
     }
   }
-  if (!ok) return false;
+  if (!ok || !find_caches(&binder)) return false;
   for (int i = 0; i < binder.inputs.count; i++) ok &= bind(&binder, binder.inputs.at[i]);
   return ok;
 }

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "compiler/import/onnx/caches.h"
 #include "compiler/import/onnx/interface.h"
 #include "compiler/import/sizes/interface.h"
 #include "compiler/support/spelling.h"
@@ -87,6 +88,11 @@ bool onnx_add_results(const OnnxFrame *frame, OnnxValues values, const char *pat
   HloVector roots = {0};
   for (int i = 0; i < values.count; i++) {
     const int before = roots.count;
+    if (values.at[i]->kind != ONNX_TENSOR &&
+        map_get_string(&importer->caches_by_output, frame->graph->outputs.at[i])) {
+      return report_error(diagnostics, "%s: output '%s' is not a tensor, so it cannot be a cache's",
+                          path, frame->graph->outputs.at[i]);
+    }
     add_result(importer->imported, frame->graph->outputs.at[i], values.at[i], &roots);
     if (roots.count > before) continue;
     report_warning(diagnostics, "%s: output '%s' is always empty, so it has no result", path,
@@ -98,6 +104,7 @@ bool onnx_add_results(const OnnxFrame *frame, OnnxValues values, const char *pat
   for (int i = 0; i < imported->arguments.count; i++)
     imported->arguments.at[i].quantisation =
         onnx_quantisation_of(importer, b->computation->parameters.at[i]);
+  onnx_donate_caches(importer, roots.at);
   if (importer->run_count) {
     VECTOR_PUSH(b->arena, &roots, hlo_add(b, importer->run_count, hlo_scalar_int(b, HLO_U64, 1)));
   }

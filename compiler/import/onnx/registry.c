@@ -19,7 +19,7 @@
   X(sampling) X(attention) X(linear_attention) X(loss) X(quantisation) X(quantised_layer) \
   X(runtime_activation) X(runtime_convolution) X(runtime_matmul) X(runtime_normalisation) \
   X(runtime_attention) X(runtime_embedding) X(runtime_rotary) X(runtime_quantisation) \
-  X(runtime_quantised_layer) \
+  X(runtime_quantised_layer) X(runtime_block_quantised) X(runtime_grouped_attention) \
   X(runtime_recurrent)
 // clang-format on
 

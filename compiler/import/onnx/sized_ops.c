@@ -28,7 +28,9 @@ static const SizedOps OPS = {
         "ReduceMean ReduceMin ReduceProd ReduceSum ReduceSumSquare Scan ScatterElements ScatterND "
         "Shape SimplifiedLayerNormalization Size SkipLayerNormalization "
         "SkipSimplifiedLayerNormalization Softmax Split Squeeze TopK Transpose Trilu Unique "
-        "Unsqueeze ",
+        "Unsqueeze "
+        "Attention GatherBlockQuantized GroupQueryAttention MatMulNBits MultiHeadAttention "
+        "RotaryEmbedding ",
     .by_rows = "DepthToSpace GroupNormalization LRN Resize SpaceToDepth Upsample ",
     .by_pairs_of_rows = "GridSample ",
     .by_regions = "RoiAlign ",

@@ -17,13 +17,18 @@ static Dims dims_of(const int64_t *sizes, size_t count) {
   return dims;
 }
 
-// Elements narrower than a byte are a stream of bits, from the low end of each byte.
-static HloLiteral *unpack_bits(OnnxType type, Dims dims, const uint8_t *bytes) {
+HloLiteral *onnx_unpack_bits(OnnxType type, Dims dims, const uint8_t *bytes) {
   HloLiteral *literal = hlo_literal_new(onnx_type_storage(type), dims);
   const int bits = onnx_type_bits(type);
   const int sign = onnx_type_storage(type) == HLO_S8 ? 1 << (bits - 1) : 0;
   uint8_t *elements = literal->data;
-  for (int64_t i = 0, count = dims_product(dims); i < count; i++) {
+  const int64_t count = dims_product(dims), pairs = bits == 4 ? count / 2 : 0;
+  for (int64_t i = 0; i < pairs; i++) {  // A language model has billions of these.
+    const uint8_t both = bytes[i];
+    elements[2 * i] = (uint8_t)(((both & 15) ^ sign) - sign);
+    elements[2 * i + 1] = (uint8_t)(((both >> 4) ^ sign) - sign);
+  }
+  for (int64_t i = 2 * pairs; i < count; i++) {
     const uint8_t *first = bytes + i * bits / 8;
     const int shift = (int)(i * bits % 8);
     const int window = first[0] | (shift + bits > 8 ? first[1] << 8 : 0);
@@ -40,8 +45,8 @@ static HloLiteral *from_bytes(OnnxType type, Dims dims, const void *bytes) {
   if (type != ONNX_BOOL && onnx_type_bits(type) >= 8) {
     return hlo_literal_from_input(onnx_type_storage(type), dims, bytes);
   }
-  HloLiteral *literal =
-      type == ONNX_BOOL ? hlo_literal_from(HLO_PRED, dims, bytes) : unpack_bits(type, dims, bytes);
+  HloLiteral *literal = type == ONNX_BOOL ? hlo_literal_from(HLO_PRED, dims, bytes)
+                                          : onnx_unpack_bits(type, dims, bytes);
   uint8_t *truths = literal->data;
   for (int64_t i = 0; type == ONNX_BOOL && i < dims_product(dims); i++) truths[i] = truths[i] != 0;
   mapped_file_evict(bytes, bytes_in_file(type, dims));

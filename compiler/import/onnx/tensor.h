@@ -16,4 +16,8 @@ OnnxTensor onnx_read_tensor(OnnxExternalData *external, const Onnx__TensorProto 
 OnnxTensor onnx_read_sparse_tensor(OnnxExternalData *external,
                                    const Onnx__SparseTensorProto *sparse);
 
+// Elements narrower than a byte are a stream of bits, from the low end of each byte. The caller
+// owns the result.
+HloLiteral *onnx_unpack_bits(OnnxType type, Dims dims, const uint8_t *bytes);
+
 #endif

@@ -1,6 +1,7 @@
 load("//tools:cc.bzl", "c_library")
 
 PUBLIC_HEADERS = [
+    "caches.h",
     "forms.h",
     "interface.h",
     "op.h",

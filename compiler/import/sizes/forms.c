@@ -72,7 +72,8 @@ static int split(HloBuilder *b, const SizedForm *form, Hlo *x, Hlo **parts) {
     Hlo *fault =
         fault_unless(b, hlo_compare_to(b, HLO_LE, size, (double)capacity), KILN_SIZE_IS_PAST_BOUND);
     parts[count++] = checked(b, size, fault);
-    x = with_capacity(b, sized_fill_past(b, x, d, hlo_scalar_like(b, x, 0)), d, capacity);
+    if (!form->is_cache) x = sized_fill_past(b, x, d, hlo_scalar_like(b, x, 0));
+    x = with_capacity(b, x, d, capacity);
   }
   parts[0] = x;
   return count;

@@ -9,6 +9,7 @@ typedef struct SizedForm {
   HloShape shape;    // With the capacities.
   unsigned varying;  // A bit for each dimension.
   bool has_grown, has_flagged_bound;
+  bool is_cache;  // Its spare elements are stored already, so they need not be hidden.
 } SizedForm;
 
 SizedForm sized_form(const Hlo *x);

@@ -67,6 +67,7 @@ void sized_begin(Arena *scratch, HloFunction *function, ImportConstants *constan
                  .function = function,
                  .constants = constants,
                  .analysis = analysis_create(scratch, constants),
+                 .starts_empty.arena = scratch,
                  .may_compute = may_compute};
   for (int i = 0; i < bounds.count; i++) {
     BoundFlag flag = {0};
@@ -102,6 +103,18 @@ static int find_given(HloBuilder *b, const char *name, int64_t bound) {
   return number;
 }
 
+Hlo *sized_given(HloBuilder *b, const char *name, int64_t bound) {
+  const int number = find_given(b, name, bound);
+  return tracker_of(b)->given.at[number];
+}
+
+void sized_start_feed_empty(HloBuilder *b, int dimension) {
+  Tracker *t = tracker_of(b);
+  const HloArgument *feed = &t->function->arguments.at[t->function->arguments.count - 1];
+  const int64_t number = feed->size_slots.at[dimension] - KILN_FIRST_GIVEN_SIZE;
+  map_put_string(&t->starts_empty, t->function->given_sizes.at[number].name, t);
+}
+
 Hlo *sized_feed(HloBuilder *b, Hlo *parameter, const GivenShape *shape) {
   if (!sized_shape_varies(shape)) return parameter;
   Tracker *t = tracker_of(b);
@@ -127,13 +140,16 @@ void sized_close_results(HloBuilder *b, HloVector *roots) {
     const Hlo *sized = roots->at[i];
     if (!sized->sizes) continue;
     b->source = sized->source;
-    Hlo *x = sized_bare(b, sized_fill_all(b, roots->at[i], hlo_scalar_like(b, sized, 0)));
+    Hlo *x = roots->at[i];
+    if (!result->donor) x = sized_fill_all(b, x, hlo_scalar_like(b, x, 0));
+    x = sized_bare(b, x);
     result->size_slots = dims_filled(hlo_rank(sized), 0);
     for (int d = 0; d < hlo_rank(sized) && !hlo_failed(b); d++) {
       Hlo *size = sized_dimension(sized, d);
       if (!size) continue;
       const double bound = size_range(b, size).high;
-      if (bound < (double)hlo_dim(x, d)) x = with_capacity(b, x, d, (int64_t)bound);
+      if (bound < (double)hlo_dim(x, d) && !result->donor)
+        x = with_capacity(b, x, d, (int64_t)bound);
       result->size_slots.at[d] = KILN_FIRST_GIVEN_SIZE + t->given.count + found.count;
       VECTOR_PUSH(t->arena, &found, hlo_reshape(b, hlo_convert(b, size, HLO_S32), DIMS(1)));
     }
@@ -147,8 +163,11 @@ void sized_close_results(HloBuilder *b, HloVector *roots) {
 static HloArgument sizes_argument(const Tracker *t, Arena *arena) {
   const int count = KILN_FIRST_GIVEN_SIZE + t->given.count + t->result_sizes;
   HloLiteral *initial = hlo_literal_release_with(arena, hlo_literal_new(HLO_S32, DIMS(count)));
-  for (int i = 0; i < t->given.count; i++)
-    hlo_literal_set_int(initial, KILN_FIRST_GIVEN_SIZE + i, t->function->given_sizes.at[i].bound);
+  for (int i = 0; i < t->given.count; i++) {
+    const HloGivenSize *given = &t->function->given_sizes.at[i];
+    if (!map_get_string(&t->starts_empty, given->name))
+      hlo_literal_set_int(initial, KILN_FIRST_GIVEN_SIZE + i, given->bound);
+  }
   return (HloArgument){.kind = HLO_STATE,
                        .name = "",
                        .node = "sizes",

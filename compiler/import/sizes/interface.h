@@ -27,8 +27,12 @@ void sized_begin(Arena *scratch, HloFunction *function, ImportConstants *constan
 void sized_offer_input_values(HloFunction *function);
 // The value of the function's last argument, which is a feed with that parameter.
 Hlo *sized_feed(HloBuilder *b, Hlo *parameter, const GivenShape *shape);
-// The roots start with the results, which it makes plain and whose shapes it sets. It may add one,
-// which must stay the last.
+// Makes the size that that feed has along a dimension start at 0, and not at its bound.
+void sized_start_feed_empty(HloBuilder *b, int dimension);
+// A size that the caller gives, as an s64 scalar.
+Hlo *sized_given(HloBuilder *b, const char *name, int64_t bound);
+// The roots start with the results, which it makes plain and whose shapes it sets. One that has a
+// donor keeps its spare elements. It may add a root, which must stay the last.
 void sized_close_results(HloBuilder *b, HloVector *roots);
 // Call it once the module has its entry. Returns null, or what is wrong.
 const char *sized_end(HloFunction *function);

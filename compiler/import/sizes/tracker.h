@@ -25,7 +25,8 @@ typedef struct Tracker {
   ImportConstants *constants;
   SizeAnalysis *analysis;
   VECTOR(BoundFlag) bounds;
-  HloVector given;  // The size for each of the function's given_sizes.
+  HloVector given;   // The size for each of the function's given_sizes.
+  Map starts_empty;  // The names of those that start at 0, and not at their bounds.
   bool may_compute, has_checks, takes_input_values;
   int result_sizes;
   // Of the current op:

@@ -4,16 +4,18 @@
 #include "compiler/hlo/formula.h"
 #include "compiler/import/nn/check.h"
 #include "compiler/import/nn/indexing.h"
+#include "compiler/import/onnx/caches.h"
 #include "compiler/import/onnx/ops/heads.h"
 #include "compiler/import/onnx/ops/layer.h"
+#include "compiler/import/sizes/shapes.h"
 
-int64_t onnx_prepend_past(OnnxOp *op, NnAttention *a, Hlo *keys, Hlo *values) {
+Hlo *onnx_prepend_past(OnnxOp *op, NnAttention *a, Hlo *keys, Hlo *values) {
   HloBuilder *b = op->builder;
   nn_check(b, !keys == !values, "the past keys and values must be given together");
-  if (!keys || !values) return 0;
-  a->key = hlo_concatenate(b, HLO_LIST(keys, a->key), 2);
-  a->value = hlo_concatenate(b, HLO_LIST(values, a->value), 2);
-  return hlo_dim(keys, 2);
+  if (!keys || !values) return hlo_scalar_int(b, HLO_S64, 0);
+  a->key = onnx_append(op, 1, keys, a->key, 2);
+  a->value = onnx_append(op, 2, values, a->value, 2);
+  return sized_size(b, keys, 2);
 }
 
 static Hlo *heads_of(OnnxOp *op, int index, const char *count_name) {
@@ -35,7 +37,12 @@ static void apply_mask(HloBuilder *b, NnAttention *a, Hlo *mask) {
   }
   Hlo *bias = masked.bias;
   int64_t missing = hlo_dim(a->key, 2) - hlo_dim(bias, -1);
-  if (missing > 0 && hlo_rank(bias) > 0) {
+  if (hlo_rank(bias) > 0 && (sized_dimension(a->key, 2) || sized_dimension(bias, -1))) {
+    const int last = hlo_rank(bias) - 1;
+    Hlo *after = hlo_sub(b, sized_size(b, a->key, 2), sized_size(b, bias, last));
+    bias = sized_pad(b, bias, last, hlo_scalar_int(b, HLO_S64, 0), after, SIZED_PAD_CONSTANT,
+                     hlo_lowest(b, hlo_type(bias)));
+  } else if (missing > 0 && hlo_rank(bias) > 0) {
     bias = hlo_pad_in_dim(b, bias, hlo_lowest(b, hlo_type(bias)), hlo_rank(bias) - 1, 0, missing);
   }
   nn_bias_attention(b, a, bias);
@@ -52,15 +59,14 @@ static void lower_attention(OnnxOp *op) {
   a.query = heads_of(op, QUERY, "q_num_heads");
   a.key = heads_of(op, KEY, "kv_num_heads");
   a.value = heads_of(op, VALUE, "kv_num_heads");
-  int64_t past = onnx_prepend_past(op, &a, onnx_optional_input(op, PAST_KEY),
-                                   onnx_optional_input(op, PAST_VALUE));
-  Hlo *offset = hlo_scalar_int(b, HLO_S64, past);
+  Hlo *offset = onnx_prepend_past(op, &a, onnx_optional_input(op, PAST_KEY),
+                                  onnx_optional_input(op, PAST_VALUE));
   if (onnx_has_input(op, MASK)) apply_mask(b, &a, onnx_input(op, MASK));
   if (onnx_has_input(op, LENGTHS)) {
     nn_check(b, !onnx_has_input(op, PAST_KEY), "nonpad_kv_seqlen cannot be given with past keys");
     Hlo *lengths = onnx_integer_input(op, LENGTHS);
     nn_mask_attention(b, &a, nn_is_key_within(b, &a, lengths), -INFINITY);
-    offset = hlo_binary_int(b, HLO_SUBTRACT, lengths, hlo_dim(a.query, 2));
+    offset = hlo_sub(b, lengths, sized_size(b, a.query, 2));
   }
   int64_t before = onnx_attr_int(op, "left_window_size", -1),
           after = onnx_attr_int(op, "right_window_size", -1);
@@ -81,10 +87,14 @@ static void lower_attention(OnnxOp *op) {
   }
 }
 
-static Hlo *angles_by_token(OnnxOp *op, Hlo *table, Hlo *positions, const Hlo *x) {
+static Hlo *angles_by_token(OnnxOp *op, Hlo *table, Hlo *positions, Hlo *x) {
   HloBuilder *b = op->builder;
   onnx_check_rank(op, "a table of cosines or sines", table, positions ? 2 : 3);
   if (positions) table = nn_gather(b, table, positions, 0, 0);
+  if (hlo_rank(table) >= 2 && hlo_dim(table, -2) != 1) {
+    Hlo *heads = x;
+    sized_match(b, &heads, 2, &table, hlo_rank(table) - 2);
+  }
   table = hlo_broadcast_to(b, table, DIMS(hlo_dim(x, 0), hlo_dim(x, 2), hlo_dim(table, -1)));
   return hlo_reshape(b, hlo_convert(b, table, hlo_type(x)),
                      DIMS(hlo_dim(x, 0), 1, hlo_dim(x, 2), hlo_dim(table, -1)));

@@ -5,10 +5,17 @@
 #include "compiler/import/nn/check.h"
 #include "compiler/import/nn/einsum.h"
 #include "compiler/import/nn/indexing.h"
+#include "compiler/import/onnx/ops/heads.h"
 #include "compiler/import/onnx/ops/layer.h"
 
+static Hlo *product_of(OnnxOp *op, Hlo *x, Hlo *y) {
+  Hlo *product = onnx_product_with_stored(op, x, y);
+  return product ? product : onnx_matmul(op->builder, x, y);
+}
+
 static void lower_matmul(OnnxOp *op) {
-  onnx_set_output(op, 0, onnx_matmul(op->builder, onnx_input(op, 0), onnx_input(op, 1)));
+  Hlo *x = onnx_input(op, 0);
+  onnx_set_output(op, 0, product_of(op, x, onnx_input(op, 1)));
 }
 
 static Hlo *times_attr(OnnxOp *op, const char *name, Hlo *x) {
@@ -61,7 +68,7 @@ static Hlo *fused_operand(OnnxOp *op, int index, const char *moves_rows, const c
 static void lower_fused_matmul(OnnxOp *op) {
   Hlo *x = fused_operand(op, 0, "transBatchA", "transA"),
       *y = fused_operand(op, 1, "transBatchB", "transB");
-  onnx_set_output(op, 0, times_attr(op, "alpha", onnx_matmul(op->builder, x, y)));
+  onnx_set_output(op, 0, times_attr(op, "alpha", product_of(op, x, y)));
 }
 
 static void lower_einsum(OnnxOp *op) {

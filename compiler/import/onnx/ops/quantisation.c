@@ -6,6 +6,7 @@
 #include "compiler/hlo/formula.h"
 #include "compiler/import/nn/check.h"
 #include "compiler/import/nn/packed_blocks.h"
+#include "compiler/import/nn/quantisation.h"
 #include "compiler/import/onnx/importer.h"
 #include "compiler/import/onnx/ops/conversion.h"
 #include "compiler/import/onnx/ops/layer.h"
@@ -61,6 +62,10 @@ static Hlo *decoded_input(OnnxOp *op, int index) {
   return onnx_decode(op->builder, onnx_input(op, index), onnx_input_type(op, index));
 }
 
+static int axis_of(OnnxOp *op, const Hlo *x) {
+  return onnx_axis(op, onnx_attr_int(op, "axis", hlo_rank(x) == 1 ? 0 : 1), hlo_rank(x));
+}
+
 // The scale or the zero point, for each element of x. It has one value for the whole tensor, for
 // each index along the axis, or for each block along the axis.
 static Hlo *spread(OnnxOp *op, int index, const Hlo *x, HloType type) {
@@ -72,7 +77,7 @@ static Hlo *spread(OnnxOp *op, int index, const Hlo *x, HloType type) {
   if (hlo_element_count(values) == 1 && (block == 0 || hlo_rank(values) == 0)) {
     return hlo_broadcast_to(b, hlo_reshape(b, values, NO_DIMS), dims);
   }
-  int axis = onnx_axis(op, onnx_attr_int(op, "axis", dims.count == 1 ? 0 : 1), dims.count);
+  int axis = axis_of(op, x);
   if (!nn_check(b, block >= 0, "block_size cannot be negative")) return values;
   if (block == 0) {
     nn_check_dims(b, what, values, DIMS(dims.at[axis]));
@@ -154,7 +159,12 @@ static void lower_dequantise(OnnxOp *op) {
   HloType type = float_type_attr(op, "output_dtype", scale_type(op)), wide = hlo_type_widened(type);
   Hlo *x = decoded_input(op, X), *scale = spread(op, SCALE, x, wide);
   onnx_note_quantisation(op, x, SCALE, ZERO_POINT);
-  if (wide == HLO_F32 && hlo_type_is(hlo_type(x), HLO_KIND_INTEGER)) {
+  const int64_t block = onnx_attr_int(op, "block_size", 0);
+  if (wide == HLO_F32 && block > 0 && hlo_rank(onnx_input(op, SCALE)) > 0 && !x->sizes &&
+      hlo_type_bytes(hlo_type(x)) == 1) {
+    Hlo *zero_points = onnx_has_input(op, ZERO_POINT) ? decoded_input(op, ZERO_POINT) : NULL;
+    x = nn_dequantise_blocks(b, x, decoded_input(op, SCALE), zero_points, axis_of(op, x), block);
+  } else if (wide == HLO_F32 && hlo_type_is(hlo_type(x), HLO_KIND_INTEGER)) {
     x = hlo_ternary(b, HLO_DEQUANTISE, x, scale, spread_zero_point(op, x));
   } else {
     x = hlo_convert(b, x, wide);

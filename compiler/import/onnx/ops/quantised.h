@@ -10,6 +10,9 @@ Hlo *onnx_dequantise_levels(OnnxOp *op, Hlo *levels, int scale, int zero_point);
 Hlo *onnx_dequantised_matmul(OnnxOp *op, int left_scale, int right_scale, int left_zero_point,
                              int right_zero_point);
 
+// Adds the optional input `bias` to each row of y, and makes that output 0, in that type.
+void onnx_set_biased_output(OnnxOp *op, Hlo *y, int bias, HloType type);
+
 // Quantised to u8, over the least range that holds x and zero.
 typedef struct OnnxQuantised {
   Hlo *levels, *scale, *zero_point;

@@ -2,13 +2,10 @@
 // between dequantise and quantise, which the passes turn into integer arithmetic.
 #include "compiler/hlo/formula.h"
 #include "compiler/import/nn/check.h"
-#include "compiler/import/nn/einsum.h"
 #include "compiler/import/nn/normalisation.h"
-#include "compiler/import/nn/packed_blocks.h"
 #include "compiler/import/onnx/ops/layer.h"
 #include "compiler/import/onnx/ops/quantised.h"
 #include "compiler/import/onnx/ops/sliding.h"
-#include "compiler/support/integer.h"
 
 // Where a scale or a zero point that is a vector lies: the number of dimensions after its own.
 enum { WHOLE_TENSOR = -1, BY_COLUMN = 0, BY_ROW = 1 };
@@ -142,7 +139,7 @@ static void lower_quantised_matmul(OnnxOp *op) {
   set_requantised(op, sums, product_scale(op, 1, 3, 4), 6);
 }
 
-static void set_biased_output(OnnxOp *op, Hlo *y, int bias, HloType type) {
+void onnx_set_biased_output(OnnxOp *op, Hlo *y, int bias, HloType type) {
   y = nn_scale_and_shift(op->builder, y, NULL,
                          onnx_layer_parameter(op, bias, DIMS(hlo_dim(y, -1)), y));
   onnx_set_output(op, 0, hlo_convert(op->builder, y, type));
@@ -156,7 +153,7 @@ Hlo *onnx_dequantised_matmul(OnnxOp *op, int left_scale, int right_scale, int le
 
 static void lower_integer_matmul_to_float(OnnxOp *op) {
   Hlo *y = onnx_dequantised_matmul(op, 2, 3, 4, 5);
-  set_biased_output(op, y, 6, hlo_type(onnx_input(op, 2)));
+  onnx_set_biased_output(op, y, 6, hlo_type(onnx_input(op, 2)));
 }
 
 Hlo *onnx_dynamic_product(HloBuilder *b, Hlo *x, Hlo *weights, Hlo *scale) {
@@ -170,7 +167,7 @@ static void lower_dynamically_quantised_matmul(OnnxOp *op) {
   Hlo *x = onnx_real_input(op, 0), *weights = centred(op, 1, 3, BY_COLUMN);
   Hlo *y =
       onnx_dynamic_product(op->builder, x, weights, scale_at(op, 2, in_product(op, 1, BY_COLUMN)));
-  set_biased_output(op, y, 4, hlo_type(x));
+  onnx_set_biased_output(op, y, 4, hlo_type(x));
 }
 
 static void lower_quantised_gemm(OnnxOp *op) {
@@ -236,44 +233,6 @@ static void lower_quantised_concatenation(OnnxOp *op) {
       0);
 }
 
-// The zero point of each block of each row, as [rows, blocks]. Bytes hold them packed.
-static Hlo *block_zero_points(OnnxOp *op, Dims blocks, int bits) {
-  HloBuilder *b = op->builder;
-  if (!onnx_has_input(op, 3)) return hlo_full(b, HLO_F32, blocks, 1 << (bits - 1));
-  Hlo *given = onnx_input(op, 3);
-  if (hlo_type(given) != HLO_U8)
-    return hlo_convert(b, hlo_reshape(b, onnx_real_input(op, 3), blocks), HLO_F32);
-  given = hlo_reshape(b, given, DIMS(blocks.at[0], ceil_div(blocks.at[1] * bits, 8)));
-  return hlo_convert(b, hlo_slice_in_dim(b, nn_unpack_codes(b, given, bits, 1), 1, 0, blocks.at[1]),
-                     HLO_F32);
-}
-
-// The weights are [N, K], with a scale for each block of a row. The product is always in f32, which
-// every accuracy_level allows.
-static void lower_packed_matmul(OnnxOp *op) {
-  HloBuilder *b = op->builder;
-  int64_t rows = onnx_count_attr(op, "N"), depth = onnx_count_attr(op, "K");
-  int64_t block = onnx_count_attr(op, "block_size"), bits = onnx_attr_int(op, "bits", 4);
-  onnx_refuse_input(op, 4, "g_idx");
-  nn_check(b, onnx_attr_int(op, "weight_prepacked", 0) == 0, "weight_prepacked is not supported");
-  nn_check(b, hlo_type(onnx_input(op, 1)) == HLO_U8, "the weights must be bytes");
-  nn_check(b, block % 8 == 0, "block_size must be a multiple of 8");
-  if (!nn_check(b, bits == 2 || bits == 4 || bits == 8, "bits must be 2, 4 or 8")) return;
-  Dims blocks = DIMS(rows, ceil_div(depth, block)), dims = dims_concat(blocks, DIMS(block));
-  Hlo *bytes = hlo_reshape(b, onnx_input(op, 1), DIMS(rows, blocks.at[1] * block * bits / 8));
-  Hlo *weights =
-      hlo_convert(b, hlo_reshape(b, nn_unpack_codes(b, bytes, (int)bits, 1), dims), HLO_F32);
-  weights = hlo_sub(b, weights,
-                    hlo_broadcast(b, block_zero_points(op, blocks, (int)bits), dims, DIMS(0, 1)));
-  weights = nn_scale_and_shift(
-      b, weights, hlo_reshape(b, onnx_real_input(op, 2), dims_concat(blocks, DIMS(1))), NULL);
-  weights =
-      hlo_slice_in_dim(b, hlo_reshape(b, weights, DIMS(rows, blocks.at[1] * block)), 1, 0, depth);
-  Hlo *x = onnx_real_input(op, 0);
-  set_biased_output(op, nn_einsum(b, "...k,nk->...n", hlo_convert(b, x, HLO_F32), weights), 5,
-                    hlo_type(x));
-}
-
 static const OnnxLowering LOWERINGS[] = {
     {"ConvInteger", lower_integer_convolution, .since = 10, .inputs = {2, 4},
      .attributes = ONNX_CONVOLUTION_ATTRIBUTES},
@@ -289,8 +248,6 @@ const OnnxFamily onnx_quantised_layer_family = {"Quantised layers", LOWERINGS, C
 static const OnnxLowering RUNTIME_LOWERINGS[] = {
     {"DynamicQuantizeMatMul", lower_dynamically_quantised_matmul, .inputs = {3, 5}},
     {"MatMulIntegerToFloat", lower_integer_matmul_to_float, .inputs = {4, 7}},
-    {"MatMulNBits", lower_packed_matmul, .inputs = {3, 6},
-     .attributes = "K N accuracy_level bits block_size weight_prepacked"},
     {"QGemm", lower_quantised_gemm, .inputs = {2, 9}, .attributes = "alpha transA transB"},
     {"QLinearAdd", lower_quantised_binary, HLO_ADD, .inputs = {2, 8}},
     {"QLinearAveragePool", lower_quantised_average_pool, false, .inputs = {2, 5},

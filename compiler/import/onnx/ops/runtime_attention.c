@@ -1,14 +1,10 @@
 // The fused attention ops that ONNX Runtime's optimisers leave in a model.
-#include <math.h>
-
 #include "compiler/hlo/formula.h"
 #include "compiler/import/nn/check.h"
-#include "compiler/import/nn/indexing.h"
 #include "compiler/import/nn/normalisation.h"
 #include "compiler/import/onnx/ops/heads.h"
 #include "compiler/import/onnx/ops/layer.h"
 #include "compiler/import/onnx/ops/quantised.h"
-#include "compiler/support/integer.h"
 
 // A vector holds each sequence's end, and then perhaps each one's start. A mask of a higher rank is
 // positive for each key, or each query and key, that is allowed.
@@ -23,6 +19,7 @@ static Hlo *allowed_keys(OnnxOp *op, const NnAttention *a, Hlo *mask) {
   }
   nn_check(b, hlo_rank(mask) == 2 || hlo_rank(mask) == 3, "a mask of shape %s is not supported",
            dims_string(b->arena, hlo_dims(mask)));
+  if (sized_dimension(mask, -1)) keys = hlo_dim(mask, -1);  // Its bound may be another.
   int64_t rows = hlo_rank(mask) == 3 ? queries : 1;
   mask =
       hlo_broadcast_to(b, mask, hlo_rank(mask) == 3 ? DIMS(batch, rows, keys) : DIMS(batch, keys));
@@ -30,7 +27,7 @@ static Hlo *allowed_keys(OnnxOp *op, const NnAttention *a, Hlo *mask) {
 }
 
 // `mask` and `bias` are inputs' numbers. Returns the heads side by side.
-static Hlo *attend(OnnxOp *op, NnAttention *a, int64_t past, int mask, int bias) {
+static Hlo *attend(OnnxOp *op, NnAttention *a, Hlo *past, int mask, int bias) {
   HloBuilder *b = op->builder;
   a->scale = onnx_attr_float(op, "scale", 0);
   if (onnx_has_input(op, mask)) {
@@ -39,13 +36,12 @@ static Hlo *attend(OnnxOp *op, NnAttention *a, int64_t past, int mask, int bias)
   }
   if (onnx_has_input(op, bias)) nn_bias_attention(b, a, onnx_real_input(op, bias));
   if (onnx_attr_bool(op, "unidirectional", false) && hlo_dim(a->query, 2) > 1) {
-    nn_limit_attention(b, a, hlo_scalar_int(b, HLO_S64, past), -1, 0);
+    nn_limit_attention(b, a, past, -1, 0);
   }
   return nn_merge_heads(b, nn_attend(b, a).values);
 }
 
-// Cuts the last dimension into the query's, the key's and the value's parts.
-static void split_in_three(HloBuilder *b, Hlo *x, Dims widths, Hlo **parts) {
+void onnx_split_in_three(HloBuilder *b, Hlo *x, Dims widths, Hlo **parts) {
   int64_t begin = 0, total = hlo_dim(x, -1);
   for (int i = 0; i < 3; i++) {
     bool fits = widths.count == 3 && widths.at[i] > 0 && widths.at[i] <= total - begin &&
@@ -74,8 +70,8 @@ static void attend_to_self(OnnxOp *op, Hlo **parts, int past_index, int mask, in
   NnAttention a = {.query = parts[0], .key = parts[1], .value = parts[2]};
   Hlo *both = onnx_optional_input(op, past_index);
   if (both) nn_check_leading_dims(b, "the past", both, DIMS(2));
-  int64_t past =
-      both ? onnx_prepend_past(op, &a, element(b, both, 0, 0), element(b, both, 0, 1)) : 0;
+  Hlo *past = onnx_prepend_past(op, &a, both ? element(b, both, 0, 0) : NULL,
+                                both ? element(b, both, 0, 1) : NULL);
   onnx_set_output(op, 0, hlo_convert(b, attend(op, &a, past, mask, bias), hlo_type(a.query)));
   if (!onnx_output_is_used(op, 1)) return;
   Hlo *present = hlo_concatenate(b, HLO_LIST(a.key, a.value), 0);
@@ -92,8 +88,8 @@ static void lower_attention(OnnxOp *op) {
   Dims widths = onnx_attr_ints(op, "qkv_hidden_sizes", dims_filled(3, hlo_dim(weights, 1) / 3));
   Hlo *bias = onnx_layer_parameter(op, BIAS, DIMS(hlo_dim(weights, 1)), x);
   // Three products, as before the optimiser joined them, so that no activation has to be cut.
-  split_in_three(b, weights, widths, parts);
-  if (bias) split_in_three(b, bias, widths, biases);
+  onnx_split_in_three(b, weights, widths, parts);
+  if (bias) onnx_split_in_three(b, bias, widths, biases);
   for (int i = 0; i < 3; i++)
     parts[i] = nn_scale_and_shift(b, onnx_matmul(b, x, parts[i]), NULL, biases[i]);
   attend_to_self(op, parts, PAST, MASK, ATTENTION_BIAS);
@@ -106,7 +102,7 @@ static void lower_quantised_attention(OnnxOp *op) {
       *parts[3];
   Hlo *bias = onnx_real_input(op, BIAS);
   all = hlo_convert(b, nn_scale_and_shift(b, all, NULL, bias), hlo_type(bias));
-  split_in_three(b, all, dims_filled(3, hlo_dim(all, -1) / 3), parts);
+  onnx_split_in_three(b, all, dims_filled(3, hlo_dim(all, -1) / 3), parts);
   attend_to_self(op, parts, PAST, MASK, ABSENT);
 }
 
@@ -143,7 +139,7 @@ static void lower_multi_head_attention(OnnxOp *op) {
     dims_push(&widths, dims_product(DIMS(heads, hlo_dim(parts[i], 3))));
   }
   if (onnx_has_input(op, BIAS)) {
-    split_in_three(b, onnx_real_input(op, BIAS), widths, biases);
+    onnx_split_in_three(b, onnx_real_input(op, BIAS), widths, biases);
     // A key and a value that come with their heads apart are cached, and have their biases already.
     bool is_cached = onnx_has_input(op, KEY) && hlo_rank(onnx_input(op, KEY)) == 4;
     for (int i = 0; i < (is_cached ? 1 : 3); i++) {
@@ -152,105 +148,11 @@ static void lower_multi_head_attention(OnnxOp *op) {
     }
   }
   NnAttention a = {.query = parts[QUERY], .key = parts[KEY], .value = parts[VALUE]};
-  int64_t past = onnx_prepend_past(op, &a, onnx_optional_input(op, PAST_KEY),
-                                   onnx_optional_input(op, PAST_VALUE));
+  Hlo *past = onnx_prepend_past(op, &a, onnx_optional_input(op, PAST_KEY),
+                                onnx_optional_input(op, PAST_VALUE));
   onnx_set_narrowed_output(op, 0, attend(op, &a, past, MASK, ATTENTION_BIAS));
   onnx_set_output(op, 1, a.key);
   onnx_set_output(op, 2, a.value);
-}
-
-// GroupQueryAttention's inputs.
-enum {
-  QUERY,
-  KEY,
-  VALUE,
-  PAST_KEY,
-  PAST_VALUE,
-  LAST_POSITIONS,
-  TOTAL_LENGTH,
-  COSINES,
-  SINES,
-  POSITIONS,
-  ATTENTION_BIAS
-};
-
-static NnAttention grouped_heads(OnnxOp *op) {
-  HloBuilder *b = op->builder;
-  int64_t heads = onnx_count_attr(op, "num_heads"), shared = onnx_count_attr(op, "kv_num_heads");
-  Hlo *parts[3];
-  if (onnx_has_input(op, KEY)) {
-    for (int i = 0; i < 3; i++) parts[i] = onnx_real_input(op, i);
-  } else {
-    int64_t width = hlo_dim(onnx_input(op, QUERY), -1) / (heads + 2 * shared);
-    split_in_three(b, onnx_real_input(op, QUERY),
-                   DIMS(heads * width, shared * width, shared * width), parts);
-  }
-  for (int i = 0; i < 3; i++) parts[i] = nn_split_heads(b, parts[i], i == QUERY ? heads : shared);
-  return (NnAttention){.query = parts[QUERY],
-                       .key = parts[KEY],
-                       .value = parts[VALUE],
-                       .scale = onnx_attr_float(op, "scale", 0),
-                       .softcap = onnx_attr_float(op, "softcap", 0)};
-}
-
-// Each sequence keeps `kept` of its past, has the new rows next, and then zeros.
-static Hlo *append_to_cache(OnnxOp *op, int past_index, Hlo *rows, Hlo *kept, int64_t total) {
-  HloBuilder *b = op->builder;
-  Hlo *past = onnx_optional_input(op, past_index);
-  int64_t capacity = past ? hlo_dim(past, 2) : 0, length = max_int(capacity, total);
-  if (!past && length == hlo_dim(rows, 2)) return rows;
-  Dims grid = DIMS(hlo_dim(rows, 0), length);
-  Hlo *position = hlo_iota(b, HLO_S64, grid, 1);
-  Hlo *row = hlo_sub(b, position, hlo_broadcast(b, kept, grid, DIMS(0)));
-  Hlo *source = hlo_select(b, hlo_compare_to(b, HLO_LT, row, 0), position,
-                           hlo_binary_int(b, HLO_ADD, row, capacity));
-  Hlo *cache =
-      nn_gather(b, past ? hlo_concatenate(b, HLO_LIST(past, rows), 2) : rows, source, 2, 1);
-  Hlo *is_filled = hlo_compare_to(b, HLO_LT, row, (double)hlo_dim(rows, 2));
-  return hlo_keep_where(b, hlo_broadcast(b, is_filled, hlo_dims(cache), DIMS(0, 2)), cache);
-}
-
-static void lower_group_query_attention(OnnxOp *op) {
-  HloBuilder *b = op->builder;
-  nn_check(b, onnx_attr_int(op, "smooth_softmax", 0) != 1, "smooth_softmax is not supported");
-  nn_check(b, !onnx_output_is_used(op, 3), "the output output_qk is not supported");
-  nn_check(b, onnx_has_input(op, PAST_KEY) == onnx_has_input(op, PAST_VALUE),
-           "the past keys and values must be given together");
-  NnAttention a = grouped_heads(op);
-  int64_t batch = hlo_dim(a.query, 0), queries = hlo_dim(a.query, 2),
-          total = onnx_int_input(op, TOTAL_LENGTH);
-  int64_t window = onnx_attr_int(op, "local_window_size", -1);
-  nn_check(b, window == -1 || window > 0, "local_window_size must be positive, or -1");
-  nn_check(b, hlo_dim(a.key, 2) == queries, "there must be as many new keys as queries");
-  nn_check(b, total >= queries, "total_sequence_length is less than the number of queries");
-  Hlo *lengths =
-      hlo_offset(b, hlo_reshape(b, onnx_integer_input(op, LAST_POSITIONS), DIMS(batch)), 1);
-  // A first prompt has no past, and may be padded at its end.
-  Hlo *kept = total == queries ? hlo_like(b, lengths, 0)
-                               : hlo_binary_int(b, HLO_SUBTRACT, lengths, queries);
-  if (onnx_attr_bool(op, "do_rotary", false)) {
-    Hlo *positions =
-        hlo_add(b, hlo_iota(b, HLO_S64, DIMS(queries), 0), hlo_reshape(b, kept, DIMS(batch, 1)));
-    if (onnx_has_input(op, POSITIONS)) positions = onnx_integer_input(op, POSITIONS);
-    Hlo *cosines = onnx_real_input(op, COSINES), *sines = onnx_real_input(op, SINES);
-    bool is_interleaved = onnx_attr_bool(op, "rotary_interleaved", false);
-    a.query = onnx_rotate_heads(op, a.query, cosines, sines, positions, is_interleaved);
-    a.key = onnx_rotate_heads(op, a.key, cosines, sines, positions, is_interleaved);
-  }
-  Hlo *keys = append_to_cache(op, PAST_KEY, a.key, kept, total);
-  Hlo *values = append_to_cache(op, PAST_VALUE, a.value, kept, total);
-  if (hlo_failed(b)) return;
-  a.key = hlo_slice_in_dim(b, keys, 2, 0, total);
-  a.value = hlo_slice_in_dim(b, values, 2, 0, total);
-  if (onnx_has_input(op, ATTENTION_BIAS))
-    nn_bias_attention(b, &a, onnx_real_input(op, ATTENTION_BIAS));
-  nn_mask_attention(b, &a, nn_is_key_within(b, &a, lengths), -INFINITY);
-  nn_limit_attention(b, &a, kept, window > 0 ? window - 1 : -1,
-                     onnx_attr_bool(op, "causal", true) ? 0 : -1);
-  a.zeroes_blind_queries = true;
-  onnx_set_narrowed_output(op, 0, nn_merge_heads(b, nn_attend(b, &a).values));
-  onnx_set_output(op, 1, keys);
-  onnx_set_output(op, 2, values);
 }
 
 #define ATTRIBUTES "mask_filter_value num_heads scale unidirectional"
@@ -259,9 +161,6 @@ static const OnnxLowering LOWERINGS[] = {
     {"Attention", lower_attention, .inputs = {2, 7},
      .attributes =
          ATTRIBUTES " do_rotary past_present_share_buffer qkv_hidden_sizes rotary_embedding_dim"},
-    {"GroupQueryAttention", lower_group_query_attention, .inputs = {1, 11},
-     .attributes = "causal do_rotary kv_num_heads local_window_size num_heads qk_output "
-                   "rotary_interleaved scale smooth_softmax softcap"},
     {"MultiHeadAttention", lower_multi_head_attention, .inputs = {1, 10}, .attributes = ATTRIBUTES},
     {"QAttention", lower_quantised_attention, .inputs = {5, 9},
      .attributes = ATTRIBUTES " do_rotary past_present_share_buffer"},

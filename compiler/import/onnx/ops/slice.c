@@ -1,6 +1,7 @@
 // Taking tensors apart, and joining them.
 #include <inttypes.h>
 
+#include "compiler/import/onnx/caches.h"
 #include "compiler/import/onnx/ops/tensor_inputs.h"
 #include "compiler/support/integer.h"
 
@@ -92,8 +93,10 @@ static void lower_concat(OnnxOp *op) {
   int axis = onnx_axis(op, onnx_attr_int(op, "axis", 0), hlo_rank(onnx_input(op, 0)));
   for (int i = 0; i < op->input_count; i++)
     nn_check(b, onnx_input_type(op, i) == onnx_input_type(op, 0), "the inputs must be of one type");
+  Hlo **parts = onnx_inputs(op, 0, op->input_count);
   onnx_set_output(op, 0,
-                  hlo_concatenate(b, onnx_inputs(op, 0, op->input_count), op->input_count, axis));
+                  op->input_count == 2 ? onnx_append(op, 0, parts[0], parts[1], axis)
+                                       : hlo_concatenate(b, parts, op->input_count, axis));
 }
 
 #define MOVES .narrow = ONNX_MOVES_NARROW
