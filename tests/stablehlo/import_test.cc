@@ -72,6 +72,29 @@ TEST_F(StableHloTest, ReadsEveryFormOfConstant) {
   EXPECT_THAT(constant("", "tensor<0x3xf32>"), ElementsAre());
 }
 
+TEST_F(StableHloTest, HoldsIntegersOfFourBitsInBytes) {
+  const auto widened = [](const std::string &made, const std::string &type) {
+    return "%n = " + made + " tensor<4x" + type + ">\n%r = stablehlo.convert %n : (tensor<4x" +
+           type + ">) -> tensor<4xf32>";
+  };
+  const std::string constant = "stablehlo.constant dense<";
+  EXPECT_THAT(Values(widened(constant + "\"0x0F080700\"> :", "i4")), ElementsAre(-1, -8, 7, 0));
+  EXPECT_THAT(Values(widened(constant + "\"0x0F080700\"> :", "ui4")), ElementsAre(15, 8, 7, 0));
+  EXPECT_THAT(Values(widened(constant + "-3> :", "i4")), ElementsAre(-3, -3, -3, -3));
+  EXPECT_THAT(Values(widened(constant + "\"0x0F080700\"> :", "!quant.uniform<i4:f32, 0.5:1>")),
+              ElementsAre(-1, -4.5, 3, -0.5));
+  const std::string squares = "%y = stablehlo.multiply %x, %x : tensor<4xf32>\n";
+  EXPECT_THAT(Values(squares + widened("stablehlo.convert %y : (tensor<4xf32>) ->", "i4")),
+              ElementsAre(1, 4, 7, 7));
+  EXPECT_THAT(Values("%i = " + constant + "[7, 8, 17, -9]> : tensor<4xi32>\n" +
+                     widened("stablehlo.convert %i : (tensor<4xi32>) ->", "i4")),
+              ElementsAre(7, -8, 1, 7));
+  EXPECT_THAT(Refusal(Main(widened(constant + "16> :", "ui4"))), HasSubstr("not fit in 4 bits"));
+  EXPECT_THAT(Refusal(Main("%i = " + constant + "7> : tensor<4xi4>\n" +
+                           widened("stablehlo.add %i, %i :", "i4"))),
+              HasSubstr("cannot compute in integers of 4 bits"));
+}
+
 TEST_F(StableHloTest, RegionsReadValuesFromOutside) {
   EXPECT_THAT(Values(R"(
     %limit = stablehlo.constant dense<3> : tensor<i32>
@@ -171,7 +194,7 @@ TEST_F(StableHloTest, QuantisedArgumentsAndResultsKeepTheirScales) {
 
 TEST_F(StableHloTest, RefusesMalformedQuantisedTypes) {
   const std::pair<std::string, std::string> cases[] = {
-      {"i4:f32, 0.5", "8, 16 or 32 bits"},
+      {"i2:f32, 0.5", "4, 8, 16 or 32 bits"},
       {"i8<-200:5>:f32, 0.5", "does not fit in s8"},
       {"i8:i32, 0.5", "must stand for floats"},
       {"i8:f32, 0.0", "positive and finite"},

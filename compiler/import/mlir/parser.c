@@ -56,8 +56,10 @@ static void parse_entries(Parser *p, MlirAttribute *dictionary) {
 }
 
 static MlirValue *new_value(Parser *p, MlirType type) {
-  const MlirValue value = {
-      .shape = type.shape, .quantisation = type.quantisation, .region = p->region};
+  const MlirValue value = {.shape = type.shape,
+                           .quantisation = type.quantisation,
+                           .is_nibble = type.is_nibble,
+                           .region = p->region};
   return arena_copy(p->arena, &value, sizeof value);
 }
 

@@ -10,6 +10,7 @@
 typedef struct MlirValue {
   HloShape shape;
   const MlirQuantisation *quantisation;  // Null unless it is a quantised tensor.
+  bool is_nibble;
   struct MlirRegion *region;
   // Of a function's arguments:
   MlirAttribute attributes;

@@ -20,10 +20,11 @@ static HloType parse_element_type(Scanner *s) {
   if (scan_accept(s, "complex<f64>")) return HLO_C128;
   if (scan_accept(s, "!quant"))
     scan_fail(s, place, "of the quantised types, only !quant.uniform is supported");
-  scan_fail(s, place,
-            "the element type %s is not supported: convert to a type of 8 bits or more, or of 16 "
-            "for floats",
-            scan_name(s));
+  scan_fail(
+      s, place,
+      "the element type %s is not supported: convert to a type of 4, 8 or more bits, or of 16 "
+      "for floats",
+      scan_name(s));
   return HLO_F32;
 }
 
@@ -33,11 +34,12 @@ static void parse_stored_type(Scanner *s, MlirQuantisation *q) {
   const bool is_unsigned = scan_accept(s, "ui") || scan_accept(s, "u");
   if (!is_unsigned && !scan_accept(s, "si")) scan_accept(s, "i");
   int64_t bits = isdigit((unsigned char)*scan_peek(s)) ? scan_integer(s) : 0;
-  if (bits != 8 && bits != 16 && bits != 32) {
-    scan_fail(s, place, "a quantised type must be stored in integers of 8, 16 or 32 bits");
+  if (bits != 4 && bits != 8 && bits != 16 && bits != 32) {
+    scan_fail(s, place, "a quantised type must be stored in integers of 4, 8, 16 or 32 bits");
     bits = 8;
   }
-  q->stored = hlo_type_of(is_unsigned ? HLO_KIND_UNSIGNED : HLO_KIND_SIGNED, (int)bits / 8);
+  q->stored = hlo_type_of(is_unsigned ? HLO_KIND_UNSIGNED : HLO_KIND_SIGNED, (int)(bits + 7) / 8);
+  q->is_nibble = bits == 4;
   const int64_t least = q->least = is_unsigned ? 0 : -((int64_t)1 << (bits - 1));
   const int64_t greatest = q->greatest = least + ((int64_t)1 << bits) - 1;
   if (!scan_accept(s, "<")) return;
@@ -98,11 +100,22 @@ static MlirType parse_tensor(Scanner *s, const char *place) {
   }
   const MlirQuantisation *quantisation =
       scan_accept(s, "!quant.uniform<") ? parse_quantisation(s, shape.dims) : NULL;
-  shape.type = quantisation ? quantisation->stored : parse_element_type(s);
+  bool is_nibble = true;
+  if (quantisation) {
+    shape.type = quantisation->stored;
+    is_nibble = quantisation->is_nibble;
+  } else if (scan_accept_keyword(s, "i4")) {
+    shape.type = HLO_S8;
+  } else if (scan_accept_keyword(s, "ui4")) {
+    shape.type = HLO_U8;
+  } else {
+    shape.type = parse_element_type(s);
+    is_nibble = false;
+  }
   scan_expect(s, ">");
   const char *fault = hlo_shape_fault(s->arena, &shape);
   if (fault != NULL) scan_fail(s, place, "%s", fault);
-  return (MlirType){shape, quantisation};
+  return (MlirType){shape, quantisation, is_nibble};
 }
 
 static MlirType parse_nested(Scanner *s, int depth) {
@@ -126,7 +139,7 @@ static MlirType parse_nested(Scanner *s, int depth) {
   } else {
     scan_expected(s, "a tensor type");
   }
-  return s->error == NULL ? type : (MlirType){hlo_array_shape(HLO_F32, NO_DIMS), NULL};
+  return s->error == NULL ? type : (MlirType){.shape = hlo_array_shape(HLO_F32, NO_DIMS)};
 }
 
 MlirType mlir_parse_type(Scanner *s) { return parse_nested(s, 0); }

@@ -1,6 +1,7 @@
 // A region may read values from around it, but a computation has only its parameters. So control
 // flow passes such values in, and a reducer or comparator gets a copy of a constant.
 #include "compiler/import/stablehlo/functions.h"
+#include "compiler/import/stablehlo/nibbles.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -138,7 +139,10 @@ static void lower_call(ShloImporter *m, ShloOp *op, const char *attribute) {
 }
 
 static bool lower_named(ShloOp *op, const MlirOp *source, const char *name) {
-  return shlo_is_quantised(source) ? shlo_lower_quantised(op, source, name) : shlo_lower(op, name);
+  const bool is_known =
+      shlo_is_quantised(source) ? shlo_lower_quantised(op, source, name) : shlo_lower(op, name);
+  if (is_known) shlo_narrow_to_nibbles(op, source);
+  return is_known;
 }
 
 // jax.export wraps CHLO in composites. Its own lowering is shorter than the decomposition.

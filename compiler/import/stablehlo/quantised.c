@@ -56,6 +56,12 @@ static Treatment treatment_of(const char *name) {
   return IN_FLOATS;
 }
 
+bool shlo_only_moves(const char *name) {
+  return treatment_of(name) == MOVES || treatment_of(name) == CHOOSES ||
+         strcmp(name, "stablehlo.optimization_barrier") == 0 ||
+         strcmp(name, "stablehlo.get_tuple_element") == 0;
+}
+
 static bool are_equal(const MlirQuantisation *p, const MlirQuantisation *q) {
   if (p == NULL || q == NULL) return p == q;
   bool equal = p->stored == q->stored && p->least == q->least && p->greatest == q->greatest &&
