@@ -71,6 +71,7 @@ googletest(
         "//examples/digits:digits.pb",
         "//runtime:sources",
         "//runtime/compat:headers",
+        "//tests/onnx:decoders/llama.onnx",
         "//tests/onnx:models",
         "//tests/saved_model:data",
         "//tests/stablehlo:cache.mlir",

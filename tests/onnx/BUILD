@@ -1,5 +1,6 @@
 load("//:defs.bzl", "kiln_library")
 load("//tests/ops:cases.bzl", "case_tests")
+load("//tools:cc.bzl", "googletest")
 
 filegroup(
     name = "cases",
@@ -24,4 +25,19 @@ kiln_library(
     cpp_class = "External",
     gen_benchmark = False,
     graph = "models/external.onnx",
+)
+
+exports_files(
+    ["decoders/llama.onnx"],
+    visibility = ["//tests:__subpackages__"],
+)
+
+googletest(
+    name = "caches_test",
+    data = glob(["decoders/*"]),
+    deps = [
+        "//compiler/cli:loaded_model",
+        "//compiler/hlo:testing",
+        "//compiler/import/numpy:npz",
+    ],
 )

@@ -25,6 +25,7 @@ c_library(
     visibility = [
         "//compiler/calibrate:__pkg__",
         "//compiler/import/weights:__pkg__",
+        "//tests/onnx:__pkg__",
     ],
     deps = [
         ":npy",

@@ -1,6 +1,6 @@
 import numpy as np
 from cases import array, bools, const, floats, graph, ints, op
-from onnx import TensorProto
+from onnx import TensorProto, helper
 
 RUNTIME = "com.microsoft"
 TIES = array([-1000, -2.5, -1.5, -0.5, 0.5, 1.5, 2.5, 7.4, 1000])
@@ -80,6 +80,16 @@ def packed(*rest, bits=4, **attributes):
         domain=RUNTIME,
         **attributes,
     )
+
+
+def nibbles(element, *shape):
+    low = -8 if element == TensorProto.INT4 else 0
+    return const(ints(*shape, low=low, high=low + 16).astype(helper.tensor_dtype_to_np_dtype(element)))
+
+
+def looked_up(table, *rest, indices=((3, 0), (-1, 1)), **attributes):
+    inputs = table, array(indices), *rest
+    return op("GatherBlockQuantized", *inputs, block_size=16, domain=RUNTIME, **attributes)
 
 
 def quantised_lstm(weights, *channels, direction="forward"):
@@ -274,4 +284,42 @@ CASES = [
         const(signed(1, 4, 16)),
         domain=RUNTIME,
     ).refused("input 9"),
+    packed(const(unsigned(3, 3)), None, const(floats(3)), bits=8),
+    packed(const(unsigned(3, 1)), bits=2),
+    packed(unsigned(3, 2)),
+    op(
+        "MatMulNBits",
+        floats(2, 1, 32, dtype=np.float16),
+        const(unsigned(4, 2, 8)),
+        const(scales(8), np.float16),
+        K=32,
+        N=4,
+        block_size=16,
+        domain=RUNTIME,
+    ),
+    packed(const(unsigned(3, 3))).refused("must be bytes that hold [3,3] levels of 4 bits"),
+    looked_up(const(unsigned(4, 24)), const(scales(4, 3))),
+    looked_up(const(unsigned(4, 24)), const(scales(4, 3)), const(unsigned(4, 2))),
+    looked_up(const(unsigned(4, 20)), const(scales(4, 2)), const(unsigned(4, 2)), bits=8),
+    looked_up(const(unsigned(4, 8)), const(scales(4, 2)), bits=2),
+    looked_up(nibbles(TensorProto.INT4, 4, 32), const(scales(4, 2), np.float16), indices=[4, 2, -5]),
+    looked_up(nibbles(TensorProto.UINT4, 4, 32), const(scales(4, 2))),
+    looked_up(
+        nibbles(TensorProto.UINT4, 20, 4),
+        const(scales(2, 4)),
+        nibbles(TensorProto.UINT4, 2, 4),
+        gather_axis=1,
+        quantize_axis=0,
+    ),
+    looked_up(const(unsigned(4, 24)), const(scales(4, 2))).refused("must have shape [4,3]"),
+    looked_up(const(signed(4, 16)), const(scales(4, 1))).refused("int8 is not supported"),
+    op(
+        "DequantizeLinear",
+        nibbles(TensorProto.INT4, 7, 3),
+        const(scales(2, 3)),
+        nibbles(TensorProto.INT4, 2, 3),
+        axis=0,
+        block_size=4,
+    ),
+    op("DequantizeLinear", nibbles(TensorProto.UINT4, 3, 8), scales(3, 2), block_size=4),
 ]
