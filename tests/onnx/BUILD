@@ -35,6 +35,7 @@ exports_files(
 googletest(
     name = "caches_test",
     data = glob(["decoders/*"]),
+    shard_count = 2,
     deps = [
         "//compiler/cli:loaded_model",
         "//compiler/hlo:testing",

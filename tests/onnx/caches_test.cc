@@ -20,6 +20,7 @@ using testing::HasSubstr;
 using Flags = std::vector<const char *>;
 
 constexpr size_t kCapacity = 40;
+constexpr double kHalvesTolerance = 1e-2;  // ONNX Runtime rounds to 16 bits at other places.
 const Flags kGrowing = {"past:..40", "length:..8"};
 const Flags kExported = {"past_sequence_length:..40", "sequence_length:..8"};
 const Flags kMerged = {"past_decoder_sequence_length:..40", "decoder_sequence_length:..8",
@@ -125,6 +126,19 @@ class CacheTest : public HloTest {
     }
   }
 
+  // The steps of the plan that write as much as a cache holds, and are no update.
+  std::vector<std::string> PassesOverACache() {
+    std::ifstream plan(dump_ + "/plan.txt");
+    EXPECT_TRUE(plan.is_open());
+    const std::regex large("f(16|32)\\[([0-9]+,)*(1000,16|16,1000)\\]|copy of [0-9]{5}");
+    std::vector<std::string> steps;
+    for (std::string line; std::getline(plan, line);) {
+      if (std::regex_search(line, large) && !std::regex_search(line, std::regex("update|scatter")))
+        steps.push_back(line);
+    }
+    return steps;
+  }
+
   void ExpectOverflowToKeepTheCaches() {
     std::map<int, std::string> before;
     const auto contents = [&](int feed) {
@@ -150,8 +164,9 @@ class CacheTest : public HloTest {
 };
 
 TEST_F(CacheTest, TheExportersLlama) { ExpectInPlace("llama", kExported); }
-// ONNX Runtime rounds to 16 bits at other places.
-TEST_F(CacheTest, TheExportersLlamaInHalves) { ExpectInPlace("llama_f16", kExported, 1e-2); }
+TEST_F(CacheTest, TheExportersLlamaInHalves) {
+  ExpectInPlace("llama_f16", kExported, kHalvesTolerance);
+}
 TEST_F(CacheTest, BothBranchesOfAMergedDecoder) { ExpectInPlace("merged", kMerged); }
 TEST_F(CacheTest, GroupQueryAttention) { ExpectInPlace("grouped", kGrowing); }
 TEST_F(CacheTest, MultiHeadAttention) { ExpectInPlace("multi_head", kGrowing); }
@@ -167,6 +182,25 @@ TEST_F(CacheTest, OneTokenAtATime) {
   ASSERT_TRUE(Compile("grouped", {"past:..40", "length:1"})) << Errors();
   PoisonCaches();
   Replay("grouped_steps");
+}
+
+TEST_F(CacheTest, NoStepCopiesALargeCache) {
+  const auto check = [&](const char *name, Flags dims, double tolerance = 2e-5, Flags caches = {}) {
+    SCOPED_TRACE(std::string(name) + " with " + dims[1]);
+    ASSERT_TRUE(Compile(name, dims, caches)) << Errors();
+    EXPECT_THAT(PassesOverACache(), testing::IsEmpty());
+    PoisonCaches();
+    if (strstr(dims[1], "..")) Replay(name, tolerance);
+  };
+  for (const std::string length : {"length:1", "length:..8"}) {
+    const std::string exported = "sequence_" + length, merged = "decoder_" + exported;
+    check("llama", {"past_sequence_length:..1000", exported.c_str()});
+    check("llama_f16", {"past_sequence_length:..1000", exported.c_str()}, kHalvesTolerance);
+    check("merged", {"past_decoder_sequence_length:..1000", merged.c_str(), kMerged[2]});
+    check("shared", {"past:1000", length.c_str()}, 2e-5, {"past_key_values.*:present.*"});
+    for (const char *name : {"grouped", "multi_head", "standard", "halves"})
+      check(name, {"past:..1000", length.c_str()});
+  }
 }
 
 TEST_F(CacheTest, TheBatchMayVary) {
