@@ -1,24 +1,28 @@
-"""Writes a Llama of Hugging Face's as StableHLO functions, and its tokeniser as a C header.
+"""Writes a Llama of Hugging Face's as StableHLO functions, and its tokeniser as C, in this folder.
 
 The weights are arguments that are named as in model.safetensors, so the text stays small and
-`kiln compile --weights` reads them from that file.
+`kiln compile --weights` reads them from that file. `model` becomes a link to its folder.
 """
 
 import argparse
 import functools
 import json
 import pathlib
+import sys
 from typing import Any
 
+import huggingface_hub
 import jax
 import jax.numpy as jnp
+import vocabulary
 
 Arrays = dict[str, jax.Array]
 Config = dict[str, Any]
 
 # The tokens that each function takes. A long prompt goes in large blocks, which use each weight
 # many times, and its end in small ones, so that little is spent on padding.
-BLOCKS = {"decode": 1, "prefill_short": 16, "prefill": 128}
+BLOCKS = {"prefill": 128, "prefill_short": 16, "decode": 1}
+FILES = ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"]
 CACHE_TYPES = {"f16": jnp.float16, "f32": jnp.float32}
 
 
@@ -130,15 +134,7 @@ def step(
     return {"logits": logits_of(config, params, last)[0], "next": cache}
 
 
-def score(
-    config: Config, params: Arrays, tokens: jax.Array, position: jax.Array, cache: Arrays
-) -> dict[str, Any]:
-    """Gives the logits after every token, for measuring perplexity."""
-    x, cache = transform(config, params, cache, tokens, position)
-    return {"logits": logits_of(config, params, x), "next": cache}
-
-
-def lower(config: Config, name: str, capacity: int, cache_type: str) -> str:
+def lower(config: Config, block: int, capacity: int, cache_type: str) -> str:
     stored = jnp.dtype(config.get("dtype") or config["torch_dtype"])
     params = {k: jax.ShapeDtypeStruct(shape, stored) for k, shape in weight_shapes(config).items()}
     one_cache = jax.ShapeDtypeStruct(
@@ -147,28 +143,47 @@ def lower(config: Config, name: str, capacity: int, cache_type: str) -> str:
     layers = range(config["num_hidden_layers"])
     cache = {f"{kind}{i}": one_cache for i in layers for kind in ("keys", "values")}
     scalar = jax.ShapeDtypeStruct((), jnp.int32)
-    tokens = jax.ShapeDtypeStruct((BLOCKS.get(name, BLOCKS["prefill"]),), jnp.int32)
-    if name == "score":
-        function, scalars = functools.partial(score, config), [scalar]
-    else:
-        function, scalars = functools.partial(step, config), [scalar, scalar]
-    jitted = jax.jit(function, donate_argnames="cache", keep_unused=True)
-    return str(jitted.lower(params, tokens, *scalars, cache).as_text(debug_info=True))
+    tokens = jax.ShapeDtypeStruct((block,), jnp.int32)
+    jitted = jax.jit(functools.partial(step, config), donate_argnames="cache", keep_unused=True)
+    return str(jitted.lower(params, tokens, scalar, scalar, cache).as_text(debug_info=True))
+
+
+def check_supported(config: Config) -> None:
+    rope = config.get("rope_parameters") or config.get("rope_scaling") or {"rope_type": "default"}
+    if (
+        (config["model_type"], config["hidden_act"]) != ("llama", "silu")
+        or rope.get("rope_type") != "default"
+        or config.get("attention_bias")
+        or config.get("mlp_bias")
+    ):
+        sys.exit("config.json: this is not a Llama with no biases and plain rotary positions")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out", type=pathlib.Path, help="the folder to write to")
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    parser.add_argument(
+        "--model", default="HuggingFaceTB/SmolLM2-135M-Instruct", help="its name, or a folder"
+    )
     parser.add_argument("--capacity", type=int, default=2048, help="the tokens that a cache holds")
     parser.add_argument("--cache_type", choices=CACHE_TYPES, default="f16")
-    parser.add_argument("--score", action="store_true", help="also write score.mlir")
     options = parser.parse_args()
-    options.out.mkdir(parents=True, exist_ok=True)
-    config = json.loads((pathlib.Path(options.model) / "config.json").read_text())
-    for name in [*BLOCKS, *["score"] * options.score]:
-        text = lower(config, name, options.capacity, options.cache_type)
-        (options.out / f"{name}.mlir").write_text(text)
+    if options.capacity < max(BLOCKS.values()):
+        parser.error(f"--capacity must be at least {max(BLOCKS.values())}")
+    folder = pathlib.Path(options.model).resolve()
+    if not folder.is_dir():
+        for name in FILES:
+            folder = pathlib.Path(huggingface_hub.hf_hub_download(options.model, name)).parent
+    config = json.loads((folder / "config.json").read_text())
+    check_supported(config)
+    tokeniser = json.loads((folder / "tokenizer.json").read_bytes())
+    pathlib.Path("vocabulary.c").write_text(vocabulary.as_c(tokeniser, config["vocab_size"]))
+    link = pathlib.Path("model")
+    if link.resolve() != folder.resolve():
+        link.unlink(missing_ok=True)
+        link.symlink_to(folder)
+    for name, block in BLOCKS.items():
+        text = lower(config, block, options.capacity, options.cache_type)
+        pathlib.Path(f"{name}.mlir").write_text(text)
 
 
 if __name__ == "__main__":
