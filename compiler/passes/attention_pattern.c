@@ -87,11 +87,6 @@ static bool add_member(Search *s, Hlo *x) {
 
 static bool fits_f32(const Hlo *x) { return hlo_type_widened(hlo_type(x)) == HLO_F32; }
 
-static const Hlo *before_reshapes(const Hlo *x) {
-  while (x->opcode == HLO_RESHAPE) x = x->operands[0];
-  return x;
-}
-
 // Of a canonical dot's result: the left operand's rows, or the right one's columns.
 static ElementOrder order_of_side(const Hlo *dot, int side) {
   return order_of_run(hlo_dim(dot, side - 2), side == 0 ? hlo_dim(dot, -1) : 1);
@@ -228,7 +223,7 @@ static Role role_of_elementwise(const Search *s, const Hlo *x, const Member *fir
       continue;
     }
     const bool has_other_logits =
-        roles[0] == LOGITS && before_reshapes(first->x) != before_reshapes(s->pattern->logits);
+        roles[0] == LOGITS && without_reshapes(first->x) != without_reshapes(s->pattern->logits);
     return has_other_logits ? NO_ROLE : STEPS[i].result;
   }
   return NO_ROLE;

@@ -67,11 +67,6 @@ Hlo *levels_by_table(HloBuilder *b, Hlo *x, NnAffine affine, NnLevelRange range)
   return look_up(b, folded(b, hlo_binary_int(b, HLO_MINIMUM, table, range.high)), t.argument);
 }
 
-static Hlo *without_reshapes(Hlo *x) {
-  while (x->opcode == HLO_RESHAPE) x = x->operands[0];
-  return x;
-}
-
 // The reduce of `of` that x spreads back over it, or null. If `is_inverted`, x spreads 1 over that.
 static const Hlo *spread_reduction(HloBuilder *b, Hlo *x, const Hlo *of, HloOpcode opcode,
                                    bool is_inverted) {

@@ -42,6 +42,7 @@ HloPass simplify_loops;
 HloPass hoist_loop_invariants;
 HloPass eliminate_dead_code;
 
+HloPass update_stacks_in_place;
 HloPass multiply_before_gathering;
 HloPass recognise_layers;  // Needs simplified arithmetic.
 

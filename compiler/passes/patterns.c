@@ -80,6 +80,11 @@ bool is_same_splat(const Hlo *x, const Hlo *y) {
          memcmp(a->data, b->data, (size_t)hlo_type_bytes(hlo_type(x))) == 0;
 }
 
+Hlo *without_reshapes(Hlo *x) {
+  while (x->opcode == HLO_RESHAPE) x = x->operands[0];
+  return x;
+}
+
 Hlo **copy_operands(HloBuilder *b, const Hlo *x) {
   return arena_copy(b->arena, x->operands, sizeof(Hlo *) * (size_t)x->operand_count);
 }

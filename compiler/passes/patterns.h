@@ -26,6 +26,8 @@ bool splat_value(const Hlo *x, double *value);
 bool is_splat_of(const Hlo *x, double value);
 bool is_same_splat(const Hlo *x, const Hlo *y);
 
+Hlo *without_reshapes(Hlo *x);
+
 // A copy of the instruction's operand list, to be edited and given to hlo_clone.
 Hlo **copy_operands(HloBuilder *b, const Hlo *x);
 

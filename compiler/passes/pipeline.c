@@ -56,6 +56,8 @@ static const NamedPass passes[] = {
     {OPTIMISE},
     {PASS(expand_batch_norm_beyond_cudnn), ONLY_ON(DEVICE_GPU)},
     {OPTIMISE, ONLY_ON(DEVICE_GPU)},
+    {PASS(update_stacks_in_place)},
+    {OPTIMISE},
     {PASS(recognise_layers)},
     {PASS(multiply_before_gathering)},
     {PASS(find_prefix_reductions)},

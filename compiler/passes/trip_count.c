@@ -22,7 +22,7 @@ static bool fits(HloType type, int64_t value) {
   return bits == 64 || (value >= -(INT64_C(1) << (bits - 1)) && value < INT64_C(1) << (bits - 1));
 }
 
-static bool match_counter(const Hlo *loop, const Hlo *x, int64_t *start, int64_t *step) {
+bool match_counter(const Hlo *loop, const Hlo *x, int64_t *start, int64_t *step) {
   int index = state_index(x);
   if (index < 0 || !small_integer(loop->operands[0]->operands[index], start)) return false;
   const Hlo *next = loop->callees[1]->root->operands[index];

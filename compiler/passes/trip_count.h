@@ -7,4 +7,7 @@
 // conjunctions of comparisons between constants and counters with constant starts and steps.
 int64_t find_trip_count(const Hlo *loop);
 
+// Whether x, in a callee of the loop, is such a counter.
+bool match_counter(const Hlo *loop, const Hlo *x, int64_t *start, int64_t *step);
+
 #endif

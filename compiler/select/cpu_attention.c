@@ -57,6 +57,9 @@ CpuAttentionTile choose_cpu_attention_tile(const AttentionSizes *sizes, HloType 
   const int64_t tiles = ceil_div(sizes->queries, (int64_t)t.vectors * t.lanes);
   t.task_tiles = (int)clamp_int(sizes->heads * tiles / TASKS_TO_SHARE, 1, min_int(tiles, budget));
   while (t.task_tiles > 1 && stack_bytes(sizes, &t) > budget) t.task_tiles--;
+  // A few tasks that are odd in number would leave one of two threads waiting for long.
+  const int64_t tasks = sizes->heads * ceil_div(tiles, t.task_tiles);
+  if (tasks % 2 != 0 && tasks / 2 < TASKS_TO_SHARE) t.task_tiles = (int)ceil_div(t.task_tiles, 2);
   t.task_tiles = even_share(tiles, t.task_tiles);
   return t;
 }

@@ -11,13 +11,32 @@ import jax
 import jax.numpy as jnp
 
 
-def export(name: str, function: Callable[..., Any], *arrays: tuple[tuple[int, ...], str]) -> None:
-    lowered = jax.jit(function).lower(*(jax.ShapeDtypeStruct(*array) for array in arrays))
+def export(
+    name: str, function: Callable[..., Any], *arrays: tuple[tuple[int, ...], str], donated: int = 0
+) -> None:
+    jitted = jax.jit(function, donate_argnums=range(donated))
+    lowered = jitted.lower(*(jax.ShapeDtypeStruct(*array) for array in arrays))
     (Path(__file__).parent / "graphs" / f"{name}.mlir").write_text(lowered.as_text())
 
 
 def layer_norm(x: Any, scale: Any, offset: Any) -> Any:
     return jax.nn.standardize(x) * scale + offset
+
+
+def attend_to_cache(keys: Any, values: Any, x: Any, position: Any) -> Any:
+    """Takes [tokens, 6, features] through one layer, whose caches are [capacity, 2, features]."""
+    keys = jax.lax.dynamic_update_slice(keys, x[:, :2].astype(keys.dtype), (position, 0, 0))
+    values = jax.lax.dynamic_update_slice(values, x[:, 2:4].astype(keys.dtype), (position, 0, 0))
+    shown = jnp.arange(len(keys)) <= position + jnp.arange(len(x))[:, None]
+    wide = [jnp.repeat(cache.astype(x.dtype), 3, axis=1) for cache in (keys, values)]
+    return keys, values, jax.nn.dot_product_attention(x, *wide, mask=shown)
+
+
+def decoder(keys: Any, values: Any, x: Any, position: Any) -> Any:
+    for i in range(len(keys)):
+        new_keys, new_values, x = attend_to_cache(keys[i], values[i], x, position)
+        keys, values = keys.at[i].set(new_keys), values.at[i].set(new_values)
+    return keys, values, x
 
 
 rows, row = ((128, 768), "float32"), ((768,), "float32")
@@ -33,3 +52,6 @@ export(
 )
 export("f16_dot", jnp.matmul, *[((512, 512), "float16")] * 2)
 export("bf16_dot", jnp.matmul, *[((512, 512), "bfloat16")] * 2)
+for name, tokens in ("decode", 1), ("prefill", 64):
+    caches = [((2, 1024, 2, 64), "float16")] * 2
+    export(name, decoder, *caches, ((tokens, 6, 64), "float32"), ((), "int32"), donated=2)

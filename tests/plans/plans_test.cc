@@ -148,7 +148,7 @@ TEST_P(PlansTest, AreTheGoldenOnes) {
 
 INSTANTIATE_TEST_SUITE_P(Benchmarks, PlansTest,
                          testing::Values("policy", "mlp", "lstm", "mobilenet_v2", "resnet50",
-                                         "encoder", "product_512"),
+                                         "encoder", "product_512", "decode", "prefill"),
                          [](const auto &model) { return std::string(model.param); });
 
 // Kernels, library calls, copies and memsets, in each trip of a counted loop.

@@ -66,7 +66,8 @@ static void copy_values(const AttentionTask *task, Value word_row) {
 static void copy_keys_and_values(const AttentionTask *task, Value tile) {
   const Ir *ir = task->ir;
   LLVMBasicBlockRef after =
-      ir_begin_if(ir, LLVMBuildNot(ir->builder, ir_get(ir, task->is_copied), ""));
+      ir_begin_if(ir, ir_compare_int(ir, LLVMIntEQ, tile, ir_get(ir, task->copied_tiles)));
+  ir_set(ir, task->copied_tiles, ir_with_int(ir, LLVMAdd, tile, 1));
   const int parts = task->t->word_features;
   const Loop loop = ir_begin_count(ir, task->t->rows / parts);
   Value word_row = ir_times_plus(ir, tile, task->t->rows / parts, loop.counter);
@@ -136,7 +137,6 @@ static void find_logits(const AttentionTask *task, const QueryTile *q, const Val
     }
   }
   ir_end_loop(ir, loop);
-  ir_set(ir, task->is_copied, truth(ir, true));
   if (!task->turns_scores) return;
   Value raised = stack_floats(ir, task->pitch);
   for (int v = 0; v < q->vectors; ++v) store_vector(task, raised, 0, v, ir_get(ir, greatest[v]));
@@ -228,11 +228,13 @@ static void add_to_sums(const AttentionTask *task, const QueryTile *q, const Val
   }
 }
 
-static void take_step(const AttentionTask *task, const QueryTile *q) {
-  const Ir *ir = task->ir;
+static void take_step(const AttentionTask *whole, const QueryTile *q) {
+  const Ir *ir = whole->ir;
+  AttentionTask shortened = *whole;
+  const AttentionTask *task = &shortened;
+  if (whole->a->skips_steps) shortened.key_tiles = needed_key_tiles(whole, q);
   LLVMBasicBlockRef after =
-      ir_begin_if(ir, task->a->skips_steps ? LLVMBuildNot(ir->builder, can_skip_step(task, q), "")
-                                           : truth(ir, true));
+      ir_begin_if(ir, ir_compare_int(ir, LLVMIntSGT, task->key_tiles, ir_index(ir, 0)));
   Value greatest[MAX_TILE_VECTORS], factors[MAX_TILE_VECTORS];
   for (int v = 0; v < q->vectors; ++v)
     greatest[v] = ir_variable(ir, load_vector(task, q->greatest, 0, v));
@@ -250,7 +252,7 @@ static void take_steps(AttentionTask *task) {
   task->key_count = ir_at_most(ir, ir_binary(ir, LLVMSub, keys, loop.counter), task->step_keys);
   task->key_tiles = ir_with_int(
       ir, LLVMUDiv, ir_with_int(ir, LLVMAdd, task->key_count, task->t->rows - 1), task->t->rows);
-  task->is_copied = ir_variable(ir, truth(ir, false));
+  task->copied_tiles = ir_variable(ir, ir_index(ir, 0));
   for_each_query_tile(task, take_step);
   ir_end_loop(ir, loop);
 }

@@ -1,12 +1,12 @@
-// Whether a step of attention would change nothing. codegen/attention.h has the rule.
+// Whether a step of attention, or its end, would change nothing. codegen/attention.h has the rule.
 #include "compiler/codegen/cpu/attention_task.h"
 
-// Whether the keys and values are tame from the step on. What was found for an earlier task of the
+// Whether the keys and values are tame from that key on. What was found for an earlier task of the
 // same head is kept, but the answer does not depend on it.
-static Value is_rest_tame(const AttentionTask *task) {
+static Value is_rest_tame(const AttentionTask *task, Value first_key) {
   const Ir *ir = task->ir;
   const int64_t keys = task->a->sizes.keys;
-  const Loop loop = begin_range(ir, task->first_key, ir_get(ir, task->checked_from));
+  const Loop loop = begin_range(ir, first_key, ir_get(ir, task->checked_from));
   Value is_tame = ir_variable(ir, truth(ir, true));
   const Hlo *arrays[] = {task->a->keys, task->a->values};
   for (int i = 0; i < COUNT_OF(arrays); ++i) {
@@ -21,11 +21,12 @@ static Value is_rest_tame(const AttentionTask *task) {
          ir_intrinsic(ir, "llvm.smax", IR_LIST(wild, ir_get(ir, task->last_wild_key))));
   ir_end_loop(ir, loop);
   ir_set(ir, task->checked_from,
-         ir_intrinsic(ir, "llvm.smin", IR_LIST(task->first_key, ir_get(ir, task->checked_from))));
-  return ir_compare_int(ir, LLVMIntSLT, ir_get(ir, task->last_wild_key), task->first_key);
+         ir_intrinsic(ir, "llvm.smin", IR_LIST(first_key, ir_get(ir, task->checked_from))));
+  return ir_compare_int(ir, LLVMIntSLT, ir_get(ir, task->last_wild_key), first_key);
 }
 
-// It stops at the first logit that counts, which in a step without a mask is the first of all.
+// It stops at the first logit that counts, which in a step without a mask is the first that it
+// tries.
 static void end_loop_unless(const Ir *ir, Loop loop, Value variable) {
   LLVMBasicBlockRef goes_on = ir_new_block(ir);
   LLVMBuildCondBr(ir->builder, ir_get(ir, variable), goes_on, loop.after);
@@ -44,31 +45,40 @@ static void test_along_keys(const AttentionTask *task, const QueryTile *q, Value
   end_loop_unless(ir, loop, can_skip);
 }
 
-static void test_along_queries(const AttentionTask *task, const QueryTile *q, Value can_skip) {
+// From the last key back. `needed` is a variable, which ends as the count of those that are left.
+static void test_along_queries(const AttentionTask *task, const QueryTile *q, Value can_skip,
+                               Value needed) {
   const Ir *ir = task->ir;
   const Loop loop = begin_range(ir, ir_index(ir, 0), task->key_count);
-  const Affine key = key_at(task, loop.counter);
+  Value offset = ir_with_int(ir, LLVMSub, ir_binary(ir, LLVMSub, task->key_count, loop.counter), 1);
+  const Affine key = key_at(task, offset);
   for (int v = 0; v < q->vectors; ++v) {
     Index *index = score_index(task, q, v, key);
     Value greatest =
         ir_pick_lanes(ir, load_vector(task, q->greatest, 0, v), 0, 1, index_lanes(index));
     keep_if_all(ir, can_skip, emit_is_negligible(task->e, task->a, index, greatest));
   }
+  ir_set(ir, needed, ir_select(ir, ir_get(ir, can_skip), offset, ir_get(ir, needed)));
   end_loop_unless(ir, loop, can_skip);
 }
 
-Value can_skip_step(const AttentionTask *task, const QueryTile *q) {
+Value needed_key_tiles(const AttentionTask *task, const QueryTile *q) {
   const Ir *ir = task->ir;
   Value can_skip = ir_variable(ir, ir_get(ir, task->are_queries_tame));
+  Value needed = ir_variable(ir, task->key_count);
   if (task->turns_scores) {
     for_each_key_vector(task, q, test_along_keys, can_skip);
+    ir_set(ir, needed, ir_select(ir, ir_get(ir, can_skip), ir_index(ir, 0), task->key_count));
   } else {
-    test_along_queries(task, q, can_skip);
+    test_along_queries(task, q, can_skip, needed);
   }
-  LLVMBasicBlockRef after = ir_begin_if(ir, ir_get(ir, can_skip));
-  ir_set(ir, can_skip, is_rest_tame(task));
+  Value fewer = ir_divide_up(ir, ir_get(ir, needed), task->t->rows);
+  Value tiles = ir_variable(ir, task->key_tiles);
+  LLVMBasicBlockRef after = ir_begin_if(ir, ir_compare_int(ir, LLVMIntSLT, fewer, task->key_tiles));
+  Value is_tame = is_rest_tame(task, ir_times_plus(ir, fewer, task->t->rows, task->first_key));
+  ir_set(ir, tiles, ir_select(ir, is_tame, fewer, task->key_tiles));
   ir_end_if(ir, after);
-  return ir_get(ir, can_skip);
+  return ir_get(ir, tiles);
 }
 
 void begin_checks_of_head(const AttentionTask *task) {

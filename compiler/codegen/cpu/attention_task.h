@@ -20,7 +20,7 @@ typedef struct AttentionTask {
   Value states, keys, values, terms;  // On the stack.
   // Of the step:
   Value first_key, key_count, key_tiles;
-  Value is_copied;  // A variable: whether `keys` and `values` are this step's.
+  Value copied_tiles;  // A variable: how many of the step's are in `keys` and `values`.
   // Variables, for skipping. Keys from `checked_from` on, and their values, have been looked at.
   Value are_queries_tame, checked_head, checked_from, checked_to, last_wild_key;
 } AttentionTask;
@@ -125,7 +125,7 @@ void load_queries(const AttentionTask *task, const QueryTile *q);
 void store_averages(const AttentionTask *task, const QueryTile *q);
 
 // In attention_skipping.c.
-Value can_skip_step(const AttentionTask *task, const QueryTile *q);
+Value needed_key_tiles(const AttentionTask *task, const QueryTile *q);  // The first of the step.
 void begin_checks_of_head(const AttentionTask *task);
 
 // In attention_bias.c.

@@ -45,4 +45,6 @@ static inline Affine query_of_row(const QueryBlock *block, Value row) {
 // read, but those before `fetch_end` may be fetched into the cache.
 void take_key_range(const QueryBlock *block, Value begin, Value end, Value fetch_end);
 
+void fetch_first_keys(const QueryBlock *block, Value begin, Value end);
+
 #endif

@@ -201,6 +201,11 @@ int64_t emit_few_query_kernel(const KernelCall *call) {
   Value part = ir_with_int(ir, LLVMURem, loop.counter, parts);
   go_to_block(&block, ir_with_int(ir, LLVMUDiv, loop.counter, parts));
   Value first = ir_binary(ir, LLVMMul, part, part_keys);
+  LLVMBasicBlockRef fetched = ir_begin_if(
+      ir, ir_binary(ir, LLVMOr, ir_compare_int(ir, LLVMIntEQ, loop.counter, call->tasks.begin),
+                    ir_compare_int(ir, LLVMIntEQ, part, ir_index(ir, 0))));
+  fetch_first_keys(&block, first, keys.shown);
+  ir_end_if(ir, fetched);
   start_rows(&block);
   take_key_range(&block, first, ir_least(ir, ir_binary(ir, LLVMAdd, first, part_keys), keys.shown),
                  keys.shown);

@@ -13,8 +13,11 @@ enum { LINE_BYTES = 64, SHUFFLE_BLOCK = 4, MOST_LANES = 16 };
 
 typedef struct KeyStep {
   const QueryBlock *block;
-  Value first, count, fetch_end;
+  Value first, count;
   Value first_row;  // Of the tile.
+  // What the thread is likely to take next, and the last key in use.
+  Affine next_head;
+  Value next_key, last_key;
 } KeyStep;
 
 typedef Value TileVariables[MOST_FEW_QUERY_ROWS][MOST_FEW_QUERY_COLUMNS];
@@ -52,12 +55,29 @@ static Value fetch_what_is_loaded(Emitter *e, const Hlo *x, Index *index) {
 }
 
 // The optimiser drops the loads themselves.
-static void fetch_features(const QueryBlock *block, const Hlo *array, Affine key, Affine first,
-                           int count) {
+static void fetch_features(const QueryBlock *block, const Hlo *array, Affine head, Affine key) {
   if (block->t->lanes == 1) return;
   block->e->intercept = fetch_what_is_loaded;
-  load_features(block, array, key, first, count);
+  emit_element(block->e, array,
+               attention_index(block->e, head, key, affine_lanes((int)hlo_dim(array, 2))));
   block->e->intercept = NULL;
+}
+
+// Each page that a kernel is first to touch costs a walk of the page tables, and walks can overlap.
+void fetch_first_keys(const QueryBlock *block, Value begin, Value end) {
+  enum { KEYS_AT_ONCE = 16, KEYS_OF_A_PAGE = 16, KEYS_AHEAD = 2 * FEW_QUERY_STEP };
+  const Ir *ir = block->ir;
+  const int64_t keys = block->a->sizes.keys;
+  const Loop first =
+      begin_range(ir, begin, ir_least(ir, end, ir_with_int(ir, LLVMAdd, begin, KEYS_AT_ONCE)));
+  fetch_features(block, block->a->keys, block->head, affine_variable(first.counter, keys));
+  ir_end_loop(ir, first);
+  const Loop pages =
+      ir_begin_loop(ir, begin, ir_least(ir, end, ir_with_int(ir, LLVMAdd, begin, KEYS_AHEAD)),
+                    ir_index(ir, KEYS_OF_A_PAGE));
+  fetch_features(block, block->a->keys, block->head, affine_variable(pages.counter, keys));
+  fetch_features(block, block->a->values, block->head, affine_variable(pages.counter, keys));
+  ir_end_loop(ir, pages);
 }
 
 static Value tile_row(const KeyStep *s, Value array, int row, int64_t pitch) {
@@ -76,7 +96,7 @@ static void multiply_keys(const KeyStep *s, Value vector_offset, Value lane, int
   TileVariables sums;
   for (int j = 0; j < columns; ++j) {
     keys[j] = key_before(s, ir_with_int(ir, LLVMAdd, offset, j), end);
-    fetch_features(block, a->values, keys[j], affine_constant(0), (int)a->sizes.width);
+    fetch_features(block, a->values, block->head, keys[j]);
     for (int i = 0; i < rows; ++i) sums[i][j] = ir_variable(ir, zeros);
   }
   for (Pieces features = {.total = a->sizes.depth, .most = lanes}; next_piece(ir, &features);) {
@@ -242,13 +262,17 @@ static void add_values(const KeyStep *s, const Pieces *features, Value factors) 
     widths[j] = (int)min_int(lanes, features->size - j * lanes);
     for (int i = 0; i < rows; ++i) sums[i][j] = ir_variable(ir, floats_of(ir, 0, widths[j]));
   }
+  Value pass = ir_with_int(ir, LLVMUDiv, affine_value(ir, &features->first), features->most);
+  Value turns_before = ir_binary(ir, LLVMMul, pass, s->count);
   const Loop loop = begin_range(ir, ir_index(ir, 0), s->count);
   const Affine key = affine_variable(ir_binary(ir, LLVMAdd, s->first, loop.counter), a->sizes.keys);
-  if (a->sizes.depth == a->sizes.width) {
-    fetch_features(block, a->keys,
-                   key_before(s, ir_binary(ir, LLVMAdd, s->count, loop.counter), s->fetch_end),
-                   features->first, features->size);
-  }
+  // The passes over a value's features share out the keys to fetch.
+  Value turn = ir_binary(ir, LLVMAdd, turns_before, loop.counter);
+  Value fetched =
+      ir_binary(ir, LLVMAdd, s->next_key,
+                ir_with_int(ir, LLVMUDiv, turn, ceil_div(a->sizes.width, features->most)));
+  fetch_features(block, a->keys, s->next_head,
+                 affine_variable(ir_least(ir, fetched, s->last_key), a->sizes.keys));
   Value terms[MOST_FEW_QUERY_ROWS], of_key = ir_offset(ir, block->terms, HLO_F32, loop.counter);
   for (int i = 0; i < rows; ++i)
     terms[i] = ir_load(ir, HLO_F32, 1, float_at(ir, of_key, (int64_t)i * FEW_QUERY_STEP));
@@ -283,8 +307,17 @@ void take_key_range(const QueryBlock *block, Value begin, Value end, Value fetch
   const Loop steps = ir_begin_loop(ir, begin, end, ir_index(ir, FEW_QUERY_STEP));
   Value count = ir_at_most(ir, ir_binary(ir, LLVMSub, end, steps.counter), FEW_QUERY_STEP);
   const Loop tiles = ir_begin_count(ir, t->task_tiles);
-  const KeyStep s = {block, steps.counter, count, fetch_end,
-                     ir_with_int(ir, LLVMMul, tiles.counter, t->rows)};
+  const int64_t heads = block->a->sizes.heads;
+  Value next = ir_binary(ir, LLVMAdd, steps.counter, count), head = affine_value(ir, &block->head);
+  Value stays = ir_compare_int(ir, LLVMIntSLT, next, fetch_end);
+  head = ir_select(ir, stays, head, ir_at_most(ir, ir_with_int(ir, LLVMAdd, head, 1), heads - 1));
+  const KeyStep s = {.block = block,
+                     .first = steps.counter,
+                     .count = count,
+                     .first_row = ir_with_int(ir, LLVMMul, tiles.counter, t->rows),
+                     .next_head = affine_variable(head, heads),
+                     .next_key = ir_select(ir, stays, next, ir_index(ir, 0)),
+                     .last_key = ir_with_int(ir, LLVMSub, fetch_end, 1)};
   find_scores(&s);
   const Loop rows = ir_begin_count(ir, t->rows);
   ir_store(ir, HLO_F32, advance_softmax(&s, rows.counter), row_of(ir, factors, rows.counter, 1));
