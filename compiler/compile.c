@@ -92,9 +92,6 @@ static bool check_functions(Compilation *c) {
   for (int i = 0; i < c->sources.count; i++) {
     if (!check_compute_type(c, c->sources.at[i].calibration)) return false;
   }
-  if (compiles_for_cuda(c->options) && (c->sources.count > 1 || c->options->gen_weights_file)) {
-    return report_error(c->diagnostics, "--device=cuda takes one function, and no --out_weights");
-  }
   return c->sources.count == 1 || !c->options->gen_session_module ||
          report_error(
              c->diagnostics,

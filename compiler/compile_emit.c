@@ -19,14 +19,16 @@ static bool emit_for_cpu(Compilation *c, LLVMModuleRef module) {
 }
 
 static bool emit_for_gpu(Compilation *c, LLVMModuleRef module) {
-  const CudaEmitOptions options = {c->options->cuda, c->profiles ? c->profiles[0] : NULL,
-                                   c->options->xla_dump_to};
+  const CudaEmitOptions options = {c->options->cuda, c->profiles, c->options->xla_dump_to,
+                                   c->options->gen_weights_file};
   CudaProgram emitted;
   if (!cuda_emit(c->gpu, c->plan, &options, module, &emitted, c->diagnostics)) {
     return name_program_in_errors(c);
   }
-  c->entries->device = emitted.device;
-  c->entries->device_program = emitted.program;
+  for (int i = 0; i < c->sources.count; i++) {
+    c->entries[i].device = emitted.device;
+    c->entries[i].device_program = emitted.program;
+  }
   c->header.weight_bytes = emitted.weight_bytes;
   c->header.device_bytes = emitted.device_bytes;
   c->metadata.code_bytes = emitted.ptx_bytes;

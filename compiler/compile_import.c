@@ -1,4 +1,5 @@
 // Imports each function, and links them into one program.
+#include <stdlib.h>
 #include <string.h>
 
 #include "compiler/artifacts/snapshot.h"
@@ -61,6 +62,16 @@ static bool fit_sizes_to_gpu(const Compilation *c, HloFunction *function, const 
   return true;
 }
 
+// Functions of one model with one checkpoint have the same, however their paths are spelt.
+static const char *origin_of(Arena *arena, const ModelOptions *model) {
+  const char *checkpoint = model->saved_model.checkpoint_path;
+  char *real = realpath(model_path(model), NULL);
+  const char *origin =
+      arena_printf(arena, "%s\n%s", real ? real : model_path(model), checkpoint ? checkpoint : "");
+  free(real);
+  return origin;
+}
+
 static HloFunction *import_function(Compilation *c, int number, const ModelOptions *model) {
   const FunctionSource *source = &c->sources.at[number];
   HloFunction *function = ARENA_NEW(c->arena, HloFunction);
@@ -69,8 +80,47 @@ static HloFunction *import_function(Compilation *c, int number, const ModelOptio
     return NULL;
   }
   function->name = source->name;
+  function->origin = origin_of(c->arena, model);
   function->batch_size = source->batch_size;
   return fit_sizes_to_gpu(c, function, interface_place(c, number)) ? function : NULL;
+}
+
+static bool import_each(Compilation *c, HloFunction **functions) {
+  for (int i = 0; i < c->sources.count; i++) {
+    functions[i] = import_function(c, i, &c->sources.at[i].model);
+    if (!functions[i]) return false;
+  }
+  return true;
+}
+
+// Tells the function's source of the state that others of its model have and it lacks. Returns
+// whether there is any.
+static bool learn_shared_state(Compilation *c, HloFunction *const *functions, int number) {
+  StringVector *shared = &c->sources.at[number].model.saved_model.shared_state;
+  Map known = {.arena = c->arena};
+  for (int i = 0; i < c->sources.count; i++) {
+    const HloFunction *other = functions[(number + i) % c->sources.count];
+    if (strcmp(other->origin, functions[number]->origin) != 0) continue;
+    for (int k = 0; k < other->arguments.count; k++) {
+      const char *identity = other->arguments.at[k].identity;
+      if (!identity || map_get_string(&known, identity)) continue;
+      map_put_string(&known, identity, &known);
+      if (i > 0) VECTOR_PUSH(c->arena, shared, identity);
+    }
+  }
+  return shared->count > 0;
+}
+
+// An importer freezes a variable that its function does not assign. Only once all are imported is
+// it known that another does, and then the model is imported again.
+static bool import_all(Compilation *c, HloFunction **functions) {
+  const int earlier_warnings = c->diagnostics->warnings.count;
+  if (!import_each(c, functions)) return false;
+  bool is_stale = false;
+  for (int i = 0; i < c->sources.count; i++) is_stale |= learn_shared_state(c, functions, i);
+  if (!is_stale) return true;
+  c->diagnostics->warnings.count = earlier_warnings;
+  return import_each(c, functions);
 }
 
 // `functions` starts at the smallest size, which is the function of this number.
@@ -79,7 +129,9 @@ static bool allow_any_count(Compilation *c, int number, HloFunction *const *func
   const char *path = model_interface_path(&source->model);
   HloFunction *with_probe[] = {functions[0], NULL};
   if (source->probe) {
-    with_probe[1] = import_function(c, number, source->probe);
+    ModelOptions probe = *source->probe;
+    probe.saved_model.shared_state = source->model.saved_model.shared_state;
+    with_probe[1] = import_function(c, number, &probe);
     if (!with_probe[1]) return false;
     with_probe[1]->batch_size++;
     functions = with_probe;
@@ -161,12 +213,9 @@ bool compilation_import(Compilation *c) {
   const int count = c->sources.count;
   HloFunction **functions = ARENA_ARRAY(c->arena, HloFunction *, count);
   const char **places = ARENA_ARRAY(c->arena, const char *, count);
+  if (!import_all(c, functions)) return false;
   for (int i = 0; i < count; i++) {
-    functions[i] = import_function(c, i, &c->sources.at[i].model);
-    if (!functions[i]) return false;
     places[i] = interface_place(c, i);
-  }
-  for (int i = 0; i < count; i++) {
     if (c->sources.at[i].batch_count > 0 && !allow_any_count(c, i, functions + i)) return false;
   }
   if (!compilation_link(c, functions)) return false;

@@ -41,7 +41,8 @@ static bool import_graph_def(const Import *i) {
   }
   const SavedModelOptions *given = &options->saved_model;
   const FreezeFiles files = {options->graph,        options->config,     given->checkpoint_path,
-                             options->freeze_saver, given->input_shapes, given->bounds};
+                             options->freeze_saver, given->input_shapes, given->bounds,
+                             given->shared_state};
   return freeze_and_import(i->arena, &files, i->imported, i->unsupported_ops, i->diagnostics);
 }
 
@@ -80,7 +81,7 @@ static bool import_onnx(const Import *i) {
 static bool import_tflite(const Import *i) {
   const SavedModelOptions *given = &i->options->saved_model;
   const TfliteOptions options = {given->signature_def_key, given->batch_size, given->input_shapes,
-                                 given->bounds};
+                                 given->bounds, given->shared_state};
   return tflite_import_file(i->arena, i->options->graph, &options, i->imported, i->unsupported_ops,
                             i->diagnostics);
 }

@@ -1,5 +1,6 @@
 // For a model that was compiled with --device=cuda: buffers that are on the GPU, and stay there.
 // Each argument and result has a place in the instance's memory on the GPU, which is its home.
+// Of a model with several functions, these calls are about the selected one.
 #ifndef KILN_RUNTIME_CUDA_H_
 #define KILN_RUNTIME_CUDA_H_
 

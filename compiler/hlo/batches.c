@@ -56,7 +56,8 @@ static const char *judge_argument(HloFunction *const *functions, int count, int 
   const HloFunction *first = functions[0];
   const HloArgument *argument = &first->arguments.at[index];
   if (first->has_sizes && index == first->arguments.count - 1) return NULL;
-  if (argument->is_donated || (argument->kind == HLO_VARIABLE && argument->is_written))
+  const bool is_variable = argument->kind == HLO_VARIABLE || argument->identity;
+  if (argument->is_donated || (is_variable && argument->is_written))
     return "is written by each run";
   if (is_alike_in_all(functions, count, argument_shape, index)) return NULL;
   if (argument->kind != HLO_FEED) return "keeps a value for each item between runs";

@@ -29,7 +29,10 @@ typedef struct HloArgument {
   HloQuantisation quantisation;
   Dims size_slots;  // Empty if no dimension varies. Otherwise as in KilnSizes.
   int shared;       // Of a feed: one more than its place among the program's shared feeds, or 0.
-  bool has_batch;   // Of a feed of a function that has a batch_count: its first dimension is that.
+  // Of state that is one of the model's own variables, and so its other signatures' too: what the
+  // importer knows it by. Otherwise null.
+  const char *identity;
+  bool has_batch;  // Of a feed of a function that has a batch_count: its first dimension is that.
 } HloArgument;
 
 typedef struct HloResult {
@@ -58,6 +61,7 @@ typedef struct HloFunction {
   bool checks_sizes;   // They can make a run fail.
   VECTOR(HloGivenSize) given_sizes;
   const char *name;    // Null for the only function of a program, unless the user named it.
+  const char *origin;  // Null, or the same for functions that are parts of one model.
   int64_t batch_size;  // 0 unless it is one of --batch_sizes.
   // On the smallest of those, if any count can be cut into them: how many there are, and the name
   // of the call that does so.

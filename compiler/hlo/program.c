@@ -18,6 +18,14 @@ int hlo_variable_position(const HloFunction *function, int argument) {
   return function->arguments.at[argument].slot - hlo_feed_count(function);
 }
 
+// "" if no other function can have the argument.
+static const char *sharing_key(Arena *arena, const HloFunction *function,
+                               const HloArgument *argument) {
+  if (argument->kind == HLO_VARIABLE) return hlo_argument_key(argument);
+  if (!argument->identity || !function->origin) return "";
+  return arena_printf(arena, "%s\n%s", function->origin, argument->identity);
+}
+
 // `named` maps the names in earlier functions to their variables' positions.
 static const char *link_arguments(HloProgram *program, HloFunction *function, HloArgumentKind kind,
                                   Map *named) {
@@ -26,8 +34,8 @@ static const char *link_arguments(HloProgram *program, HloFunction *function, Hl
   for (int i = feeds; i < function->arguments.count; i++) {
     HloArgument *argument = &function->arguments.at[i];
     if (argument->kind != kind) continue;
-    const char *key = hlo_argument_key(argument);
-    const bool can_share = kind == HLO_VARIABLE && key[0] != '\0';
+    const char *key = sharing_key(arena, function, argument);
+    const bool can_share = key[0] != '\0';
     const int *known = can_share ? map_get_string(named, key) : NULL;
     const int position = known != NULL && *known < earlier ? *known : program->variables.count;
     if (position == program->variables.count) VECTOR_PUSH(arena, &program->variables, *argument);
@@ -35,7 +43,8 @@ static const char *link_arguments(HloProgram *program, HloFunction *function, Hl
       map_put_string(named, key, arena_copy(arena, &position, sizeof position));
     HloArgument *variable = &program->variables.at[position];
     if (!hlo_shape_equal(&variable->shape, &argument->shape)) {
-      return arena_printf(arena, "the variable '%s' is %s in one function and %s in another", key,
+      return arena_printf(arena, "the variable '%s' is %s in one function and %s in another",
+                          kind == HLO_STATE ? argument->node : key,
                           hlo_shape_string(arena, &variable->shape),
                           hlo_shape_string(arena, &argument->shape));
     }
@@ -96,7 +105,11 @@ const char *hlo_program_link(Arena *arena, HloFunction *const *functions, int co
     const char *fault = link_arguments(program, functions[i], HLO_VARIABLE, &named);
     if (fault != NULL) return fault;
   }
-  for (int i = 0; i < count; i++) link_arguments(program, functions[i], HLO_STATE, &named);
+  named = (Map){.arena = arena};
+  for (int i = 0; i < count; i++) {
+    const char *fault = link_arguments(program, functions[i], HLO_STATE, &named);
+    if (fault != NULL) return fault;
+  }
   share_feeds(arena, program);
   return NULL;
 }

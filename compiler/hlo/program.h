@@ -18,9 +18,9 @@ typedef struct HloProgram {
   VECTOR(HloSharedFeed) shared_feeds;
 } HloProgram;
 
-// Variables of one name become one, which starts as the first function has it. State is never
-// shared. Feeds of one name and shape have one buffer if any of them is donated. Returns null, or
-// what is wrong.
+// Variables of one name become one, which starts as the first function has it. So does state of
+// one identity and origin. Feeds of one name and shape have one buffer if any of them is donated.
+// Returns null, or what is wrong.
 const char *hlo_program_link(Arena *arena, HloFunction *const *functions, int count,
                              HloProgram *program);
 

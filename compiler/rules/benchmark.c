@@ -38,7 +38,7 @@ static void print_times(double *times, size_t runs) {
   print_row("Mean of 10% best:", mean(times, (runs + 9) / 10));
 }
 
-bool kiln_benchmark(KilnInstance *instance, double seconds) {
+static bool time_selected_function(KilnInstance *instance, double seconds) {
   double *times = malloc(MOST_RUNS * sizeof *times);
   KilnStatus status = times ? KILN_OK : KILN_OUT_OF_MEMORY;
   printf("Running benchmark for %.0f us\n", 1e6 * seconds);
@@ -58,4 +58,14 @@ bool kiln_benchmark(KilnInstance *instance, double seconds) {
   }
   free(times);
   return status == KILN_OK;
+}
+
+bool kiln_benchmark(KilnInstance *instance, double seconds) {
+  if (kiln_num_functions(instance) <= 1) return time_selected_function(instance, seconds);
+  for (int i = 0; i < kiln_num_functions(instance); i++) {
+    printf("Function %s\n", kiln_function_name(instance, i));
+    kiln_select_function(instance, i);
+    if (!time_selected_function(instance, seconds)) return false;
+  }
+  return true;
 }

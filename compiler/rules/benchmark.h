@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-// Runs the instance for that long, and at least once. Prints the times, or why it could not.
+// Runs each function for that long, and at least once. Prints the times, or why it could not.
 bool kiln_benchmark(KilnInstance *instance, double seconds);
 
 #ifdef __cplusplus

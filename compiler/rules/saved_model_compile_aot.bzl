@@ -28,6 +28,7 @@ def saved_model_compile_aot(
         tags = None,
         kiln_tool = KILN,
         jobs = None,
+        batch_sizes = None,
         **kwargs):
     """Compiles a SavedModel into a cc_library with the header `<name>.h`.
 
@@ -38,7 +39,7 @@ def saved_model_compile_aot(
       cpp_class: The generated class, such as `my::Model`.
       checkpoint_path: Another checkpoint than its own, written like `directory`.
       tag_set: Tags, separated by commas.
-      signature_def: The signature's key.
+      signature_def: The signature's key, or a list of keys, of which each becomes a function.
       variables_to_feed: "all", or the names of variables that are not to be frozen.
       target_triple: An LLVM triple, in place of the target platform's.
       target_cpu: An LLVM CPU.
@@ -47,15 +48,17 @@ def saved_model_compile_aot(
       tags: Of both targets.
       kiln_tool: The `kiln` program.
       jobs: The CPUs that compiling uses and declares: 1, 2, 4, 8 or 16. The default is 2.
+      batch_sizes: A list of sizes, of which each becomes a function.
       **kwargs: For both targets, such as `visibility`.
     """
     check_cpp_class("saved_model_compile_aot", name, cpp_class)
     if type(directory) != "string" or type(filegroups) != "list" or not filegroups:
         fail('saved_model_compile_aot "{}" needs the model\'s directory, and a list of its files in filegroups'.format(name))
     flags = {
+        "batch_sizes": ",".join([str(size) for size in batch_sizes or []]),
         "cpp_class": cpp_class,
         "output_prefix": name,
-        "signature_def_key": signature_def,
+        "signature_def_key": ",".join(signature_def) if type(signature_def) == "list" else signature_def,
         "tag_set": tag_set,
         "variables_to_feed": variables_to_feed,
     }

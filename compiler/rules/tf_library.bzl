@@ -3,39 +3,32 @@
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_test")
 load(":compiler_step.bzl", "KILN", "TFCOMPILE", "compiler_step", "file_flags", "parallelism", "quote", "quoted_flags")
 load(":golden_header.bzl", "golden_header_test")
+load(":model_inputs.bzl", "check", "check_graph", "function_flags", "input_flags")
 load(":model_library.bzl", "as_identifier", "check_cpp_class", "may_be_for_cuda", "model_library")
 load(":triples.bzl", "target_llvm_triple")
 
 _MAIN = Label("//compiler/rules:model_main.cc.in")
 _LIBDEVICE = Label("@kiln_cuda//:libdevice")
 _BENCHMARK = Label("//compiler/rules:benchmark")
+_WEIGHTS_FILE = Label("//runtime:weights_file")
 
-def _check(name, is_right, advice):
-    if not is_right:
-        fail('tf_library "{}": {}'.format(name, advice))
+def _check_inputs(name, graph, functions, config, freeze_checkpoint, freeze_saver):
+    if functions:
+        check(name, not graph, "give either graph or functions")
+        check(name, not freeze_checkpoint, "freeze_checkpoint is for one graph; freeze each function's first")
+    else:
+        check_graph(name, graph, config)
+    check(name, freeze_checkpoint or not freeze_saver, "freeze_saver needs freeze_checkpoint too")
+    check(name, config or not freeze_checkpoint, "freeze_checkpoint is for a GraphDef with a config")
 
-def _check_inputs(name, graph, config, freeze_checkpoint, freeze_saver):
-    _check(name, type(graph) in ["string", "Label"], "graph must be one label")
-    is_text = str(graph).lower().endswith((".mlir", ".hlo", ".onnx", ".tflite"))
-    _check(name, not (is_text and config), "this graph has its own interface: remove config")
-    _check(name, config or not str(graph).lower().endswith((".pb", ".pbtxt")), "a GraphDef needs config, which names its feeds and fetches")
-    _check(name, freeze_checkpoint or not freeze_saver, "freeze_saver needs freeze_checkpoint too")
-    _check(name, config or not freeze_checkpoint, "freeze_checkpoint is for a GraphDef with a config")
-
-def _external_data(name, graph, files):
-    _check(name, type(files) in ["NoneType", "list", "tuple"], "external_data must be a list of labels")
-    if files != None:
-        return list(files)
-    path = str(graph).removeprefix(":")
-    if not path.lower().endswith(".onnx") or path.startswith(("//", "@")):
-        return []
-    return native.glob([path + ".data", path + "_data*"], allow_empty = True)
+def _without_repeats(labels):
+    return {native.package_relative_label(label): None for label in labels if label}.keys()
 
 def _user_flags(name, flags, common):
     """Returns the flags as a part of a command, and the step's toolchains."""
-    _check(name, type(flags) in ["NoneType", "string", "list", "tuple", "select"], "tfcompile_flags must be a string, a list or a select()")
+    check(name, type(flags) in ["NoneType", "string", "list", "tuple", "select"], "tfcompile_flags must be a string, a list or a select()")
     if type(flags) in ["list", "tuple"]:
-        _check(name, all([type(flag) == "string" for flag in flags]), "each of tfcompile_flags must be a string")
+        check(name, all([type(flag) == "string" for flag in flags]), "each of tfcompile_flags must be a string")
         return " ".join([quote(flag) for flag in flags]), []
 
     # Only its text shows whether a select() has lists or strings.
@@ -46,9 +39,9 @@ def _user_flags(name, flags, common):
     return flags or "", []
 
 def _device_flags(name, device, cuda_arch, cuda_tf32):
-    _check(name, device in [None, "cpu", "cuda"], 'device must be "cpu" or "cuda"; to select() it, use tfcompile_flags')
-    _check(name, type(cuda_arch) in ["NoneType", "string"], 'cuda_arch must be one string, such as "sm_90"')
-    _check(name, device == "cuda" or not (cuda_arch or cuda_tf32), 'cuda_arch and cuda_tf32 need device = "cuda"')
+    check(name, device in [None, "cpu", "cuda"], 'device must be "cpu" or "cuda"; to select() it, use tfcompile_flags')
+    check(name, type(cuda_arch) in ["NoneType", "string"], 'cuda_arch must be one string, such as "sm_90"')
+    check(name, device == "cuda" or not (cuda_arch or cuda_tf32), 'cuda_arch and cuda_tf32 need device = "cuda"')
     flags = {"cuda_arch": cuda_arch, "cuda_tf32": cuda_tf32 and "true", "device": device}
     return ["--{}={}".format(flag, value) for flag, value in flags.items() if value]
 
@@ -68,13 +61,18 @@ def _declare_freezing(name, tool, inputs, common):
     arguments = "freeze " + file_flags(inputs | {"out_graph": graph})
     compiler_step("freeze_" + name, KILN, arguments, inputs.values(), [graph], **(common | {"tags": common["tags"] + ["manual"]}))
 
-def _declare_program(rule, kind, seconds, name, cpp_class, common):
+def _declare_program(rule, kind, seconds, name, cpp_class, weights_file, common):
     target = "{}_{}".format(name, kind)
     defines = [
         '#include "{}.h"'.format("/".join([part for part in [native.package_name(), name] if part])),
         "using CompiledModel = ::{};".format(cpp_class.removeprefix("::")),
         "constexpr double kDefaultSeconds = {};".format(seconds),
     ]
+    if weights_file:
+        # A test runs in the main repository's runfiles, and the others' are beside them.
+        repository = native.package_relative_label(name).workspace_name
+        parts = [repository and "../" + repository, native.package_name(), weights_file]
+        defines.append('#define KILN_WEIGHTS_FILE "{}"'.format("/".join([part for part in parts if part])))
     native.genrule(
         name = "gen_" + target,
         srcs = [_MAIN],
@@ -86,7 +84,7 @@ def _declare_program(rule, kind, seconds, name, cpp_class, common):
 
 def tf_library(
         name,
-        graph,
+        graph = None,
         config = None,
         debug_info = None,
         freeze_checkpoint = None,
@@ -118,7 +116,14 @@ def tf_library(
         external_data = None,
         compute_type = None,
         calibration = None,
-        cuda_libdevice = None):
+        cuda_libdevice = None,
+        functions = None,
+        signatures = None,
+        batch_sizes = None,
+        weights = None,
+        weight_type = None,
+        cache = None,
+        out_weights = False):
     """Compiles a graph into a cc_library with the header `<name>.h`.
 
     Args:
@@ -158,18 +163,29 @@ def tf_library(
       external_data: The files that hold an ONNX model's weights. The default is the source files
         beside `graph` that are named as exporters name them: `<graph>.data` and `<graph>_data*`.
       compute_type: "f32", the default; "bf16", in which dots and convolutions then multiply; or "int8", which quantises the model.
-      calibration: For int8, a .npz file of sample inputs.
+      calibration: For int8, a .npz file of sample inputs. Without one, activations are quantised as the model runs.
       cuda_libdevice: NVIDIA's libdevice.10.bc, in place of the host's CUDA Toolkit's.
+      functions: In place of `graph`, a dictionary from each function's name to its graph, which may
+        be a SavedModel's saved_model.pb. The value may also be a dictionary with the keys graph, config,
+        external_data, calibration, signatures, batch_sizes, weights, cache and flags.
+      signatures: A list of a TFLite model's signatures, of which each becomes a function.
+      batch_sizes: A list of sizes, of which each becomes a function.
+      weights: Files (.safetensors, .npz, or an index whose shards are in external_data) whose tensors
+        take the place of arguments.
+      weight_type: "f16", "bf16", "int8" or "int4", to which large weights are narrowed.
+      cache: A list of ONNX inputs that outputs update in place, such as "past.*:present.*".
+      out_weights: Writes the weights to `<name>.weights`, which is the library's data, for the program to map.
     """
     check_cpp_class("tf_library", name, cpp_class)
-    _check_inputs(name, graph, config, freeze_checkpoint, freeze_saver)
-    _check(name, mlir_components in [None, "None", "Bridge"], 'mlir_components must be "None" or "Bridge"')
-    _check(name, type(xla_flags) in ["NoneType", "string"], "xla_flags must be one string")
-    _check(name, type(target_triple) in ["NoneType", "string", "select"], "target_triple must be a string or a select()")
-    _check(name, compute_type in [None, "f32", "bf16", "int8"], 'compute_type must be "f32", "bf16" or "int8"')
-    _check(name, compute_type != "int8" or calibration, 'compute_type = "int8" needs calibration, a .npz file of sample inputs')
+    _check_inputs(name, graph, functions, config, freeze_checkpoint, freeze_saver)
+    check(name, mlir_components in [None, "None", "Bridge"], 'mlir_components must be "None" or "Bridge"')
+    check(name, type(xla_flags) in ["NoneType", "string"], "xla_flags must be one string")
+    check(name, type(target_triple) in ["NoneType", "string", "select"], "target_triple must be a string or a select()")
+    check(name, compute_type in [None, "f32", "bf16", "int8"], 'compute_type must be "f32", "bf16" or "int8"')
+    check(name, weight_type in [None, "f16", "bf16", "int8", "int4"], 'weight_type must be "f16", "bf16", "int8" or "int4"')
+    check(name, type(out_weights) == "bool", "out_weights must be True or False; the file is {}.weights".format(name))
     profiling = enable_xla_hlo_profiling or enable_profiling
-    _check(name, "select" not in [type(flag) for flag in [profiling, cuda_tf32, gen_test, gen_benchmark, gen_compiler_log]], "a switch cannot be a select(): put --xla_hlo_profile in tfcompile_flags")
+    check(name, "select" not in [type(flag) for flag in [profiling, cuda_tf32, gen_test, gen_benchmark, gen_compiler_log]], "a switch cannot be a select(): put --xla_hlo_profile in tfcompile_flags")
 
     common = {"tags": tags or [], "target_compatible_with": target_compatible_with, "testonly": testonly, "visibility": visibility}
     inputs = {"graph": graph, "config": config, "checkpoint_path": freeze_checkpoint, "freeze_saver": freeze_saver}
@@ -178,15 +194,27 @@ def tf_library(
         "out_metadata_object": name + "_tfcompile_metadata.o",
         "out_constant_buffers_object": name + "_tfcompile_constant_buffers.o",
     }
-    outputs = {"out_header": name + ".h"} | objects
+    weights_file = name + ".weights" if out_weights else None
+    outputs = {"out_header": name + ".h"} | objects | ({"out_weights": weights_file} if out_weights else {})
     own_flags = [
         "--cpp_class=" + cpp_class,
         "--entry_point=" + as_identifier("__xla_{}__{}".format(native.package_name(), name)),
     ] + (["--xla_hlo_profile"] if profiling else []) + _device_flags(name, device, cuda_arch, cuda_tf32)
-    if compute_type:
-        own_flags.append("--compute_type=" + compute_type)
+    own_flags += ["--{}={}".format(*flag) for flag in {"compute_type": compute_type, "weight_type": weight_type}.items() if flag[1]]
     user_flags, toolchains = _user_flags(name, tfcompile_flags, common)
-    flags = " ".join([file_flags(inputs | {"calibration": calibration, "debug_info": debug_info})] + [quote(flag) for flag in own_flags]) + " "
+    common_flags, common_srcs = input_flags(name, {
+        "batch_sizes": batch_sizes,
+        "cache": cache,
+        "calibration": calibration,
+        "external_data": external_data,
+        "graph": graph,
+        "signatures": signatures,
+        "weights": weights,
+    })
+
+    # They come last, so that the user's input flags apply to every function.
+    last_flags, function_srcs = function_flags(name, functions or {}, config)
+    flags = " ".join([file_flags(inputs | {"debug_info": debug_info}), common_flags] + [quote(flag) for flag in own_flags]) + " "
     cpus, jobs_flag = parallelism(name, tfcompile_tool, jobs)
     flags += jobs_flag + _triple_flag(target_triple, tfcompile_flags)
     all_flags = repr([own_flags, tfcompile_flags, xla_flags])
@@ -197,7 +225,7 @@ def tf_library(
         "before": "XLA_FLAGS=" + quote(xla_flags or ""),
         "cpus": cpus,
         "libdevice": libdevice,
-        "srcs": inputs.values() + [calibration, debug_info] + _external_data(name, graph, external_data),
+        "srcs": _without_repeats(inputs.values() + [debug_info] + common_srcs + function_srcs),
         "tool": tfcompile_tool,
         "toolchains": toolchains,
     }
@@ -206,7 +234,7 @@ def tf_library(
     logging = " 2> '$(execpath {0})' || {{ cat '$(execpath {0})' >&2; exit 1; }}".format(log) if log else ""
     compiler_step(
         name = "gen_" + name,
-        arguments = flags + file_flags(outputs) + " " + user_flags + logging,
+        arguments = flags + file_flags(outputs) + " " + user_flags + last_flags + logging,
         outs = outputs.values() + [log],
         message = "Compiling the model",
         **step
@@ -217,7 +245,8 @@ def tf_library(
         objects = [objects["out_function_object"], objects["out_metadata_object"]],
         all_flags = all_flags,
         copts = copts,
-        deps = deps or [],
+        data = [weights_file] if out_weights else [],
+        deps = (deps or []) + ([_WEIGHTS_FILE] if out_weights else []),
         **common
     )
 
@@ -225,15 +254,15 @@ def tf_library(
     discarded = " ".join(["--{}=/dev/null".format(flag) for flag in outputs])
     compiler_step(
         name = name + "_session_module",
-        arguments = flags + discarded + " --out_session_module='$@' " + user_flags,
+        arguments = flags + discarded + " --out_session_module='$@' " + user_flags + last_flags,
         outs = [name + "_session_module.pb"],
         **(step | {"tags": common["tags"] + ["manual"]})
     )
     if freeze_checkpoint:
         _declare_freezing(name, tfcompile_tool, inputs, common)
     if gen_test:
-        _declare_program(cc_test, "test", 0, name, cpp_class, common)
+        _declare_program(cc_test, "test", 0, name, cpp_class, weights_file, common)
     if gen_benchmark:
-        _declare_program(cc_binary, "benchmark", 3, name, cpp_class, common)
+        _declare_program(cc_binary, "benchmark", 3, name, cpp_class, weights_file, common)
     if golden_header:
         golden_header_test(name = name + "_golden_test", header = name + ".h", golden = golden_header, **common)

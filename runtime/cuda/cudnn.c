@@ -19,8 +19,7 @@ static KilnCudnnCall *call_of(const KilnGpu *gpu, const KilnThunk *thunk) {
 
 static bool open_once(KilnGpu *gpu) {
   if (gpu->cudnn) return true;
-  gpu->cudnn_calls =
-      kiln_gpu_allocate(gpu, (size_t)gpu->program->thunks->end, sizeof(KilnCudnnCall));
+  gpu->cudnn_calls = kiln_gpu_allocate(gpu, (size_t)gpu->thunk_count, sizeof(KilnCudnnCall));
   return gpu->cudnn_calls && kiln_handle_take(gpu, KILN_CUDNN);
 }
 
@@ -29,7 +28,7 @@ bool kiln_cudnn_use_stream(KilnGpu *gpu) {
 }
 
 void kiln_cudnn_close(KilnGpu *gpu) {
-  for (int i = 0; gpu->cudnn && i < gpu->program->thunks->end; i++) {
+  for (int i = 0; gpu->cudnn && i < gpu->thunk_count; i++) {
     const KilnCudnnCall *call = &gpu->cudnn_calls[i];
     if (call->input) gpu->api.cudnnDestroyTensorDescriptor(call->input);
     if (call->output) gpu->api.cudnnDestroyTensorDescriptor(call->output);

@@ -17,7 +17,8 @@ typedef struct KilnGpu {
   KilnHandle library_stream;  // To which cuBLAS and cuDNN are bound.
   KilnHandle last_run;        // An event after the latest run on a caller's stream.
   bool has_queued_run;        // That event may not have been reached.
-  KilnHandle graph;           // Null if each run executes the thunks.
+  KilnHandle *graphs;         // For each function. One is null if each run executes the thunks.
+  int thunk_count;
   KilnHandle *kernels;
   bool overlaps_kernels;
   bool follows_kernel;                // The latest work on the stream is one of this run's kernels.
@@ -45,6 +46,21 @@ bool kiln_gpu_leave(KilnGpu *gpu, bool has_succeeded);
 #define DRIVER(name, ...) kiln_gpu_check(gpu, KILN_DRIVER, #name, gpu->api.name(__VA_ARGS__))
 #define CUBLAS(name, ...) kiln_gpu_check(gpu, KILN_CUBLAS, #name, gpu->api.name(__VA_ARGS__))
 #define CUDNN(name, ...) kiln_gpu_check(gpu, KILN_CUDNN, #name, gpu->api.name(__VA_ARGS__))
+
+// The first of a function's thunks. Past the last function, it is the end of them all.
+static inline const KilnThunk *root_of(const KilnCudaProgram *program, size_t function) {
+  const KilnThunk *root = program->thunks;
+  for (size_t i = 0; i < function; i++) root = program->thunks + root->end;
+  return root;
+}
+
+static inline const KilnThunk *selected_root(const KilnGpu *gpu) {
+  return root_of(gpu->program, (size_t)kiln_selected_function(gpu->instance));
+}
+
+static inline KilnHandle *selected_graph(const KilnGpu *gpu) {
+  return &gpu->graphs[kiln_selected_function(gpu->instance)];
+}
 
 static inline KilnAddress thunk_address(const KilnGpu *gpu, const KilnThunk *thunk, int buffer) {
   return gpu->memory + (KilnAddress)gpu->program->offsets[thunk->first_buffer + buffer];

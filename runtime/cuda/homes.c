@@ -13,16 +13,8 @@ typedef struct KilnHostBuffer {
   bool is_kept;
 } KilnHostBuffer;
 
-static size_t home_count(const KilnInstance *instance) {
-  return home_of_result(instance, kiln_num_results(instance));
-}
-
-static const KilnTensor *tensor_at(const KilnInstance *instance, size_t home) {
-  const KilnFunction *function = instance->model->functions;
-  const size_t first_result = home_of_result(instance, 0);
-  if (home < function->feed_count) return &function->feeds[home];
-  if (home < first_result) return &instance->model->variables[home - function->feed_count];
-  return &function->results[home - first_result];
+static KilnHostBuffer *host_buffer(const KilnGpu *gpu, KilnPart part, size_t home) {
+  return &gpu->host_buffers[owner_of(part, home)];
 }
 
 static size_t padded(size_t bytes) {
@@ -32,22 +24,27 @@ static size_t padded(size_t bytes) {
 // Returns their size. With no memory yet, it only measures them.
 static size_t lay_out_locked_buffers(const KilnGpu *gpu) {
   const KilnInstance *instance = gpu->instance;
+  if (!instance->allocation) return 0;
   size_t end = 0;
-  for (size_t i = 0; instance->allocation && i < home_count(instance); i++) {
-    const KilnTensor *tensor = tensor_at(instance, i);
-    const bool is_state = i >= (size_t)kiln_num_args(instance) && i < home_of_result(instance, 0);
-    if (!instance->buffers[i] || is_state || tensor->donor || tensor->bytes == 0 ||
-        end + tensor->bytes > MOST_LOCKED_BYTES) {
-      continue;
+  FOR_EACH_PART(part, instance->model) {
+    for (size_t i = 0; i < part_size(part); i++) {
+      const size_t bytes = tensor_of(part, i)->bytes;
+      const bool is_state = i >= state_begin(part) && i < results_begin(part);
+      if (!instance->buffers[part.begin + i] || is_state || !is_owner(part, i) || bytes == 0 ||
+          end + bytes > MOST_LOCKED_BYTES) {
+        continue;
+      }
+      if (gpu->locked_memory) host_buffer(gpu, part, i)->locked = (char *)gpu->locked_memory + end;
+      end += padded(bytes);
     }
-    if (gpu->locked_memory) gpu->host_buffers[i].locked = (char *)gpu->locked_memory + end;
-    end += padded(tensor->bytes);
   }
   return end;
 }
 
 bool kiln_homes_open(KilnGpu *gpu) {
-  gpu->host_buffers = kiln_gpu_allocate(gpu, home_count(gpu->instance), sizeof(KilnHostBuffer));
+  const KilnModel *model = gpu->instance->model;
+  gpu->host_buffers =
+      kiln_gpu_allocate(gpu, part_of(model, model->function_count).begin, sizeof(KilnHostBuffer));
   if (!gpu->host_buffers) return false;
   const size_t bytes = gpu->locked_bytes = lay_out_locked_buffers(gpu);
   if (bytes == 0) return true;
@@ -57,12 +54,14 @@ bool kiln_homes_open(KilnGpu *gpu) {
 }
 
 void kiln_homes_adopt(const KilnGpu *gpu) {
-  void **buffers = gpu->instance->buffers;
-  for (size_t i = 0; i < home_count(gpu->instance); i++) {
-    const KilnTensor *tensor = tensor_at(gpu->instance, i);
-    char *locked = gpu->host_buffers[i].locked;
-    if (locked) buffers[i] = memcpy(locked, buffers[i], tensor->bytes);
-    if (tensor->donor) buffers[i] = buffers[tensor->donor - 1];
+  FOR_EACH_PART(part, gpu->instance->model) {
+    void **buffers = gpu->instance->buffers + part.begin;
+    for (size_t i = 0; i < part_size(part); i++) {
+      char *locked = host_buffer(gpu, part, i)->locked;
+      if (!locked) continue;
+      if (is_owner(part, i)) memcpy(locked, buffers[i], tensor_of(part, i)->bytes);
+      buffers[i] = locked;
+    }
   }
 }
 
@@ -71,31 +70,37 @@ void kiln_homes_close(KilnGpu *gpu) {
   free(gpu->host_buffers);
 }
 
-bool kiln_homes_initialise(KilnGpu *gpu, size_t first) {
-  for (size_t i = first; i < home_of_result(gpu->instance, 0); i++) {
-    const KilnTensor *t = tensor_at(gpu->instance, i);
-    const KilnAddress home = home_address(gpu, i);
-    if (t->bytes > 0 &&
-        !(t->initial ? DRIVER(cuMemcpyHtoDAsync, home, t->initial, t->bytes, gpu->stream)
-                     : DRIVER(cuMemsetD8Async, home, 0, t->bytes, gpu->stream))) {
-      return false;
+static bool initialise(KilnGpu *gpu, KilnAddress home, const KilnTensor *t) {
+  return t->bytes == 0 ||
+         (t->initial ? DRIVER(cuMemcpyHtoDAsync, home, t->initial, t->bytes, gpu->stream)
+                     : DRIVER(cuMemsetD8Async, home, 0, t->bytes, gpu->stream));
+}
+
+bool kiln_homes_initialise(KilnGpu *gpu, bool includes_feeds) {
+  FOR_EACH_PART(part, gpu->instance->model) {
+    for (size_t i = 0; i < results_begin(part); i++) {
+      if (is_owner(part, i) && (includes_feeds || lasts_between_runs(part, i)) &&
+          !initialise(gpu, home_address(gpu, part, i), tensor_of(part, i)))
+        return false;
     }
   }
   return true;
 }
 
 void kiln_homes_reset_on_host(const KilnGpu *gpu) {
-  const KilnInstance *instance = gpu->instance;
-  for (size_t i = instance->model->functions->feed_count; i < home_of_result(instance, 0); i++) {
-    char *locked = gpu->host_buffers[i].locked;
-    if (locked && instance->buffers[i] == locked)
-      fill_with_initial_value(locked, tensor_at(instance, i));
+  FOR_EACH_PART(part, gpu->instance->model) {
+    for (size_t i = 0; i < results_begin(part); i++) {
+      char *locked = gpu->host_buffers[part.begin + i].locked;
+      if (locked && lasts_between_runs(part, i) && gpu->instance->buffers[part.begin + i] == locked)
+        fill_with_initial_value(locked, tensor_of(part, i));
+    }
   }
 }
 
 // Copies in one direction. The latest is held back, since the next may be able to join it.
 typedef struct Transfer {
   KilnGpu *gpu;
+  KilnPart part;
   bool is_on_host, is_inward;
   KilnAddress home;
   char *buffer;
@@ -116,9 +121,10 @@ static bool flush(const Transfer *t) {
 }
 
 static bool add_copy(Transfer *t, size_t home, char *buffer) {
-  const KilnAddress address = home_address(t->gpu, home);
-  const size_t bytes = tensor_at(t->gpu->instance, home)->bytes, step = padded(t->bytes);
-  const bool is_locked = t->is_on_host && buffer && buffer == t->gpu->host_buffers[home].locked;
+  const KilnAddress address = home_address(t->gpu, t->part, home);
+  const size_t bytes = tensor_of(t->part, home)->bytes, step = padded(t->bytes);
+  const bool is_locked =
+      t->is_on_host && buffer && buffer == host_buffer(t->gpu, t->part, home)->locked;
   if (is_locked && t->is_locked && address == t->home + step && buffer == t->buffer + step) {
     t->bytes = step + bytes;
     return true;
@@ -132,11 +138,14 @@ static bool add_copy(Transfer *t, size_t home, char *buffer) {
 }
 
 static bool stays(const Transfer *t, size_t argument) {
-  return t->is_on_host && t->gpu->host_buffers[argument].is_kept;
+  return t->is_on_host && host_buffer(t->gpu, t->part, argument)->is_kept;
 }
 
 bool kiln_homes_send(KilnGpu *gpu, const KilnBuffers *buffers) {
-  Transfer t = {.gpu = gpu, .is_on_host = buffers->is_on_host, .is_inward = true};
+  Transfer t = {.gpu = gpu,
+                .part = selected_part(gpu->instance),
+                .is_on_host = buffers->is_on_host,
+                .is_inward = true};
   for (size_t i = 0; i < (size_t)kiln_num_args(gpu->instance); i++) {
     if (!stays(&t, i) && !add_copy(&t, i, buffers->args[i])) return false;
   }
@@ -145,8 +154,8 @@ bool kiln_homes_send(KilnGpu *gpu, const KilnBuffers *buffers) {
 
 bool kiln_homes_fetch(KilnGpu *gpu, const KilnBuffers *buffers) {
   const KilnInstance *instance = gpu->instance;
-  const KilnHome *homes = gpu->program->homes;
-  Transfer t = {.gpu = gpu, .is_on_host = buffers->is_on_host};
+  Transfer t = {.gpu = gpu, .part = selected_part(instance), .is_on_host = buffers->is_on_host};
+  const KilnHome *homes = gpu->program->homes + t.part.begin;
   for (size_t i = 0; i < (size_t)kiln_num_args(instance); i++) {
     if (homes[i].is_written && !stays(&t, i) && !add_copy(&t, i, buffers->args[i])) return false;
   }
@@ -158,17 +167,21 @@ bool kiln_homes_fetch(KilnGpu *gpu, const KilnBuffers *buffers) {
   return flush(&t);
 }
 
-static bool is_changed_by_runs(const KilnGpu *gpu, int index) {
-  for (int i = 0; i < kiln_num_results(gpu->instance); i++) {
-    if (kiln_result(gpu->instance, i)->donor == (size_t)index + 1) return true;
+// Through any function, as a variable or as the result to which it is donated.
+static bool is_changed_by_runs(const KilnGpu *gpu, size_t owner) {
+  FOR_EACH_PART(part, gpu->instance->model) {
+    for (size_t i = 0; i < part_size(part); i++) {
+      if (owner_of(part, i) == owner && gpu->program->homes[part.begin + i].is_written) return true;
+    }
   }
-  return gpu->program->homes[index].is_written;
+  return false;
 }
 
 bool kiln_homes_keep(KilnGpu *gpu, int index, bool is_kept) {
-  KilnHostBuffer *host = &gpu->host_buffers[index];
-  Transfer t = {.gpu = gpu, .is_on_host = true, .is_inward = is_kept};
-  if ((is_kept || (host->is_kept && is_changed_by_runs(gpu, index))) &&
+  Transfer t = {
+      .gpu = gpu, .part = selected_part(gpu->instance), .is_on_host = true, .is_inward = is_kept};
+  KilnHostBuffer *host = host_buffer(gpu, t.part, (size_t)index);
+  if ((is_kept || (host->is_kept && is_changed_by_runs(gpu, owner_of(t.part, (size_t)index)))) &&
       !(add_copy(&t, (size_t)index, kiln_arg_data(gpu->instance, index)) && flush(&t) &&
         DRIVER(cuStreamSynchronize, gpu->stream))) {
     return false;

@@ -1,9 +1,11 @@
 // Moves arguments and results to and from their homes, on the GPU's stream. Homes are numbered as
-// the instance's buffers are: feeds, variables, state, then results.
+// a function's buffers are: feeds, variables, state, then results. Buffers that functions share
+// have one home. Runs and kept arguments are the selected function's.
 #ifndef KILN_RUNTIME_CUDA_HOMES_H_
 #define KILN_RUNTIME_CUDA_HOMES_H_
 
 #include "runtime/cuda/gpu.h"
+#include "runtime/layout.h"
 
 // Where a run's caller has them.
 typedef struct KilnBuffers {
@@ -11,8 +13,8 @@ typedef struct KilnBuffers {
   bool is_on_host;
 } KilnBuffers;
 
-static inline KilnAddress home_address(const KilnGpu *gpu, size_t home) {
-  return gpu->memory + (KilnAddress)gpu->program->homes[home].offset;
+static inline KilnAddress home_address(const KilnGpu *gpu, KilnPart part, size_t home) {
+  return gpu->memory + (KilnAddress)gpu->program->homes[part.begin + home].offset;
 }
 
 static inline size_t home_of_result(const KilnInstance *instance, int index) {
@@ -26,9 +28,9 @@ bool kiln_homes_open(KilnGpu *gpu);
 void kiln_homes_adopt(const KilnGpu *gpu);
 void kiln_homes_close(KilnGpu *gpu);
 
-// Gives the feeds, variables and state from that home on their initial values.
-bool kiln_homes_initialise(KilnGpu *gpu, size_t first);
-// Does the same for the page-locked buffers of variables.
+// Gives what lasts between runs its initial value, and perhaps the other feeds too.
+bool kiln_homes_initialise(KilnGpu *gpu, bool includes_feeds);
+// Does the first for the page-locked buffers.
 void kiln_homes_reset_on_host(const KilnGpu *gpu);
 
 bool kiln_homes_send(KilnGpu *gpu, const KilnBuffers *buffers);

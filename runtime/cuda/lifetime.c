@@ -21,15 +21,16 @@ static bool retain_context(KilnGpu *gpu) {
 // The zeros are the arguments of the run that precedes a capture.
 static bool fill_memory(KilnGpu *gpu) {
   const KilnCudaProgram *program = gpu->program;
+  const void *weights = program->weights ? program->weights : gpu->instance->call.weights;
   return DRIVER(cuMemAlloc, &gpu->memory, program->memory_bytes + gpu->workspace_bytes) &&
          DRIVER(cuMemsetD8Async, gpu->memory, 0, program->memory_bytes, gpu->stream) &&
-         (program->weight_bytes == 0 || DRIVER(cuMemcpyHtoDAsync, gpu->memory, program->weights,
-                                               program->weight_bytes, gpu->stream));
+         (program->weight_bytes == 0 ||
+          DRIVER(cuMemcpyHtoDAsync, gpu->memory, weights, program->weight_bytes, gpu->stream));
 }
 
 // The libraries set themselves up in their first calls, which a capture does not allow.
 static bool capture_graph(KilnGpu *gpu) {
-  if (gpu->profiler || !kiln_thunks_fit_a_graph(gpu->program)) return true;
+  if (gpu->profiler || !kiln_thunks_fit_a_graph(gpu)) return true;
   if (!kiln_thunks_run(gpu) || !DRIVER(cuStreamSynchronize, gpu->stream) ||
       !DRIVER(cuStreamBeginCapture, gpu->stream, KILN_CU_STREAM_CAPTURE_MODE_THREAD_LOCAL)) {
     return false;
@@ -37,8 +38,20 @@ static bool capture_graph(KilnGpu *gpu) {
   const bool is_whole = kiln_thunks_run(gpu);
   KilnHandle graph = NULL;
   const bool succeeded = DRIVER(cuStreamEndCapture, gpu->stream, &graph) && is_whole &&
-                         DRIVER(cuGraphInstantiate, &gpu->graph, graph, 0);
+                         DRIVER(cuGraphInstantiate, selected_graph(gpu), graph, 0);
   if (graph) gpu->api.cuGraphDestroy(graph);
+  return succeeded;
+}
+
+static bool capture_graphs(KilnGpu *gpu) {
+  const int count = kiln_num_functions(gpu->instance);
+  gpu->graphs = (KilnHandle *)kiln_gpu_allocate(gpu, (size_t)count, sizeof(KilnHandle));
+  bool succeeded = gpu->graphs != NULL;
+  for (int i = 0; succeeded && i < count; i++) {
+    kiln_select_function(gpu->instance, i);
+    succeeded = capture_graph(gpu);
+  }
+  kiln_select_function(gpu->instance, 0);
   return succeeded;
 }
 
@@ -49,7 +62,7 @@ static bool set_up(KilnGpu *gpu) {
   return DRIVER(cuEventCreate, &gpu->last_run, KILN_CU_EVENT_DISABLE_TIMING) &&
          kiln_kernels_load(gpu) && kiln_thunks_prepare(gpu) && fill_memory(gpu) &&
          kiln_homes_open(gpu) && kiln_cublas_use_stream(gpu) && kiln_profiler_open(gpu) &&
-         capture_graph(gpu) && kiln_homes_initialise(gpu, 0) &&
+         capture_graphs(gpu) && kiln_homes_initialise(gpu, true) &&
          DRIVER(cuStreamSynchronize, gpu->stream);
 }
 
@@ -58,6 +71,8 @@ bool kiln_gpu_open(KilnInstance *instance) {
       kiln_gpu_allocate(&(KilnGpu){.instance = instance}, 1, sizeof(KilnGpu));
   if (!gpu) return false;
   *gpu = (KilnGpu){.instance = instance, .program = instance->model->functions->device_program};
+  gpu->thunk_count =
+      (int)(root_of(gpu->program, instance->model->function_count) - gpu->program->thunks);
   if (!retain_context(gpu) || !kiln_gpu_enter(gpu) || !kiln_gpu_leave(gpu, set_up(gpu))) {
     kiln_gpu_close(instance);
     return false;
@@ -72,7 +87,9 @@ static void tear_down(KilnGpu *gpu) {
   const bool has_entered = kiln_gpu_enter(gpu);
   if (gpu->has_queued_run) api->cuEventSynchronize(gpu->last_run);
   if (gpu->own_stream) api->cuStreamSynchronize(gpu->own_stream);
-  if (gpu->graph) api->cuGraphExecDestroy(gpu->graph);
+  for (int i = 0; gpu->graphs && i < kiln_num_functions(gpu->instance); i++) {
+    if (gpu->graphs[i]) api->cuGraphExecDestroy(gpu->graphs[i]);
+  }
   kiln_profiler_close(gpu);
   kiln_cudnn_close(gpu);
   kiln_handles_return(gpu);
@@ -89,6 +106,7 @@ void kiln_gpu_close(KilnInstance *instance) {
   KilnGpu *gpu = instance->device;
   gpu->instance = instance;
   if (gpu->context) tear_down(gpu);
+  free((void *)gpu->graphs);
   free(gpu->kernels);
   free(gpu);
   instance->device = NULL;

@@ -77,7 +77,7 @@ bool kiln_profiler_end_instruction(KilnGpu *gpu, int slot) {
 // Executions are in the second half of the counters.
 bool kiln_profiler_end_computation(KilnGpu *gpu, int slot) {
   if (!gpu->profiler) return true;
-  const size_t slot_count = gpu->instance->model->functions->profile_counter_count / 2;
+  const size_t slot_count = gpu->instance->function->profile_counter_count / 2;
   gpu->instance->call.profile_counters[slot_count + (size_t)slot]++;
   return kiln_profiler_end_instruction(gpu, slot);
 }

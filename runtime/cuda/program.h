@@ -74,7 +74,7 @@ typedef struct KilnBatchNorm {
   float epsilon;
 } KilnBatchNorm;
 
-// The table is a tree in pre-order, and starts with the entry's sequence.
+// The table has a tree for each function, in pre-order, which starts with its entry's sequence.
 typedef struct KilnThunk {
   int32_t kind;
   int32_t end;   // The thunk after its last descendant.
@@ -99,15 +99,16 @@ typedef struct KilnHome {
   int64_t offset, is_written;
 } KilnHome;
 
-// All offsets are in one allocation on the device, which starts with the weights.
+// All of a model's functions have the same one. Its offsets are in one allocation on the device,
+// which starts with the weights.
 typedef struct KilnCudaProgram {
   const char *ptx;
   const char *kernel_names;  // One after another, each with its terminator.
   size_t kernel_count;
   const KilnThunk *thunks;
   const int64_t *offsets;
-  const KilnHome *homes;  // Of the feeds, variables, state and results.
-  const void *weights;
+  const KilnHome *homes;  // Of each function's feeds, variables, state and results.
+  const void *weights;    // Null if they are in a file.
   size_t weight_bytes;
   size_t memory_bytes;
 } KilnCudaProgram;

@@ -38,8 +38,9 @@ static bool execute_thunks(KilnGpu *gpu) {
 }
 
 static bool queue_run(KilnGpu *gpu, const KilnBuffers *buffers) {
+  KilnHandle graph = *selected_graph(gpu);
   return kiln_homes_send(gpu, buffers) &&
-         (gpu->graph ? DRIVER(cuGraphLaunch, gpu->graph, gpu->stream) : execute_thunks(gpu)) &&
+         (graph ? DRIVER(cuGraphLaunch, graph, gpu->stream) : execute_thunks(gpu)) &&
          kiln_homes_fetch(gpu, buffers);
 }
 
@@ -53,16 +54,16 @@ static bool wait_for_own_stream(KilnGpu *gpu, bool has_succeeded) {
 // A reset cannot report a failure, so the next call tries again.
 static bool finish_reset(KilnGpu *gpu) {
   if (!gpu->needs_reset) return true;
-  const size_t first = gpu->instance->model->functions->feed_count;
   gpu->needs_reset = !wait_for_own_stream(
-      gpu, follow_last_run(gpu, gpu->own_stream) && kiln_homes_initialise(gpu, first));
+      gpu, follow_last_run(gpu, gpu->own_stream) && kiln_homes_initialise(gpu, false));
   return !gpu->needs_reset;
 }
 
 static void reset(KilnInstance *instance) {
   KilnGpu *gpu = gpu_of(instance);
   kiln_homes_reset_on_host(gpu);
-  gpu->needs_reset = instance->model->variable_count + instance->model->state_count > 0;
+  const KilnModel *model = instance->model;
+  gpu->needs_reset = model->variable_count + model->state_count > 0 || model->function_count > 1;
   if (gpu->needs_reset && kiln_gpu_enter(gpu)) kiln_gpu_leave(gpu, finish_reset(gpu));
 }
 
@@ -89,7 +90,9 @@ const KilnDevice kiln_cuda_device = {kiln_gpu_open, run_from_host, reset, kiln_g
 // A graph cannot be launched into a capture, so its thunks are captured again. Nothing runs now,
 // and the launches of the caller's graph are the caller's to order.
 static bool add_to_capture(KilnGpu *gpu, KilnHandle stream, const KilnBuffers *buffers) {
-  if (!gpu->graph && (gpu->profiler || gpu->program->thunks->end > 1)) {
+  const KilnThunk *root = selected_root(gpu);
+  const bool has_steps = gpu->program->thunks + root->end > root + 1;
+  if (!*selected_graph(gpu) && (gpu->profiler || has_steps)) {
     return kiln_gpu_fail(gpu, "kiln_cuda_run", "the stream is being captured",
                          "a graph cannot hold a model that is profiled, has control flow that "
                          "depends on its data, or has too many steps");
@@ -125,7 +128,8 @@ static KilnStatus check_instance(KilnInstance *instance, const char *call) {
 // Another's home could be overwritten before it is read.
 static KilnStatus check_buffer(KilnGpu *gpu, size_t home, const void *buffer, size_t bytes) {
   const KilnAddress address = (uintptr_t)buffer;
-  if (bytes == 0 || address == home_address(gpu, home)) return KILN_OK;
+  if (bytes == 0 || address == home_address(gpu, selected_part(gpu->instance), home))
+    return KILN_OK;
   if (!buffer) return KILN_BAD_BUFFER;
   if (address - gpu->memory >= gpu->program->memory_bytes) return KILN_OK;
   kiln_gpu_fail(gpu, "kiln_cuda_run", "a buffer is in the instance's memory, but not its own home",
@@ -164,7 +168,7 @@ KilnStatus kiln_cuda_run(KilnInstance *instance, struct CUstream_st *stream, voi
 
 static void *home_pointer(const KilnInstance *instance, size_t home) {
   if (instance->model->device != &kiln_cuda_device || !instance->device) return NULL;
-  return (void *)(uintptr_t)home_address(instance->device, home);
+  return (void *)(uintptr_t)home_address(instance->device, selected_part(instance), home);
 }
 
 void *kiln_cuda_arg_data(const KilnInstance *instance, int index) {

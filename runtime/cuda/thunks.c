@@ -94,7 +94,7 @@ static bool run_thunk(KilnGpu *gpu, const KilnThunk *thunk) {
 bool kiln_thunks_run(KilnGpu *gpu) {
   kiln_profiler_forget(gpu);
   gpu->follows_kernel = false;
-  return run_computation(gpu, gpu->program->thunks) && kiln_profiler_collect(gpu);
+  return run_computation(gpu, selected_root(gpu)) && kiln_profiler_collect(gpu);
 }
 
 static bool prepare(KilnGpu *gpu, const KilnThunk *thunk) {
@@ -113,7 +113,7 @@ static bool prepare(KilnGpu *gpu, const KilnThunk *thunk) {
 }
 
 bool kiln_thunks_prepare(KilnGpu *gpu) {
-  for (int i = 0; i < gpu->program->thunks->end; i++) {
+  for (int i = 0; i < gpu->thunk_count; i++) {
     if (!prepare(gpu, &gpu->program->thunks[i])) return false;
   }
   return true;
@@ -129,7 +129,7 @@ static double count_nodes(const KilnCudaProgram *program, const KilnThunk *thunk
   return thunk->kind == KILN_THUNK_FOR ? nodes * (double)thunk->as.trips : nodes;
 }
 
-bool kiln_thunks_fit_a_graph(const KilnCudaProgram *program) {
-  const double nodes = count_nodes(program, program->thunks);
+bool kiln_thunks_fit_a_graph(const KilnGpu *gpu) {
+  const double nodes = count_nodes(gpu->program, selected_root(gpu));
   return nodes > 0 && nodes <= MOST_GRAPH_NODES;
 }

@@ -5,9 +5,10 @@
 #include "runtime/cuda/gpu.h"
 
 bool kiln_thunks_prepare(KilnGpu *gpu);
-bool kiln_thunks_run(KilnGpu *gpu);
 
+// These are about the selected function.
+bool kiln_thunks_run(KilnGpu *gpu);
 // Whether every run queues the same work, and little enough of it for one graph.
-bool kiln_thunks_fit_a_graph(const KilnCudaProgram *program);
+bool kiln_thunks_fit_a_graph(const KilnGpu *gpu);
 
 #endif

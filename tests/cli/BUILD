@@ -71,12 +71,13 @@ googletest(
         "//examples/digits:digits.pb",
         "//runtime:sources",
         "//runtime/compat:headers",
+        "//tests/functions:steps",
         "//tests/onnx:decoders/llama.onnx",
         "//tests/onnx:models",
         "//tests/saved_model:data",
         "//tests/stablehlo:cache.mlir",
         "//tests/tflite:models/model.tflite",
-    ] + glob(["functions/*"]),
+    ],
     deps = [
         ":safetensors_file",
         ":scratch",
@@ -85,7 +86,10 @@ googletest(
 
 exports_files(
     glob(["calibration/*"]),
-    visibility = ["//tests/rules:__pkg__"],
+    visibility = [
+        "//tests/functions:__pkg__",
+        "//tests/rules:__pkg__",
+    ],
 )
 
 filegroup(

@@ -1,5 +1,5 @@
 load("//tests:models.bzl", "test_model")
-load("//tools:cc.bzl", "googletest")
+load("//tools:cc.bzl", "googletest", "test_library")
 
 package(default_testonly = True)
 
@@ -63,13 +63,22 @@ test_model(
     },
 }.items()]
 
+test_library(
+    name = "fixture",
+    hdrs = ["fixture.h"],
+    visibility = ["//tests/functions:__pkg__"],
+    deps = [
+        "//runtime:cuda_internals",
+        "//tests/cuda/simulator",
+    ],
+)
+
 googletest(
     name = "cuda_test",
     srcs = [
         "api_test.cc",
         "command_test.cc",
         "failure_test.cc",
-        "fixture.h",
         "profile_test.cc",
         "run_test.cc",
         "simulator_test.cc",
@@ -83,6 +92,7 @@ googletest(
         ":cache",
         ":cpu_network",
         ":cpu_random",
+        ":fixture",
         ":nested",
         ":network",
         ":profiled_nested",

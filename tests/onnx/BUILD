@@ -28,6 +28,11 @@ kiln_library(
 )
 
 exports_files(
+    ["models/dynamic.onnx"],
+    visibility = ["//tests/functions:__pkg__"],
+)
+
+exports_files(
     ["decoders/llama.onnx"],
     visibility = ["//tests:__subpackages__"],
 )

@@ -34,6 +34,11 @@ graph = 'digits.pb', config = 'digits.config.pbtxt'|needs cpp_class
 graph = 'digits.pb', config = 'digits.config.pbtxt', cpp_class = 'a b'|such as "my::Model"
 graph = 'digits.pb', cpp_class = 'M'|needs config
 graph = 'f.mlir', config = 'digits.config.pbtxt', cpp_class = 'M'|remove config
+$digits, functions = {'a': 'f.mlir'}|either graph or functions
+cpp_class = 'M', functions = {'a b': 'f.mlir'}|a C identifier
+cpp_class = 'M', functions = {'a': {'graph': 'f.mlir', 'flag': []}}|the keys are
+$digits, batch_sizes = '1,8'|a list of integers
+$digits, weight_type = 'f8'|weight_type must be
 $digits, freeze_saver = 'saver'|needs freeze_checkpoint
 $digits, tfcompile_flags = {}|a string, a list or a select
 $digits, xla_flags = ['--xla_hlo_profile']|one string

@@ -58,3 +58,8 @@ googletest(
         "//tests/cli:scratch",
     ],
 )
+
+exports_files(
+    ["data/module/saved_model.pb"],
+    visibility = ["//tests/functions:__pkg__"],
+)

@@ -4,7 +4,7 @@ load("//tools:cc.bzl", "googletest")
 
 package(default_visibility = ["//tests:__subpackages__"])
 
-exports_files(["models/model.tflite"])
+exports_files(glob(["models/*"]))
 
 filegroup(
     name = "cases",

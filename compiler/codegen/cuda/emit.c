@@ -15,7 +15,7 @@ static LLVMValueRef pointer_to_table(LLVMModuleRef module, const void *items, in
 }
 
 static LLVMValueRef describe_program(LLVMModuleRef host, const char *ptx, const ThunkTable *table,
-                                     const MemoryMap *map, Arena *arena) {
+                                     const MemoryMap *map, bool has_weights_file, Arena *arena) {
   Text names = {.arena = arena};
   for (int i = 0; i < table->kernel_names.count; i++) {
     text_append_bytes(&names, table->kernel_names.at[i], strlen(table->kernel_names.at[i]) + 1);
@@ -27,7 +27,8 @@ static LLVMValueRef describe_program(LLVMModuleRef host, const char *ptx, const 
       pointer_to_table(host, table->thunks.at, table->thunks.count, sizeof(KilnThunk)),
       pointer_to_table(host, table->offsets.at, table->offsets.count, sizeof(int64_t)),
       pointer_to_table(host, map->homes.at, map->homes.count, sizeof(KilnHome)),
-      weight_blob_declare(host, WEIGHTS_BLOB, map->weight_bytes),
+      has_weights_file ? null_pointer(host)
+                       : weight_blob_declare(host, WEIGHTS_BLOB, map->weight_bytes),
       size_constant(host, map->weight_bytes),
       size_constant(host, map->bytes),
   };
@@ -42,14 +43,14 @@ bool cuda_emit(const Target *gpu, const Plan *plan, const CudaEmitOptions *optio
   LLVMModuleRef kernels = target_create_module(gpu, "kernels");
   ThunkTable table;
   const char *ptx =
-      thunk_table_create(plan, &map, options->profile, kernels, arena, &table, diagnostics)
+      thunk_table_create(plan, &map, options->profiles, kernels, arena, &table, diagnostics)
           ? ptx_emit(gpu, kernels, &options->cuda, options->dump_directory, arena, diagnostics)
           : NULL;
   LLVMDisposeModule(kernels);
   if (ptx != NULL) {
     *emitted = (CudaProgram){
         .device = LLVMAddGlobal(host, LLVMInt8TypeInContext(gpu->context), CUDA_DEVICE_SYMBOL),
-        .program = describe_program(host, ptx, &table, &map, arena),
+        .program = describe_program(host, ptx, &table, &map, options->has_weights_file, arena),
         .ptx_bytes = (int64_t)strlen(ptx),
         .weight_bytes = map.weight_bytes,
         .device_bytes = map.bytes};

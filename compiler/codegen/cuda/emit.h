@@ -10,8 +10,9 @@
 
 typedef struct CudaEmitOptions {
   CudaOptions cuda;
-  const ProfileLayout *profile;  // Null for thunks without counters.
-  const char *dump_directory;    // Null, or where the LLVM IR and the PTX go.
+  const ProfileLayout *const *profiles;  // One for each function, or null for no counters.
+  const char *dump_directory;            // Null, or where the LLVM IR and the PTX go.
+  bool has_weights_file;
 } CudaEmitOptions;
 
 typedef struct CudaProgram {
@@ -19,8 +20,8 @@ typedef struct CudaProgram {
   int64_t ptx_bytes, weight_bytes, device_bytes;
 } CudaProgram;
 
-// Adds the plan's one function to the host's module: the GPU's runtime has a home for each variable
-// of one function alone. weights_emit_object then makes the object.
+// Adds one program, which holds all of the plan's functions, to the host's module.
+// weights_emit_object then makes the object.
 bool cuda_emit(const Target *gpu, const Plan *plan, const CudaEmitOptions *options,
                LLVMModuleRef host, CudaProgram *emitted, Diagnostics *diagnostics);
 

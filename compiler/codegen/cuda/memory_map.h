@@ -9,13 +9,13 @@
 typedef struct MemoryMap {
   const int64_t *weight_offsets;
   int64_t weight_bytes;
-  VECTOR(KilnHome) homes;
-  int argument_count;
+  VECTOR(KilnHome) homes;                // In the order of an instance's table.
+  int *first_arguments, *first_results;  // For each function, among the homes.
   int64_t arena_offset;
   int64_t bytes;
 } MemoryMap;
 
 MemoryMap memory_map_create(const Plan *plan, Arena *arena);
-int64_t memory_map_offset(const MemoryMap *map, const Place *place);
+int64_t memory_map_offset(const MemoryMap *map, int function, const Place *place);
 
 #endif

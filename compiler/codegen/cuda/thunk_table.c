@@ -9,7 +9,8 @@ typedef struct Builder {
   Arena *arena;
   LLVMModuleRef module;
   const MemoryMap *map;
-  const ProfileLayout *profile;
+  int function;
+  const ProfileLayout *profile;  // That function's.
   ThunkTable *table;
   Map forms;  // A map of them for each choice of the inputs that are constants.
   int slot;   // Of the step that is being added.
@@ -30,7 +31,7 @@ static KilnThunk *add_thunk(Builder *b, KilnThunkKind kind) {
 }
 
 static void add_buffer(Builder *b, KilnThunk *thunk, const Place *place) {
-  VECTOR_PUSH(b->arena, &b->table->offsets, memory_map_offset(b->map, place));
+  VECTOR_PUSH(b->arena, &b->table->offsets, memory_map_offset(b->map, b->function, place));
   thunk->buffer_count++;
 }
 
@@ -174,17 +175,15 @@ static void add_sequence(Builder *b, const Sequence *sequence) {
   b->table->thunks.at[position].end = b->table->thunks.count;
 }
 
-bool thunk_table_create(const Plan *plan, const MemoryMap *map, const ProfileLayout *profile,
-                        LLVMModuleRef module, Arena *arena, ThunkTable *table,
-                        Diagnostics *diagnostics) {
-  Builder b = {.arena = arena,
-               .module = module,
-               .map = map,
-               .profile = profile,
-               .table = table,
-               .forms.arena = arena};
+bool thunk_table_create(const Plan *plan, const MemoryMap *map,
+                        const ProfileLayout *const *profiles, LLVMModuleRef module, Arena *arena,
+                        ThunkTable *table, Diagnostics *diagnostics) {
+  Builder b = {.arena = arena, .module = module, .map = map, .table = table, .forms.arena = arena};
   *table = (ThunkTable){0};
-  add_sequence(&b, &plan->functions[0]);
+  for (; b.function < plan->program->functions.count; ++b.function) {
+    b.profile = profiles != NULL ? profiles[b.function] : NULL;
+    add_sequence(&b, &plan->functions[b.function]);
+  }
   const Hlo *x = b.too_large;
   return x == NULL ||
          report_error(diagnostics,

@@ -14,9 +14,10 @@ typedef struct ThunkTable {
   StringVector kernel_names;
 } ThunkTable;
 
-// Adds the kernels to the module. `profile` may be null. Fails on a step too large to launch.
-bool thunk_table_create(const Plan *plan, const MemoryMap *map, const ProfileLayout *profile,
-                        LLVMModuleRef module, Arena *arena, ThunkTable *table,
-                        Diagnostics *diagnostics);
+// Adds the kernels to the module. `profiles` has one for each function, or is null. Fails on a step
+// too large to launch.
+bool thunk_table_create(const Plan *plan, const MemoryMap *map,
+                        const ProfileLayout *const *profiles, LLVMModuleRef module, Arena *arena,
+                        ThunkTable *table, Diagnostics *diagnostics);
 
 #endif

@@ -84,6 +84,7 @@ static bool import_signature(Arena *arena, const Choice *choice, const SavedMode
       .restore_op = meta_graph->saver_def ? meta_graph->saver_def->restore_op_name : NULL};
   TfInterface interface = signature_interface(arena, choice->signature);
   interface.path = choice->path;
+  interface.shared_state = options->shared_state;
   interface.initializers = meta_graph_initializers(arena, meta_graph);
   return signature_resolve_shapes(choice->signature, options, &interface, diagnostics) &&
          add_fed_variables(arena, source.graph, or_default(options->variables_to_feed, ""),

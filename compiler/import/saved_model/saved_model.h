@@ -15,6 +15,8 @@ typedef struct SavedModelOptions {
   int64_t batch_size;             // For each unknown leading dimension. By default 1.
   StringVector input_shapes;      // Each is "KEY:1,2,..3".
   StringVector bounds;            // Each is "NODE:100".
+  // The identities of variables that another function assigns, and that must not be frozen here.
+  StringVector shared_state;
 } SavedModelOptions;
 
 // Arguments are named feed_KEY, results fetch_KEY and fed variables param_NODE.

@@ -141,6 +141,7 @@ bool read_freeze_files(Arena *arena, const FreezeFiles *files, CheckpointedGraph
     return false;
   }
   interface->bounds = files->bounds;
+  interface->shared_state = files->shared_state;
   source->graph = tf_read_graph(files->graph, diagnostics);
   return source->graph != NULL;
 }

@@ -28,7 +28,7 @@ bool read_saver(Arena *arena, const char *path, const char **restore_op, Diagnos
 typedef struct FreezeFiles {
   const char *graph, *config, *checkpoint;
   const char *saver;  // A SaverDef, or null.
-  StringVector input_shapes, bounds;
+  StringVector input_shapes, bounds, shared_state;
 } FreezeFiles;
 
 // The caller frees the graph.

@@ -55,6 +55,8 @@ typedef struct TfInterface {
   // Nodes that fill lookup tables. Only the parts that a table in use needs are looked at.
   StringVector initializers;
   StringVector bounds;  // Each is "NODE:100".
+  StringVector
+      shared_state;  // Automatic variables that are state even if nothing here assigns them.
 } TfInterface;
 
 // Returns false after reporting an error. If the fetches need ops that kiln lacks, one error lists

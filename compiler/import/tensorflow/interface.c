@@ -94,12 +94,24 @@ static bool bind_variable(TfBoundInterface *bound, int index, Map *keys) {
   return true;
 }
 
+static bool *find_shared_state(Arena *arena, const TfInterface *interface) {
+  Map shared = {.arena = arena};
+  for (int i = 0; i < interface->shared_state.count; i++)
+    map_put_string(&shared, interface->shared_state.at[i], arena);
+  bool *is_state = ARENA_ARRAY(arena, bool, interface->variables.count);
+  for (int i = 0; i < interface->variables.count; i++) {
+    const TfVariable *variable = &interface->variables.at[i];
+    is_state[i] = variable->mode == TF_AUTOMATIC && map_get_string(&shared, variable->node);
+  }
+  return is_state;
+}
+
 bool tf_bind_interface(TfBoundInterface *bound) {
   Arena *arena = bound->graph->library->arena;
   const TfInterface *interface = bound->interface;
   bound->feed_types = ARENA_ARRAY(arena, Kiln__DataType, interface->feeds.count);
   bound->variable_shapes = ARENA_ARRAY(arena, HloShape, interface->variables.count);
-  bound->is_state = ARENA_ARRAY(arena, bool, interface->variables.count);
+  bound->is_state = find_shared_state(arena, interface);
   for (int i = 0; i < interface->feeds.count; i++) {
     if (!bind_feed(bound, i)) return false;
   }
@@ -153,7 +165,8 @@ static void add_variable(const TfBoundInterface *bound, TfImporter *importer, in
     HloArgument argument = {.kind = is_argument(variable) ? HLO_VARIABLE : HLO_STATE,
                             .name = variable->name ? variable->name : "",
                             .node = variable->node,
-                            .shape = bound->variable_shapes[index]};
+                            .shape = bound->variable_shapes[index],
+                            .identity = is_argument(variable) ? NULL : variable->node};
     if (variable->value) {
       argument.initial = hlo_literal_release_with(importer->imported->module->arena,
                                                   hlo_literal_retain(variable->value));

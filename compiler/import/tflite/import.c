@@ -132,6 +132,13 @@ static HloVector add_results(const Import *import, HloBuilder *b, const TfliteVa
   return roots;
 }
 
+static void thaw_shared_state(const TfliteImporter *importer, StringVector shared_state) {
+  for (int i = 0; i < shared_state.count; i++) {
+    TfliteVariable *variable = map_get_string(&importer->variables_by_name, shared_state.at[i]);
+    if (variable) variable->is_written = true;
+  }
+}
+
 // Only now is it known which variables are written. They become state, and the others constants.
 static void finish_entry(const TfliteImporter *importer, HloVector roots, HloFunction *imported) {
   HloComputation *draft = importer->entry->computation;
@@ -147,12 +154,14 @@ static void finish_entry(const TfliteImporter *importer, HloVector roots, HloFun
     *argument =
         variable->is_written ? hlo_parameter(&b, initial->shape) : hlo_constant(&b, initial);
     if (!variable->is_written) continue;
-    const HloArgument state = {.kind = HLO_STATE,
-                               .name = "",
-                               .node = arena_strdup(b.arena, variable->name),
-                               .shape = initial->shape,
-                               .is_written = true,
-                               .initial = hlo_literal_release_with(b.arena, initial)};
+    const HloArgument state = {
+        .kind = HLO_STATE,
+        .name = "",
+        .node = arena_strdup(b.arena, variable->name),
+        .shape = initial->shape,
+        .is_written = true,
+        .initial = hlo_literal_release_with(b.arena, initial),
+        .identity = variable->key ? arena_strdup(b.arena, variable->key) : NULL};
     VECTOR_PUSH(b.arena, &imported->arguments, state);
     VECTOR_PUSH(importer->scratch, &roots, variable->value);
   }
@@ -185,6 +194,7 @@ static bool lower_model(const Import *import, HloFunction *imported, bool comput
   if (import->model->buffer.error)
     return tflite_report_damage(import->model, import->path, import->diagnostics);
   if (hlo_failed(&b) && !computes_sizes) return lower_model(import, imported, true);
+  thaw_shared_state(&importer, import->options->shared_state);
   if (!hlo_failed(&b)) finish_entry(&importer, roots, imported);
   const char *fault = hlo_failed(&b) ? b.error : hlo_function_finish_interface(imported);
   if (!fault) fault = sized_end(imported);

@@ -11,6 +11,7 @@ typedef struct TfliteOptions {
   int64_t batch_size;             // For each leading dimension that may vary.
   StringVector input_shapes;      // Each is "NAME:1,2,3".
   StringVector bounds;            // Each is "TENSOR:100".
+  StringVector shared_state;      // The identities of variables that another signature assigns.
 } TfliteOptions;
 
 // `unsupported_ops` may be null.

@@ -12,6 +12,7 @@
 
 typedef struct TfliteVariable {
   const char *name;
+  const char *key;      // Of a resource variable, which every signature can reach. Otherwise null.
   Hlo *value;           // In the computation that is being built. Null until it has one.
   HloLiteral *initial;  // Null if no run sees what an earlier one left.
   Hlo *parameter;       // Of the entry, if there is an initial value.

@@ -248,6 +248,7 @@ static void lower_var_handle(TfliteOp *op) {
   if (!variable) {
     variable =
         tflite_add_variable(importer, arena_strndup(importer->scratch, name.data, name.size));
+    variable->key = key;
     map_put_string(&importer->variables_by_name, key, variable);
   }
   tflite_set_output_value(op, 0, (TfliteValue){.handle = variable});
