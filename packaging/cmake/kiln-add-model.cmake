@@ -9,7 +9,7 @@
 # Adds the static library NAME, whose header is NAME.h. docs/install.md has the details.
 function(kiln_add_model name)
   set(input_values GRAPH CONFIG SAVED_MODEL CALIBRATION)
-  set(input_lists SIGNATURES BATCH_SIZES WEIGHTS CACHE FLAGS DEPENDS)
+  set(input_lists "SIGNATURES;BATCH_SIZES;WEIGHTS;CACHE;FLAGS;DEPENDS") # Unquoted, CACHE would be set()'s own.
   set(own_values CPP_CLASS COMPUTE_TYPE WEIGHT_TYPE OUT_WEIGHTS)
   _kiln_split_at_functions(${ARGN})
   if(function_count EQUAL 0)
