@@ -1,4 +1,6 @@
 // Turns a plan into the objects, the file of weights and the header.
+#include <inttypes.h>
+
 #include "compiler/artifacts/code_size.h"
 #include "compiler/artifacts/metadata.h"
 #include "compiler/codegen/cpu/emit.h"
@@ -54,18 +56,25 @@ static bool emit_machine_code(Compilation *c, LLVMModuleRef module) {
   return (!meter || measure_stack(c, meter)) && ok;
 }
 
-static void emit_weights_file(Compilation *c) {
+static bool emit_weights_file(Compilation *c) {
+  if (c->target->device.pointer_bytes < 8 && c->header.weight_bytes > INT32_MAX) {
+    return report_error(c->diagnostics,
+                        "the weights take %" PRId64
+                        " bytes, but a program for %s can map only 2 GiB",
+                        c->header.weight_bytes, c->target->triple);
+  }
   const Bytes file = weights_emit_file(c->plan, c->options->jobs, c->arena);
   c->artifacts->weights_file = file;
   for (int i = 0; i < c->sources.count; i++) c->entries[i].weights_file = (const void *)file.data;
+  return true;
 }
 
 static bool emit_function_object(Compilation *c) {
   Artifacts *artifacts = c->artifacts;
   LLVMModuleRef module = target_create_module(c->target, c->entry_point);
   bool ok = is_for_gpu(c) ? emit_for_gpu(c, module) : emit_for_cpu(c, module);
+  if (ok && c->options->gen_weights_file) ok = emit_weights_file(c) || name_program_in_errors(c);
   if (ok) {
-    if (c->options->gen_weights_file) emit_weights_file(c);
     descriptor_add_model(module, &artifacts->program, c->entries, c->arena);
     artifacts->model_symbol = descriptor_model_symbol(c->arena, c->entry_point);
     ok = emit_machine_code(c, module) || name_program_in_errors(c);

@@ -101,6 +101,20 @@ test_model(
 )
 
 test_model(
+    name = "decoder",
+    cache = ["past_key_values.*:present.*"],
+    cpp_class = "Decoder",
+    functions = {name: {
+        "flags": ["--dim=sequence_length:" + length],
+        "graph": "//tests/onnx:decoders/llama.onnx",
+    } for name, length in [
+        ("prompt", "..4"),
+        ("step", "1"),
+    ]},
+    tfcompile_flags = ["--dim=past_sequence_length:..16"],
+)
+
+test_model(
     name = "total",
     cpp_class = "Total",
     graph = "//tests/tflite:models/total.tflite",
@@ -149,6 +163,7 @@ googletest(
         ":batches",
         ":chat",
         ":counter",
+        ":decoder",
         ":mapped",
         ":signatures",
         ":sized",

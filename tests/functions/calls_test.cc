@@ -9,6 +9,7 @@
 #include "tests/functions/batches.h"
 #include "tests/functions/chat.h"
 #include "tests/functions/counter.h"
+#include "tests/functions/decoder.h"
 #include "tests/functions/signatures.h"
 #include "tests/functions/sized.h"
 #include "tests/functions/total.h"
@@ -157,6 +158,26 @@ TEST(FunctionsTest, EachChecksASharedSizeAgainstItsOwnBound) {
   ASSERT_TRUE(model.SetArgDim(0, 1, 1) && model.brief_run());
   EXPECT_EQ(model.ResultDim(0, 1), 2);
   EXPECT_FALSE(model.SetSize("length", 9));
+}
+
+TEST(FunctionsTest, ShareACacheWhoseLengthVaries) {
+  const int64_t tokens[] = {3, 1, 4, 9};
+  const auto step = [&](Decoder &model, int past) {
+    model.step_arg_input_ids(0, 0) = tokens[past];
+    model.step_arg_position_ids(0, 0) = past;
+    std::fill_n(model.step_arg_attention_mask_data(), past + 1, 1);
+    EXPECT_TRUE(model.SetSize("past_sequence_length", past) && model.step_run());
+    EXPECT_EQ(model.ResultDim(1, 2), past + 1);
+    return Values(model.step_result_logits_data(), model.step_result_logits_count());
+  };
+  Decoder singly, together;
+  for (int past = 0; past < 3; past++) step(singly, past);
+  std::copy_n(tokens, 3, together.prompt_arg_input_ids_data());
+  std::iota(together.prompt_arg_position_ids_data(), together.prompt_arg_position_ids_data() + 3,
+            0);
+  std::fill_n(together.prompt_arg_attention_mask_data(), 3, 1);
+  ASSERT_TRUE(together.SetSize("sequence_length", 3) && together.prompt_run());
+  EXPECT_THAT(step(together, 3), testing::Pointwise(testing::FloatNear(1e-5), step(singly, 3)));
 }
 
 // The second half of the counters has the executions.

@@ -87,6 +87,24 @@ TEST_F(FunctionsCommandTest, InputFlagsBelongToTheFunctionBeforeThem) {
                                    HasSubstr("b_arg_gain: f32[1]"), HasSubstr("M_c_run_batch(")));
 }
 
+TEST_F(FunctionsCommandTest, ThreeBatchSizesHaveTheWeightsOfOne) {
+  Write("dense.pbtxt", R"(
+    node { name: "x" op: "Placeholder" attr { key: "dtype" value { type: DT_FLOAT } } }
+    node { name: "w" op: "Const" attr { key: "dtype" value { type: DT_FLOAT } }
+           attr { key: "value" value { tensor { dtype: DT_FLOAT float_val: [1, 2]
+                                       tensor_shape { dim { size: 300 } dim { size: 70 } } } } } }
+    node { name: "y" op: "MatMul" input: "x" input: "w" attr { key: "T" value { type: DT_FLOAT } } })");
+  Write("dense.config.pbtxt",
+        R"(feed { id { node_name: "x" } shape { dim { size: 1 } dim { size: 300 } } }
+                                 fetch { id { node_name: "y" } })");
+  const std::string model = "--graph=dense.pbtxt --config=dense.config.pbtxt --target_cpu=native ";
+  Compile(model);
+  const int64_t one = Macro("WEIGHT_BYTES");
+  EXPECT_GE(one, 4 * 300 * 70);
+  Compile(model + "--batch_sizes=1,8,32");
+  EXPECT_LE(100 * Macro("WEIGHT_BYTES"), 105 * one);
+}
+
 TEST_F(FunctionsCommandTest, TheHeaderIsCleanInBothLanguages) {
   Compile(kSteps +
           "--function=m:keras --batch_sizes=1,2 --xla_hlo_profile --gen_program_shape "

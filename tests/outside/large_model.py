@@ -1,9 +1,11 @@
 """usage: large_model.py PREFIX [GIBIBYTES]
 
 Compiles a model with 2.25 GiB of weights, or that many, links it in every way, and runs it. Then
-the same for one whose arguments and arena are over 2 GiB. It needs toolchains/install.
+the same for one whose arguments and arena are over 2 GiB, and for a file of weights that
+is over 4 GiB. It needs toolchains/install.
 """
 
+import json
 import struct
 import subprocess
 import sys
@@ -110,6 +112,39 @@ def link_and_run(prefix: Path, folder: Path, triple: str, linker: str, way: str,
     )
 
 
+def map_weights(prefix: Path, folder: Path) -> bool:
+    """Five products with 1 GiB each, which are holes but for their last weights."""
+    size, count = 2**30, 5
+    shape = [size // (4 * COLUMNS), COLUMNS]
+    tensors = {
+        f"w{i}": {"dtype": "F32", "shape": shape, "data_offsets": [i * size, (i + 1) * size]}
+        for i in range(count)
+    }
+    index = json.dumps(tensors).encode()
+    with (folder / "w.safetensors").open("wb") as file:
+        file.write(struct.pack("<Q", len(index)) + index)
+        for i in range(count):
+            file.seek(size - 4, 1)
+            file.write(struct.pack("f", i + 1))
+    row, contracted = f"f32[1,{COLUMNS}]", "lhs_contracting_dims={1}, rhs_contracting_dims={0}"
+    lines = [f"x = f32[1,{shape[0]}] parameter(0)"]
+    for i in range(count):
+        name = f'metadata={{op_name="w{i}"}}'
+        lines.append(f"w{i} = f32[{shape[0]},{COLUMNS}] parameter({i + 1}), {name}")
+        lines.append(f"p{i} = {row} dot(x, w{i}), {contracted}")
+        lines.append(f"s{i} = {row} add(p{i}, {f's{i - 1}' if i else 'p0'})")
+    (folder / "m.hlo").write_text("e {\n" + "\n".join(lines) + "\n}")
+    (folder / "mapped.cc").write_text(MAIN.replace("M model", 'M model(kiln_map_weights("w"))'))
+    flags = ["--graph=m.hlo", "--weights=w.safetensors", "--out_weights=w", "--cpp_class=M"]
+    program = ["main.cc", "mapped.cc", "out_model.o", f"{prefix}/lib/libkiln.a"]
+    commands = [
+        [f"{prefix}/bin/kiln", "compile", *flags],
+        ["c++", f"-I{prefix}/include", *program],
+        ["./a.out"],
+    ]
+    return check(folder, "a file of weights", commands, "48") and (folder / "w").stat().st_size > 2**32
+
+
 def main() -> None:
     prefix = Path(sys.argv[1]).resolve()
     kiln = [f"{prefix}/bin/kiln", "compile", "--cpp_class=M"]
@@ -128,6 +163,7 @@ def main() -> None:
         (folder / "m.hlo").write_text(LARGE_BUFFERS)
         subprocess.run([*kiln, "--graph=m.hlo"], cwd=folder, check=True)
         verdicts.append(link_and_run(prefix, folder, "x86_64-pc-linux", "bfd", "PIE", "9"))
+        verdicts.append(map_weights(prefix, folder))
     sys.exit(not all(verdicts))
 
 
