@@ -213,8 +213,8 @@ typedef struct Sum {
 // A size that a flag gives to the dimension itself comes first.
 static Sum sum_at(const Binder *binder, const Shape *shape, size_t dimension) {
   const char *text = size_name(shape->dim[dimension]);
-  if (!text || !strchr(text, '+') || named_size(binder, shape, dimension)->size != UNKNOWN)
-    return (Sum){0};
+  const NamedSize *own = named_size(binder, shape, dimension);
+  if (!own || own->size != UNKNOWN || !strchr(text, '+')) return (Sum){0};
   Sum sum = {0};
   for (; text; text = strchr(text, '+') ? strchr(text, '+') + 1 : NULL) {
     text += strspn(text, " ");

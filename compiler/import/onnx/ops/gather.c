@@ -1,7 +1,9 @@
 // Reading elements by their indices. One that is out of range when the model runs is clamped.
 #include <inttypes.h>
 
+#include "compiler/hlo/widen.h"
 #include "compiler/import/nn/indexing.h"
+#include "compiler/import/onnx/importer.h"
 #include "compiler/import/onnx/ops/elements.h"
 #include "compiler/import/onnx/ops/tensor_inputs.h"
 
@@ -18,8 +20,17 @@ static int64_t even_step(const Hlo *indices) {
   return step > 0 ? step : 0;
 }
 
+// The passes know an embedding table by its gather, even if that looks up only one token.
+static bool is_table(OnnxOp *op, const Hlo *x, int axis) {
+  if (axis != 0 || hlo_rank(x) != 2 || hlo_element_count(x) < HLO_LEAST_NARROW_WEIGHTS)
+    return false;
+  const Hlo *obstacle = import_constant_obstacle(onnx_importer(op)->scope->constants, x);
+  return !obstacle || import_is_too_costly_to_fold(obstacle);
+}
+
 // As a slice where that will do.
-static Hlo *take(HloBuilder *b, Hlo *x, Hlo *indices, int axis) {
+static Hlo *take(OnnxOp *op, Hlo *x, Hlo *indices, int axis) {
+  HloBuilder *b = op->builder;
   if (sized_dimension(x, axis) || indices->sizes) return nn_gather(b, x, indices, axis, 0);
   Dims dims = dims_concat(dims_concat(dims_slice(hlo_dims(x), 0, axis), hlo_dims(indices)),
                           dims_slice(hlo_dims(x), axis + 1, hlo_rank(x)));
@@ -31,7 +42,8 @@ static Hlo *take(HloBuilder *b, Hlo *x, Hlo *indices, int axis) {
     slice.strides.at[axis] = step;
     return hlo_reshape(b, hlo_slice(b, x, slice.starts, slice.limits, slice.strides), dims);
   }
-  if (count != 1 || hlo_dim(x, axis) == 0) return nn_gather(b, x, indices, axis, 0);
+  if (count != 1 || hlo_dim(x, axis) == 0 || is_table(op, x, axis))
+    return nn_gather(b, x, indices, axis, 0);
   Hlo *start = hlo_reshape(b, indices, NO_DIMS);
   return hlo_reshape(b, hlo_dynamic_slice_in_dim(b, x, axis, start, 1), dims);
 }
@@ -41,7 +53,7 @@ static void lower_gather(OnnxOp *op) {
   Hlo *x = onnx_input(op, 0);
   int axis = onnx_axis(op, onnx_attr_int(op, "axis", 0), hlo_rank(x));
   Hlo *indices = onnx_positive_indices(op, onnx_input(op, 1), x, DIMS(axis));
-  if (!hlo_failed(b)) onnx_set_output(op, 0, take(b, x, indices, axis));
+  if (!hlo_failed(b)) onnx_set_output(op, 0, take(op, x, indices, axis));
 }
 
 static void lower_gather_elements(OnnxOp *op) {

@@ -36,6 +36,9 @@ static Hlo *attend(OnnxOp *op, NnAttention *a, Hlo *past, int mask, int bias) {
   }
   if (onnx_has_input(op, bias)) nn_bias_attention(b, a, onnx_real_input(op, bias));
   if (onnx_attr_bool(op, "unidirectional", false) && hlo_dim(a->query, 2) > 1) {
+    Hlo *queries = sized_dimension(a->query, 2);  // One query alone sees every key.
+    if (queries)
+      past = hlo_select(b, hlo_compare_to(b, HLO_EQ, queries, 1), sized_size(b, a->key, 2), past);
     nn_limit_attention(b, a, past, -1, 0);
   }
   return nn_merge_heads(b, nn_attend(b, a).values);
