@@ -4,7 +4,8 @@
 //   widen(levels)                       levels
 //   widen(levels, scales)               levels * scales
 //   widen(levels, scales, zeros)        (levels - zeros) * scales
-//   widen(levels, scales, zeros, sums)  The same. `sums` must hold the sum of each block's levels.
+//   widen(levels, scales, zeros, sums)  The same, for a dot's input. `sums` must hold the sum of
+//                                       each block, and no pair of levels may sum past 128 in size.
 //
 // The other operands have the levels' rank, and each of their sizes divides the levels'. An element
 // of theirs serves one block of neighbouring levels.

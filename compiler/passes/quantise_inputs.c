@@ -1,6 +1,9 @@
 // With --compute_type=int8 and no calibration, a dot whose weights are integers rounds its input to
 // bytes as the model runs. Each block of a row gets a scale of its own, so that one large element
 // harms only its neighbours. The register tile then sums integers within each block.
+//
+// The scale also covers the sum of each pair of neighbours. That costs a fraction of a bit, and lets
+// an x86 without VNNI multiply whole bytes with an instruction that saturates at 16 bits.
 #include "compiler/hlo/formula.h"
 #include "compiler/passes/narrow_arrays.h"
 #include "compiler/passes/passes.h"
@@ -21,8 +24,15 @@ static int64_t block_length(const Hlo *dot) {
 }
 
 // Magnitudes are ordered as their bits are, and NaN comes last, so it reaches the scale.
+static Hlo *magnitude_bits(HloBuilder *b, Hlo *x) {
+  return hlo_binary_int(b, HLO_AND, hlo_bitcast_convert(b, x, HLO_S32), INT32_MAX);
+}
+
 static Hlo *greatest_magnitudes(HloBuilder *b, Hlo *blocks) {
-  Hlo *bits = hlo_binary_int(b, HLO_AND, hlo_bitcast_convert(b, blocks, HLO_S32), INT32_MAX);
+  Hlo *even = hlo_slice(b, blocks, DIMS(0, 0, 0), hlo_dims(blocks), DIMS(1, 1, 2));
+  Hlo *odd = hlo_slice(b, blocks, DIMS(0, 0, 1), hlo_dims(blocks), DIMS(1, 1, 2));
+  Hlo *bits = hlo_max(b, hlo_max(b, magnitude_bits(b, even), magnitude_bits(b, odd)),
+                      magnitude_bits(b, hlo_add(b, even, odd)));
   return hlo_bitcast_convert(b, hlo_reduce_with(b, HLO_MAXIMUM, bits, DIMS(2)), HLO_F32);
 }
 

@@ -103,6 +103,7 @@ static void print_choices(Text *text, const Kernel *kernel) {
     print_layout(text, &c->weights);
     if (c->scaling.blocks > 0) text_printf(text, ", scaled in %" PRId64, c->scaling.blocks);
     if (c->packs_at_run_time) text_append(text, " packed at run time");
+    if (c->tiling.spread > 0) text_append(text, ", spread");
     if (c->tiling.prefetches) text_append(text, ", prefetched");
   } else if (kernel->kind == KERNEL_ATTENTION) {
     print_attention(text, kernel->as.attention);

@@ -33,6 +33,9 @@ typedef struct Tiling {
   // A task is a block of tiles by a block of columns, sized so that both stay in the cache.
   int64_t block_tiles, block_columns;
   bool prefetches;  // The next block's weights, while it works.
+  // If it is not 0, a whole tile's panels are this many columns apart, and the next tile has the
+  // panel after each. Memory gives the most to several streams that are long.
+  int64_t spread;
 } Tiling;
 
 enum { MAX_LINE_AXES = 3, MAX_TILE_ROWS = 14, MAX_TILE_VECTORS = 12, MAX_ACCUMULATOR_SETS = 4 };

@@ -10,6 +10,7 @@
 #include "compiler/select/tiling.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "compiler/device/costs.h"
 #include "compiler/support/integer.h"
@@ -18,9 +19,10 @@ enum {
   CACHE_LINE_BYTES = 64,
   TASKS_TO_SHARE = 16,
   LEAST_PACKING_TASKS = 4,
-  MOST_NARROW_COLUMNS = 32,
   LEAST_TERMS_IN_A_SET = 6
 };
+
+static const double WIDENING_CYCLES = 0.25;
 
 // Those of a CPU without vectors are the ones that its addresses leave.
 static int registers_for(const Contraction *c, const Device *device) {
@@ -58,9 +60,11 @@ static double term_cycles(const Contraction *c, const Device *device, int lanes,
   const CoreCosts *core = &device_costs(device)->core;
   const double loads = (double)(rows + vectors);
   const int64_t term_bytes = vectors * lanes * weight_element_bytes(&c->weights);
-  const int64_t widening = has_narrow_weights(c) ? vectors : 0;
-  double cycles = fmax((double)(rows * vectors + widening) / core->multiplies_per_cycle,
-                       loads / core->loads_per_cycle);
+  // Narrow weights are taken apart once for all the rows, and a row's scales once for its vectors.
+  const double widening = (has_narrow_weights(c) ? WIDENING_CYCLES * (double)vectors : 0) +
+                          (has_quantised_input(c) ? WIDENING_CYCLES * (double)rows : 0);
+  double cycles =
+      fmax((double)(rows * vectors) / core->multiplies_per_cycle, loads / core->loads_per_cycle) + widening;
   cycles = fmax(cycles, core->multiply_latency / accumulator_sets(c, device, rows * vectors));
   if (c->weights.terms * c->columns * weight_element_bytes(&c->weights) >
       device->cpu.l1_bytes / 2) {
@@ -96,6 +100,11 @@ static bool needs_register_for_product(const Contraction *c, const Device *devic
          operation == ADDS_ACROSS_WORDS;
 }
 
+// One row by narrow weights is a step of a model that is too large for any cache.
+static bool streams_weights(const Contraction *c) {
+  return has_narrow_weights(c) && c->lines * c->row.outputs == 1;
+}
+
 static void choose_tile(const Contraction *c, const Device *device, Tiling *tiling) {
   const int64_t panel = c->weights.panel_width;
   const int factor = factor_registers(c);
@@ -105,8 +114,7 @@ static void choose_tile(const Contraction *c, const Device *device, Tiling *tili
       (c->weights.has_nibbles || unpacks_words(c) ||
        (c->multiply != NULL && (c->multiply->operation == SUMS_HALVES || word_passes(c) > 1)));
   double least_cycles = INFINITY;
-  const int64_t most_columns =
-      has_narrow_weights(c) ? min_int(c->columns, MOST_NARROW_COLUMNS) : c->columns;
+  const int64_t most_columns = streams_weights(c) ? min_int(c->columns, atoi(getenv("KC")?getenv("KC"):"6") * panel) : c->columns;
   for (int vectors = 1; vectors <= min_int(MAX_TILE_VECTORS, ceil_div(most_columns, tiling->lanes));
        ++vectors) {
     const int64_t width = (int64_t)vectors * tiling->lanes;
@@ -169,10 +177,11 @@ static void choose_blocks(const Contraction *c, const Device *device, Tiling *ti
     return;
   }
   if (has_narrow_weights(c) && tiles == 1) {
-    // Such a model is too large for any cache, so each tile fetches the next one's weights.
     tiling->block_columns = width;
     tiling->block_tiles = 1;
-    tiling->prefetches = true;
+    tiling->prefetches = !streams_weights(c);
+    if (streams_weights(c) && width % c->weights.panel_width == 0 && !getenv("KNS"))
+      tiling->spread = c->columns / width * c->weights.panel_width;
     return;
   }
   if (c->is_depthwise || c->columns * column_bytes <= device->cpu.l2_bytes / 2) {
@@ -182,9 +191,9 @@ static void choose_blocks(const Contraction *c, const Device *device, Tiling *ti
     return;
   }
   tiling->block_columns = width * max_int(1, device->cpu.l2_bytes / 8 / (width * column_bytes));
-  const int64_t tile_input_bytes = tiling->segments.at[0].rows * c->row.stride * c->depth *
-                                   weights_in_an_element(&c->weights) *
-                                   hlo_type_bytes(c->input_type);
+  const int64_t tile_input_bytes =
+      tiling->segments.at[0].rows * c->row.stride * c->depth *
+      weights_in_an_element(&c->weights) * hlo_type_bytes(c->input_type);
   const int64_t blocks = ceil_div(tiles * tile_input_bytes, max_int(1, device->cpu.l2_bytes / 2));
   tiling->block_tiles = ceil_div(tiles, blocks);
   // With a single tile the weights are one stream, which the hardware follows by itself.

@@ -77,20 +77,25 @@ class NarrowWeightsTest : public CodegenTest {
     return arguments;
   }
 
-  // Whole multiples of a power of two, with 127 times it in every eight, so that blocks of them
-  // become bytes without rounding. The first row has only that.
+  // Whole multiples of a power of two, in pairs whose sums are at most 127 times it. Every eight
+  // reach that, so blocks of them become bytes without rounding. In the first row all pairs do.
   void MakeExactBytes(HloLiteral *x) {
     const int64_t depth = x->shape.dims.at[1];
-    for (int64_t i = 0; i < dims_product(x->shape.dims); ++i) {
-      const int level = i % 8 == 0 || i < depth ? -127 : Draw(-127, 127);
-      hlo_literal_set_double(x, i, std::ldexp(level, -12 - static_cast<int>(i / 96 % 3)));
+    for (int64_t i = 0; i < dims_product(x->shape.dims); i += 2) {
+      const bool is_greatest = i % 8 == 0 || i < depth;
+      const int first = Draw(-127, is_greatest ? 0 : 127);
+      const int second = is_greatest ? -127 - first
+                                     : Draw(-127 - std::min(first, 0), 127 - std::max(first, 0));
+      const int exponent = -12 - static_cast<int>(i / 96 % 3);
+      hlo_literal_set_double(x, i, std::ldexp(first, exponent));
+      hlo_literal_set_double(x, i + 1, std::ldexp(second, exponent));
     }
   }
 
   Matrix DrawMatrix(bool is_integer) {
     static const int64_t kBlocks[] = {32, 32, 8, 16, 24, 48, 96, 12, 0};
     Matrix m = {is_integer ? (Draw(0, 1) ? "s8" : "u8") : (Draw(0, 1) ? "f16" : "bf16"),
-                Draw(43, 90), int64_t{96} * Draw(1, 2)};
+                Draw(0, 3) ? Draw(43, 90) : Draw(190, 300), int64_t{96} * Draw(1, 2)};
     m.block = kBlocks[Draw(is_integer ? 0 : 6, 8)];
     m.has_zeros = is_integer && Draw(0, 1);
     m.has_nibbles = is_integer && Draw(0, 1);
@@ -155,6 +160,20 @@ TEST_F(NarrowWeightsTest, QuantisedInputsRoundALittleAndKeepWhatIsNotFinite) {
     EXPECT_FALSE(std::isfinite(hlo_literal_get_double(odd, 64 + n)));
     EXPECT_EQ(hlo_literal_get_double(odd, 128 + n), 0);
     EXPECT_EQ(hlo_literal_get_double(odd, 192 + n), hlo_literal_get_double(rounded, 192 + n));
+  }
+}
+
+// Equal neighbours are both rounded up, and meet the greatest levels.
+TEST_F(NarrowWeightsTest, NoPairOfProductsSaturates) {
+  weight_policy_.quantises_inputs = true;
+  const Matrix m = {"u8", 64, 96};
+  const std::string text = m.Layer(2, true, false);
+  const std::vector<HloLiteral *> arguments = ArgumentsFor(m, text);
+  for (int i = 0; i < 2 * 96; ++i) hlo_literal_set_double(arguments[0], i, i < 96 ? 1 : -1);
+  for (const Machine &machine : kMachines) {
+    const HloLiteral *y = Run(text, arguments, machine)->elements[0];
+    EXPECT_NEAR(hlo_literal_get_double(y, 0), 96 * 255, 96 * 255 / 120.0);
+    EXPECT_NEAR(hlo_literal_get_double(y, 64), -96 * 255, 96 * 255 / 120.0);
   }
 }
 

@@ -45,7 +45,7 @@ static void store_from_registers(const Walk *w, const TileSums *sums) {
       const int used = (int)min_int(lanes, w->tile.columns - column);
       const Affine offset = affine_add(
           w->ir, w->output, 1,
-          affine_scale(w->ir, affine_lanes(used), 1, row * w->c->row_output_pitch + column));
+          affine_scale(w->ir, affine_lanes(used), 1, row * w->c->row_output_pitch + tile_column(&w->tile, column)));
       Value sum = ir_pick_lanes(w->ir, sums->at[row][column / lanes], 0, 1, used);
       emit_epilogue(&w->epilogue, &sum, &offset, 1);
     }
@@ -64,13 +64,19 @@ static void store_through_stack(const Walk *w, const TileSums *sums) {
     ir_store(ir, w->c->sum_type, sums->at[i / vectors][i % vectors],
              moved(w, w->c->sum_type, spill, affine_constant((int64_t)i * lanes)));
   }
-  emit_epilogue_loop(&w->epilogue, &(StoredSums){.address = spill,
-                                                 .row_pitch = (int64_t)vectors * lanes,
-                                                 .rows = ir_index(ir, rows),
-                                                 .most_rows = rows,
-                                                 .columns = w->tile.columns,
-                                                 .output = w->output,
-                                                 .row_output_pitch = w->c->row_output_pitch});
+  StoredSums stored = {.address = spill,
+                       .row_pitch = (int64_t)vectors * lanes,
+                       .most_rows = rows,
+                       .columns = w->tile.columns,
+                       .output = w->output,
+                       .row_output_pitch = w->c->row_output_pitch};
+  if (w->tile.spread > 0) {  // The panels of its one row are then taken as rows.
+    stored.row_pitch = stored.columns = (int)w->c->weights.panel_width;
+    stored.most_rows = w->tile.columns / stored.columns;
+    stored.row_output_pitch = w->tile.spread;
+  }
+  stored.rows = ir_index(ir, stored.most_rows);
+  emit_epilogue_loop(&w->epilogue, &stored);
 }
 
 static void move_scales(Walk *w, Affine group, Affine column) {
@@ -113,7 +119,10 @@ static void walk_columns(const Walk *w) {
     Value end = ir_at_most(ir, ir_with_int(ir, LLVMUDiv, w->end_column, width), whole_tiles);
     const Loop loop =
         ir_begin_loop(ir, ir_with_int(ir, LLVMUDiv, w->first_column, width), end, ir_index(ir, 1));
-    emit_tile_at(*w, affine_scale(ir, affine_variable(loop.counter, whole_tiles), width, 0), width);
+    Walk whole = *w;
+    whole.tile.spread = w->c->tiling.spread;
+    const int64_t step = whole.tile.spread > 0 ? w->c->weights.panel_width : width;
+    emit_tile_at(whole, affine_scale(ir, affine_variable(loop.counter, whole_tiles), step, 0), width);
     ir_end_loop(ir, loop);
   }
   if (w->c->columns % width == 0) return;
@@ -388,7 +397,7 @@ static Value needed_columns(const Walk *w) {
   const Contraction *c = w->c;
   const int64_t width = (int64_t)c->tiling.vectors * c->tiling.lanes;
   const int64_t unit = round_up(width, c->weights.panel_width);
-  if (c->row_output_pitch != c->columns || unit % width != 0) return NULL;
+  if (c->row_output_pitch != c->columns || unit % width != 0 || c->tiling.spread > 0) return NULL;
   Value units = needed_units_in(w->ir, w->limits, c->columns, unit);
   return units != NULL ? ir_with_int(w->ir, LLVMMul, units, unit) : NULL;
 }

@@ -7,6 +7,7 @@
 typedef struct Scaler {
   const Ir *ir;
   const Contraction *c;
+  const Tile *tile;
   const TileScales *given;
   int rows, vectors;
   Value block;
@@ -22,15 +23,16 @@ static Value load_block_vector(const Scaler *s, const WeightLayout *layout, Valu
   Value term = ir_with_int(ir, LLVMUDiv, s->block, s->c->scaling.blocks / layout->terms);
   Value at =
       ir_offset(ir, first, layout->type, ir_with_int(ir, LLVMMul, term, weight_term_pitch(layout)));
-  return emit_convert(ir, load_panel_vector(ir, layout, at, vector, s->c->tiling.lanes),
+  return emit_convert(ir, load_panel_vector(ir, s->tile, layout, at, vector),
                       layout->type, HLO_F32);
 }
 
 static Value load_for_row(const Scaler *s, Value first, int row) {
   const Ir *ir = s->ir;
   Value offset = ir_with_int(ir, LLVMAdd, s->block, row * s->c->scaling.blocks);
-  return ir_splat(ir, ir_load(ir, HLO_F32, 1, ir_offset(ir, first, HLO_F32, offset)),
-                  s->c->tiling.lanes);
+  Value value = ir_load(ir, HLO_F32, 1, ir_offset(ir, first, HLO_F32, offset));
+  LLVMSetVolatile(value, s->rows > 1);  // No register keeps it for the next vector.
+  return ir_splat(ir, value, s->c->tiling.lanes);
 }
 
 static Value load_total(const Scaler *s, int row, int vector) {
@@ -57,32 +59,32 @@ static void add_float_block(const Scaler *s, Tile block) {
   }
 }
 
-// While zero points are whole, every step is exact: no sum reaches 2^24.
-static Value without_zero_points(const Scaler *s, Value sum, Value zeros, int row) {
-  const Ir *ir = s->ir;
-  const int offset = s->c->weights.level_offset;
-  if (zeros == NULL && offset == 0) return sum;
-  Value excess = ir_float_like(ir, sum, offset);
-  if (zeros != NULL) excess = ir_binary(ir, LLVMFAdd, excess, zeros);
-  return ir_binary(ir, LLVMFSub, sum,
-                   ir_binary(ir, LLVMFMul, excess, load_for_row(s, s->given->input_sums, row)));
+// While zero points are whole, this is exact: no sum reaches 2^24.
+static Value without_zero_points(const Scaler *s, Value sum, Value excess, int row) {
+  if (excess == NULL) return sum;
+  return emit_multiply_add(s->ir, HLO_F32, LLVMBuildFNeg(s->ir->builder, excess, ""),
+                           load_for_row(s, s->given->input_sums, row), sum);
+}
+
+// Of each stored level over its value. Null for none.
+static Value load_excess(const Scaler *s, int vector, Value like) {
+  Value zeros = load_block_vector(s, &s->c->scaling.zeros, s->given->zeros, vector);
+  if (s->c->weights.level_offset == 0) return zeros;
+  Value offset = ir_float_like(s->ir, like, s->c->weights.level_offset);
+  return zeros != NULL ? ir_binary(s->ir, LLVMFAdd, zeros, offset) : offset;
 }
 
 static void add_byte_block(const Scaler *s, const Tile *block) {
   const Ir *ir = s->ir;
-  const Scaling *scaling = &s->c->scaling;
   const TileSums sums = emit_byte_block(ir, block);
-  Value scales[MAX_TILE_VECTORS], zeros[MAX_TILE_VECTORS];
   for (int v = 0; v < s->vectors; ++v) {
-    scales[v] = load_block_vector(s, &scaling->scales, s->given->scales, v);
-    zeros[v] = load_block_vector(s, &scaling->zeros, s->given->zeros, v);
-  }
-  for (int row = 0; row < s->rows; ++row) {
-    for (int v = 0; v < s->vectors; ++v) {
+    Value scales = load_block_vector(s, &s->c->scaling.scales, s->given->scales, v), excess = NULL;
+    for (int row = 0; row < s->rows; ++row) {
       Value sum = emit_convert(ir, sums.at[row][v], HLO_S32, HLO_F32);
+      if (row == 0) excess = load_excess(s, v, sum);
       Value scale = load_for_row(s, s->given->input_scales, row);
-      if (scales[v] != NULL) scale = ir_binary(ir, LLVMFMul, scale, scales[v]);
-      add_to_total(s, row, v, without_zero_points(s, sum, zeros[v], row), scale);
+      if (scales != NULL) scale = ir_binary(ir, LLVMFMul, scale, scales);
+      add_to_total(s, row, v, without_zero_points(s, sum, excess, row), scale);
     }
   }
 }
@@ -104,7 +106,8 @@ TileSums emit_scaled_tile(const Ir *ir, const Tile *tile, const TileScales *scal
   const Contraction *c = tile->contraction;
   Scaler s = {.ir = ir,
               .c = c,
-              .given = scales,
+              .tile = tile,
+.given = scales,
               .rows = tile->segment->rows,
               .vectors = (int)ceil_div(tile->columns, c->tiling.lanes)};
   const int count = s.rows * s.vectors;

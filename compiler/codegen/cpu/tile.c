@@ -44,10 +44,20 @@ Value tile_weights_at(const Ir *ir, const WeightLayout *layout, Value weights, A
   return ir_offset(ir, weights, layout->type, affine_value(ir, &column));
 }
 
-Value load_panel_vector(const Ir *ir, const WeightLayout *layout, Value term, int vector,
-                        int lanes) {
-  Value offset = ir_index(ir, weight_column_offset(layout, (int64_t)vector * lanes));
-  return ir_load(ir, layout->type, lanes, ir_offset(ir, term, layout->type, offset));
+int64_t tile_column(const Tile *tile, int64_t column) {
+  const int64_t width = tile->contraction->weights.panel_width;
+  return tile->spread > 0 ? column / width * tile->spread + column % width : column;
+}
+
+static int64_t vector_offset(const Tile *tile, const WeightLayout *layout, int64_t vector) {
+  return weight_column_offset(layout, tile_column(tile, vector * tile->contraction->tiling.lanes));
+}
+
+Value load_panel_vector(const Ir *ir, const Tile *tile, const WeightLayout *layout, Value term,
+                        int vector) {
+  Value offset = ir_index(ir, vector_offset(tile, layout, vector));
+  return ir_load(ir, layout->type, tile->contraction->tiling.lanes,
+                 ir_offset(ir, term, layout->type, offset));
 }
 
 // Moves on `count` times, each time by that pitch in the input and that many terms in the weights.
@@ -83,17 +93,16 @@ static Value load_columns(const TileEmitter *t, HloType type, Value base, int64_
 static Value load_weights(const TileEmitter *t, Value base, int vector, int words) {
   const WeightLayout *weights = &t->c->weights;
   if (weights->form == WEIGHTS_AS_GIVEN) return load_columns(t, weights->type, base, 0, vector);
-  const int lanes = t->c->tiling.lanes;
-  return load_at(t, weights->type, base, weight_column_offset(weights, (int64_t)vector * lanes),
-                 lanes * words);
+  return load_at(t, weights->type, base, vector_offset(t->tile, weights, vector),
+                 t->c->tiling.lanes * words);
 }
 
-// The pairs are loaded again for each part, since no register is left to keep them.
+// They are loaded again for each part, where no register is left to keep them.
 static Value load_word_parts(const TileEmitter *t, Cursor cursor, int vector) {
   const Ir *ir = t->ir;
   const WeightLayout *layout = &t->c->weights;
-  Value words = load_panel_vector(ir, layout, cursor.weights, vector, t->c->tiling.lanes);
-  LLVMSetVolatile(words, !layout->has_nibbles && cursor.end_row - cursor.first_row > 1);
+  Value words = load_panel_vector(ir, t->tile, layout, cursor.weights, vector);
+  LLVMSetVolatile(words, !layout->has_nibbles || t->tile->spread > 0);
   Value parts = emit_word_parts(ir, layout, words, ir_int_like(ir, words, cursor.part));
   if (layout->has_nibbles) return emit_convert(ir, parts, HLO_S32, HLO_F32);
   return ir_cast(ir, LLVMBitCast, ir_with_int(ir, LLVMShl, parts, 16),
@@ -137,12 +146,14 @@ static void emit_products(const TileEmitter *t, Cursor cursor, int set) {
   const Ir *ir = t->ir;
   const Contraction *c = t->c;
   Factor weights[MAX_TILE_VECTORS];
-  for (int v = 0; v < t->vectors; ++v) weights[v] = weights_factor(t, cursor, v);
+  const bool loads_late = t->tile->spread > 0;  // One row needs no register for them.
+  for (int v = 0; v < t->vectors && !loads_late; ++v) weights[v] = weights_factor(t, cursor, v);
   for (int row = cursor.first_row; row < cursor.end_row; ++row) {
     const int64_t offset = row * c->row.stride * c->row.input_pitch;
     Factor input = {0};
     for (int v = 0; v < t->vectors; ++v) {
       if (v == 0 || c->is_depthwise) input = load_input(t, cursor.input, offset, v, cursor.words);
+      if (loads_late) weights[v] = weights_factor(t, cursor, v);
       Value sum = t->accumulators[set].at[row][v];
       ir_set(ir, sum, multiply_add(t, input, weights[v], ir_get(ir, sum)));
     }

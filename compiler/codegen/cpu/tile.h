@@ -30,6 +30,7 @@ typedef struct Tile {
   const Contraction *contraction;
   const Segment *segment;
   int columns;
+  int64_t spread;  // As in Tiling.
   TapRange line_taps[MAX_LINE_AXES];
   Value input;            // Of its first row at the first tap, which may be in the padding.
   Value weights;          // Of its first column at the first term.
@@ -50,11 +51,13 @@ typedef struct TileSums {
   Value at[MAX_TILE_ROWS][MAX_TILE_VECTORS];
 } TileSums;
 
+// How far that column of the tile is from its first.
+int64_t tile_column(const Tile *tile, int64_t column);
 // The address of a column's first weight, given that of column 0.
 Value tile_weights_at(const Ir *ir, const WeightLayout *layout, Value weights, Affine column);
 // Of one term, from packed weights, as they are stored.
-Value load_panel_vector(const Ir *ir, const WeightLayout *layout, Value term, int vector,
-                        int lanes);
+Value load_panel_vector(const Ir *ir, const Tile *tile, const WeightLayout *layout, Value term,
+                        int vector);
 // Moves the prefetch cursor on by a share for that many terms.
 void emit_tile_prefetch(const Ir *ir, const Tile *tile, int64_t terms);
 

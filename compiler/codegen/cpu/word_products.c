@@ -141,18 +141,18 @@ static Value pinned(const Ir *ir, Value sum) {
   return LLVMBuildCall2(ir->builder, type, nothing, &sum, 1, "");
 }
 
-Value add_nibble_products(const Ir *ir, const WordMultiply *multiply, Value nibbles, Value bytes,
-                          Value sum) {
+Value add_pair_sums(const Ir *ir, const WordMultiply *multiply, Value unsigned_words,
+                    Value signed_words, Value sum) {
   const int lanes = multiply->lanes;
   Value products = call(ir, multiply->twin_intrinsic, 16, lanes,
-                        IR_LIST(as_integers(ir, widen_to(ir, nibbles, lanes), 8),
-                                as_integers(ir, widen_to(ir, bytes, lanes), 8)));
+                        IR_LIST(as_integers(ir, widen_to(ir, unsigned_words, lanes), 8),
+                                as_integers(ir, widen_to(ir, signed_words, lanes), 8)));
   return pinned(ir, sum != NULL ? ir_binary(ir, LLVMAdd, sum, products) : products);
 }
 
-Value widen_nibble_sums(const Ir *ir, const WordMultiply *multiply, Value sum, int factor,
-                        int lanes) {
+Value widen_pair_sums(const Ir *ir, const WordMultiply *multiply, Value pair_sums, Value sum) {
   Value wide = call(ir, multiply->intrinsic, 32, multiply->lanes,
-                    IR_LIST(sum, ir_int_like(ir, sum, factor)));
-  return ir_pick_lanes(ir, wide, 0, 1, lanes);
+                    IR_LIST(pair_sums, ir_int_like(ir, pair_sums, 1)));
+  wide = pinned(ir, ir_binary(ir, LLVMAdd, widen_to(ir, sum, multiply->lanes), wide));
+  return ir_pick_lanes(ir, wide, 0, 1, ir_lanes(sum));
 }

@@ -19,11 +19,10 @@ Factor prepare_words(const Ir *ir, const Contraction *c, Value words, FactorSide
 Value add_word_products(const Ir *ir, const Contraction *c, int pass, Factor inputs, Factor weights,
                         Value sum);
 
-// Where the multiply has a twin for unsigned bytes, products with nibbles are summed in 16 bits. A
-// null sum is zero. The second function gives the sums in that many lanes of s32, times a factor.
-Value add_nibble_products(const Ir *ir, const WordMultiply *multiply, Value nibbles, Value bytes,
-                          Value sum);
-Value widen_nibble_sums(const Ir *ir, const WordMultiply *multiply, Value sum, int factor,
-                        int lanes);
+// Where the multiply has a twin, that sums pairs of products in 16 bits. A null sum is zero.
+Value add_pair_sums(const Ir *ir, const WordMultiply *multiply, Value unsigned_words,
+                    Value signed_words, Value sum);
+// Adds those to a sum of s32.
+Value widen_pair_sums(const Ir *ir, const WordMultiply *multiply, Value pair_sums, Value sum);
 
 #endif
