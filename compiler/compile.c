@@ -134,7 +134,8 @@ static bool allow_rounding(Compilation *c, HloModule *module) {
   const Device *device = c->kernels.device;
   if (computes_in(c->options, "bf16") && device_multiplies_bf16(device)) {
     hlo_module_allow_rounding(module, HLO_MAY_ROUND_TO_BF16);
-    if (is_for_gpu(c) || c->kernels.no_winograd) return true;
+    // Functions that chose differently could not share their weights.
+    if (is_for_gpu(c) || c->kernels.no_winograd || c->sources.count > 1) return true;
     if (!run_passes_through_layouts(module, device, c->diagnostics)) return false;
     keep_winograd_in_f32(module, device);
   } else if (c->options->cuda.allows_tf32) {

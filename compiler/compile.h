@@ -21,7 +21,7 @@ typedef struct CompileOptions {
   const char *device;  // "cpu", the default, or "cuda".
   CudaOptions cuda;
   const char *compute_type;  // "f32", the default, "bf16" or "int8".
-  const char *weight_type;   // "f16", "bf16", "int8" or "int4".
+  const char *weight_type;   // "f32", "f16", "bf16", "int8" or "int4".
   const char *calibration;
   const char *xla_dump_to;
   int64_t memory_limit;  // On the arena, in bytes; 0 for none.

@@ -135,7 +135,7 @@ void declare_code_flags(FlagSet *flags, CompileOptions *options) {
   flag_string(flags, "compute_type=TYPE", &options->compute_type,
               "f32, the default; bf16, for dots and convolutions; or int8, which quantises");
   flag_string(flags, "weight_type=TYPE", &options->weight_type,
-              "Narrows large weights to f16, bf16, int8 or int4. Default: as they are stored");
+              "For large weights: f16, bf16, int8, int4 or f32. Default: as they are stored");
   declare_calibration_flag(flags, &options->calibration);
   flag_positive(flags, "memory_limit=BYTES", &options->memory_limit,
                 "Computes values again until the arena fits");

@@ -82,7 +82,7 @@ static LoadedModel *compile_and_run(CompileOptions options, const RunSettings *s
 }
 
 static bool is_narrowed(const CompileOptions *options) {
-  return options->cuda.allows_tf32 ||
+  return options->cuda.allows_tf32 || options->weight_type ||
          (options->compute_type && strcmp(options->compute_type, "f32") != 0);
 }
 
@@ -94,7 +94,7 @@ static CompileOptions in_f32(CompileOptions options, Arena *arena) {
     function->calibration = NULL;
     VECTOR_PUSH(arena, &options.functions, function);
   }
-  options.compute_type = options.calibration = options.xla_dump_to = NULL;
+  options.compute_type = options.weight_type = options.calibration = options.xla_dump_to = NULL;
   options.cuda.allows_tf32 = false;
   options.memory_limit = 0;
   return options;
@@ -130,8 +130,9 @@ static void print_errors(const LoadedModel *model, const LoadedModel *reference,
 static bool run(void *declared, const StringVector *inputs, Diagnostics *diagnostics) {
   const RunSettings *settings = declared;
   if (settings->compares && !is_narrowed(&settings->options)) {
-    return report_error(diagnostics,
-                        "--compare needs --compute_type=bf16, --compute_type=int8 or --cuda_tf32");
+    return report_error(
+        diagnostics,
+        "--compare needs --compute_type=bf16, --compute_type=int8, --weight_type or --cuda_tf32");
   }
   const LoadedModel *model = compile_and_run(settings->options, settings, inputs, diagnostics);
   if (!model) return false;

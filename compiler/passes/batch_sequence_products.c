@@ -44,14 +44,15 @@ static Dims with_last(Dims dims, int64_t size) {
   return dims;
 }
 
-static Hlo *multiply(HloBuilder *b, const LoopFacts *loop, Hlo *rows, Hlo *weights) {
-  const int64_t columns = hlo_dim(weights, 1);
+static Hlo *multiply(HloBuilder *b, const LoopFacts *loop, Hlo *rows, Hlo *weights,
+                     const HloDotDims *dims) {
+  const int64_t columns = hlo_dim(weights, 1 - dims->rhs_contracting.at[0]);
   const Hlo *slice = find_slice(loop, rows, columns);
-  if (slice == NULL) return hlo_matmul(b, rows, weights);
+  if (slice == NULL) return hlo_dot(b, rows, weights, dims);
   Hlo *sequence = slice->operands[0];
   const int64_t depth = hlo_dim(rows, 1);
-  Hlo *all = hlo_matmul(
-      b, hlo_reshape(b, sequence, DIMS(hlo_element_count(sequence) / depth, depth)), weights);
+  Hlo *all = hlo_dot(b, hlo_reshape(b, sequence, DIMS(hlo_element_count(sequence) / depth, depth)),
+                     weights, dims);
   all = hlo_reshape(b, all, with_last(hlo_dims(sequence), columns));
   Hlo *taken = hlo_dynamic_slice(b, all, slice->operands + 1, with_last(hlo_dims(slice), columns));
   return hlo_reshape(b, taken, with_last(hlo_dims(rows), columns));
@@ -89,12 +90,16 @@ static Hlo *batch_product(HloRewriter *rewriter, Hlo *x) {
              find_slice(loop, pieces[i], hlo_dim(x, 1)) != NULL;
   }
   if (!gains) return NULL;
-  if (x->attributes.dot->rhs_contracting.at[0] == 1)
+  HloDotDims dims = *x->attributes.dot;
+  if (dims.rhs_contracting.at[0] == 1 && !hlo_is_weights(weights)) {
     weights = hlo_transpose(b, weights, DIMS(1, 0));
+    dims.rhs_contracting.at[0] = 0;
+  }
   Hlo *sum = NULL;
   for (int64_t i = 0, start = 0; i < count; start += hlo_dim(pieces[i++], 1)) {
-    Hlo *own = hlo_slice_in_dim(b, weights, 0, start, start + hlo_dim(pieces[i], 1));
-    Hlo *product = multiply(b, loop, pieces[i], own);
+    Hlo *own = hlo_slice_in_dim(b, weights, dims.rhs_contracting.at[0], start,
+                                start + hlo_dim(pieces[i], 1));
+    Hlo *product = multiply(b, loop, pieces[i], own, &dims);
     sum = sum == NULL ? product : hlo_add(b, sum, product);
   }
   return sum;

@@ -2,8 +2,8 @@
 // bytes as the model runs. Each block of a row gets a scale of its own, so that one large element
 // harms only its neighbours. The register tile then sums integers within each block.
 //
-// The scale also covers the sum of each pair of neighbours. That costs a fraction of a bit, and lets
-// an x86 without VNNI multiply whole bytes with an instruction that saturates at 16 bits.
+// The scale also covers the sum of each pair of neighbours. That costs a fraction of a bit, and
+// lets an x86 without VNNI multiply whole bytes with an instruction that saturates at 16 bits.
 #include "compiler/hlo/formula.h"
 #include "compiler/passes/narrow_arrays.h"
 #include "compiler/passes/passes.h"

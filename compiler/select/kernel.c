@@ -192,7 +192,8 @@ const Kernel *select_kernel(const Hlo *instruction, bool is_unrolled, const Kern
       select_merge_sort(kernel, x);
     }
   }
-  const bool reads_packed = options->device->kind == DEVICE_CPU && !is_unrolled;
+  const bool reads_packed =
+      options->device->kind == DEVICE_CPU && !is_unrolled && options->pool != NULL;
   for (int i = 0; reads_packed && i < kernel->body->instructions.count; ++i) {
     const Hlo *x = kernel->body->instructions.at[i];
     if (hlo_looks_up_rows(x) && kernel->kind != KERNEL_ATTENTION)

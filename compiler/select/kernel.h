@@ -13,7 +13,7 @@
 typedef struct KernelOptions {
   const Device *device;
   bool no_winograd;         // The user wants 3x3 convolutions computed directly.
-  struct WeightPool *pool;  // Null if each kernel may have the layouts that it likes.
+  struct WeightPool *pool;  // Null while contractions choose the layouts that they would like.
 } KernelOptions;
 
 // Each kind names the member of Kernel.as that it has, if any. The others work on the body's root.

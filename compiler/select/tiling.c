@@ -10,7 +10,6 @@
 #include "compiler/select/tiling.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "compiler/device/costs.h"
 #include "compiler/support/integer.h"
@@ -19,6 +18,7 @@ enum {
   CACHE_LINE_BYTES = 64,
   TASKS_TO_SHARE = 16,
   LEAST_PACKING_TASKS = 4,
+  MOST_STREAMS = 6,  // Each has scales beside it, and a CPU follows only so many.
   LEAST_TERMS_IN_A_SET = 6
 };
 
@@ -64,7 +64,8 @@ static double term_cycles(const Contraction *c, const Device *device, int lanes,
   const double widening = (has_narrow_weights(c) ? WIDENING_CYCLES * (double)vectors : 0) +
                           (has_quantised_input(c) ? WIDENING_CYCLES * (double)rows : 0);
   double cycles =
-      fmax((double)(rows * vectors) / core->multiplies_per_cycle, loads / core->loads_per_cycle) + widening;
+      fmax((double)(rows * vectors) / core->multiplies_per_cycle, loads / core->loads_per_cycle) +
+      widening;
   cycles = fmax(cycles, core->multiply_latency / accumulator_sets(c, device, rows * vectors));
   if (c->weights.terms * c->columns * weight_element_bytes(&c->weights) >
       device->cpu.l1_bytes / 2) {
@@ -114,7 +115,8 @@ static void choose_tile(const Contraction *c, const Device *device, Tiling *tili
       (c->weights.has_nibbles || unpacks_words(c) ||
        (c->multiply != NULL && (c->multiply->operation == SUMS_HALVES || word_passes(c) > 1)));
   double least_cycles = INFINITY;
-  const int64_t most_columns = streams_weights(c) ? min_int(c->columns, atoi(getenv("KC")?getenv("KC"):"6") * panel) : c->columns;
+  const int64_t most_columns =
+      streams_weights(c) ? min_int(c->columns, MOST_STREAMS * panel) : c->columns;
   for (int vectors = 1; vectors <= min_int(MAX_TILE_VECTORS, ceil_div(most_columns, tiling->lanes));
        ++vectors) {
     const int64_t width = (int64_t)vectors * tiling->lanes;
@@ -180,7 +182,7 @@ static void choose_blocks(const Contraction *c, const Device *device, Tiling *ti
     tiling->block_columns = width;
     tiling->block_tiles = 1;
     tiling->prefetches = !streams_weights(c);
-    if (streams_weights(c) && width % c->weights.panel_width == 0 && !getenv("KNS"))
+    if (streams_weights(c) && width % c->weights.panel_width == 0)
       tiling->spread = c->columns / width * c->weights.panel_width;
     return;
   }
@@ -191,9 +193,9 @@ static void choose_blocks(const Contraction *c, const Device *device, Tiling *ti
     return;
   }
   tiling->block_columns = width * max_int(1, device->cpu.l2_bytes / 8 / (width * column_bytes));
-  const int64_t tile_input_bytes =
-      tiling->segments.at[0].rows * c->row.stride * c->depth *
-      weights_in_an_element(&c->weights) * hlo_type_bytes(c->input_type);
+  const int64_t tile_input_bytes = tiling->segments.at[0].rows * c->row.stride * c->depth *
+                                   weights_in_an_element(&c->weights) *
+                                   hlo_type_bytes(c->input_type);
   const int64_t blocks = ceil_div(tiles * tile_input_bytes, max_int(1, device->cpu.l2_bytes / 2));
   tiling->block_tiles = ceil_div(tiles, blocks);
   // With a single tile the weights are one stream, which the hardware follows by itself.

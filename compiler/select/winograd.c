@@ -176,7 +176,8 @@ const Winograd *select_winograd(const Hlo *convolution, const HloLiteral *weight
   if (device->cpu.vector_bytes < LEAST_VECTOR_BYTES || !has_suitable_form(convolution)) {
     return NULL;
   }
-  if (shared != NULL) {
+  if (shared != NULL && shared->y.taps == describe_axis(convolution, 1, 1).taps &&
+      shared->x.taps == describe_axis(convolution, 0, 1).taps) {
     const Winograd w = describe(convolution, shared->y.points / 2 - 1, shared->x.points / 2 - 1);
     return retile_winograd(&w, device, arena);
   }

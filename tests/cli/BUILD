@@ -62,6 +62,14 @@ googletest(
 )
 
 googletest(
+    name = "weight_type_test",
+    deps = [
+        ":safetensors_file",
+        ":scratch",
+    ],
+)
+
+googletest(
     name = "manual_test",
     srcs = ["manual_test.cc"],
     data = [

@@ -104,7 +104,7 @@ TEST_F(CalibrationTest, TheBiasMakesUpForWhatRoundedWeightsAddOnAverage) {
 }
 
 TEST_F(CalibrationTest, RefusesFlagsThatDoNotGoTogether) {
-  EXPECT_THAT(Refusal("--compute_type=int8"), HasSubstr("needs --calibration"));
+  EXPECT_THAT(RefusalOf("named.npz --weight_type=int4"), HasSubstr("takes no --weight_type"));
   EXPECT_THAT(Refusal("--calibration=named.npz"), HasSubstr("needs --compute_type=int8"));
   EXPECT_THAT(Refusal("--compute_type=int4"), HasSubstr("it must be f32, bf16 or int8"));
   EXPECT_THAT(RefusalOf("named.npz --device=cuda"), HasSubstr("only for --device=cpu"));

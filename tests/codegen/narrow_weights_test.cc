@@ -84,8 +84,8 @@ class NarrowWeightsTest : public CodegenTest {
     for (int64_t i = 0; i < dims_product(x->shape.dims); i += 2) {
       const bool is_greatest = i % 8 == 0 || i < depth;
       const int first = Draw(-127, is_greatest ? 0 : 127);
-      const int second = is_greatest ? -127 - first
-                                     : Draw(-127 - std::min(first, 0), 127 - std::max(first, 0));
+      const int second =
+          is_greatest ? -127 - first : Draw(-127 - std::min(first, 0), 127 - std::max(first, 0));
       const int exponent = -12 - static_cast<int>(i / 96 % 3);
       hlo_literal_set_double(x, i, std::ldexp(first, exponent));
       hlo_literal_set_double(x, i + 1, std::ldexp(second, exponent));

@@ -75,6 +75,7 @@ FILES = {
 googletest(
     name = "cross_test",
     data = PROGRAMS + FILES.keys() + [
+        "blocks.hlo",
         "narrow.hlo",
         "quantised.hlo",
         "run_quantised.c",

@@ -230,12 +230,13 @@ class QuantisedTest : public testing::TestWithParam<Row> {
 
   static std::string BuildAndRun(
       const Scratch &scratch, const Row &row,
-      const std::string &print_module = "cat $ROOT/tests/cross/quantised.hlo") {
+      const std::string &print_module = "cat $ROOT/tests/cross/quantised.hlo",
+      const std::string &flags = "") {
     scratch.Write("m.hlo", WithWeights(Output(scratch, print_module)));
     Output(
         scratch,
         "kiln compile --graph=m.hlo --cpp_class=Model --out_header=int8_model.h --target_triple=" +
-            row.triple + " --target_cpu=" + row.cpu + " --target_features=" + row.features);
+            row.triple + " --target_cpu=" + row.cpu + " --target_features=" + row.features + flags);
     Output(scratch,
            "ln -s $ROOT/runtime kiln && clang-22 -w -fuse-ld=lld -I. -I$ROOT -o program "
            "$ROOT/tests/cross/run_quantised.c kiln/runtime.c out_model.o --target=" +
@@ -275,6 +276,33 @@ INSTANTIATE_TEST_SUITE_P(
     All, NarrowFloatTest,
     testing::Values(Row{"bf16", "aarch64-linux-gnu", "", "+bf16", "bfdot", "qemu-aarch64"},
                     Row{"f16", "aarch64-linux-gnu", "", "+fp16fml", "fmlal2", "qemu-aarch64"}),
+    [](const auto &info) { return info.param.name; });
+
+class ScaledBlocksTest : public QuantisedTest {};
+
+TEST_P(ScaledBlocksTest, GiveTheBitsOfWeightsInF32) {
+  const std::string module = "cat $ROOT/tests/cross/blocks.hlo";
+  static const std::string expected =
+      BuildAndRun(Scratch(), {"host", "x86_64-pc-linux-gnu", "x86-64", "", "", ""}, module,
+                  " --weight_type=f32");
+  ASSERT_EQ(Split<uint32_t>(expected).size(), 4 * 4);
+  const Scratch scratch;
+  EXPECT_EQ(BuildAndRun(scratch, GetParam(), module), expected);
+  EXPECT_EQ(BuildAndRun(scratch, GetParam(), module, " --compute_type=int8"), expected);
+  EXPECT_THAT(Output(scratch, "llvm-objdump-22 -d --mcpu=" + GetParam().cpu +
+                                  " out_model.o | cut -f2 | sort -u"),
+              HasSubstr("\n" + GetParam().instruction));
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    All, ScaledBlocksTest,
+    testing::Values(
+        Row{"neon64", "aarch64-linux-gnu", "", "", "sadalp", "qemu-aarch64 -cpu cortex-a53"},
+        Row{"dotprod", "aarch64-linux-gnu", "cortex-a76", "", "sdot", "qemu-aarch64"},
+        Row{"i8mm", "aarch64-linux-gnu", "", "+dotprod,+i8mm", "usdot", "qemu-aarch64"},
+        Row{"neon32", "armv7-linux-gnueabihf", "cortex-a7", "", "vpadal.s16", "qemu-arm"},
+        Row{"riscv", "riscv64-linux-gnu", "", "", "fmadd.s", "qemu-riscv64"},
+        Row{"wasm", "wasm32-wasi", "", "", "i32x4.dot_i16x8_s", kWasm.runner}),
     [](const auto &info) { return info.param.name; });
 
 std::string Board(const std::string &name) {

@@ -2,8 +2,8 @@
 // multiply that a quantised layer's inputs have, since they can be given either sign beforehand.
 //
 // Nibbles are gone through twice. The low ones of a word meet one word of inputs, and the high ones
-// the next. Where the multiply has a twin that sums in 16 bits, a whole block of nibbles fits those,
-// and so does one pair of whole bytes, since hlo/widen.h bounds the inputs' pairs.
+// the next. Where the multiply has a twin that sums in 16 bits, a whole block of nibbles fits
+// those, and so does one pair of whole bytes, since hlo/widen.h bounds the inputs' pairs.
 #include "compiler/codegen/cpu/scaled_tile.h"
 #include "compiler/codegen/cpu/word_products.h"
 #include "compiler/support/integer.h"
@@ -37,8 +37,7 @@ static Value load_levels(const ByteBlock *b, Value term, int vector) {
 static Value load_bytes(const ByteBlock *b, Value term, int row) {
   const Ir *ir = b->ir;
   const Contraction *c = &b->swapped;
-  const int64_t first =
-      row * c->row.input_pitch + (int64_t)b->half * BYTES_IN_A_WORD;
+  const int64_t first = row * c->row.input_pitch + (int64_t)b->half * BYTES_IN_A_WORD;
   Value at = ir_offset(ir, b->tile->input, HLO_S8,
                        ir_times_plus(ir, term, c->depth_pitch, ir_index(ir, first)));
   Value word = ir_load(ir, HLO_S32, 1, at);

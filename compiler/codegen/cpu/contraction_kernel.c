@@ -43,9 +43,10 @@ static void store_from_registers(const Walk *w, const TileSums *sums) {
   for (int row = 0; row < w->tile.segment->rows; ++row) {
     for (int column = 0; column < w->tile.columns; column += lanes) {
       const int used = (int)min_int(lanes, w->tile.columns - column);
-      const Affine offset = affine_add(
-          w->ir, w->output, 1,
-          affine_scale(w->ir, affine_lanes(used), 1, row * w->c->row_output_pitch + tile_column(&w->tile, column)));
+      const Affine offset =
+          affine_add(w->ir, w->output, 1,
+                     affine_scale(w->ir, affine_lanes(used), 1,
+                                  row * w->c->row_output_pitch + tile_column(&w->tile, column)));
       Value sum = ir_pick_lanes(w->ir, sums->at[row][column / lanes], 0, 1, used);
       emit_epilogue(&w->epilogue, &sum, &offset, 1);
     }
@@ -122,7 +123,8 @@ static void walk_columns(const Walk *w) {
     Walk whole = *w;
     whole.tile.spread = w->c->tiling.spread;
     const int64_t step = whole.tile.spread > 0 ? w->c->weights.panel_width : width;
-    emit_tile_at(whole, affine_scale(ir, affine_variable(loop.counter, whole_tiles), step, 0), width);
+    emit_tile_at(whole, affine_scale(ir, affine_variable(loop.counter, whole_tiles), step, 0),
+                 width);
     ir_end_loop(ir, loop);
   }
   if (w->c->columns % width == 0) return;

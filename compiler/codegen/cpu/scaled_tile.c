@@ -23,8 +23,8 @@ static Value load_block_vector(const Scaler *s, const WeightLayout *layout, Valu
   Value term = ir_with_int(ir, LLVMUDiv, s->block, s->c->scaling.blocks / layout->terms);
   Value at =
       ir_offset(ir, first, layout->type, ir_with_int(ir, LLVMMul, term, weight_term_pitch(layout)));
-  return emit_convert(ir, load_panel_vector(ir, s->tile, layout, at, vector),
-                      layout->type, HLO_F32);
+  return emit_convert(ir, load_panel_vector(ir, s->tile, layout, at, vector), layout->type,
+                      HLO_F32);
 }
 
 static Value load_for_row(const Scaler *s, Value first, int row) {
@@ -107,7 +107,7 @@ TileSums emit_scaled_tile(const Ir *ir, const Tile *tile, const TileScales *scal
   Scaler s = {.ir = ir,
               .c = c,
               .tile = tile,
-.given = scales,
+              .given = scales,
               .rows = tile->segment->rows,
               .vectors = (int)ceil_div(tile->columns, c->tiling.lanes)};
   const int count = s.rows * s.vectors;
