@@ -53,6 +53,8 @@ googletest(
     data = [
         ":npz_files",
         "//tests/onnx:models",
+        "//tests/saved_model:data",
+        "//tests/tflite:models/model.tflite",
     ],
     deps = [
         ":safetensors_file",

@@ -95,6 +95,16 @@ TEST_F(WeightFilesTest, OnnxInputsBindUnlessTheirSizesVary) {
               HasSubstr("the argument's size varies"));
 }
 
+TEST_F(WeightFilesTest, TheInputsOfSignaturesBind) {
+  const std::string saved = "kiln run --saved_model=$ROOT/tests/saved_model/data/keras ";
+  Store({{"feed_x", "F32", "1,2", BytesOf<float>({1, 2})}});
+  EXPECT_EQ(Output(saved + "--weights=w.safetensors"), Output(saved + "x.npy"));
+  const std::string lite = "kiln run --graph=$ROOT/tests/tflite/models/model.tflite ";
+  Store({{"image", "I8", "1,2", "\5\7"}});
+  scratch_.Write("image.npy", Npy("(1, 2)", {}, "|i1") + "\5\7");
+  EXPECT_EQ(Output(lite + "--weights=w.safetensors"), Output(lite + "image.npy"));
+}
+
 TEST_F(WeightFilesTest, DonationSurvivesTheRemovalOfEarlierArguments) {
   scratch_.Write("layer.mlir", R"(
     func.func @main(%w: tensor<1x2xf32> loc("w"), %x: tensor<1x2xf32> loc("x"),
