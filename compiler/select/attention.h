@@ -37,7 +37,8 @@ typedef struct CpuAttentionTile {
   int step_tiles, task_tiles;
 } CpuAttentionTile;
 
-enum { MOST_FEW_QUERY_ROWS = 6, MOST_FEW_QUERY_COLUMNS = 8, FEW_QUERY_STEP = 128 };
+// A short step keeps the keys and the values arriving from memory together.
+enum { MOST_FEW_QUERY_ROWS = 6, MOST_FEW_QUERY_COLUMNS = 8, FEW_QUERY_STEP = 32 };
 
 // With few queries, a CPU's tile is `rows` queries by `columns` keys, or vectors of a value. A task
 // has `task_tiles` tiles, and one of `parts` parts of the keys. With several parts, a final task

@@ -65,7 +65,7 @@ static void fetch_features(const QueryBlock *block, const Hlo *array, Affine hea
 
 // Each page that a kernel is first to touch costs a walk of the page tables, and walks can overlap.
 void fetch_first_keys(const QueryBlock *block, Value begin, Value end) {
-  enum { KEYS_AT_ONCE = 16, KEYS_OF_A_PAGE = 16, KEYS_AHEAD = 2 * FEW_QUERY_STEP };
+  enum { KEYS_AT_ONCE = 16, KEYS_OF_A_PAGE = 16, KEYS_AHEAD = 256 };
   const Ir *ir = block->ir;
   const int64_t keys = block->a->sizes.keys;
   const Loop first =
