@@ -21,7 +21,9 @@ static const CostModel CPU_COSTS = {
                .byte = 2,
                .call = 256,
                .wider_vectors = 512,
-               .waking_threads = 1 << 20},
+               .waking_threads = 1 << 20,
+               .most_cached_weight_bytes = 16 << 20,
+               .distant_byte = 16},
 };
 
 static const CostModel GPU_COSTS = {

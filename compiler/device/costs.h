@@ -40,6 +40,9 @@ typedef struct KernelCosts {
   int64_t call;            // A kernel of no more work is inlined.
   int64_t wider_vectors;   // Below it, a copy for each x86-64 level does not pay for its code.
   int64_t waking_threads;  // Below it, one thread is faster.
+  // A model with more bytes of weights reads them from memory in each run, which one thread cannot
+  // do at full speed. A byte of them then counts for this much more towards waking the threads.
+  int64_t most_cached_weight_bytes, distant_byte;
 } KernelCosts;
 
 // A loop as one kernel of a GPU, in cycles.

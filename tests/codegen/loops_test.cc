@@ -180,6 +180,14 @@ TEST_F(LoopsTest, LongSumsKeepTheirPrecision) {
   CheckWith(text, RandomArguments(Parse(text)->entry, 0.1, 0.1001), kMachines[0], 1e-6);
 }
 
+TEST_F(LoopsTest, ThreadsShareALargeConcatenation) {
+  Check(Module(R"(x = f32[1,7,300,33] parameter(0)
+    y = f32[1,7,300,8] parameter(1)
+    z = f32[1,7,300,8] negate(y)
+    r = f32[1,7,300,41] concatenate(x, z), dimensions={3})"));
+  EXPECT_GT(shared_kernels_, 0);
+}
+
 TEST_F(LoopsTest, ConcatenationOfManyOperands) {
   std::string slices = "x = s32[2,70] parameter(0)\n", names;
   for (int i = 0; i < 70; ++i) {

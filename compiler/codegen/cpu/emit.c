@@ -285,7 +285,7 @@ bool cpu_emit(const Target *target, const Plan *plan, const CpuEmitOptions *opti
   KernelLibrary kernels = {
       .ir = &ir, .level_count = count_levels(target, plan, arena), .functions.arena = arena};
   const int64_t *offsets = weight_offsets(plan, arena);
-  *weight_bytes = offsets[plan->constants.count];
+  *weight_bytes = kernels.weight_bytes = offsets[plan->constants.count];
   Frame frame = {.ir = &ir,
                  .plan = plan,
                  .kernels = &kernels,

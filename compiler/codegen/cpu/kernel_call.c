@@ -21,6 +21,7 @@ typedef struct KernelFunction {
   const KernelForm *form;
   const KernelCosts *costs;
   int64_t work;
+  bool is_worth_sharing;  // Among threads.
   Value function;
 } KernelFunction;
 
@@ -119,8 +120,7 @@ static Variant define_variant(Ir ir, const KernelFunction *f, int level) {
                                              load_limits(&emitter, kernel)}),
                      NULL};
   LLVMBuildRetVoid(ir.builder);
-  if (variant.task_count > 1 && f->work >= f->costs->waking_threads)
-    variant.task = define_task(&ir, f, function);
+  if (variant.task_count > 1 && f->is_worth_sharing) variant.task = define_task(&ir, f, function);
   return variant;
 }
 
@@ -175,6 +175,14 @@ static bool needs_variant(const Kernel *kernel, int level) {
          word_multiply_for(level_device(level - 1), type);
 }
 
+static int64_t distant_bytes(const KernelLibrary *library, const KernelFunction *f) {
+  const Step *step = f->form->step;
+  int64_t bytes = 0;
+  for (int i = 0; i < step->inputs.count; ++i)
+    bytes += step->inputs.at[i]->space == SPACE_CONSTANT ? step->inputs.at[i]->bytes : 0;
+  return library->weight_bytes > f->costs->most_cached_weight_bytes ? bytes : 0;
+}
+
 static Value define(const KernelLibrary *library, const KernelForm *form) {
   KernelFunction *f =
       &(KernelFunction){.form = form, .costs = &device_costs(library->ir->device)->kernel};
@@ -184,6 +192,8 @@ static Value define(const KernelLibrary *library, const KernelForm *form) {
   const HloCost cost = hlo_cost(f->form->step->instruction, ir.device->pointer_bytes);
   f->work = cost.flops + f->costs->transcendental * cost.transcendentals +
             f->costs->byte * cost.bytes_accessed;
+  f->is_worth_sharing =
+      f->work >= f->costs->waking_threads - f->costs->distant_byte * distant_bytes(library, f);
   const int levels = f->work >= f->costs->wider_vectors ? library->level_count : 1;
   Variant variants[LEVEL_COUNT] = {0};
   for (int level = 0; level < levels; ++level) {

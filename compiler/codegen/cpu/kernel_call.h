@@ -8,7 +8,8 @@
 
 typedef struct KernelLibrary {
   const Ir *ir;
-  int level_count;  // 1 for a single CPU.
+  int level_count;       // 1 for a single CPU.
+  int64_t weight_bytes;  // Of the whole program.
   Map functions;
 } KernelLibrary;
 

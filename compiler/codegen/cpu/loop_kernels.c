@@ -77,11 +77,12 @@ typedef struct Region {
   const Hlo *source;
   Index *start;
   Dims spacing;
+  int shared_rank;  // If not 0, tasks share the last of that many dimensions. The others are 1.
 } Region;
 
 static Region region_of(const KernelCall *call, const Hlo *source) {
   const int rank = hlo_rank(root_of(call));
-  return (Region){call, source, index_create(call->emitter, rank), dims_filled(rank, 1)};
+  return (Region){call, source, index_create(call->emitter, rank), dims_filled(rank, 1), 0};
 }
 
 static void store_in_region(Emitter *e, Index *index, const void *context) {
@@ -105,20 +106,37 @@ static void fill_region(const Region *region, Dims sizes) {
     Value rest = ir_binary(e->ir, LLVMSub, ends.at[d], affine_value(e->ir, &region->start->at[d]));
     ends.at[d] = ir_divide_up(e->ir, ir_at_least(e->ir, rest, 0), region->spacing.at[d]);
   }
-  const LoopNest nest = choose_loop_nest_to(e, sizes, &ends, 1, store_in_region, region);
-  emit_loop_nest(e, &nest, NULL, store_in_region, region);
+  LoopNest nest = choose_loop_nest_to(e, sizes, &ends, 1, store_in_region, region);
+  nest.outer_rank = (int)max_int(nest.outer_rank, region->shared_rank);
+  emit_loop_nest(e, &nest, region->shared_rank > 0 ? &region->call->tasks : NULL, store_in_region,
+                 region);
+}
+
+// Tasks share the first dimension that is not 1, if each operand has much in each slice of it.
+static int shared_rank_of(const KernelCall *call, const Hlo *concatenation) {
+  enum { LEAST_ELEMENTS_OF_A_SLICE = 1024 };
+  int d = 0;
+  while (d < concatenation->dimensions.at[0] && hlo_dim(concatenation, d) == 1) ++d;
+  if (d == concatenation->dimensions.at[0] || call->emitter->is_unrolled) return 0;
+  for (int i = 0; i < concatenation->operand_count; ++i) {
+    if (hlo_element_count(concatenation->operands[i]) <=
+        LEAST_ELEMENTS_OF_A_SLICE * hlo_dim(concatenation, d))
+      return 0;
+  }
+  return d + 1;
 }
 
 int64_t emit_concatenate_kernel(const KernelCall *call) {
   const Hlo *root = root_of(call);
   const int64_t dimension = root->dimensions.at[0];
   Region region = region_of(call, NULL);
+  region.shared_rank = shared_rank_of(call, root);
   for (int i = 0; i < root->operand_count; ++i) {
     region.source = root->operands[i];
     fill_region(&region, hlo_dims(region.source));
     region.start->at[dimension].constant += hlo_dim(region.source, dimension);
   }
-  return 1;
+  return region.shared_rank > 0 ? hlo_dim(root, region.shared_rank - 1) : 1;
 }
 
 int64_t emit_pad_kernel(const KernelCall *call) {
