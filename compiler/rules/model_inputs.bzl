@@ -13,7 +13,13 @@ def _is_saved_model(graph):
     return str(graph).replace(":", "/").split("/")[-1] in ["saved_model.pb", "saved_model.pbtxt"]
 
 def check_graph(name, graph, config):
-    """Fails unless the graph is a label, with a config if its format has one."""
+    """Fails unless the graph is a label, with a config if its format has one.
+
+    Args:
+      name: The library's name, for errors.
+      graph: The attribute.
+      config: The attribute, or None.
+    """
     check(name, type(graph) in ["string", "Label"], "graph must be one label")
     is_text = str(graph).lower().endswith((".mlir", ".hlo", ".onnx", ".tflite"))
     check(name, not (is_text and config), "this graph has its own interface: remove config")
@@ -37,7 +43,15 @@ def _external_data(name, graph, files):
     return native.glob([path + ".data", path + "_data*"], allow_empty = True) if path.lower().endswith(".onnx") else []
 
 def input_flags(name, attributes):
-    """Returns the flags for those of _FUNCTION_KEYS that are not the graph, and the files that they read."""
+    """Returns the flags that say how to read a graph, and the files that they read.
+
+    Args:
+      name: The library's name, for errors.
+      attributes: A dictionary with any of _FUNCTION_KEYS.
+
+    Returns:
+      A part of a command, and a list of labels, of which some may be None.
+    """
     weights = _list_of(name, attributes, "weights", ["string", "Label"], "labels")
     files = {key: attributes.get(key) for key in ["config", "calibration"]}
     words = ["--cache=" + cache for cache in _list_of(name, attributes, "cache", ["string"], "strings, such as \"past:present\"")]

@@ -142,7 +142,9 @@ def map_weights(prefix: Path, folder: Path) -> bool:
         ["c++", f"-I{prefix}/include", *program],
         ["./a.out"],
     ]
-    return check(folder, "a file of weights", commands, "48") and (folder / "w").stat().st_size > 2**32
+    return (
+        check(folder, "a file of weights", commands, "48") and (folder / "w").stat().st_size > 2**32
+    )
 
 
 def main() -> None:
