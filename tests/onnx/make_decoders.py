@@ -59,8 +59,13 @@ GROUPED = f"""
 
 # The caller gives the lengths, and the past has a fixed capacity.
 SHARED = f"""
-{signature("float[batch, length, 64] q, float[batch, length, 32] k, float[batch, length, 32] v, "
-           "int32[batch] last, int32 total", 2)} {{
+{
+    signature(
+        "float[batch, length, 64] q, float[batch, length, 32] k, float[batch, length, 32] v, "
+        "int32[batch] last, int32 total",
+        2,
+    )
+} {{
   y, {PRESENTS} = com.microsoft.GroupQueryAttention
       <num_heads = 4, kv_num_heads = 2, do_rotary = 1, rotary_interleaved = 1>
       (q, k, v, {PASTS}, last, total, cosines, sines)
@@ -76,8 +81,13 @@ MULTI_HEAD = f"""
 }}"""
 
 STANDARD = f"""
-{signature(THREE.replace("32] q", "64] q") + ", int64[batch, length] position_ids, "
-           "bool[length, total] allowed", 2)} {{
+{
+    signature(
+        THREE.replace("32] q", "64] q") + ", int64[batch, length] position_ids, "
+        "bool[length, total] allowed",
+        2,
+    )
+} {{
   turned = RotaryEmbedding <num_heads = 2> (k, cosines, sines, position_ids)
   y, {PRESENTS} = Attention <q_num_heads = 4, kv_num_heads = 2, is_causal = 1>
       (q, turned, v, allowed, {PASTS})
@@ -129,7 +139,9 @@ def parse(graph: str) -> onnx.ModelProto:
 def exported(network: Any, task: str, file: str, dtype: str = "fp32") -> onnx.ModelProto:
     with tempfile.TemporaryDirectory() as folder:
         network.save_pretrained(folder)
-        main_export(folder, f"{folder}/onnx", task=task, dtype=dtype, do_validation=False, feature_size=2)
+        main_export(
+            folder, f"{folder}/onnx", task=task, dtype=dtype, do_validation=False, feature_size=2
+        )
         return onnx.load(f"{folder}/onnx/{file}")
 
 
@@ -150,7 +162,9 @@ def llama() -> Any:
 
 def whisper() -> Any:
     torch.manual_seed(0)
-    ids = dict.fromkeys(["pad_token_id", "bos_token_id", "eos_token_id", "decoder_start_token_id"], 1)
+    ids = dict.fromkeys(
+        ["pad_token_id", "bos_token_id", "eos_token_id", "decoder_start_token_id"], 1
+    )
     sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 16}
     config = transformers.WhisperConfig(
         vocab_size=16,

@@ -1,6 +1,7 @@
 // A lowering's inputs and outputs.
 #include <inttypes.h>
 
+#include "compiler/hlo/widen.h"
 #include "compiler/import/onnx/importer.h"
 
 enum { MAX_LIST_LENGTH = 1 << 20 };
@@ -129,6 +130,12 @@ const char *onnx_describe_dependence(OnnxOp *op, const Hlo *x) {
 
 static const HloLiteral *harmless_literal(OnnxOp *op) {
   return hlo_literal_release_with(onnx_arena(op), hlo_literal_new(HLO_S64, NO_DIMS));
+}
+
+bool onnx_is_weights(OnnxOp *op, const Hlo *value) {
+  if (hlo_element_count(value) < HLO_LEAST_NARROW_WEIGHTS) return false;
+  const Hlo *obstacle = import_constant_obstacle(onnx_importer(op)->scope->constants, value);
+  return !obstacle || import_is_too_costly_to_fold(obstacle);
 }
 
 const HloLiteral *onnx_try_constant(OnnxOp *op, Hlo *value) {

@@ -85,6 +85,8 @@ Dims onnx_dims_input(OnnxOp *op, int index);                       // All its in
 int onnx_int_list_input(OnnxOp *op, int index, const int64_t **values);
 // For any value that the lowering can reach. Null, and no error, if it is unknown.
 const HloLiteral *onnx_try_constant(OnnxOp *op, Hlo *value);
+// Whether it is large and depends on no data. This evaluates nothing.
+bool onnx_is_weights(OnnxOp *op, const Hlo *value);
 
 // A dimension number in [0, rank), from one that may count from the end.
 int onnx_axis(OnnxOp *op, int64_t axis, int rank);

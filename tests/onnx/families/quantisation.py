@@ -84,7 +84,9 @@ def packed(*rest, bits=4, **attributes):
 
 def nibbles(element, *shape):
     low = -8 if element == TensorProto.INT4 else 0
-    return const(ints(*shape, low=low, high=low + 16).astype(helper.tensor_dtype_to_np_dtype(element)))
+    return const(
+        ints(*shape, low=low, high=low + 16).astype(helper.tensor_dtype_to_np_dtype(element))
+    )
 
 
 def looked_up(table, *rest, indices=((3, 0), (-1, 1)), **attributes):
@@ -302,7 +304,9 @@ CASES = [
     looked_up(const(unsigned(4, 24)), const(scales(4, 3)), const(unsigned(4, 2))),
     looked_up(const(unsigned(4, 20)), const(scales(4, 2)), const(unsigned(4, 2)), bits=8),
     looked_up(const(unsigned(4, 8)), const(scales(4, 2)), bits=2),
-    looked_up(nibbles(TensorProto.INT4, 4, 32), const(scales(4, 2), np.float16), indices=[4, 2, -5]),
+    looked_up(
+        nibbles(TensorProto.INT4, 4, 32), const(scales(4, 2), np.float16), indices=[4, 2, -5]
+    ),
     looked_up(nibbles(TensorProto.UINT4, 4, 32), const(scales(4, 2))),
     looked_up(
         nibbles(TensorProto.UINT4, 20, 4),
@@ -322,4 +326,14 @@ CASES = [
         block_size=4,
     ),
     op("DequantizeLinear", nibbles(TensorProto.UINT4, 3, 8), scales(3, 2), block_size=4),
+    graph(
+        "rounded_weights",
+        "w = DequantizeLinear<block_size = 32>(x1, x2) y = MatMul(x0, w) "
+        "z = Gemm<transB = 1>(x0, w) row = Gather(w, x3)",
+        floats(1, 64, dtype=np.float16),
+        nibbles(TensorProto.INT4, 64, 64),
+        const(scales(64, 2), np.float16),
+        array([5]),
+        outputs="y z row",
+    ),
 ]

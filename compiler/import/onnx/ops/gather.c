@@ -1,10 +1,9 @@
 // Reading elements by their indices. One that is out of range when the model runs is clamped.
 #include <inttypes.h>
 
-#include "compiler/hlo/widen.h"
 #include "compiler/import/nn/indexing.h"
-#include "compiler/import/onnx/importer.h"
 #include "compiler/import/onnx/ops/elements.h"
+#include "compiler/import/onnx/ops/quantised.h"
 #include "compiler/import/onnx/ops/tensor_inputs.h"
 
 // The distance between constant indices that ascend evenly, or else 0.
@@ -18,14 +17,6 @@ static int64_t even_step(const Hlo *indices) {
     if (hlo_literal_get_int(values, i) - hlo_literal_get_int(values, i - 1) != step) return 0;
   }
   return step > 0 ? step : 0;
-}
-
-// The passes know an embedding table by its gather, even if that looks up only one token.
-static bool is_table(OnnxOp *op, const Hlo *x, int axis) {
-  if (axis != 0 || hlo_rank(x) != 2 || hlo_element_count(x) < HLO_LEAST_NARROW_WEIGHTS)
-    return false;
-  const Hlo *obstacle = import_constant_obstacle(onnx_importer(op)->scope->constants, x);
-  return !obstacle || import_is_too_costly_to_fold(obstacle);
 }
 
 // As a slice where that will do.
@@ -42,8 +33,9 @@ static Hlo *take(OnnxOp *op, Hlo *x, Hlo *indices, int axis) {
     slice.strides.at[axis] = step;
     return hlo_reshape(b, hlo_slice(b, x, slice.starts, slice.limits, slice.strides), dims);
   }
-  if (count != 1 || hlo_dim(x, axis) == 0 || is_table(op, x, axis))
-    return nn_gather(b, x, indices, axis, 0);
+  // The passes know an embedding table by its gather, even if that looks up only one token.
+  const bool is_table = axis == 0 && hlo_rank(x) == 2 && onnx_is_weights(op, x);
+  if (count != 1 || hlo_dim(x, axis) == 0 || is_table) return nn_gather(b, x, indices, axis, 0);
   Hlo *start = hlo_reshape(b, indices, NO_DIMS);
   return hlo_reshape(b, hlo_dynamic_slice_in_dim(b, x, axis, start, 1), dims);
 }
@@ -53,7 +45,9 @@ static void lower_gather(OnnxOp *op) {
   Hlo *x = onnx_input(op, 0);
   int axis = onnx_axis(op, onnx_attr_int(op, "axis", 0), hlo_rank(x));
   Hlo *indices = onnx_positive_indices(op, onnx_input(op, 1), x, DIMS(axis));
-  if (!hlo_failed(b)) onnx_set_output(op, 0, take(op, x, indices, axis));
+  if (hlo_failed(b)) return;
+  Hlo *taken = take(op, onnx_unrounded_weights(op, x), indices, axis);
+  onnx_set_output(op, 0, hlo_convert(b, taken, hlo_type(x)));
 }
 
 static void lower_gather_elements(OnnxOp *op) {

@@ -7,10 +7,20 @@
 #include "compiler/import/nn/indexing.h"
 #include "compiler/import/onnx/ops/heads.h"
 #include "compiler/import/onnx/ops/layer.h"
+#include "compiler/import/onnx/ops/quantised.h"
+
+static void widen_for_weights(OnnxOp *op, Hlo **x, Hlo **weights) {
+  if (hlo_type(*x) != hlo_type(*weights)) return;
+  *weights = onnx_unrounded_weights(op, *weights);
+  *x = hlo_convert(op->builder, *x, hlo_type(*weights));
+}
 
 static Hlo *product_of(OnnxOp *op, Hlo *x, Hlo *y) {
   Hlo *product = onnx_product_with_stored(op, x, y);
-  return product ? product : onnx_matmul(op->builder, x, y);
+  if (product) return product;
+  const HloType type = hlo_type(x);
+  widen_for_weights(op, &x, &y);
+  return hlo_convert(op->builder, onnx_matmul(op->builder, x, y), type);
 }
 
 static void lower_matmul(OnnxOp *op) {
@@ -35,7 +45,10 @@ Hlo *onnx_gemm_product(OnnxOp *op, Hlo *x, Hlo *y) {
 
 static Hlo *gemm(OnnxOp *op) {
   HloBuilder *b = op->builder;
-  Hlo *y = times_attr(op, "alpha", onnx_gemm_product(op, onnx_input(op, 0), onnx_input(op, 1)));
+  Hlo *x = onnx_input(op, 0), *y = onnx_input(op, 1);
+  const HloType type = hlo_type(x);
+  widen_for_weights(op, &x, &y);
+  y = times_attr(op, "alpha", hlo_convert(b, onnx_gemm_product(op, x, y), type));
   if (!onnx_has_input(op, 2) || onnx_attr_float(op, "beta", 1) == 0) return y;
   return hlo_add(b, y, hlo_broadcast_to(b, times_attr(op, "beta", onnx_input(op, 2)), hlo_dims(y)));
 }

@@ -174,6 +174,14 @@ static void lower_dequantise(OnnxOp *op) {
   onnx_set_output(op, 0, hlo_convert(b, x, type));
 }
 
+Hlo *onnx_unrounded_weights(OnnxOp *op, Hlo *weights) {
+  if (weights->opcode != HLO_CONVERT || hlo_type(weights->operands[0]) != HLO_F32 ||
+      hlo_type_widened(hlo_type(weights)) != HLO_F32 || !weights->source ||
+      strcmp(weights->source->op, "DequantizeLinear") != 0)
+    return weights;
+  return onnx_is_weights(op, weights) ? weights->operands[0] : weights;
+}
+
 static void lower_dynamic_quantise(OnnxOp *op) {
   OnnxQuantised y = onnx_quantise_dynamically(
       op->builder, hlo_convert(op->builder, onnx_real_input(op, 0), HLO_F32));

@@ -13,6 +13,10 @@ Hlo *onnx_dequantised_matmul(OnnxOp *op, int left_scale, int right_scale, int le
 // Adds the optional input `bias` to each row of y, and makes that output 0, in that type.
 void onnx_set_biased_output(OnnxOp *op, Hlo *y, int bias, HloType type);
 
+// If DequantizeLinear rounded these weights to 16 bits, returns them as they were before, in f32.
+// Only in that form can they be stored as their levels. Otherwise it returns them as they are.
+Hlo *onnx_unrounded_weights(OnnxOp *op, Hlo *weights);
+
 // Quantised to u8, over the least range that holds x and zero.
 typedef struct OnnxQuantised {
   Hlo *levels, *scale, *zero_point;
