@@ -161,15 +161,27 @@ static int64_t fused_read_bytes(const Hlo *user, int operand, bool *shared) {
   }
 }
 
+// Its operands are read in the share that its own elements are.
+static int64_t widened_read_bytes(const Hlo *user, int operand, bool *shared) {
+  const Hlo *widen = user->operands[operand];
+  int64_t stored = 0;
+  for (int k = 0; k < widen->operand_count; ++k) stored += operand_bytes(widen, k);
+  const double read = (double)fused_read_bytes(user, operand, shared);
+  return (int64_t)(read / (double)max_int(hlo_array_bytes(&widen->shape), 1) * (double)stored);
+}
+
 static int64_t fusion_bytes(const HloComputation *fused) {
   bool *shared = checked_allocation(calloc(fused->instructions.count, sizeof(bool)));
   int64_t bytes = fusion_output_bytes(fused->root);
   for (int i = 0; i < fused->instructions.count; ++i) {
     const Hlo *user = fused->instructions.at[i];
     for (int k = 0; k < user->operand_count; ++k) {
-      if (!is_fusion_input(user->operands[k])) continue;
-      bytes =
-          saturating_add(bytes, fused_read_bytes(user, k, &shared[user->operands[k]->position]));
+      const Hlo *x = user->operands[k];
+      if (x->opcode == HLO_WIDEN) {
+        bytes = saturating_add(bytes, widened_read_bytes(user, k, &shared[x->position]));
+      } else if (is_fusion_input(x) && user->opcode != HLO_WIDEN) {
+        bytes = saturating_add(bytes, fused_read_bytes(user, k, &shared[x->position]));
+      }
     }
   }
   free(shared);

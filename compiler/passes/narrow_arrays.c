@@ -236,12 +236,23 @@ static Hlo *convert(HloBuilder *b, const Hlo *x) {
   return is_byte || is_short_float(operand) ? hlo_widen_levels(b, &operand, 1) : NULL;
 }
 
+// The folder makes a broadcast of scales that are all alike.
+static Hlo *with_constant_blocks(HloBuilder *b, const Hlo *widen) {
+  if (hlo_stored_array(widen)->opcode != HLO_CONSTANT) return NULL;
+  Hlo **operands = copy_operands(b, widen);
+  for (int k = HLO_SCALES; k < widen->operand_count; k++) {
+    operands[k] = finish_blocks(b, blocks_of(b, operands[k], MOST_MOVES), widen);
+    if (operands[k] == NULL) return NULL;
+  }
+  return hlo_widen_levels(b, operands, widen->operand_count);
+}
+
 Hlo *fold_narrowly(HloBuilder *b, Hlo *x) {
   if (hlo_type(x) == HLO_TUPLE || hlo_element_count(x) < HLO_LEAST_NARROW_WEIGHTS) return NULL;
   if (keeps_blocks(x)) return hlo_is_narrow_weights(x->operands[0]) ? move(b, x) : NULL;
   switch (x->opcode) {
     case HLO_WIDEN:
-      return hlo_is_narrow_weights(x) ? x : NULL;
+      return hlo_is_narrow_weights(x) ? x : with_constant_blocks(b, x);
     case HLO_CONVERT:
       return is_large_array(x) ? convert(b, x) : NULL;
     case HLO_CONCATENATE:

@@ -290,6 +290,17 @@ TEST_F(NarrowWeightsTest, AWeightTypeRoundsThemByTheErrorThatItReports) {
   }
 }
 
+TEST_F(NarrowWeightsTest, WeightsOfOneSizeAreNarrowedToo) {
+  const Matrix m = {"f32", 64, 96};
+  const std::string text = m.Layer(2, true, false);
+  const std::vector<HloLiteral *> arguments = ArgumentsFor(m, text);
+  for (int i = 0; i < 64 * 96; ++i)
+    hlo_literal_set_double(arguments[2], i, Draw(0, 1) ? 127 : -127);
+  weight_policy_ = {WEIGHTS_INT8};
+  CheckWith(text, arguments, kMachines[1], 2e-4);
+  EXPECT_EQ(WeightBytes(text, arguments), 64 * 96 + 64);
+}
+
 TEST_F(NarrowWeightsTest, WhatATypeCannotHoldStaysAsItIs) {
   const Matrix m = {"f32", 64, 96};
   const std::string text = m.Layer(2, true, false);

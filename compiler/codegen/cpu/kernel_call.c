@@ -7,6 +7,7 @@
 #include "compiler/device/costs.h"
 #include "compiler/hlo/cost.h"
 #include "compiler/select/chain.h"
+#include "compiler/support/integer.h"
 #include "runtime/abi.h"
 
 // void function(buffers..., begin, end), for one level of CPU.
@@ -192,8 +193,8 @@ static Value define(const KernelLibrary *library, const KernelForm *form) {
   const HloCost cost = hlo_cost(f->form->step->instruction, ir.device->pointer_bytes);
   f->work = cost.flops + f->costs->transcendental * cost.transcendentals +
             f->costs->byte * cost.bytes_accessed;
-  f->is_worth_sharing =
-      f->work >= f->costs->waking_threads - f->costs->distant_byte * distant_bytes(library, f);
+  const int64_t distant = min_int(distant_bytes(library, f), cost.bytes_accessed);
+  f->is_worth_sharing = f->work >= f->costs->waking_threads - f->costs->distant_byte * distant;
   const int levels = f->work >= f->costs->wider_vectors ? library->level_count : 1;
   Variant variants[LEVEL_COUNT] = {0};
   for (int level = 0; level < levels; ++level) {
