@@ -109,6 +109,7 @@ const char kOperations[] =
   %o45 = s32[4,4] round-into(%x, %x, %x)
   %o46 = s32[4,4] rescale(%i, %i, %i)
   %o47 = s32[4,4] rescale-once(%i, %i, %i)
+  %o48 = f32[4,4] widen(%i, %x, %x)
 )";
 
 std::string PlainElementwise(HloOpcode opcode) {
