@@ -13,7 +13,7 @@
 #include "compiler/passes/spread.h"
 #include "compiler/support/integer.h"
 
-enum { LEAST_BLOCK = 8, MOST_MOVES = 8 };
+enum { LEAST_BLOCK = 8, MOST_MOVES = 8, MOST_ZERO_POINT = 1024 };
 
 bool is_large_array(const Hlo *x) {
   return hlo_element_count(x) >= HLO_LEAST_NARROW_WEIGHTS &&
@@ -198,6 +198,10 @@ static Hlo *centred(HloBuilder *b, const Hlo *levels, const Hlo *zeros) {
   return lost == 0 ? constant : NULL;
 }
 
+static Hlo *one_for(HloBuilder *b, const Hlo *widen) {
+  return evaluated(b, hlo_full(b, HLO_F32, dims_filled(hlo_rank(widen), 1), 1));
+}
+
 static Hlo *subtract(HloBuilder *b, const Hlo *widen, Hlo *other) {
   Hlo *levels = hlo_stored_array(widen);
   if (!is_unscaled(widen) || is_short_float(levels)) return NULL;
@@ -205,24 +209,44 @@ static Hlo *subtract(HloBuilder *b, const Hlo *widen, Hlo *other) {
   if (zeros == NULL) return NULL;
   Hlo *signed_levels = centred(b, levels, zeros);
   if (signed_levels != NULL) return hlo_widen_levels(b, &signed_levels, 1);
-  Hlo *one = evaluated(b, hlo_full(b, HLO_F32, dims_filled(hlo_rank(widen), 1), 1));
-  return hlo_widen_levels(b, HLO_LIST(levels, one, zeros));
+  return hlo_widen_levels(b, HLO_LIST(levels, one_for(b, widen), zeros));
 }
 
-static Hlo *multiply(HloBuilder *b, const Hlo *widen, Hlo *other) {
+// In f32, for blocks that lie within those of both.
+static Hlo *combined_blocks(HloBuilder *b, HloOpcode opcode, Hlo *x, Hlo *y, const Hlo *whole) {
+  Dims counts = hlo_dims(x);
+  for (int d = 0; d < counts.count; d++)
+    counts.at[d] *= hlo_dim(y, d) / common_divisor(counts.at[d], hlo_dim(y, d));
+  if (LEAST_BLOCK * dims_product(counts) > hlo_element_count(whole)) return NULL;
+  x = hlo_convert(b, refined_blocks(b, x, counts), HLO_F32);
+  y = hlo_convert(b, refined_blocks(b, y, counts), HLO_F32);
+  return finish_blocks(b, hlo_binary(b, opcode, x, y), whole);
+}
+
+// By a product or a quotient.
+static Hlo *scale(HloBuilder *b, HloOpcode opcode, const Hlo *widen, Hlo *other) {
   if (!hlo_is_narrow_weights(widen)) return NULL;
   Hlo *scales = finish_blocks(b, blocks_of(b, other, MOST_MOVES), widen);
+  if (scales == NULL) return NULL;
   Hlo *earlier = hlo_widen_operand(widen, HLO_SCALES);
-  if (scales != NULL && earlier != NULL) {
-    Dims counts = hlo_dims(scales);
-    for (int d = 0; d < counts.count; d++)
-      counts.at[d] *= hlo_dim(earlier, d) / common_divisor(counts.at[d], hlo_dim(earlier, d));
-    earlier = hlo_convert(b, refined_blocks(b, earlier, counts), HLO_F32);
-    scales = finish_blocks(b, hlo_mul(b, earlier, refined_blocks(b, scales, counts)), widen);
-  }
+  scales = combined_blocks(b, opcode, earlier != NULL ? earlier : one_for(b, widen), scales, widen);
   if (scales == NULL) return NULL;
   Hlo *operands[] = {hlo_stored_array(widen), scales, hlo_widen_operand(widen, HLO_ZEROS)};
   return hlo_widen_levels(b, operands, operands[HLO_ZEROS] != NULL ? 3 : 2);
+}
+
+// A block's least value, which some formats add after its scale, is a zero point too. The bound
+// keeps products with it as far from overflowing as those with levels are.
+static Hlo *shift(HloBuilder *b, const Hlo *widen, Hlo *other) {
+  if (!hlo_is_narrow_weights(widen) || widen->operand_count != 2 ||
+      is_short_float(hlo_stored_array(widen))) {
+    return NULL;
+  }
+  Hlo *scales = widen->operands[HLO_SCALES];
+  Hlo *zeros = finish_blocks(b, blocks_of(b, other, MOST_MOVES), widen);
+  if (zeros != NULL) zeros = combined_blocks(b, HLO_DIVIDE, hlo_neg(b, zeros), scales, widen);
+  if (!spread_is_within((Spread){.values = zeros}, -MOST_ZERO_POINT, MOST_ZERO_POINT)) return NULL;
+  return hlo_widen_levels(b, HLO_LIST(hlo_stored_array(widen), scales, zeros));
 }
 
 static Hlo *convert(HloBuilder *b, const Hlo *x) {
@@ -230,9 +254,9 @@ static Hlo *convert(HloBuilder *b, const Hlo *x) {
   if (is_unscaled(operand) && hlo_type(hlo_stored_array(operand)) == hlo_type(x))
     return hlo_stored_array(operand);
   if (operand->opcode != HLO_CONSTANT || hlo_type(x) != HLO_F32) return NULL;
-  const bool is_integer = hlo_type_is(hlo_type(operand), HLO_KIND_INTEGER);
-  if (is_integer) operand = in_narrowest_type(b, operand);
-  const bool is_byte = is_integer && hlo_type_bytes(hlo_type(operand)) == 1;
+  if (hlo_type_is(hlo_type(operand), HLO_KIND_INTEGER) || is_short_float(operand))
+    operand = in_narrowest_type(b, operand);
+  const bool is_byte = hlo_type(operand) == HLO_S8 || hlo_type(operand) == HLO_U8;
   return is_byte || is_short_float(operand) ? hlo_widen_levels(b, &operand, 1) : NULL;
 }
 
@@ -259,9 +283,13 @@ Hlo *fold_narrowly(HloBuilder *b, Hlo *x) {
       return concatenate(b, x);
     case HLO_SUBTRACT:
       return subtract(b, x->operands[0], x->operands[1]);
+    case HLO_ADD:
+      return shift(b, x->operands[0], x->operands[1]);
+    case HLO_DIVIDE:
+      return scale(b, HLO_DIVIDE, x->operands[0], x->operands[1]);
     case HLO_MULTIPLY: {
-      Hlo *product = multiply(b, x->operands[0], x->operands[1]);
-      return product != NULL ? product : multiply(b, x->operands[1], x->operands[0]);
+      Hlo *product = scale(b, HLO_MULTIPLY, x->operands[0], x->operands[1]);
+      return product != NULL ? product : scale(b, HLO_MULTIPLY, x->operands[1], x->operands[0]);
     }
     default:
       return NULL;

@@ -227,6 +227,57 @@ TEST_F(NarrowWeightsTest, ConvolutionsKeepThemToo) {
   }
 }
 
+TEST_F(NarrowWeightsTest, EachMatrixOfABatchHasItsOwnScales) {
+  for (int round = 0; round < 6; ++round) {
+    const Matrix m = {"s8", 336, 64, 16, true, round % 2 == 0};
+    const int64_t rows = round < 3 ? 1 : 5;
+    const bool is_turned = round % 3 == 0;
+    const std::string text = Module(Cat(
+        "x = ", Shape("f32", {3, rows, 64}), " parameter(0)\nids = s32[3] parameter(1)\n", m.Text(),
+        "all = f32[3,112,64] reshape(w)\nturned = f32[3,64,112] transpose(all), "
+        "dimensions={0,2,1}\n",
+        "y = ", Shape("f32", {3, rows, 112}), " dot(x, ", is_turned ? "turned" : "all",
+        "), lhs_batch_dims={0}, rhs_batch_dims={0}, lhs_contracting_dims={2}, ",
+        "rhs_contracting_dims={", is_turned ? 1 : 2, "}\nz2 = ", Shape("f32", {3, rows, 112}),
+        " tanh(y)"));
+    const std::vector<HloLiteral *> arguments = ArgumentsFor(m, text);
+    CheckSomewhere(text, arguments);
+    EXPECT_LT(WeightBytes(text, arguments), 3 * 112 * 64 * 5 / 4);
+  }
+}
+
+TEST_F(NarrowWeightsTest, ADivisorOrAShiftJoinsTheScalesUnlessItIsExtreme) {
+  const Matrix m = {"s8", 64, 96, 32};
+  for (const std::string op : {"divide", "add", "multiply"}) {
+    const std::string text = Module(Cat(
+        "x = f32[2,96] parameter(0)\nids = s32[3] parameter(1)\n", m.Text(),
+        "c = f32[64] parameter(4)\ncb = f32[64,96] broadcast(c), dimensions={0}\nv = f32[64,96] ",
+        op,
+        "(w, cb)\ny = f32[2,64] dot(x, v), lhs_contracting_dims={1}, rhs_contracting_dims={1}"));
+    std::vector<HloLiteral *> arguments = ArgumentsFor(m, text);
+    arguments[3] = RandomLiteral(arguments[3]->shape, 0.004, 0.01);
+    arguments[4] = RandomLiteral(arguments[4]->shape, 0.5, 2);
+    CheckWith(text, arguments, kMachines[1], 2e-5);
+    EXPECT_LT(WeightBytes(text, arguments), 64 * 96 * 5 / 4) << op;
+    hlo_literal_set_double(op == "add" ? arguments[3] : arguments[4], 1,
+                           op == "multiply" ? INFINITY : 0);
+    CheckWith(text, arguments, kMachines[1], 2e-5);
+  }
+}
+
+TEST_F(NarrowWeightsTest, AChainOfLayersKeepsThem) {
+  const Matrix m = {"s8", 96, 96, 32, true, true};
+  const std::string product = ", w), lhs_contracting_dims={1}, rhs_contracting_dims={1}\n";
+  const std::string text = Module(Cat("x = f32[1536,96] parameter(0)\nids = s32[3] parameter(1)\n",
+                                      m.Text(), "h = f32[1536,96] dot(x", product,
+                                      "a = f32[1536,96] abs(h)\ny = f32[1536,96] dot(a", product));
+  const std::vector<HloLiteral *> arguments = ArgumentsFor(m, text);
+  const Plan *plan = PlanOf(text, arguments, kMachines[2]);
+  EXPECT_EQ(plan->functions->steps.at[0]->kernel->kind, KERNEL_CHAIN);
+  EXPECT_EQ(plan->constants.count, 3);
+  CheckWith(text, arguments, kMachines[2], 1e-4);
+}
+
 TEST_F(NarrowWeightsTest, FollowTheirProductIntoLoopsAndToItsOtherSide) {
   const Matrix m = {"s8", 96, 96, 32};
   const std::string state = "(s32[], f32[2,96], f32[96,96])";
