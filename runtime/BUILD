@@ -22,6 +22,10 @@ c_library(
         "abi.h",
         "runtime.h",
     ],
+    copts = select({
+        "@platforms//os:none": ["-Os"],  # Flash is scarce, and a run spends no time here.
+        "//conditions:default": [],
+    }),
     include_prefix = "kiln",
     linkopts = select({
         "@platforms//os:windows": [],
