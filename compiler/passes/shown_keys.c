@@ -1,5 +1,5 @@
 // A key is hidden from a query if a score of 0 would give a logit of at most HLO_HIDING_LOGIT. That
-// needs no knowledge of how a model spells its mask.
+// needs no knowledge of how a model spells its mask, but the mask must not look at the scores.
 //
 // The logits have an element for each head, query and key, but a mask is mostly a broadcast of far
 // fewer. So the walk goes down from the logits for as long as only one operand varies, and applies
@@ -156,6 +156,44 @@ static Hlo *count_from_elements(Descent *d) {
   return hlo_reduce_with(b, HLO_MAXIMUM, hlo_except(b, counts, hidden, 0), DIMS(0, 1, 2));
 }
 
+// Whether what x does to the scores in those operands leaves a hidden key hidden.
+static bool keeps_hiding(const Hlo *x, const bool *has_scores) {
+  switch (x->opcode) {
+    case HLO_ADD:
+    case HLO_CLAMP:
+    case HLO_CONVERT:
+    case HLO_MAXIMUM:
+    case HLO_MINIMUM:
+    case HLO_NEGATE:
+    case HLO_SELECT:
+    case HLO_SUBTRACT:
+    case HLO_TANH:
+      return hlo_type_is(hlo_type(x), HLO_KIND_FLOAT);
+    case HLO_MULTIPLY:
+      return !has_scores[0] || !has_scores[1];
+    case HLO_DIVIDE:
+      return !has_scores[1];
+    default:
+      return is_rearranged(x);
+  }
+}
+
+static bool mask_ignores_scores(const AttentionPattern *pattern, Arena *arena) {
+  Map from_scores = {.arena = arena};
+  map_put_pointer(&from_scores, pattern->scores, pattern->scores);
+  for (int i = 1; i < pattern->members.count; ++i) {
+    Hlo *x = pattern->members.at[i];
+    if (x->position > pattern->logits->position) break;
+    bool *has_scores = ARENA_ARRAY(arena, bool, x->operand_count);
+    for (int k = 0; k < x->operand_count; ++k) {
+      has_scores[k] = map_get_pointer(&from_scores, x->operands[k]) != NULL;
+      if (has_scores[k]) map_put_pointer(&from_scores, x, x);
+    }
+    if (map_get_pointer(&from_scores, x) != NULL && !keeps_hiding(x, has_scores)) return false;
+  }
+  return true;
+}
+
 Hlo *count_shown_keys(HloBuilder *b, const AttentionPattern *pattern, Arena *arena) {
   Descent d = {.b = b,
                .pattern = pattern,
@@ -163,8 +201,10 @@ Hlo *count_shown_keys(HloBuilder *b, const AttentionPattern *pattern, Arena *are
                .rebuilt.arena = arena,
                .mask = pattern->logits,
                .keys = {1, pattern->keys}};
-  if (pattern->keys == 1 || pattern->keys > INT32_MAX || as_scalar(&d, d.mask, 0) != NULL)
+  if (pattern->keys == 1 || pattern->keys > INT32_MAX || !mask_ignores_scores(pattern, arena) ||
+      as_scalar(&d, d.mask, 0) != NULL) {
     return NULL;
+  }
   descend(&d);
   if (d.keys.stride == REPEATED_RUN) return NULL;
   Hlo *count = count_from_bound(&d);

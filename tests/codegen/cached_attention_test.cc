@@ -43,6 +43,13 @@ const char kFuture[] = R"(
   shows = pred$S compare(key, at), direction=GE
   logits = f32$S select(shows, scores, fills))";
 
+// A late key is hidden at a score of 0, but not at any above it.
+const char kThreshold[] = R"(
+  is_past = pred$S compare(key, at), direction=LE
+  is_strong = pred$S compare(scores, zeros), direction=GT
+  shows = pred$S or(is_past, is_strong)
+  logits = f32$S select(shows, scores, fills))";
+
 // Each gives `keys` and `values`, as [heads, keys, features], from the parameters `k` and `v`.
 struct Layout {
   const char *key_dims, *value_dims, *updates;
@@ -267,7 +274,8 @@ TEST_F(CachedAttentionTest, AFillThatOutweighsTheScoresStillCounts) {
 }
 
 TEST_F(CachedAttentionTest, MasksThatHideNoLateKey) {
-  for (const auto &[mask, fill] : {std::pair{kFuture, "-inf"}, {kSelect, "-2"}}) {
+  for (const auto &[mask, fill] :
+       {std::pair{kFuture, "-inf"}, {kSelect, "-2"}, {kThreshold, "-inf"}}) {
     const Decoder d = {2, 2, 1, 200, 8, 8, "f16", mask, fill};
     CheckWith(Graph(d), Arguments(d, 17), NextMachine(), 1e-5);
   }
