@@ -27,8 +27,8 @@ typedef struct Chat {
 } Chat;
 
 static void *resized(void *memory, size_t bytes) {
-  memory = realloc(memory, bytes);
-  if (memory) return memory;
+  void *moved = realloc(memory, bytes);
+  if (moved) return moved;
   fputs("chat: out of memory\n", stderr);
   exit(1);
 }
