@@ -152,14 +152,18 @@ def whisper(prefix: Path, folder: Path) -> None:
     )
     assert 5 < len(want) < 60, "the voice did not give a sentence"
     sizes = [f"--dim=past_{length}:..448", "--dim=encoder_sequence_length:1500"]
-    flags = ["--function=encode:encoder_model.onnx"]
-    for name, size, uses_cache in (("first", "..8", "false"), ("next", "1", "true")):
-        flags += [f"--function={name}:decoder_model_merged.onnx", f"--dim={length}:{size}", *sizes]
-        flags += [f"--input_value=use_cache_branch:{uses_cache}"]
-    build(prefix, folder, flags)
-    got = tokens_of(run(folder, length, prompt, len(want), features.numpy().tobytes()))
-    expect(got == want, f"whisper hears:{processor.decode(got, skip_special_tokens=True)}")
-    expect_size(folder, 4 * network.num_parameters())
+
+    def decoder(name: str, size: str, *more: str) -> list[str]:
+        function = f"--function={name}:decoder_model_merged.onnx"
+        return [function, f"--dim={length}:{size}", *sizes, *more]
+
+    branches = decoder("first", "..8", "--input_value=use_cache_branch:false")
+    branches += decoder("next", "1", "--input_value=use_cache_branch:true")
+    for decoders in (decoder("first", "..8"), branches):
+        build(prefix, folder, ["--function=encode:encoder_model.onnx", *decoders])
+        got = tokens_of(run(folder, length, prompt, len(want), features.numpy().tobytes()))
+        expect(got == want, f"whisper hears:{processor.decode(got, skip_special_tokens=True)}")
+        expect_size(folder, 4 * network.num_parameters())
 
 
 def main() -> None:

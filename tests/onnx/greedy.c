@@ -1,6 +1,6 @@
 // Prints the likeliest tokens after a prompt, from an object that decoders.py compiled. Its
-// function "first" reads the prompt, and "next" one token. With a function "encode", stdin holds
-// its input.
+// function "first" reads the prompt, and "next" one token, if it does not do both. With a function
+// "encode", stdin holds its input.
 //
 // usage: greedy LENGTH_NAME PAST_NAME COUNT TOKEN...
 #include <kiln/runtime.h>
@@ -39,6 +39,8 @@ static void encode(void) {
 
 static int64_t step(const int64_t *tokens, size_t count, size_t past) {
   int64_t *positions = argument("position_ids"), *mask = argument("attention_mask");
+  bool *uses_cache = argument("use_cache_branch");
+  if (uses_cache) *uses_cache = past > 0;
   memcpy(argument("input_ids"), tokens, count * sizeof *tokens);
   for (size_t i = 0; positions && i < count; i++) positions[i] = (int64_t)(past + i);
   for (size_t i = 0; mask && i < past + count; i++) mask[i] = 1;
@@ -62,14 +64,14 @@ int main(int argc, char **argv) {
   check(kiln_init(&model, &entry_model, NULL));
   if (kiln_find_function(&model, "encode") >= 0) encode();
   select_function("first");
-  check(kiln_set_size(&model, argv[LENGTH_NAME], count));
   for (long left = strtol(argv[COUNT], NULL, 10); left > 0; left--) {
+    check(kiln_set_size(&model, argv[LENGTH_NAME], count));
     check(kiln_set_size(&model, argv[PAST_NAME], past));
     tokens[0] = step(tokens, count, past);
     printf("%lld\n", (long long)tokens[0]);
     past += count;
     count = 1;
-    select_function("next");
+    if (kiln_find_function(&model, "next") >= 0) select_function("next");
   }
   kiln_destroy(&model);
   return 0;
