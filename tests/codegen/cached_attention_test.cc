@@ -148,7 +148,7 @@ class CachedAttentionTest : public CodegenTest {
     std::vector<HloLiteral *> arguments = RandomArguments(Parse(Graph(d))->entry, -1, 1);
     hlo_literal_set_int(arguments[kPosition], 0, position);
     for (int i = 0; i < d.queries * d.capacity; ++i) {
-      if (i % d.capacity > position + i / d.capacity)
+      if (i % d.capacity > int64_t{position} + i / d.capacity)
         hlo_literal_set_double(arguments[kBias], i, atof(d.fill));
     }
     return arguments;

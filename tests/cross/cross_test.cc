@@ -286,8 +286,8 @@ TEST_P(ScaledBlocksTest, GiveTheBitsOfWeightsInF32) {
       BuildAndRun(Scratch(), {"host", "x86_64-pc-linux-gnu", "x86-64", "", "", ""}, module,
                   " --weight_type=f32");
   ASSERT_EQ(Split<uint32_t>(expected).size(), 4 * 4);
+  EXPECT_EQ(BuildAndRun(Scratch(), GetParam(), module), expected);
   const Scratch scratch;
-  EXPECT_EQ(BuildAndRun(scratch, GetParam(), module), expected);
   EXPECT_EQ(BuildAndRun(scratch, GetParam(), module, " --compute_type=int8"), expected);
   EXPECT_THAT(Output(scratch, "llvm-objdump-22 -d --mcpu=" + GetParam().cpu +
                                   " out_model.o | cut -f2 | sort -u"),
