@@ -93,6 +93,7 @@ static MlirAttribute parse_tensor(Scanner *s) {
   scan_expect(&type, ":");
   const HloShape shape = mlir_parse_type(&type).shape;
   if (type.error != NULL) return mlir_unread(type.error);
+  if (!mlir_is_static(&shape)) return mlir_unread("a constant needs a number for every dimension");
   HloLiteral *literal = mlir_read_dense(&elements, &shape);
   if (literal == NULL) return mlir_unread(elements.error);
   return (MlirAttribute){.kind = MLIR_TENSOR,

@@ -1,30 +1,24 @@
 #include "compiler/import/mlir/location.h"
 
-#include <string.h>
+// Ends a cycle, and is far more than the frames that JAX records.
+enum { MOST_NODES = 1024 };
 
-#include "compiler/import/mlir/tokens.h"
-
-enum { MOST_LINKS = 32 };
-
-// Names, call sites and aliases each wrap another location, and the first of those leads to a file.
-MlirLocation mlir_read_location(Arena *arena, const Map *aliases, const char *text) {
-  MlirLocation location = {0};
-  Scanner s = {.arena = arena, .next = text};
-  for (int link = 0; link < MOST_LINKS && s.next != NULL; ++link) {
-    if (scan_accept(&s, "#")) {
-      s.next = map_get_string(aliases, scan_name(&s));
-    } else if (*scan_peek(&s) == '"') {
-      const char *string = mlir_read_string(&s);
-      if (scan_accept(&s, ":")) {
-        location.file = strrchr(string, '/') != NULL ? strrchr(string, '/') + 1 : string;
-        location.line = scan_integer(&s);
-        break;
-      }
-      if (location.name == NULL) location.name = string;
-      if (!scan_accept(&s, "(")) break;
-    } else if (!scan_accept(&s, "callsite(") && !scan_accept(&s, "fused[")) {
-      break;
-    }
+const char *mlir_location_name(const MlirLocation *location) {
+  for (int i = 0; i < MOST_NODES && location != NULL; ++i, location = location->inner) {
+    if (location->name != NULL) return location->name;
   }
-  return location;
+  return NULL;
+}
+
+MlirFrames mlir_location_frames(Arena *arena, const MlirLocation *location) {
+  MlirFrames frames = {0};
+  const MlirLocation *waiting[MOST_NODES];
+  int waiting_count = 0;
+  for (int i = 0; i < MOST_NODES && location != NULL; ++i) {
+    if (location->file != NULL) VECTOR_PUSH(arena, &frames, location);
+    if (location->outer != NULL) waiting[waiting_count++] = location->outer;
+    location = location->inner;
+    if (location == NULL && waiting_count > 0) location = waiting[--waiting_count];
+  }
+  return frames;
 }

@@ -2,18 +2,25 @@
 #ifndef KILN_COMPILER_IMPORT_MLIR_LOCATION_H_
 #define KILN_COMPILER_IMPORT_MLIR_LOCATION_H_
 
-#include "compiler/hlo/text/scanner.h"
-#include "compiler/support/map.h"
+#include <stdint.h>
 
-// Each part is null, or 0, if the location does not have it.
+#include "compiler/support/vector.h"
+
+// A node of MLIR's tree of locations. Any part may be null, and a zeroed one is unknown. A damaged
+// file may make a cycle of them.
 typedef struct MlirLocation {
-  const char *name;  // The outermost: "jit(f)/mul", or an argument's.
-  const char *file;  // The innermost frame's, without its directories.
+  const char *name;  // "jit(f)/mul", a Python function's, or an argument's.
+  const char *file;
   int64_t line;
+  const struct MlirLocation *inner;  // What a name wraps, a call site's callee, or the first fused.
+  const struct MlirLocation *outer;  // A call site's caller, or the rest of those fused.
 } MlirLocation;
 
-// `text` is null or points into "loc(...)". `aliases` has the same for each name that follows a #.
-// A location only describes, so one that cannot be read is no error.
-MlirLocation mlir_read_location(Arena *arena, const Map *aliases, const char *text);
+typedef VECTOR(const MlirLocation *) MlirFrames;
+
+// The outermost name, or null. The location may be null.
+const char *mlir_location_name(const MlirLocation *location);
+// The nodes that have a file, from the innermost frame outwards. The location may be null.
+MlirFrames mlir_location_frames(Arena *arena, const MlirLocation *location);
 
 #endif

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "compiler/import/mlir/attribute_text.h"
+#include "compiler/import/mlir/location_text.h"
 #include "compiler/import/mlir/own_syntax.h"
 #include "compiler/import/mlir/tokens.h"
 #include "compiler/import/mlir/types.h"
@@ -14,9 +15,10 @@ typedef struct Parser {
   Scanner *scanner;
   Arena *arena;
   MlirModule module;
-  Map values;    // By name, an MlirValues: "%0:2" names two.
-  Map captures;  // By region and value.
-  Map aliases;   // By name, an MlirAttribute.
+  Map values;     // By name, an MlirValues: "%0:2" names two.
+  Map captures;   // By region and value.
+  Map aliases;    // By name, an MlirAttribute.
+  Map locations;  // By name, an MlirLocation.
   MlirRegion *region;
   int depth;
   const char *counted_to;
@@ -44,13 +46,6 @@ static int line_of(Parser *p, const char *place) {
   return p->line;
 }
 
-static const char *parse_location(Scanner *s) {
-  const char *start = scan_peek(s);
-  if (strncmp(start, "loc(", strlen("loc(")) != 0) return NULL;
-  mlir_skip_value(s);
-  return start + strlen("loc(");
-}
-
 static void parse_entries(Parser *p, MlirAttribute *dictionary) {
   mlir_parse_entries(p->scanner, &p->aliases, dictionary);
 }
@@ -59,6 +54,7 @@ static MlirValue *new_value(Parser *p, MlirType type) {
   const MlirValue value = {.shape = type.shape,
                            .quantisation = type.quantisation,
                            .is_nibble = type.is_nibble,
+                           .is_token = type.is_token,
                            .region = p->region};
   return arena_copy(p->arena, &value, sizeof value);
 }
@@ -121,7 +117,7 @@ static void parse_arguments(Parser *p) {
     scan_expect(s, ":");
     MlirValue *argument = add_argument(p, name, mlir_parse_type(s));
     if (*scan_peek(s) == '{') parse_entries(p, &argument->attributes);
-    argument->location = parse_location(s);
+    argument->location = mlir_parse_location(s, &p->locations);
   }
 }
 
@@ -357,7 +353,7 @@ static MlirOp *parse_op(Parser *p) {
   const bool is_generic = *scan_peek(s) == '"';
   op->name = with_dialect(p->arena, is_generic ? mlir_read_string(s) : scan_name(s));
   const Types types = is_generic ? parse_pieces(p, op) : parse_own_syntax(p, op);
-  op->location = parse_location(s);
+  op->location = mlir_parse_location(s, &p->locations);
   mlir_require_distinct_names(s, op->place, &op->attributes);
   define_results(p, op, names, types);
   return op;
@@ -400,9 +396,11 @@ static void parse_alias(Parser *p) {
   Scanner *s = p->scanner;
   const char *name = scan_name(s);
   scan_expect(s, "=");
-  const char *location = parse_location(s);
-  map_put_string(&p->module.locations, name, (void *)location);
-  if (location != NULL) return;
+  const MlirLocation *location = mlir_parse_location(s, &p->locations);
+  if (location != NULL) {
+    mlir_location_alias(&p->locations, name)->inner = location;
+    return;
+  }
   const MlirAttribute value = mlir_parse_attribute(s, &p->aliases);
   map_put_string(&p->aliases, name, arena_copy(p->arena, &value, sizeof value));
 }
@@ -410,7 +408,7 @@ static void parse_alias(Parser *p) {
 MlirModule mlir_parse(Scanner *s) {
   Parser p = {.scanner = s,
               .arena = s->arena,
-              .module.locations.arena = s->arena,
+              .locations.arena = s->arena,
               .values.arena = s->arena,
               .aliases.arena = s->arena,
               .captures.arena = s->arena,

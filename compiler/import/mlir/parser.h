@@ -4,17 +4,18 @@
 
 #include "compiler/hlo/text/scanner.h"
 #include "compiler/import/mlir/attributes.h"
+#include "compiler/import/mlir/location.h"
 #include "compiler/import/mlir/types.h"
 #include "compiler/support/map.h"
 
 typedef struct MlirValue {
   HloShape shape;
   const MlirQuantisation *quantisation;  // Null unless it is a quantised tensor.
-  bool is_nibble;
+  bool is_nibble, is_token;
   struct MlirRegion *region;
   // Of a function's arguments:
   MlirAttribute attributes;
-  const char *location;
+  const MlirLocation *location;
 } MlirValue;
 
 typedef VECTOR(MlirValue *) MlirValues;
@@ -24,7 +25,7 @@ typedef struct MlirOp {
   const char *name;  // With its dialect.
   const char *place;
   int line;
-  const char *location;  // Null, or what is inside "loc(".
+  const MlirLocation *location;  // Or null.
   MlirValues operands, results;
   MlirAttribute attributes;
   VECTOR(struct MlirRegion *) regions;
@@ -43,7 +44,6 @@ typedef struct MlirModule {
   const char *place;
   MlirAttribute attributes;
   VECTOR(MlirOp *) functions;
-  Map locations;  // For mlir_read_location.
 } MlirModule;
 
 // The tree is in the scanner's arena and points into its text. An error is left in the scanner.

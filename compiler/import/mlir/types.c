@@ -6,6 +6,24 @@
 #include "compiler/hlo/inference/inference.h"
 #include "compiler/support/vector.h"
 
+MlirType mlir_token_type(void) {
+  return (MlirType){.shape = hlo_array_shape(HLO_PRED, DIMS(0)), .is_token = true};
+}
+
+bool mlir_is_static(const HloShape *shape) {
+  for (int i = 0; i < shape->element_count; ++i) {
+    if (!mlir_is_static(&shape->elements[i])) return false;
+  }
+  return dims_find(shape->dims, MLIR_UNKNOWN_SIZE) < 0;
+}
+
+const char *mlir_shape_fault(Arena *arena, HloShape shape) {
+  for (int d = 0; d < shape.dims.count; ++d) {
+    if (shape.dims.at[d] == MLIR_UNKNOWN_SIZE) shape.dims.at[d] = 1;
+  }
+  return hlo_shape_fault(arena, &shape);
+}
+
 static HloType parse_element_type(Scanner *s) {
   static const char *const NAMES[HLO_TYPE_COUNT] = {
       [HLO_PRED] = "i1",  [HLO_S8] = "i8",   [HLO_S16] = "i16",   [HLO_S32] = "i32",
@@ -90,14 +108,11 @@ static const MlirQuantisation *parse_quantisation(Scanner *s, Dims dims) {
 
 static MlirType parse_tensor(Scanner *s, const char *place) {
   HloShape shape = {0};
-  while (isdigit((unsigned char)*scan_peek(s))) {
-    dims_push(&shape.dims, scan_integer(s));
+  while (isdigit((unsigned char)*scan_peek(s)) || *scan_peek(s) == '?') {
+    dims_push(&shape.dims, scan_accept(s, "?") ? MLIR_UNKNOWN_SIZE : scan_integer(s));
     scan_expect(s, "x");
   }
-  if (scan_accept(s, "?") || scan_accept(s, "*")) {
-    scan_fail(s, place,
-              "this shape is symbolic: export the function with a number for every dimension");
-  }
+  if (scan_accept(s, "*")) scan_fail(s, place, "a tensor must have a rank");
   const MlirQuantisation *quantisation =
       scan_accept(s, "!quant.uniform<") ? parse_quantisation(s, shape.dims) : NULL;
   bool is_nibble = true;
@@ -113,21 +128,18 @@ static MlirType parse_tensor(Scanner *s, const char *place) {
     is_nibble = false;
   }
   scan_expect(s, ">");
-  const char *fault = hlo_shape_fault(s->arena, &shape);
+  const char *fault = mlir_shape_fault(s->arena, shape);
   if (fault != NULL) scan_fail(s, place, "%s", fault);
-  return (MlirType){shape, quantisation, is_nibble};
+  return (MlirType){.shape = shape, .quantisation = quantisation, .is_nibble = is_nibble};
 }
 
 static MlirType parse_nested(Scanner *s, int depth) {
   const char *place = scan_peek(s);
   if (depth > MAX_NESTING) scan_fail(s, place, "tuples are nested too deeply");
-  if (scan_accept(s, "!stablehlo.token")) {
-    scan_fail(s, place,
-              "a token orders side effects, which compiled code cannot have: remove callbacks and "
-              "debug printing");
-  }
   MlirType type = {0};
-  if (scan_accept(s, "tensor<")) {
+  if (scan_accept(s, "!stablehlo.token")) {
+    type = mlir_token_type();
+  } else if (scan_accept(s, "tensor<")) {
     type = parse_tensor(s, place);
   } else if (scan_accept(s, "tuple<")) {
     VECTOR(HloShape) elements = {0};

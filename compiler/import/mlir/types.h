@@ -14,11 +14,21 @@ typedef struct MlirQuantisation {
   bool is_nibble;
 } MlirQuantisation;
 
+// A dimension that is written as "?". The importer infers it.
+enum { MLIR_UNKNOWN_SIZE = -1 };
+
 typedef struct MlirType {
   HloShape shape;                        // As it is stored.
   const MlirQuantisation *quantisation;  // Null unless it is a quantised tensor.
   bool is_nibble;                        // Its integers have 4 bits, and a byte each.
+  bool is_token;  // It only orders side effects, and is stored as an empty array.
 } MlirType;
+
+MlirType mlir_token_type(void);
+// Whether no dimension is unknown, in an array or in the arrays of a tuple.
+bool mlir_is_static(const HloShape *shape);
+// As hlo_shape_fault, for an array whose dimensions may be unknown.
+const char *mlir_shape_fault(Arena *arena, HloShape shape);
 
 // After an error, an f32 scalar. What it points to is in the scanner's arena.
 MlirType mlir_parse_type(Scanner *s);

@@ -227,14 +227,15 @@ static void dispatch(ShloImporter *m, ShloOp *op, const MlirOp *source) {
 // Such as "jit(f)/mul at model.py:12", or else the line of the text.
 static const HloSource *source_of(ShloImporter *m, const MlirOp *op) {
   Arena *arena = m->module->arena;
-  const MlirLocation location =
-      mlir_read_location(m->scanner->arena, &m->source->locations, op->location);
-  const char *place = location.file != NULL
-                          ? arena_printf(arena, "%s:%" PRId64, location.file, location.line)
-                          : arena_printf(arena, "line %d", op->line);
-  const HloSource source = {
-      location.name != NULL ? arena_printf(arena, "%s at %s", location.name, place) : place,
-      arena_strdup(arena, op->name)};
+  const MlirFrames frames = mlir_location_frames(m->scanner->arena, op->location);
+  const char *name = mlir_location_name(op->location);
+  const char *place = arena_printf(arena, "line %d", op->line);
+  if (frames.count > 0) {
+    const char *file = frames.at[0]->file, *slash = strrchr(file, '/');
+    place = arena_printf(arena, "%s:%" PRId64, slash ? slash + 1 : file, frames.at[0]->line);
+  }
+  const HloSource source = {name != NULL ? arena_printf(arena, "%s at %s", name, place) : place,
+                            arena_strdup(arena, op->name)};
   return arena_copy(arena, &source, sizeof source);
 }
 
@@ -253,6 +254,10 @@ static void lower_op(ShloImporter *m, HloBuilder *b, const MlirOp *source) {
   Arena *scratch = m->scanner->arena;
   HloShape *shapes = ARENA_ARRAY(scratch, HloShape, source->results.count);
   for (int i = 0; i < source->results.count; ++i) shapes[i] = source->results.at[i]->shape;
+  for (int i = 0; i < source->results.count; ++i) {
+    if (mlir_is_static(&shapes[i])) continue;
+    hlo_fail(b, "this shape is symbolic: export the function with a number for every dimension");
+  }
   ShloOp op = {.builder = b,
                .scratch = scratch,
                .operands = instructions_of(m, source->operands),
@@ -262,7 +267,7 @@ static void lower_op(ShloImporter *m, HloBuilder *b, const MlirOp *source) {
   const HloSource *outer = b->source;
   const HloSource *own = b->source = source_of(m, source);
   op.accuracy = shlo_accuracy(&op);
-  dispatch(m, &op, source);
+  if (!hlo_failed(b)) dispatch(m, &op, source);
   if (op.results.count != op.result_count) {
     hlo_fail(b, "it has %d results, but %d are declared", op.results.count, op.result_count);
   }

@@ -70,8 +70,9 @@ static void add_arguments(ShloImporter *m, const MlirOp *entry, HloFunction *imp
   const MlirValues arguments = entry->regions.at[0]->arguments;
   for (int i = 0; i < arguments.count; ++i) {
     const MlirValue *value = arguments.at[i];
-    const char *name = read_text(arena, &value->attributes, "jax.arg_info");
-    if (name == NULL) name = mlir_read_location(arena, &m->source->locations, value->location).name;
+    const char *name = mlir_find_string(&value->attributes, "jax.arg_info");
+    if (name == NULL) name = mlir_location_name(value->location);
+    if (name != NULL) name = arena_strdup(arena, name);
     const HloArgument argument = {.kind = HLO_FEED,
                                   .name = name != NULL ? name : "",
                                   .node = name != NULL ? name : arena_printf(arena, "%%arg%d", i),
