@@ -1,6 +1,7 @@
 #include "compiler/model.h"
 
 #include "compiler/import/hlo/import.h"
+#include "compiler/import/mlir/bytecode/reader.h"
 #include "compiler/import/onnx/import.h"
 #include "compiler/import/saved_model/variables.h"
 #include "compiler/import/stablehlo/import.h"
@@ -56,6 +57,21 @@ static bool import_stablehlo_text(const Import *i) {
   return ok;
 }
 
+static bool import_binary_mlir(const Import *i, MlirModule (*read)(Scanner *s, Bytes bytes)) {
+  const char *path = i->options->graph;
+  Bytes bytes;
+  if (!file_read(path, &bytes, i->diagnostics)) return false;
+  Scanner s = {.arena = arena_create()};
+  const MlirModule source = read(&s, bytes);
+  bool ok = stablehlo_import_module(i->arena, path, &s, &source, i->imported, i->unsupported_ops,
+                                    i->diagnostics);
+  arena_destroy(s.arena);
+  file_free(&bytes);
+  return ok;
+}
+
+static bool import_bytecode(const Import *i) { return import_binary_mlir(i, mlir_read_bytecode); }
+
 static bool import_hlo_text(const Import *i) {
   const char *path = i->options->graph;
   Bytes text;
@@ -95,9 +111,9 @@ typedef struct Importer {
 
 // The formats of --graph. The first whose suffix fits is taken, and the last fits any name.
 static const Importer IMPORTERS[] = {
-    {".mlir", import_stablehlo_text, false, true}, {".hlo", import_hlo_text, false, true},
-    {".onnx", import_onnx, false, false},          {".tflite", import_tflite, false, false},
-    {"", import_graph_def, true, false},
+    {".mlir", import_stablehlo_text, false, true}, {".mlirbc", import_bytecode, false, true},
+    {".hlo", import_hlo_text, false, true},        {".onnx", import_onnx, false, false},
+    {".tflite", import_tflite, false, false},      {"", import_graph_def, true, false},
 };
 
 static const Importer *importer_of(const char *graph) {

@@ -41,7 +41,7 @@ static const FileKind GZIP = {"gzip", "it is compressed with gzip: unpack it"};
 static const FileKind HLO = {"HLO", "it is HLO text, which needs a name that ends in .hlo"};
 static const FileKind MLIR = {"MLIR", "it is MLIR text, which needs a name that ends in .mlir"};
 static const FileKind MLIR_BYTECODE = {
-    "MLIR bytecode", "it is MLIR bytecode: kiln reads StableHLO as text, from as_text() in JAX"};
+    "MLIR bytecode", "it is MLIR bytecode, which needs a name that ends in .mlirbc"};
 
 static const struct {
   size_t offset;

@@ -1,8 +1,9 @@
 """usage: tools/jax-python tests/jax/compare.py KILN [NAME...]
 
-Exports each case from JAX in every form of text, runs it with kiln, and compares the results.
+Exports each case from JAX in every form, runs it with kiln, and compares the results.
 """
 
+import io
 import subprocess
 import sys
 import tempfile
@@ -15,12 +16,21 @@ from cases import CASES
 TOLERANCES = {"bfloat16": 3e-2, "float32": 1e-4, "float64": 1e-6}
 
 
-def texts_of(function, arguments):
+def bytecode_of(lowered):
+    file = io.BytesIO()
+    lowered.compiler_ir().operation.write_bytecode(file)
+    return file.getvalue()
+
+
+def forms_of(function, arguments):
     lowered = function.lower(*arguments)
+    exported = jax.export.export(function)(*arguments)
     return {
         "pretty.mlir": lowered.as_text(debug_info=True),
         "generic.mlir": lowered.compiler_ir().operation.get_asm(print_generic_op_form=True),
-        "exported.mlir": jax.export.export(function)(*arguments).mlir_module(),
+        "exported.mlir": exported.mlir_module(),
+        "portable.mlirbc": exported.mlir_module_serialized,
+        "plain.mlirbc": bytecode_of(lowered),
         "xla.hlo": lowered.as_text("hlo", debug_info=True),
     }
 
@@ -42,7 +52,7 @@ def mismatch(got, want, is_exact):
 
 def run_text(kiln, folder, name, text, arguments):
     """Returns the results, or a message."""
-    (folder / name).write_text(text)
+    (folder / name).write_bytes(text.encode() if isinstance(text, str) else text)
     for i, argument in enumerate(arguments):
         np.save(folder / f"{i}.npy", argument)
     inputs = [f"{i}.npy" for i in range(len(arguments))]
@@ -58,7 +68,7 @@ def run_text(kiln, folder, name, text, arguments):
 def problems_of(kiln, case, folder):
     function = jax.jit(case.function, donate_argnums=case.donated, keep_unused=True)
     expected = [np.asarray(leaf) for leaf in jax.tree.leaves(function(*case.arguments))]
-    for name, text in texts_of(function, case.arguments).items():
+    for name, text in forms_of(function, case.arguments).items():
         results = run_text(kiln, folder, name, text, jax.tree.leaves(case.arguments))
         if isinstance(results, str):
             yield f"{name}: {results}"

@@ -50,28 +50,10 @@ static void parse_entries(Parser *p, MlirAttribute *dictionary) {
   mlir_parse_entries(p->scanner, &p->aliases, dictionary);
 }
 
-static MlirValue *new_value(Parser *p, MlirType type) {
-  const MlirValue value = {.shape = type.shape,
-                           .quantisation = type.quantisation,
-                           .is_nibble = type.is_nibble,
-                           .is_token = type.is_token,
-                           .region = p->region};
-  return arena_copy(p->arena, &value, sizeof value);
-}
-
 static void define(Parser *p, const char *name, MlirValue *const *values, int count) {
   MlirValues *list = ARENA_NEW(p->arena, MlirValues);
   for (int i = 0; i < count; ++i) VECTOR_PUSH(p->arena, list, values[i]);
   map_put_string(&p->values, name, list);
-}
-
-static void capture(Parser *p, MlirValue *value) {
-  for (MlirRegion *region = p->region; region != value->region; region = region->parent) {
-    const void *key[] = {region, value};
-    if (map_get(&p->captures, (const void *)key, sizeof key) != NULL) return;
-    map_put(&p->captures, (const void *)key, sizeof key, value);
-    VECTOR_PUSH(p->arena, &region->captures, value);
-  }
 }
 
 static void parse_operand(Parser *p, MlirOp *op) {
@@ -85,7 +67,7 @@ static void parse_operand(Parser *p, MlirOp *op) {
     scan_fail(s, place, "no value named %%%s comes before this", name);
     return;
   }
-  capture(p, values->at[index]);
+  mlir_capture(&p->captures, p->region, values->at[index]);
   VECTOR_PUSH(p->arena, &op->operands, values->at[index]);
 }
 
@@ -103,7 +85,7 @@ static void close_region(Parser *p) {
 }
 
 static MlirValue *add_argument(Parser *p, const char *name, MlirType type) {
-  MlirValue *argument = new_value(p, type);
+  MlirValue *argument = mlir_new_value(p->arena, type, p->region);
   define(p, name, &argument, 1);
   VECTOR_PUSH(p->arena, &p->region->arguments, argument);
   return argument;
@@ -332,7 +314,7 @@ static void define_results(Parser *p, MlirOp *op, Names names, Types types) {
     return;
   }
   for (int64_t i = types.count - count; i < types.count; ++i) {
-    VECTOR_PUSH(p->arena, &op->results, new_value(p, types.at[i]));
+    VECTOR_PUSH(p->arena, &op->results, mlir_new_value(p->arena, types.at[i], p->region));
   }
   for (int i = 0, first = 0; i < names.count; first += (int)names.at[i++].count) {
     define(p, names.at[i].text, op->results.at + first, (int)names.at[i].count);
@@ -359,38 +341,6 @@ static MlirOp *parse_op(Parser *p) {
   return op;
 }
 
-// The generic form has these as lists of dictionaries.
-static void distribute_attributes(Parser *p, MlirOp *function) {
-  const MlirValues arguments = function->regions.at[0]->arguments;
-  for (int is_result = 0; is_result < 2; ++is_result) {
-    const char *name = is_result ? "res_attrs" : "arg_attrs";
-    const MlirAttribute *list = mlir_find(&function->attributes, name);
-    if (list == NULL) continue;
-    if (list->kind != MLIR_LIST) scan_fail(p->scanner, function->place, "%s must be a list", name);
-    for (int i = 0; p->scanner->error == NULL && i < list->items.count; ++i) {
-      const MlirAttribute item = list->items.at[i];
-      if (item.kind != MLIR_DICTIONARY)
-        scan_fail(p->scanner, function->place, "%s must hold dictionaries", name);
-      if (is_result) VECTOR_PUSH(p->arena, &function->result_attributes, item);
-      if (!is_result && i < arguments.count) arguments.at[i]->attributes = item;
-    }
-  }
-}
-
-static void add_to_module(Parser *p, MlirOp *op) {
-  if (strcmp(op->name, "builtin.module") == 0 && op->regions.count == 1) {
-    p->module.place = op->place;
-    p->module.attributes = op->attributes;
-    for (int i = 0; i < op->regions.at[0]->ops.count; ++i)
-      add_to_module(p, op->regions.at[0]->ops.at[i]);
-  } else if (strcmp(op->name, "func.func") == 0 && op->regions.count == 1) {
-    distribute_attributes(p, op);
-    VECTOR_PUSH(p->arena, &p->module.functions, op);
-  } else if (strcmp(op->name, "sdy.mesh") != 0) {
-    scan_fail(p->scanner, op->place, "expected a module or a function, not %s", op->name);
-  }
-}
-
 // After "#": name = value
 static void parse_alias(Parser *p) {
   Scanner *s = p->scanner;
@@ -408,6 +358,7 @@ static void parse_alias(Parser *p) {
 MlirModule mlir_parse(Scanner *s) {
   Parser p = {.scanner = s,
               .arena = s->arena,
+              .module.text = s->next,
               .locations.arena = s->arena,
               .values.arena = s->arena,
               .aliases.arena = s->arena,
@@ -422,7 +373,7 @@ MlirModule mlir_parse(Scanner *s) {
       continue;
     }
     MlirOp *op = parse_op(&p);
-    if (s->error == NULL) add_to_module(&p, op);
+    if (s->error == NULL) mlir_add_to_module(s, &p.module, op);
   }
   return p.module;
 }

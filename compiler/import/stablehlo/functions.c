@@ -139,6 +139,10 @@ static void lower_call(ShloImporter *m, ShloOp *op, const char *attribute) {
 }
 
 static bool lower_named(ShloOp *op, const MlirOp *source, const char *name) {
+  if (source->attributes.kind == MLIR_UNREAD) {
+    if (!shlo_is_known(name)) return false;
+    hlo_fail(op->builder, "%s", source->attributes.why_unread);
+  }
   const bool is_known =
       shlo_is_quantised(source) ? shlo_lower_quantised(op, source, name) : shlo_lower(op, name);
   if (is_known) shlo_narrow_to_nibbles(op, source);
@@ -224,12 +228,12 @@ static void dispatch(ShloImporter *m, ShloOp *op, const MlirOp *source) {
   }
 }
 
-// Such as "jit(f)/mul at model.py:12", or else the line of the text.
-static const HloSource *source_of(ShloImporter *m, const MlirOp *op) {
+const HloSource *shlo_source_of(const ShloImporter *m, const MlirOp *op) {
   Arena *arena = m->module->arena;
   const MlirFrames frames = mlir_location_frames(m->scanner->arena, op->location);
   const char *name = mlir_location_name(op->location);
-  const char *place = arena_printf(arena, "line %d", op->line);
+  const char *place =
+      arena_printf(arena, "%s %d", m->source->text ? "line" : "operation", op->line);
   if (frames.count > 0) {
     const char *file = frames.at[0]->file, *slash = strrchr(file, '/');
     place = arena_printf(arena, "%s:%" PRId64, slash ? slash + 1 : file, frames.at[0]->line);
@@ -265,7 +269,7 @@ static void lower_op(ShloImporter *m, HloBuilder *b, const MlirOp *source) {
                .shapes = shapes,
                .result_count = source->results.count};
   const HloSource *outer = b->source;
-  const HloSource *own = b->source = source_of(m, source);
+  const HloSource *own = b->source = shlo_source_of(m, source);
   op.accuracy = shlo_accuracy(&op);
   if (!hlo_failed(b)) dispatch(m, &op, source);
   if (op.results.count != op.result_count) {
@@ -275,7 +279,9 @@ static void lower_op(ShloImporter *m, HloBuilder *b, const MlirOp *source) {
   b->source = outer;
   if (!hlo_failed(b)) return;
   while (b->parent != NULL) b = b->parent;
-  const char *origin = source->location != NULL ? arena_printf(scratch, " (%s)", own->node) : "";
+  const char *origin = source->location != NULL || m->source->text == NULL
+                           ? arena_printf(scratch, " (%s)", own->node)
+                           : "";
   scan_fail(m->scanner, source->place, "%s%s: %s", source->name, origin, b->error);
 }
 

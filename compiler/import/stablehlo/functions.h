@@ -19,5 +19,7 @@ typedef struct ShloImporter {
 
 // Its root is a tuple of its results. After an error, or an unsupported op, it is of no use.
 HloComputation *shlo_lower_function(ShloImporter *m, const MlirOp *function);
+// Such as "jit(f)/mul at model.py:12", or else the line of the text.
+const HloSource *shlo_source_of(const ShloImporter *m, const MlirOp *op);
 
 #endif

@@ -122,27 +122,49 @@ static const MlirOp *lower_module(ShloImporter *m, HloFunction *imported) {
   return entry;
 }
 
+static void report_failures(const ShloImporter *m, const char *path, Diagnostics *diagnostics) {
+  const Scanner *s = m->scanner;
+  const char *text = m->source->text;
+  for (int i = 0; i < m->unsupported.count; ++i) {
+    const MlirOp *op = m->unsupported.at[i];
+    const char *name = m->unsupported_names.at[i];
+    const char *place = text ? arena_printf(s->arena, ":%d", op->line)
+                             : arena_printf(s->arena, ": %s", shlo_source_of(m, op)->node);
+    report_error(diagnostics, "%s%s: %s is not supported; %s", path, place, name,
+                 shlo_advice(name));
+  }
+  if (s->error == NULL) return;
+  if (text != NULL) {
+    scan_report(s, path, text, diagnostics);
+  } else {
+    report_error(diagnostics, "%s: %s", path, s->error);
+  }
+}
+
+bool stablehlo_import_module(Arena *arena, const char *path, Scanner *s, const MlirModule *source,
+                             HloFunction *imported, StringVector *unsupported_ops,
+                             Diagnostics *diagnostics) {
+  *imported = (HloFunction){.module = hlo_module_create(arena, "module")};
+  ShloImporter m = {.scanner = s,
+                    .source = source,
+                    .module = imported->module,
+                    .functions.arena = s->arena,
+                    .computations.arena = s->arena,
+                    .values.arena = s->arena};
+  const MlirOp *entry = s->error == NULL ? lower_module(&m, imported) : NULL;
+  if (entry != NULL) warn_of_lost_weights(entry, path, diagnostics);
+  for (int i = 0; i < m.unsupported.count && unsupported_ops != NULL; ++i)
+    VECTOR_PUSH(arena, unsupported_ops, arena_strdup(arena, m.unsupported_names.at[i]));
+  report_failures(&m, path, diagnostics);
+  return s->error == NULL && m.unsupported.count == 0;
+}
+
 bool stablehlo_import(Arena *arena, const char *path, const char *text, HloFunction *imported,
                       StringVector *unsupported_ops, Diagnostics *diagnostics) {
-  Arena *scratch = arena_create();
-  Scanner scanner = {.arena = scratch, .next = text};
-  const MlirModule source = mlir_parse(&scanner);
-  *imported = (HloFunction){.module = hlo_module_create(arena, "module")};
-  ShloImporter m = {.scanner = &scanner,
-                    .source = &source,
-                    .module = imported->module,
-                    .functions.arena = scratch,
-                    .computations.arena = scratch,
-                    .values.arena = scratch};
-  const MlirOp *entry = scanner.error == NULL ? lower_module(&m, imported) : NULL;
-  if (entry != NULL) warn_of_lost_weights(entry, path, diagnostics);
-  for (int i = 0; i < m.unsupported.count; ++i) {
-    const char *name = arena_strdup(arena, m.unsupported_names.at[i]);
-    report_error(diagnostics, "%s:%d: %s is not supported; %s", path, m.unsupported.at[i]->line,
-                 name, shlo_advice(name));
-    if (unsupported_ops != NULL) VECTOR_PUSH(arena, unsupported_ops, name);
-  }
-  if (scanner.error != NULL) scan_report(&scanner, path, text, diagnostics);
-  arena_destroy(scratch);
-  return scanner.error == NULL && m.unsupported.count == 0;
+  Scanner s = {.arena = arena_create(), .next = text};
+  const MlirModule source = mlir_parse(&s);
+  const bool ok =
+      stablehlo_import_module(arena, path, &s, &source, imported, unsupported_ops, diagnostics);
+  arena_destroy(s.arena);
+  return ok;
 }

@@ -28,6 +28,8 @@ static void lower_accurately(ShloOp *op, const ShloLowering *lowering) {
   if (op->results.count == 1) op->results.at[0] = hlo_convert(op->builder, op->results.at[0], type);
 }
 
+bool shlo_is_known(const char *name) { return find_lowering(name) != NULL; }
+
 bool shlo_lower(ShloOp *op, const char *name) {
   const ShloLowering *lowering = find_lowering(name);
   if (lowering == NULL) return false;
@@ -45,6 +47,7 @@ const char *shlo_advice(const char *name) {
   static const char EFFECT[] = "compiled code cannot call out: remove callbacks and debug printing";
   static const char GPU[] = "it is for an accelerator: export the function for the CPU";
   static const char *const ADVICE[][2] = {
+      {"vhlo.*", "this version of it is newer than kiln: serialise for an older StableHLO"},
       {"*.all_*", COLLECTIVE},
       {"*.collective_*", COLLECTIVE},
       {"*.reduce_scatter", COLLECTIVE},

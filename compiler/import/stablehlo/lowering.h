@@ -32,6 +32,7 @@ typedef struct ShloLowering {
 extern const ShloLowering SHLO_CONTRACTIONS[], SHLO_DIRECT[], SHLO_LAPACK[], SHLO_MATH[],
     SHLO_RANDOM[], SHLO_RANKING[], SHLO_SHAPES[], SHLO_WINDOWS[];
 
+bool shlo_is_known(const char *name);
 // Adds the results, which the caller must check against what is declared. Returns false for an
 // unknown name.
 bool shlo_lower(ShloOp *op, const char *name);
