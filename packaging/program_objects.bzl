@@ -1,12 +1,11 @@
 """Lists a program's object files, so that they can be linked with other libraries."""
 
+load("@rules_cc//cc:defs.bzl", "CcInfo")
+
 _ObjectsInfo = provider("The objects of a program and of its libraries.", fields = ["files"])
 
 def _collect_impl(target, ctx):
     files = target[OutputGroupInfo].compilation_outputs.to_list()
-
-    # Debian's rules_cc is too old to export the provider.
-    # buildifier: disable=native-cc-info
     inputs = depset(transitive = [dep[CcInfo].linking_context.linker_inputs for dep in ctx.rule.attr.deps])
     for linker_input in inputs.to_list():
         for library in linker_input.libraries:

@@ -18,3 +18,9 @@ package(default_visibility = ["//visibility:public"])
     ("wasi_wasm32", "wasm32", "wasi"),
     ("windows_x86_64", "x86_64", "windows"),
 ]]
+
+platform(
+    name = "ios_sim_arm64",
+    constraint_values = ["@kiln_apple//:simulator"],
+    parents = [":ios_arm64"],
+)

@@ -2,7 +2,7 @@
 
 load("@rules_cc//cc:action_names.bzl", "ACTION_NAMES")
 load("@rules_cc//cc:cc_toolchain_config_lib.bzl", "feature", "flag_group", "flag_set", "tool_path")
-load("@rules_cc//cc:defs.bzl", "cc_toolchain")
+load("@rules_cc//cc:defs.bzl", "cc_common", "cc_toolchain")
 
 _PROGRAMS = {"ar": "llvm-ar", "cpp": "clang-cpp", "gcc": "clang", "ld": "ld.lld", "nm": "llvm-nm", "objdump": "llvm-objdump", "strip": "llvm-strip"}
 
@@ -19,7 +19,6 @@ def _config_impl(ctx):
         _flags([ACTION_NAMES.cpp_link_executable], ctx.attr.link_flags),
     ])
 
-    # buildifier: disable=native-cc-common
     return cc_common.create_cc_toolchain_config_info(
         ctx = ctx,
         toolchain_identifier = ctx.label.name,

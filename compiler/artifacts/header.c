@@ -127,7 +127,8 @@ static void print_marked_block(Text *out, const Header *header) {
               "  // All that an instance needs.\n"
               "#define %s_ARENA_BYTES %" PRId64
               "  // The part of it that holds temporaries.\n"
-              "#define %s_WEIGHT_BYTES %" PRId64 "  // Read-only, and shared by instances.\n",
+              "#define %s_WEIGHT_BYTES %" PRId64
+              "  // Frozen and shared. Variables count in MEMORY_BYTES.\n",
               prefix, header->memory_bytes, prefix, header->arena_bytes, prefix,
               header->weight_bytes);
   if (header->stack_bytes > 0) {

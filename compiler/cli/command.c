@@ -211,3 +211,11 @@ int command_main(const Command *command, const char *program, const char *const 
   arena_destroy(diagnostics.arena);
   return ok ? 0 : 1;
 }
+
+int tfcompile_main(int argc, char **argv) {
+  const char *const *arguments = (const char *const *)argv + 1;
+  if (argc > 1 && strcmp(arguments[0], FREEZE_COMMAND.name) == 0) {
+    return command_main(&FREEZE_COMMAND, "tfcompile freeze", arguments + 1, argc - 2);
+  }
+  return command_main(&COMPILE_COMMAND, "tfcompile", arguments, argc - 1);
+}

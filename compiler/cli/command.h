@@ -27,6 +27,9 @@ extern const Command AOT_COMPILE_CPU_COMMAND;
 int command_main(const Command *command, const char *program, const char *const *arguments,
                  int count);
 
+// `kiln compile` under tfcompile's name. It also freezes, since a build may have no other program.
+int tfcompile_main(int argc, char **argv);
+
 void print_version(void);
 
 // The flags that say which models to read, and those among them that choose within a SavedModel.

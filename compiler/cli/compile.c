@@ -39,10 +39,28 @@ static void declare_foreign_flags(FlagSet *flags, ForeignFlags *foreign) {
   flag_bool(flags, "use_xla_nanort_runtime", &foreign->ignored_bool, NULL);
 }
 
+// They chose among tfcompile's ways to lower a graph, and kiln has one.
+static bool are_mlir_components(const char *list) {
+  static const char *const NAMES[] = {"None", "Bridge", "HloLowering"};
+  while (*list) {
+    const size_t length = strcspn(list, ",");
+    bool is_known = false;
+    for (int i = 0; i < COUNT_OF(NAMES); i++) {
+      is_known |= strlen(NAMES[i]) == length && strncmp(list, NAMES[i], length) == 0;
+    }
+    if (!is_known) return false;
+    list += length + (list[length] == ',');
+  }
+  return true;
+}
+
 static bool check_foreign_flags(const ForeignFlags *foreign, Diagnostics *diagnostics) {
   const char *components = foreign->mlir_components;
-  if (components && strcmp(components, "None") != 0 && strcmp(components, "Bridge") != 0) {
-    return report_error(diagnostics, "--mlir_components=%s: it must be None or Bridge", components);
+  if (components && !are_mlir_components(components)) {
+    return report_error(
+        diagnostics,
+        "--mlir_components=%s: it must be HloLowering, None or Bridge, or several with commas",
+        components);
   }
   if (foreign->hlo_module) {
     return report_error(diagnostics, "--hlo_module: kiln reads HLO as text, with --graph=FILE.hlo");

@@ -28,9 +28,7 @@ static bool is_called_tfcompile(const char *path) {
 }
 
 int main(int argc, char **argv) {
-  if (argc > 0 && is_called_tfcompile(argv[0])) {
-    return command_main(&COMPILE_COMMAND, "tfcompile", (const char *const *)argv + 1, argc - 1);
-  }
+  if (argc > 0 && is_called_tfcompile(argv[0])) return tfcompile_main(argc, argv);
   const char *name = argc > 1 ? argv[1] : "";
   if (strcmp(name, "--help") == 0 || strcmp(name, "help") == 0) {
     print_usage(stdout);

@@ -1,8 +1,15 @@
 load("//tools:cc.bzl", "c_library")
-load(":compiler_step.bzl", "program_runfiles")
+load(":toolchain.bzl", "kiln_toolchain", "target_toolchain")
 load(":triples.bzl", "platform_settings")
 
 package(default_visibility = ["//visibility:public"])
+
+toolchain_type(name = "toolchain_type")
+
+kiln_toolchain(
+    name = "from_source",
+    kiln = "//compiler/cli:kiln",
+)
 
 # A tool is normally built a second time, for the execution platform. A build that does not
 # cross-compile can use the compiler that it has already built for the target.
@@ -12,9 +19,10 @@ config_setting(
     values = {"platforms": "@bazel_tools//tools:host_platform"},
 )
 
-program_runfiles(
-    name = "compiler_libraries",
-    program = "//compiler/cli:tfcompile",
+target_toolchain(
+    name = "from_target",
+    kiln = "//compiler/cli:kiln",
+    target_settings = [":reuse_target_compiler"],
 )
 
 platform_settings(name = "platforms")

@@ -1,10 +1,6 @@
 """A build step that runs one of kiln's programs."""
 
-_REUSE = Label("//compiler/rules:reuse_target_compiler")
-_LIBRARIES = Label("//compiler/rules:compiler_libraries")
-
-KILN = Label("//compiler/cli:kiln")
-TFCOMPILE = Label("//compiler/cli:tfcompile")
+load(":toolchain.bzl", "TOOLCHAIN_TYPE")
 
 def quote(text):
     """Keeps text as it is through Bazel's expansion and the shell's."""
@@ -46,8 +42,7 @@ def parallelism(name, tool, jobs):
 
     Args:
       name: The model's name, for an error.
-      tool: The compiler. One that is not this checkout's may lack the flag, so it gets it only if
-        `jobs` is given.
+      tool: The user's compiler, or None. It may lack the flag, so it gets it only if `jobs` is given.
       jobs: The user's count, or None.
 
     Returns:
@@ -56,13 +51,13 @@ def parallelism(name, tool, jobs):
     if jobs != None and (type(jobs) != "int" or jobs not in _RESOURCES):
         fail('"{}": jobs must be one of {}'.format(name, _RESOURCES.keys()))
     cpus = jobs or _DEFAULT_JOBS
-    flag = "--jobs={} ".format(cpus) if jobs or tool in [KILN, TFCOMPILE] else ""
+    flag = "--jobs={} ".format(cpus) if jobs or not tool else ""
     return cpus, flag
 
-def _step_impl(ctx):
+def _run(ctx, program):
     outs = ctx.outputs.outs
     folder = "/".join([part for part in [ctx.bin_dir.path, ctx.label.workspace_root, ctx.label.package] if part])
-    variables = {"@": outs[0].path, "@D": folder, "RULEDIR": folder}
+    variables = {"@": outs[0].path, "@D": folder, "PROGRAM": program.executable.path, "RULEDIR": folder}
     for name, files in {"OUTS": outs, "SRCS": ctx.files.srcs}.items():
         variables[name] = " ".join([file.path for file in files])
     variables["LIBDEVICE"] = ctx.files.libdevice[0].path if ctx.files.libdevice else "none"
@@ -70,7 +65,7 @@ def _step_impl(ctx):
     ctx.actions.run_shell(
         command = "set -euo pipefail; " + ctx.expand_make_variables("cmd", command, variables),
         inputs = ctx.files.srcs + ctx.files.libdevice,
-        tools = [tool[DefaultInfo].files_to_run for tool in ctx.attr.tools] + ctx.files.tools,
+        tools = [program],
         outputs = outs,
         mnemonic = "Kiln",
         progress_message = (ctx.attr.message or "Running kiln for") + " %{label}",
@@ -79,52 +74,47 @@ def _step_impl(ctx):
     )
     return [DefaultInfo(files = depset(outs))]
 
-_step = rule(
-    implementation = _step_impl,
-    attrs = {
-        "cmd": attr.string(),
-        "cpus": attr.int(default = 1),
-        "libdevice": attr.label(allow_files = True, doc = "One file or none. $(LIBDEVICE) names it for the compiler."),
-        "message": attr.string(),
-        "outs": attr.output_list(),
-        "srcs": attr.label_list(allow_files = True),
-        "tools": attr.label_list(allow_files = True, cfg = "exec"),
-    },
-    doc = "As genrule, which cannot declare the CPUs that it uses.",
-)
+def _toolchain_step_impl(ctx):
+    return _run(ctx, ctx.toolchains[TOOLCHAIN_TYPE].kiln)
+
+def _tool_step_impl(ctx):
+    return _run(ctx, ctx.attr.tool[DefaultInfo].files_to_run)
+
+# As genrule's, which cannot declare the CPUs that it uses.
+_ATTRIBUTES = {
+    "cmd": attr.string(),
+    "cpus": attr.int(default = 1),
+    "libdevice": attr.label(allow_files = True, doc = "One file or none. $(LIBDEVICE) names it for the compiler."),
+    "message": attr.string(),
+    "outs": attr.output_list(),
+    "srcs": attr.label_list(allow_files = True),
+}
+
+# Two rules, because one that asks for the toolchain needs LLVM unless a prebuilt one is registered.
+_toolchain_step = rule(implementation = _toolchain_step_impl, attrs = _ATTRIBUTES, toolchains = [TOOLCHAIN_TYPE])
+_tool_step = rule(implementation = _tool_step_impl, attrs = _ATTRIBUTES | {"tool": attr.label(allow_files = True, cfg = "exec")})
 
 def compiler_step(name, tool, arguments, srcs, outs, before = "", **kwargs):
     """Declares the step.
 
     Args:
       name: Its name.
-      tool: The program's label.
+      tool: The program's label, or None for the toolchain's `kiln`.
       arguments: The rest of the command, as in a genrule. It may be a select().
       srcs: Its inputs. Those that are None are left out.
       outs: Its outputs, likewise.
       before: What comes before the program, which runs from any folder.
       **kwargs: For the rule, such as `cpus` and `message`.
     """
-    is_own = tool in [KILN, TFCOMPILE]
-    _step(
-        name = name,
-        srcs = [src for src in srcs if src] + (select({_REUSE: [tool, _LIBRARIES], "//conditions:default": []}) if is_own else []),
-        outs = [out for out in outs if out],
-        cmd = 'root="$$PWD"; {} "$$root/$(execpath {})" '.format(before, tool) + arguments,
-        tools = select({_REUSE: [], "//conditions:default": [tool]}) if is_own else [tool],
-        **kwargs
-    )
-
-def _program_runfiles_impl(ctx):
-    program = ctx.attr.program[DefaultInfo]
-    files = [file for file in program.default_runfiles.files.to_list() if file != program.files_to_run.executable]
-    return [DefaultInfo(files = depset(files))]
-
-program_runfiles = rule(
-    implementation = _program_runfiles_impl,
-    attrs = {"program": attr.label(mandatory = True)},
-    doc = "The shared libraries of a program, which a step gets by itself only for a tool.",
-)
+    attributes = kwargs | {
+        "cmd": 'root="$$PWD"; {} "$$root/$(PROGRAM)" '.format(before) + arguments,
+        "outs": [out for out in outs if out],
+        "srcs": [src for src in srcs if src],
+    }
+    if tool:
+        _tool_step(name = name, tool = tool, **attributes)
+    else:
+        _toolchain_step(name = name, **attributes)
 
 def _quoted_flags_impl(ctx):
     return [platform_common.TemplateVariableInfo({"KILN_FLAGS": " ".join([quote(flag) for flag in ctx.attr.flags])})]

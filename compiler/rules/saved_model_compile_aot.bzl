@@ -1,6 +1,6 @@
 """The saved_model_compile_aot macro."""
 
-load(":compiler_step.bzl", "KILN", "compiler_step", "parallelism", "quote")
+load(":compiler_step.bzl", "compiler_step", "parallelism", "quote")
 load(":model_library.bzl", "check_cpp_class", "model_library")
 load(":triples.bzl", "target_llvm_triple")
 
@@ -26,7 +26,7 @@ def saved_model_compile_aot(
         multithreading = False,  # buildifier: disable=unused-variable
         force_without_xla_support_flag = True,  # buildifier: disable=unused-variable
         tags = None,
-        kiln_tool = KILN,
+        kiln_tool = None,
         jobs = None,
         batch_sizes = None,
         **kwargs):
@@ -46,7 +46,7 @@ def saved_model_compile_aot(
       multithreading: No effect: the code uses threads if its caller gives it some.
       force_without_xla_support_flag: No effect.
       tags: Of both targets.
-      kiln_tool: The `kiln` program.
+      kiln_tool: A `kiln` program, in place of the toolchain's.
       jobs: The CPUs that compiling uses and declares: 1, 2, 4, 8 or 16. The default is 2.
       batch_sizes: A list of sizes, of which each becomes a function.
       **kwargs: For both targets, such as `visibility`.

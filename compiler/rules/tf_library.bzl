@@ -1,7 +1,7 @@
 """The tf_library macro."""
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_test")
-load(":compiler_step.bzl", "KILN", "TFCOMPILE", "compiler_step", "file_flags", "parallelism", "quote", "quoted_flags")
+load(":compiler_step.bzl", "compiler_step", "file_flags", "parallelism", "quote", "quoted_flags")
 load(":golden_header.bzl", "golden_header_test")
 load(":model_inputs.bzl", "check", "check_graph", "function_flags", "input_flags")
 load(":model_library.bzl", "as_identifier", "check_cpp_class", "may_be_for_cuda", "model_library")
@@ -20,6 +20,11 @@ def _check_inputs(name, graph, functions, config, freeze_checkpoint, freeze_save
         check_graph(name, graph, config)
     check(name, freeze_checkpoint or not freeze_saver, "freeze_saver needs freeze_checkpoint too")
     check(name, config or not freeze_checkpoint, "freeze_checkpoint is for a GraphDef with a config")
+
+def _check_mlir_components(name, components):
+    names = components.split(",") if type(components) == "string" else [components]
+    is_known = all([each in [None, "", "None", "Bridge", "HloLowering"] for each in names])
+    check(name, is_known, 'mlir_components must be "HloLowering", "None" or "Bridge", or several with commas')
 
 def _without_repeats(labels):
     return {native.package_relative_label(label): None for label in labels if label}.keys()
@@ -52,14 +57,19 @@ def _triple_flag(target_triple, tfcompile_flags):
         return ""  # The platform may be one that has no triple.
     return "--target_triple=" + (target_triple or target_llvm_triple()) + " "
 
+def _compile_command(tfcompile_tool):
+    return "" if tfcompile_tool else "compile "
+
 def _declare_freezing(name, tool, inputs, common):
     """The library needs neither file. They are for other rules."""
     fetches = "out_nodes_freeze_" + name
-    arguments = file_flags({"config": inputs["config"]}) + " --dump_fetch_nodes > '$@'"
+    arguments = _compile_command(tool) + file_flags({"config": inputs["config"]}) + " --dump_fetch_nodes > '$@'"
     compiler_step("gen_" + fetches, tool, arguments, [inputs["config"]], [fetches], **common)
     graph = "freeze_{}.pb".format(name)
     arguments = "freeze " + file_flags(inputs | {"out_graph": graph})
-    compiler_step("freeze_" + name, KILN, arguments, inputs.values(), [graph], **(common | {"tags": common["tags"] + ["manual"]}))
+
+    # The tfcompile in the binary package of 0.1.0 freezes only under its other name.
+    compiler_step("freeze_" + name, tool, arguments, inputs.values(), [graph], "exec -a kiln", **(common | {"tags": common["tags"] + ["manual"]}))
 
 def _declare_program(rule, kind, seconds, name, cpp_class, weights_file, common):
     target = "{}_{}".format(name, kind)
@@ -96,7 +106,7 @@ def tf_library(
         visibility = None,
         testonly = None,
         tfcompile_flags = None,
-        tfcompile_tool = TFCOMPILE,
+        tfcompile_tool = None,
         include_standard_runtime_deps = True,  # buildifier: disable=unused-variable
         enable_xla_hlo_profiling = False,
         enable_tracemes = False,  # buildifier: disable=unused-variable
@@ -142,11 +152,11 @@ def tf_library(
       testonly: Of every target.
       tfcompile_flags: More flags, which override the macro's: a list, or a string for the shell to
         split, or a select() of either.
-      tfcompile_tool: The compiler.
+      tfcompile_tool: A `tfcompile` program of kiln's, in place of the toolchain's compiler.
       include_standard_runtime_deps: No effect: the object holds its own kernels.
       enable_xla_hlo_profiling: Makes the code count cycles for each instruction.
       enable_tracemes: No effect.
-      mlir_components: "None" or "Bridge", which mean the same.
+      mlir_components: "None", "Bridge" or "HloLowering", which mean the same.
       deps: More dependencies of the library.
       tags: Of every target.
       copts: Of the library.
@@ -178,7 +188,7 @@ def tf_library(
     """
     check_cpp_class("tf_library", name, cpp_class)
     _check_inputs(name, graph, functions, config, freeze_checkpoint, freeze_saver)
-    check(name, mlir_components in [None, "None", "Bridge"], 'mlir_components must be "None" or "Bridge"')
+    _check_mlir_components(name, mlir_components)
     check(name, type(xla_flags) in ["NoneType", "string"], "xla_flags must be one string")
     check(name, type(target_triple) in ["NoneType", "string", "select"], "target_triple must be a string or a select()")
     check(name, compute_type in [None, "f32", "bf16", "int8"], 'compute_type must be "f32", "bf16" or "int8"')
@@ -214,7 +224,7 @@ def tf_library(
 
     # They come last, so that the user's input flags apply to every function.
     last_flags, function_srcs = function_flags(name, functions or {}, config)
-    flags = " ".join([file_flags(inputs | {"debug_info": debug_info}), common_flags] + [quote(flag) for flag in own_flags]) + " "
+    flags = _compile_command(tfcompile_tool) + " ".join([file_flags(inputs | {"debug_info": debug_info}), common_flags] + [quote(flag) for flag in own_flags]) + " "
     cpus, jobs_flag = parallelism(name, tfcompile_tool, jobs)
     flags += jobs_flag + _triple_flag(target_triple, tfcompile_flags)
     all_flags = repr([own_flags, tfcompile_flags, xla_flags])

@@ -29,16 +29,30 @@ _TRIPLES = {
 
 # buildifier: disable=unused-variable
 def platform_settings(name):
-    """Declares the conditions that target_llvm_triple() selects on."""
+    """Declares the conditions that target_llvm_triple() selects on.
+
+    Args:
+      name: Not used.
+    """
     for os, cpu in _TRIPLES:
         native.config_setting(
             name = "{}_{}".format(os, cpu),
             constraint_values = ["@platforms//os:" + os, "@platforms//cpu:" + cpu],
         )
 
+    simulator = ["@platforms//os:ios", "@platforms//cpu:aarch64", "@kiln_apple//:simulator"]
+    native.config_setting(name = "ios_aarch64_simulator", constraint_values = simulator, tags = ["manual"])
+
+    # Only a build for iOS looks at that condition, and so at apple_support. In any other, this is false.
+    native.alias(
+        name = "ios_simulator",
+        actual = select({":ios_aarch64": ":ios_aarch64_simulator", "//conditions:default": ":ios_aarch64"}),
+    )
+
 def target_llvm_triple():
     """Returns a select() of the target platform's triple."""
     return select(
-        {Label("//compiler/rules:{}_{}".format(*key)): triple for key, triple in _TRIPLES.items()},
+        {Label("//compiler/rules:{}_{}".format(*key)): triple for key, triple in _TRIPLES.items()} |
+        {Label("//compiler/rules:ios_simulator"): "arm64-apple-ios-simulator"},
         no_match_error = "kiln knows no LLVM triple for this platform: set target_triple",
     )

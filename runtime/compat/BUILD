@@ -17,7 +17,11 @@ c_library(
 c_library(
     name = "xla_data_proto",
     hdrs = [
+        "tensorflow/compiler/xla/shape.h",
+        "tensorflow/compiler/xla/shape_util.h",
         "tensorflow/compiler/xla/xla_data.pb.h",
+        "xla/shape.h",
+        "xla/shape_util.h",
         "xla/xla_data.pb.h",
     ],
     strip_include_prefix = "/runtime/compat",

@@ -88,6 +88,31 @@ TEST_F(CompileTest, WritesThreeFilesWithTfcompilesDefaultNames) {
               ElementsAre("config.pbtxt", "graph.pbtxt", "out.h", "out_helper.o", "out_model.o"));
 }
 
+TEST_F(CompileTest, TensorFlowsOwnTypesAreNotHidden) {
+  ExpectSilentSuccess(Compile("--gen_program_shape"));
+  ExpectSilentSuccess(
+      scratch_.Run("ln -s $ROOT/runtime kiln && mkdir -p theirs/tensorflow/core/platform && cp -rL "
+                   "kiln/compat again"));
+  scratch_.Write("theirs/tensorflow/core/platform/types.h",
+                 "#ifndef TENSORFLOW_CORE_PLATFORM_TYPES_H_\n"
+                 "#define TENSORFLOW_CORE_PLATFORM_TYPES_H_\n"
+                 "namespace tensorflow { using int64 = long long; struct tstring {}; }\n"
+                 "#endif\n");
+  scratch_.Write("user.cc",
+                 "#include \"out.h\"\n#include \"xla/shape_util.h\"\ntensorflow::TYPE x;\n");
+  const std::string check =
+      "c++ -std=c++14 -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Werror -fsyntax-only user.cc "
+      "-I. -Ikiln/compat ";
+  ExpectSilentSuccess(scratch_.Run(check + "-Itheirs -DTYPE=tstring"));
+  ExpectSilentSuccess(scratch_.Run(check + "-Iagain -DTYPE=int32"));
+}
+
+TEST_F(CompileTest, TfcompileAlsoFreezes) {
+  const Outcome outcome = scratch_.Run("tfcompile freeze --help");
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_THAT(outcome.out, AllOf(StartsWith("Usage: tfcompile freeze"), HasSubstr("--out_graph")));
+}
+
 TEST_F(CompileTest, HeaderKeepsTheLinesThatUsersParse) {
   ExpectSilentSuccess(Compile());
   const std::string header = scratch_.Read("out.h");
@@ -329,6 +354,7 @@ TEST_F(CompileTest, BadFlags) {
            {"--config=", "needs --config"},
            {"--target_triple=x86_64-pc-linux --target_cpu=pentium9", "pentium9"},
            {"--mlir_components=All", "None or Bridge"},
+           {"--mlir_components=Bridge,Hlo", "None or Bridge"},
            {"--sanitize_dataflow", "--sanitize_dataflow"},
        }) {
     EXPECT_THAT(Refusal(flags), HasSubstr(message));
@@ -338,7 +364,7 @@ TEST_F(CompileTest, BadFlags) {
 
 TEST_F(CompileTest, AcceptsTheFlagsThatBuildScriptsPass) {
   ExpectSilentSuccess(Compile(
-      "--mlir_components=Bridge --debug_info= --experimental_quantize=false "
+      "--mlir_components=Bridge,HloLowering --debug_info= --experimental_quantize=false "
       "--xla_cpu_enable_fast_math=true --out_object=f.o --out_constant_buffers_object=w.o"));
   ExpectSilentSuccess(scratch_.Run("cc -shared f.o w.o out_helper.o"));
 }

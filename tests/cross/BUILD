@@ -54,6 +54,7 @@ FILES = {
         "//examples/firmware:quantised",
     ],
     "ios_arm64": OBJECTS,
+    "ios_sim_arm64": OBJECTS,
     "linux_aarch64": PROGRAMS + [
         ":run_profiled",
         "//runtime:kiln",

@@ -61,6 +61,14 @@ TEST_P(ObjectTest, HasTheTargetsFormat) {
   }
 }
 
+// Apple's linker refuses a device's object in a program for the simulator, and the reverse.
+TEST_P(ObjectTest, IsForASimulatorOnlyIfItsPlatformIs) {
+  const std::string headers =
+      Output("llvm-objdump-22 --private-headers" + File("mixed_tfcompile_function.o"));
+  EXPECT_EQ(headers.find("platform iossimulator") != std::string::npos,
+            GetParam().name == "ios_sim_arm64");
+}
+
 TEST_P(ObjectTest, ExportsOnlyItsEntryPoint) {
   const auto symbols = Split<std::string>(
       Output("llvm-nm-22 --just-symbol-name --extern-only --defined-only" +
@@ -165,6 +173,7 @@ INSTANTIATE_TEST_SUITE_P(All, ObjectTest,
                                          Target{"android_arm64", "elf64-littleaarch64", kAarch64,
                                                 ""},
                                          Target{"ios_arm64", "Mach-O arm64", kMachO, ""},
+                                         Target{"ios_sim_arm64", "Mach-O arm64", kMachO, ""},
                                          Target{"macos_arm64", "Mach-O arm64", kMachO, ""},
                                          Target{"windows_x86_64", "COFF-x86-64",
                                                 "IMAGE_REL_AMD64_(ADDR64|ADDR32NB|REL32)", ""}),

@@ -42,7 +42,7 @@ $digits, weight_type = 'f8'|weight_type must be
 $digits, freeze_saver = 'saver'|needs freeze_checkpoint
 $digits, tfcompile_flags = {}|a string, a list or a select
 $digits, xla_flags = ['--xla_hlo_profile']|one string
-$digits, mlir_components = 'HloLowering'|"None" or "Bridge"
+$digits, mlir_components = 'Bridge,All'|"None" or "Bridge"
 $digits, golden_header = '//other:m.h'|a file in this package
 $digits, gen_tests = False|did you mean 'gen_test'
 END

@@ -83,7 +83,8 @@ test_model(
     config = "graphs/matmul_and_add.config.pbtxt",
     cpp_class = "::foo::bar::MatMulAndAddComp",
     graph = "graphs/matmul_and_add.pb",
-    tfcompile_flags = "--gen_name_to_index --gen_program_shape",
+    mlir_components = "HloLowering",
+    tfcompile_flags = "--gen_name_to_index --gen_program_shape --mlir_components=HloLowering",
 )
 
 c_library(

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 #include <thread>
+#include <utility>
 #include <vector>
 
 #include "tests/tfcompile/add.h"
@@ -24,6 +25,7 @@
 #include "tests/tfcompile/variable.h"
 #include "tests/tfcompile/variable_readonly.h"
 #include "tests/tfcompile/variable_sequential_updates.h"
+#include "xla/shape_util.h"
 
 extern "C" {
 #include "tests/tfcompile/c_user.h"
@@ -242,6 +244,29 @@ TEST(Tfcompile, ProgramShape) {
     EXPECT_EQ(array.element_type(), xla::F32);
     EXPECT_THAT(array.dimensions(), ElementsAre(2, 2));
   }
+}
+
+TEST(Tfcompile, ShapeUtil) {
+  using xla::Shape;
+  using xla::ShapeUtil;
+  const xla::ProgramShapeProto *program = foo::bar::MatMulAndAddComp().ProgramShape();
+  const Shape square = ShapeUtil::MakeShape(xla::F32, {2, 2});
+  const Shape first(program->parameters(0));
+  EXPECT_TRUE(first.IsArray());
+  EXPECT_EQ(ShapeUtil::ElementsIn(first), 4);
+  EXPECT_TRUE(ShapeUtil::Compatible(first, square));
+  EXPECT_FALSE(ShapeUtil::Compatible(first, ShapeUtil::MakeShape(xla::S32, {2, 2})));
+  EXPECT_FALSE(ShapeUtil::Compatible(first, ShapeUtil::MakeShape(xla::F32, {4})));
+  EXPECT_FALSE(ShapeUtil::Compatible(first, ShapeUtil::MakeShape(xla::F32, {})));
+
+  auto parsed = Shape::FromProto(program->result());
+  ASSERT_TRUE(parsed.ok()) << parsed.status();
+  const Shape result = std::move(parsed).value();
+  EXPECT_TRUE(result.IsTuple());
+  ASSERT_EQ(ShapeUtil::TupleElementCount(result), 2);
+  EXPECT_EQ(ShapeUtil::GetTupleElementShape(result, 1), square);
+  EXPECT_TRUE(ShapeUtil::Compatible(result, ShapeUtil::MakeTupleShape({square, square})));
+  EXPECT_FALSE(ShapeUtil::Compatible(result, ShapeUtil::MakeTupleShape({square, result})));
 }
 
 TEST(Tfcompile, Splits) {

@@ -2,6 +2,16 @@
 #ifndef KILN_COMPAT_TENSORFLOW_CORE_PLATFORM_TYPES_H_
 #define KILN_COMPAT_TENSORFLOW_CORE_PLATFORM_TYPES_H_
 
+// TensorFlow's headers need all of its own file of this name, which may be later on the path.
+#ifdef __has_include_next
+#if __has_include_next("tensorflow/core/platform/types.h")
+#pragma GCC system_header  // Or -Wpedantic warns of the next line.
+#include_next "tensorflow/core/platform/types.h"
+#endif
+#endif
+
+#ifndef TENSORFLOW_CORE_PLATFORM_TYPES_H_
+
 #include <cstdint>
 #include <string>
 
@@ -18,5 +28,7 @@ using uint32 = std::uint32_t;
 using uint64 = std::uint64_t;
 
 }  // namespace tensorflow
+
+#endif
 
 #endif

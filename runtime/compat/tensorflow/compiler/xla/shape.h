@@ -1,0 +1,2 @@
+// Where this header was before XLA left TensorFlow's tree.
+#include "xla/shape.h"
