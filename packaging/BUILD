@@ -1,6 +1,6 @@
 load(":program_objects.bzl", "program_objects")
 
-# tools/release links these with LLVM's static libraries.
+# install-standalone links these with LLVM's static libraries.
 program_objects(
     name = "compiler_objects",
     program = "//compiler/cli:kiln",
