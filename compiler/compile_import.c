@@ -40,8 +40,15 @@ bool name_program_in_errors(const Compilation *c) {
 }
 
 // Kernels on a GPU still hide spare elements, but nothing carries sizes to it or back.
-static bool fit_sizes_to_gpu(const Compilation *c, HloFunction *function, const char *path) {
+static bool fit_sizes_to_gpu(const Compilation *c, HloFunction *function, int number) {
   if (!c->gpu || !function->has_sizes) return true;
+  const char *path = interface_place(c, number);
+  if (c->sources.at[number].model.callbacks) {
+    return report_error(c->diagnostics,
+                        "%s: a host callback could make a run fail, which only --device=cpu can "
+                        "report; for Equinox's checks, export with EQX_ON_ERROR=nan",
+                        path);
+  }
   if (function->given_sizes.count > 0) {
     return report_error(
         c->diagnostics,
@@ -82,7 +89,7 @@ static HloFunction *import_function(Compilation *c, int number, const ModelOptio
   function->name = source->name;
   function->origin = origin_of(c->arena, model);
   function->batch_size = source->batch_size;
-  return fit_sizes_to_gpu(c, function, interface_place(c, number)) ? function : NULL;
+  return fit_sizes_to_gpu(c, function, number) ? function : NULL;
 }
 
 static bool import_each(Compilation *c, HloFunction **functions) {

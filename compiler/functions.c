@@ -108,7 +108,7 @@ static bool set_batch_size(ModelOptions *model, int64_t size, Diagnostics *diagn
 
 static bool has_fixed_shapes(const ModelOptions *model) {
   return model->graph && !model_is_graph_def(model) && !model_is_tflite(model) &&
-         !path_has_suffix(model->graph, ".onnx");
+         !model_is_stablehlo(model) && !path_has_suffix(model->graph, ".onnx");
 }
 
 static bool add_batch_sizes(FunctionSource source, const char *list, FunctionSources *sources,

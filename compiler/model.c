@@ -1,5 +1,7 @@
 #include "compiler/model.h"
 
+#include <string.h>
+
 #include "compiler/import/hlo/import.h"
 #include "compiler/import/mlir/bytecode/reader.h"
 #include "compiler/import/onnx/import.h"
@@ -47,12 +49,27 @@ static bool import_graph_def(const Import *i) {
   return freeze_and_import(i->arena, &files, i->imported, i->unsupported_ops, i->diagnostics);
 }
 
+static StablehloCallbacks callbacks_of(const ModelOptions *options) {
+  const char *word = options->callbacks ? options->callbacks : "";
+  if (strcmp(word, "fail") == 0) return STABLEHLO_FAIL_AT_CALLBACKS;
+  return strcmp(word, "drop") == 0 ? STABLEHLO_DROP_CALLBACKS : STABLEHLO_REFUSE_CALLBACKS;
+}
+
+static StablehloOptions stablehlo_options(const ModelOptions *given) {
+  return (StablehloOptions){.input_shapes = given->saved_model.input_shapes,
+                            .dims = given->dims,
+                            .batch_size = given->saved_model.batch_size,
+                            .callbacks = callbacks_of(given),
+                            .symbolic_shapes = given->symbolic_shapes};
+}
+
 static bool import_stablehlo_text(const Import *i) {
   const char *path = i->options->graph;
   Bytes text;
   if (!text_file_read(path, &text, i->diagnostics)) return false;
-  bool ok =
-      stablehlo_import(i->arena, path, text.data, i->imported, i->unsupported_ops, i->diagnostics);
+  const StablehloOptions options = stablehlo_options(i->options);
+  bool ok = stablehlo_import(i->arena, path, text.data, &options, i->imported, i->unsupported_ops,
+                             i->diagnostics);
   file_free(&text);
   return ok;
 }
@@ -63,8 +80,9 @@ static bool import_binary_mlir(const Import *i, MlirModule (*read)(Scanner *s, B
   if (!file_read(path, &bytes, i->diagnostics)) return false;
   Scanner s = {.arena = arena_create()};
   const MlirModule source = read(&s, bytes);
-  bool ok = stablehlo_import_module(i->arena, path, &s, &source, i->imported, i->unsupported_ops,
-                                    i->diagnostics);
+  const StablehloOptions options = stablehlo_options(i->options);
+  bool ok = stablehlo_import_module(i->arena, path, &s, &source, &options, i->imported,
+                                    i->unsupported_ops, i->diagnostics);
   arena_destroy(s.arena);
   file_free(&bytes);
   return ok;
@@ -130,6 +148,33 @@ bool model_is_tflite(const ModelOptions *options) {
   return options->graph && importer_of(options->graph)->import == import_tflite;
 }
 
+bool model_is_stablehlo(const ModelOptions *options) {
+  const Importer *importer = options->graph ? importer_of(options->graph) : NULL;
+  return importer && importer->has_pytrees && importer->import != import_hlo_text;
+}
+
+// The flags that only ONNX and StableHLO take.
+static bool check_format_flags(const ModelOptions *options, bool is_onnx,
+                               Diagnostics *diagnostics) {
+  const char *path = options->graph ? options->graph : options->saved_model.directory;
+  const bool is_stablehlo = model_is_stablehlo(options);
+  if (options->callbacks && callbacks_of(options) == STABLEHLO_REFUSE_CALLBACKS)
+    return report_error(diagnostics, "--callbacks=%s: expected fail or drop", options->callbacks);
+  if (!path) return true;
+  if (options->callbacks && !is_stablehlo)
+    return report_error(diagnostics, "%s: --callbacks is for a StableHLO program", path);
+  if (options->saved_model.bounds.count > 0 && is_stablehlo)
+    return report_error(diagnostics, "%s: no size in it depends on data, so it takes no --bound",
+                        path);
+  return is_onnx ||
+         !((options->dims.count > 0 && !is_stablehlo) || options->input_values.count > 0 ||
+           options->outputs) ||
+         report_error(diagnostics,
+                      "%s: --dim, --input_value and --outputs are for an ONNX model; StableHLO "
+                      "takes only --dim",
+                      path);
+}
+
 bool model_check_options(const ModelOptions *options, Diagnostics *diagnostics) {
   const SavedModelOptions *saved = &options->saved_model;
   for (int i = 0; i < saved->bounds.count; i++) {
@@ -139,11 +184,7 @@ bool model_check_options(const ModelOptions *options, Diagnostics *diagnostics) 
                         saved->bounds.at[i]);
   }
   const bool is_onnx = options->graph && importer_of(options->graph)->import == import_onnx;
-  if ((options->graph || saved->directory) && !is_onnx &&
-      (options->dims.count > 0 || options->input_values.count > 0 || options->outputs)) {
-    return report_error(diagnostics, "%s: --dim, --input_value and --outputs are for an ONNX model",
-                        options->graph ? options->graph : saved->directory);
-  }
+  if (!check_format_flags(options, is_onnx, diagnostics)) return false;
   if (saved->directory) {
     return !(options->graph || options->config || options->freeze_saver) ||
            report_error(diagnostics,
@@ -161,15 +202,16 @@ bool model_check_options(const ModelOptions *options, Diagnostics *diagnostics) 
                         "SavedModel; a TFLite model takes only --signature_def_key",
                         graph);
   }
-  if (!is_onnx && !is_tflite && saved->batch_size && !config_is_guessed) {
-    return report_error(diagnostics,
-                        "%s: --batch_size is for a SavedModel, or an ONNX or TFLite model", graph);
+  const bool has_open_shapes = is_onnx || is_tflite || model_is_stablehlo(options);
+  if (!has_open_shapes && saved->batch_size && !config_is_guessed) {
+    return report_error(
+        diagnostics, "%s: --batch_size is for a SavedModel, or an ONNX, TFLite or StableHLO model",
+        graph);
   }
-  if (!is_onnx && !is_tflite && !options->config &&
-      saved->input_shapes.count + saved->bounds.count > 0) {
+  if (!has_open_shapes && !options->config && saved->input_shapes.count + saved->bounds.count > 0) {
     return report_error(diagnostics,
                         "%s: --input_shape and --bound are for a SavedModel, a graph with a "
-                        "config, or an ONNX or TFLite model",
+                        "config, or an ONNX or TFLite model; StableHLO takes only --input_shape",
                         graph);
   }
   if (saved->checkpoint_path && !model_is_graph_def(options)) {

@@ -12,18 +12,21 @@ typedef struct ModelOptions {
   const char *config;
   const char *freeze_saver;
   // Its checkpoint_path serves a GraphDef too, and its batch_size and input_shapes serve ONNX.
-  // Those two and its signature_def_key serve TFLite.
+  // Those two serve StableHLO, and with its signature_def_key TFLite.
   SavedModelOptions saved_model;
-  StringVector dims, input_values;  // For ONNX, as `outputs` is.
+  StringVector dims, input_values;  // For ONNX, as `outputs` is. The first serves StableHLO too.
   const char *outputs;
-  StringVector caches;   // For ONNX.
-  StringVector weights;  // Files whose tensors take the place of arguments.
+  StringVector caches;    // For ONNX.
+  StringVector weights;   // Files whose tensors take the place of arguments.
+  const char *callbacks;  // For StableHLO.
+  Text *symbolic_shapes;  // No flag: null, or a report in which to list them.
 } ModelOptions;
 
 // Reports flags that do not go together. model_import does so too.
 bool model_check_options(const ModelOptions *options, Diagnostics *diagnostics);
 bool model_is_graph_def(const ModelOptions *options);
 bool model_is_tflite(const ModelOptions *options);
+bool model_is_stablehlo(const ModelOptions *options);
 
 // `unsupported_ops` may be null.
 bool model_import(Arena *arena, const ModelOptions *options, HloFunction *imported,

@@ -100,6 +100,8 @@ typedef struct KilnModel {
 enum { KILN_FIRST_GIVEN_SIZE = 1 };
 // The greater wins: a size that was cut to its bound may not fit afterwards.
 typedef enum KilnSizeFault { KILN_SIZES_DO_NOT_FIT = 1, KILN_SIZE_IS_PAST_BOUND = 2 } KilnSizeFault;
+// The fault of a function that has slots only because it has host callbacks.
+enum { KILN_REACHED_A_CALLBACK = 3 };
 
 // It starts at its bound.
 typedef struct KilnGivenSize {

@@ -52,6 +52,8 @@ const char *kiln_status_message(KilnStatus status) {
       return "the file of weights is truncated";
     case KILN_WEIGHTS_MISMATCH:
       return "the file of weights belongs to another object";
+    case KILN_CALLBACK_REACHED:
+      return "the run reached a host callback, as a check in the model does when it fails";
   }
   return "unknown status";
 }
@@ -213,6 +215,7 @@ static KilnStatus run_with_sizes(KilnInstance *instance, Sizes sizes) {
   }
   const KilnStatus status = run_entry(instance);
   if (status != KILN_OK || sizes.slots[0] == 0) return status;
+  if (sizes.slots[0] == KILN_REACHED_A_CALLBACK) return KILN_CALLBACK_REACHED;
   return sizes.slots[0] == KILN_SIZE_IS_PAST_BOUND ? KILN_BOUND_EXCEEDED : KILN_SIZE_MISMATCH;
 }
 

@@ -29,7 +29,8 @@ typedef enum KilnStatus {
   KILN_WEIGHTS_BAD_FORMAT = 15,
   KILN_WEIGHTS_UNKNOWN_VERSION = 16,
   KILN_WEIGHTS_TRUNCATED = 17,
-  KILN_WEIGHTS_MISMATCH = 18
+  KILN_WEIGHTS_MISMATCH = 18,
+  KILN_CALLBACK_REACHED = 19
 } KilnStatus;
 
 const char *kiln_status_message(KilnStatus status);

@@ -47,8 +47,9 @@ static void declare_input_flags(FlagSet *flags, ModelOptions *options) {
   flag_string(flags, "saved_model=DIR", &options->saved_model.directory,
               "A SavedModel, instead of --graph and --config");
   declare_saved_model_flags(flags, &options->saved_model);
-  flag_repeated(flags, "dim=NAME:4", &options->dims,
-                "The size of a named dimension of ONNX inputs, or ..N for any up to N");
+  flag_repeated(
+      flags, "dim=NAME:4", &options->dims,
+      "The size of a named dimension in ONNX or StableHLO. ONNX takes ..N for any up to N");
   flag_repeated(flags, "input_value=NAME:VALUE", &options->input_values,
                 "Makes a scalar ONNX input a constant");
   flag_string(flags, "outputs=A,B", &options->outputs,
@@ -57,6 +58,8 @@ static void declare_input_flags(FlagSet *flags, ModelOptions *options) {
                 "An ONNX output that updates an input in place. A * stands for any text");
   flag_repeated(flags, "weights=FILE", &options->weights,
                 "Tensors (.safetensors, .npz) that make the arguments of their names constants");
+  flag_string(flags, "callbacks=MODE", &options->callbacks,
+              "For JAX's host callbacks: fail the run at them, or drop those that give nothing");
   flag_string(flags, "freeze_saver=FILE", &options->freeze_saver,
               "SaverDef that maps --checkpoint_path to --graph. Default: by node name");
 }

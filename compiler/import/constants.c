@@ -38,9 +38,14 @@ static Fact *fact_of(const ImportConstants *constants, const Hlo *x) {
   return map_get_pointer(&constants->facts, x);
 }
 
-// An operand, or what a parameter is linked to. Null past the last.
+static bool is_stand_in(const ImportConstants *constants, const Hlo *x) {
+  return x->opcode == HLO_PARAMETER ||
+         (x->opcode == HLO_GET_TUPLE_ELEMENT && import_constants_linked(constants, x));
+}
+
+// An operand, or what it is linked to. Null past the last.
 static const Hlo *input_of(const ImportConstants *constants, const Hlo *x, int i) {
-  if (x->opcode == HLO_PARAMETER) return i == 0 ? import_constants_linked(constants, x) : NULL;
+  if (is_stand_in(constants, x)) return i == 0 ? import_constants_linked(constants, x) : NULL;
   return i < x->operand_count ? x->operands[i] : NULL;
 }
 
@@ -142,7 +147,7 @@ static void classify(ImportConstants *constants, const Hlo *x) {
 
 static HloLiteral *apply(const ImportConstants *constants, const Hlo *x,
                          HloLiteral *const *operands) {
-  if (x->opcode == HLO_PARAMETER) return operands[0];
+  if (is_stand_in(constants, x)) return operands[0];
   return hlo_literal_release_with(constants->arena, hlo_evaluate_instruction(x, operands));
 }
 

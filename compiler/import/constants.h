@@ -8,7 +8,8 @@ typedef struct ImportConstants ImportConstants;
 
 // The arena owns every literal that the functions below return.
 ImportConstants *import_constants_create(Arena *arena);
-// Records that a parameter always has the value of an instruction in another computation.
+// Records that a parameter, or an element of a tuple, always has the value of another instruction.
+// That may be in another computation.
 void import_constants_link(ImportConstants *constants, const Hlo *parameter, Hlo *outer);
 Hlo *import_constants_linked(const ImportConstants *constants, const Hlo *parameter);  // Or null.
 

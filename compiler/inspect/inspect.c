@@ -143,7 +143,9 @@ bool inspect_model(const ModelOptions *options, Text *report, Text *config,
   }
   if (model_is_tflite(options) && !tflite_describe(options->graph, report, diagnostics))
     return false;
-  Inspection it = {.options = options, .report = report, .diagnostics = diagnostics};
+  ModelOptions described = *options;
+  described.symbolic_shapes = report;
+  Inspection it = {.options = &described, .report = report, .diagnostics = diagnostics};
   bool ok = model_is_graph_def(options) ? import_graph(&it, config) : import_as_given(&it);
   if (it.unsupported_ops.count > 0) text_append(report, "\nUnsupported ops\n");
   for (int i = 0; i < it.unsupported_ops.count; i++) {

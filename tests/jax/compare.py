@@ -50,13 +50,13 @@ def mismatch(got, want, is_exact):
     return None if close.all() else f"element {at} is {got[at]}, not {want[at]}"
 
 
-def run_text(kiln, folder, name, text, arguments):
+def run_text(kiln, folder, name, text, arguments, flags=()):
     """Returns the results, or a message."""
     (folder / name).write_bytes(text.encode() if isinstance(text, str) else text)
     for i, argument in enumerate(arguments):
         np.save(folder / f"{i}.npy", argument)
     inputs = [f"{i}.npy" for i in range(len(arguments))]
-    command = [kiln, "run", f"--graph={name}", "--out_dir=.", *inputs]
+    command = [kiln, "run", f"--graph={name}", "--out_dir=.", *flags, *inputs]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         return f"exit status {done.returncode}: {done.stderr.strip()}"

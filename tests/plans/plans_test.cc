@@ -112,7 +112,7 @@ class Planning : public testing::Test {
   bool Import(const std::string &stem) {
     if (const std::string text = Read(stem + ".mlir"); !text.empty()) {
       StringVector unsupported = {};
-      return stablehlo_import(arena_, "f.mlir", arena_printf(arena_, "%s", text.c_str()),
+      return stablehlo_import(arena_, "f.mlir", arena_printf(arena_, "%s", text.c_str()), nullptr,
                               &function_, &unsupported, &diagnostics_);
     }
     const std::string path = stem + ".pb";

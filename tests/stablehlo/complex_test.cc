@@ -52,7 +52,8 @@ class ComplexTest : public HloTest {
                              " {\n%r = " + op + (operands.size() == 1 ? " %z : " : " %z, %w : ") +
                              type + "\nreturn %r : " + type + "\n}";
     HloFunction imported = {};
-    if (!stablehlo_import(arena_, "f.mlir", text.c_str(), &imported, nullptr, &diagnostics_))
+    if (!stablehlo_import(arena_, "f.mlir", text.c_str(), nullptr, &imported, nullptr,
+                          &diagnostics_))
       throw std::invalid_argument(Errors());
     if (is_expanded) expand_complex(imported.module, &diagnostics_);
     const auto literal = [&](const std::vector<Number> &values) {

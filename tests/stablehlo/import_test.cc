@@ -25,7 +25,8 @@ class StableHloTest : public HloTest {
  protected:
   bool Import(const std::string &text) {
     diagnostics_.errors.count = 0;
-    return stablehlo_import(arena_, "f.mlir", text.c_str(), &imported_, nullptr, &diagnostics_);
+    return stablehlo_import(arena_, "f.mlir", text.c_str(), nullptr, &imported_, nullptr,
+                            &diagnostics_);
   }
 
   // The body starts on line 2, with %x = [1, 2, 3, 4], and defines %r.
@@ -214,12 +215,12 @@ TEST_F(StableHloTest, RefusesMalformedQuantisedTypes) {
 TEST_F(StableHloTest, RefusalsGiveTheLineAndWhatToDo) {
   const std::string same = " : (tensor<4xf32>) -> tensor<4xf32>";
   const std::pair<std::string, std::string> cases[] = {
-      {"%r = stablehlo.abs %x : tensor<?xf32>", "a number for every dimension"},
+      {"%r = stablehlo.abs %x : tensor<*xf32>", "must have a rank"},
       {"%r = stablehlo.constant dense_resource<__elided__> : tensor<4xf32>", "print it whole"},
       {"%r = \"stablehlo.all_gather\"(%x)" + same, "export the function for one"},
       {"%r = stablehlo.custom_call @cusolver_getrf_ffi(%x)" + same,
        "export the function for the CPU"},
-      {"%r = stablehlo.custom_call @xla_ffi_python_cpu_callback(%x)" + same, "remove callbacks"},
+      {"%r = stablehlo.custom_call @xla_ffi_python_cpu_callback(%x)" + same, "--callbacks=fail"},
       {"%r = stablehlo.custom_call @mine(%x)" + same, "@mine is not supported; kiln does not know"},
       {"%r = stablehlo.convert %x : (tensor<4xf32>) -> tensor<4xf8E5M2>",
        "f8E5M2 is not supported"},

@@ -23,10 +23,12 @@ c_library(
     ],
     deps = [
         "//compiler/hlo",
+        "//compiler/import:constants",
         "//compiler/import/linalg",
         "//compiler/import/math",
         "//compiler/import/mlir",
         "//compiler/support",
         "//compiler/support:text_file",
+        "//runtime:abi",
     ],
 )

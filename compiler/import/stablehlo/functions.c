@@ -1,21 +1,10 @@
-// A region may read values from around it, but a computation has only its parameters. So control
-// flow passes such values in, and a reducer or comparator gets a copy of a constant.
-#include "compiler/import/stablehlo/functions.h"
+// Lowers operations in order. Each call is lowered in place, so that it has the shapes, the
+// constants and the source line of its own caller.
+#include "compiler/import/stablehlo/importer.h"
 #include "compiler/import/stablehlo/nibbles.h"
-
-#include <inttypes.h>
-#include <string.h>
-
-#include "compiler/import/mlir/location.h"
-#include "compiler/import/stablehlo/lowering.h"
 #include "compiler/import/stablehlo/quantised.h"
 
-static HloVector lower_region(ShloImporter *m, HloBuilder *b, const MlirRegion *region,
-                              Hlo *const *arguments, Hlo *const *captures);
-
-static bool is(const MlirOp *op, const char *name) { return strcmp(op->name, name) == 0; }
-
-static HloVector instructions_of(ShloImporter *m, MlirValues values) {
+HloVector shlo_instructions_of(ShloImporter *m, MlirValues values) {
   HloVector list = {0};
   for (int i = 0; i < values.count; ++i) {
     VECTOR_PUSH(m->scanner->arena, &list, map_get_pointer(&m->values, values.at[i]));
@@ -31,85 +20,27 @@ static HloShape kept_shape(Arena *arena, HloShape shape) {
   return shape;
 }
 
-static Hlo **add_parameters(ShloImporter *m, HloBuilder *b, const MlirRegion *region) {
-  Hlo **parameters = ARENA_ARRAY(m->scanner->arena, Hlo *, region->arguments.count);
-  for (int i = 0; i < region->arguments.count; ++i) {
-    parameters[i] = hlo_parameter(b, kept_shape(b->arena, region->arguments.at[i]->shape));
-  }
-  return parameters;
-}
-
-static Hlo **elements_of(ShloImporter *m, HloBuilder *b, Hlo *tuple, int count) {
-  Hlo **elements = ARENA_ARRAY(m->scanner->arena, Hlo *, count);
-  for (int i = 0; i < count; ++i) elements[i] = hlo_get_tuple_element(b, tuple, i);
-  return elements;
-}
-
-static Hlo *array_or_tuple(HloBuilder *b, HloVector values) {
-  return values.count == 1 ? values.at[0] : hlo_tuple(b, values.at, values.count);
-}
-
+// A reducer or a comparator has only its parameters, so it gets copies of constants from outside.
 static HloComputation *lower_scalar_region(ShloImporter *m, HloBuilder *outer,
                                            const MlirRegion *region) {
   HloBuilder b = hlo_nested_builder(outer, "region");
-  Hlo **parameters = add_parameters(m, &b, region);
-  const HloVector captures = instructions_of(m, region->captures);
-  for (int i = 0; i < captures.count; ++i) {
-    const Hlo *x = captures.at[i];
-    captures.at[i] = x->opcode == HLO_CONSTANT
-                         ? hlo_clone(&b, x, NULL)
+  Hlo **parameters = ARENA_ARRAY(m->scanner->arena, Hlo *, region->arguments.count);
+  for (int i = 0; i < region->arguments.count; ++i)
+    parameters[i] = hlo_parameter(&b, kept_shape(b.arena, region->arguments.at[i]->shape));
+  const HloVector captures = shlo_instructions_of(m, region->captures);
+  for (int i = 0; i < captures.count && !hlo_failed(&b); ++i) {
+    HloLiteral *value = import_constant_value(m->constants, captures.at[i]);
+    captures.at[i] = value != NULL && value->shape.type != HLO_TUPLE
+                         ? hlo_constant(&b, hlo_literal_retain(value))
                          : hlo_fail(&b, "its region may read only constants from outside");
   }
-  return hlo_finish(&b, array_or_tuple(&b, lower_region(m, &b, region, parameters, captures.at)));
-}
-
-// The loop's tuple is its operands, then what the condition captures, then what the body does.
-static void lower_while(ShloImporter *m, ShloOp *op, const MlirOp *source) {
-  const int count = op->operands.count;
-  if (source->regions.count != 2 || source->regions.at[0]->arguments.count != count ||
-      source->regions.at[1]->arguments.count != count) {
-    hlo_fail(op->builder, "it needs two regions, with an argument for each operand");
-    return;
-  }
-  HloVector state = op->operands;
-  int first_capture[2];
-  for (int k = 0; k < 2; ++k) {
-    const HloVector captures = instructions_of(m, source->regions.at[k]->captures);
-    first_capture[k] = state.count;
-    for (int i = 0; i < captures.count; ++i) VECTOR_PUSH(op->scratch, &state, captures.at[i]);
-  }
-  Hlo *initial = hlo_tuple(op->builder, state.at, state.count);
-  HloComputation *callees[2];
-  for (int k = 0; k < 2; ++k) {
-    HloBuilder b = hlo_nested_builder(op->builder, k == 0 ? "condition" : "body");
-    Hlo **elements = elements_of(m, &b, hlo_parameter(&b, initial->shape), state.count);
-    HloVector results =
-        lower_region(m, &b, source->regions.at[k], elements, elements + first_capture[k]);
-    for (int i = count; k == 1 && i < state.count; ++i)
-      VECTOR_PUSH(op->scratch, &results, elements[i]);
-    callees[k] = hlo_finish(
-        &b, k == 0 ? array_or_tuple(&b, results) : hlo_tuple(&b, results.at, results.count));
-  }
-  shlo_add_results(op, hlo_while(op->builder, initial, callees[0], callees[1]));
-  if (op->results.count > count) op->results.count = count;
-}
-
-static void lower_conditional(ShloImporter *m, ShloOp *op, const MlirOp *source) {
-  const int count = source->regions.count;
-  HloComputation **branches = ARENA_ARRAY(op->scratch, HloComputation *, count);
-  Hlo **arguments = ARENA_ARRAY(op->scratch, Hlo *, count);
-  for (int k = 0; k < count; ++k) {
-    const MlirRegion *region = source->regions.at[k];
-    if (region->arguments.count > 0) hlo_fail(op->builder, "a branch takes no arguments");
-    const HloVector captures = instructions_of(m, region->captures);
-    arguments[k] = hlo_tuple(op->builder, captures.at, captures.count);
-    HloBuilder b = hlo_nested_builder(op->builder, "branch");
-    Hlo **elements = elements_of(m, &b, hlo_parameter(&b, arguments[k]->shape), captures.count);
-    const HloVector results = lower_region(m, &b, region, NULL, elements);
-    branches[k] = hlo_finish(&b, hlo_tuple(&b, results.at, results.count));
-  }
-  shlo_add_results(op,
-                   hlo_conditional(op->builder, shlo_operand(op, 0), branches, arguments, count));
+  Hlo *fault = m->fault;
+  m->fault = NULL;
+  const HloVector results = shlo_lower_region(m, &b, region, parameters, captures.at);
+  if (m->fault != NULL) hlo_fail(&b, "a callback in its region cannot fail the run");
+  m->fault = fault;
+  return hlo_finish(&b,
+                    results.count == 1 ? results.at[0] : hlo_tuple(&b, results.at, results.count));
 }
 
 // On one device, a manual computation is just its body.
@@ -119,23 +50,24 @@ static void lower_inline(ShloImporter *m, ShloOp *op, const MlirOp *source) {
     hlo_fail(op->builder, "it needs a region with an argument for each operand");
     return;
   }
-  op->results = lower_region(m, op->builder, region, op->operands.at,
-                             instructions_of(m, region->captures).at);
+  op->results = shlo_lower_region(m, op->builder, region, op->operands.at,
+                                  shlo_instructions_of(m, region->captures).at);
 }
 
 // Null after an error.
-static HloComputation *find_callee(ShloImporter *m, const ShloOp *op, const char *name) {
+static const MlirOp *find_callee(ShloImporter *m, const ShloOp *op, const char *name) {
   const MlirOp *function = map_get_string(&m->functions, name);
-  if (function == NULL) hlo_fail(op->builder, "there is no function @%s", name);
-  HloComputation *callee = function == NULL ? NULL : shlo_lower_function(m, function);
-  if (callee != NULL && callee->root == NULL) hlo_fail(op->builder, "@%s is recursive", name);
-  return m->scanner->error == NULL && !hlo_failed(op->builder) ? callee : NULL;
+  if (function == NULL) {
+    hlo_fail(op->builder, "there is no function @%s", name);
+  } else if (function->regions.at[0]->captures.count > 0) {
+    hlo_fail(op->builder, "a function cannot read values from outside");
+  }
+  return hlo_failed(op->builder) ? NULL : function;
 }
 
 static void lower_call(ShloImporter *m, ShloOp *op, const char *attribute) {
-  HloComputation *callee = find_callee(m, op, shlo_string(op, attribute));
-  if (callee != NULL)
-    shlo_add_results(op, hlo_call(op->builder, callee, op->operands.at, op->operands.count));
+  const MlirOp *callee = find_callee(m, op, shlo_string(op, attribute));
+  if (callee != NULL) op->results = shlo_lower_function(m, op->builder, callee, op->operands);
 }
 
 static bool lower_named(ShloOp *op, const MlirOp *source, const char *name) {
@@ -155,7 +87,7 @@ static void lower_composite(ShloImporter *m, ShloOp *op, const MlirOp *source) {
   const MlirAttribute *own = op->attributes;
   op->attributes = mlir_find(own, "composite_attributes");
   if (strncmp(name, "chlo.", strlen("chlo.")) == 0 && !shlo_is_quantised(source) &&
-      shlo_lower(op, name))
+      shlo_lower(op, shlo_make_static(m, op, source, name)))
     return;
   op->attributes = own;
   lower_call(m, op, "decomposition");
@@ -171,21 +103,14 @@ static const MlirAttribute *options_of_custom_call(const ShloOp *op) {
   return NULL;
 }
 
-static void add_called_function(ShloImporter *m, ShloOp *op) {
-  const MlirAttribute *list = mlir_find(op->attributes, "called_computations");
-  if (list == NULL || list->kind != MLIR_LIST || list->items.count == 0 ||
-      list->items.at[0].kind != MLIR_STRING) {
-    return;
+static void add_callees(ShloImporter *m, ShloOp *op, const MlirOp *source) {
+  const char *name = shlo_callee_name(source);
+  const MlirOp *function = name != NULL ? find_callee(m, op, name) : NULL;
+  const MlirOp *owner = function != NULL ? function : source;
+  for (int k = 0; k < owner->regions.count; ++k) {
+    VECTOR_PUSH(op->scratch, &op->callees,
+                lower_scalar_region(m, op->builder, owner->regions.at[k]));
   }
-  const HloComputation *function = find_callee(m, op, list->items.at[0].string);
-  if (function == NULL) return;
-  HloBuilder b = hlo_nested_builder(op->builder, "region");
-  HloVector parameters = {0};
-  for (int i = 0; i < function->parameters.count; ++i) {
-    VECTOR_PUSH(op->scratch, &parameters, hlo_parameter(&b, function->parameters.at[i]->shape));
-  }
-  Hlo *result = hlo_get_tuple_element(&b, hlo_inline(&b, function, parameters.at), 0);
-  VECTOR_PUSH(op->scratch, &op->callees, hlo_finish(&b, result));
 }
 
 // Zeros stand in for its results, so that the lowering goes on and finds the other such ops.
@@ -194,58 +119,63 @@ static void note_unsupported(ShloImporter *m, ShloOp *op, const MlirOp *source, 
     const HloShape shape = shlo_shape(op, i);
     shlo_add_result(op, hlo_full(op->builder, shape.type, shape.dims, 0));
   }
-  for (int i = 0; i < m->unsupported_names.count; ++i) {
-    if (strcmp(m->unsupported_names.at[i], name) == 0) return;
+  for (int i = 0; i < m->unsupported.count; ++i) {
+    if (strcmp(m->unsupported.at[i].name, name) == 0) return;
   }
-  VECTOR_PUSH(op->scratch, &m->unsupported, source);
-  VECTOR_PUSH(op->scratch, &m->unsupported_names, name);
+  VECTOR_PUSH(op->scratch, &m->unsupported,
+              (ShloUnsupported){name, op->builder->source->node, source->line});
+}
+
+static void lower_by_name(ShloImporter *m, ShloOp *op, const MlirOp *source) {
+  const char *name = source->name;
+  if (shlo_is(source, "stablehlo.custom_call")) {
+    name = arena_printf(op->scratch, "@%s", shlo_string(op, "call_target_name"));
+    if (strcmp(name, "@shape_assertion") == 0) {
+      shlo_check_shape_assertion(m, op);
+      return;
+    }
+    op->attributes = options_of_custom_call(op);
+  }
+  add_callees(m, op, source);
+  name = shlo_make_static(m, op, source, name);
+  if (hlo_failed(op->builder)) return;
+  if (m->has_callbacks && shlo_is_callback(source)) {
+    shlo_lower_callback(m, op, source);
+  } else if (!lower_named(op, source, name)) {
+    note_unsupported(m, op, source, name);
+  }
 }
 
 static void dispatch(ShloImporter *m, ShloOp *op, const MlirOp *source) {
-  if (is(source, "func.call")) {
+  if (shlo_is(source, "func.call")) {
     lower_call(m, op, "callee");
-  } else if (is(source, "stablehlo.composite")) {
+  } else if (shlo_is(source, "stablehlo.composite")) {
     lower_composite(m, op, source);
-  } else if (is(source, "stablehlo.while")) {
-    lower_while(m, op, source);
-  } else if (is(source, "stablehlo.case") || is(source, "stablehlo.if")) {
-    lower_conditional(m, op, source);
-  } else if (is(source, "sdy.manual_computation") || is(source, "sdy.named_computation")) {
+  } else if (shlo_is(source, "stablehlo.while")) {
+    shlo_lower_while(m, op, source);
+  } else if (shlo_is(source, "stablehlo.case") || shlo_is(source, "stablehlo.if")) {
+    shlo_lower_conditional(m, op, source);
+  } else if (shlo_is(source, "sdy.manual_computation") ||
+             shlo_is(source, "sdy.named_computation")) {
     lower_inline(m, op, source);
   } else {
-    const char *name = source->name;
-    if (is(source, "stablehlo.custom_call")) {
-      name = arena_printf(op->scratch, "@%s", shlo_string(op, "call_target_name"));
-      add_called_function(m, op);
-      op->attributes = options_of_custom_call(op);
-    }
-    for (int k = 0; k < source->regions.count; ++k) {
-      VECTOR_PUSH(op->scratch, &op->callees,
-                  lower_scalar_region(m, op->builder, source->regions.at[k]));
-    }
-    if (!hlo_failed(op->builder) && !lower_named(op, source, name))
-      note_unsupported(m, op, source, name);
+    lower_by_name(m, op, source);
   }
 }
 
-const HloSource *shlo_source_of(const ShloImporter *m, const MlirOp *op) {
-  Arena *arena = m->module->arena;
-  const MlirFrames frames = mlir_location_frames(m->scanner->arena, op->location);
-  const char *name = mlir_location_name(op->location);
-  const char *place =
-      arena_printf(arena, "%s %d", m->source->text ? "line" : "operation", op->line);
-  if (frames.count > 0) {
-    const char *file = frames.at[0]->file, *slash = strrchr(file, '/');
-    place = arena_printf(arena, "%s:%" PRId64, slash ? slash + 1 : file, frames.at[0]->line);
-  }
-  const HloSource source = {name != NULL ? arena_printf(arena, "%s at %s", name, place) : place,
-                            arena_strdup(arena, op->name)};
-  return arena_copy(arena, &source, sizeof source);
+static bool fits(const HloShape *shape, const HloShape *declared) {
+  bool equal = shape->type == declared->type && shape->dims.count == declared->dims.count &&
+               shape->element_count == declared->element_count;
+  for (int d = 0; equal && d < shape->dims.count; ++d)
+    equal = declared->dims.at[d] == MLIR_UNKNOWN_SIZE || declared->dims.at[d] == shape->dims.at[d];
+  for (int i = 0; equal && i < shape->element_count; ++i)
+    equal = fits(&shape->elements[i], &declared->elements[i]);
+  return equal;
 }
 
 static void bind(ShloImporter *m, HloBuilder *b, MlirValues values, Hlo *const *instructions) {
   for (int i = 0; i < values.count && !hlo_failed(b); ++i) {
-    if (!hlo_shape_equal(&instructions[i]->shape, &values.at[i]->shape)) {
+    if (!fits(&instructions[i]->shape, &values.at[i]->shape)) {
       hlo_fail(b, "a value is declared as %s, but is %s",
                hlo_shape_string(b->arena, &values.at[i]->shape),
                hlo_shape_string(b->arena, &instructions[i]->shape));
@@ -256,27 +186,22 @@ static void bind(ShloImporter *m, HloBuilder *b, MlirValues values, Hlo *const *
 
 static void lower_op(ShloImporter *m, HloBuilder *b, const MlirOp *source) {
   Arena *scratch = m->scanner->arena;
-  HloShape *shapes = ARENA_ARRAY(scratch, HloShape, source->results.count);
-  for (int i = 0; i < source->results.count; ++i) shapes[i] = source->results.at[i]->shape;
-  for (int i = 0; i < source->results.count; ++i) {
-    if (mlir_is_static(&shapes[i])) continue;
-    hlo_fail(b, "this shape is symbolic: export the function with a number for every dimension");
-  }
   ShloOp op = {.builder = b,
                .scratch = scratch,
-               .operands = instructions_of(m, source->operands),
+               .operands = shlo_instructions_of(m, source->operands),
                .attributes = &source->attributes,
-               .shapes = shapes,
                .result_count = source->results.count};
+  const ShloOrigin outer_origin = m->origin;
   const HloSource *outer = b->source;
-  const HloSource *own = b->source = shlo_source_of(m, source);
+  const HloSource *own = b->source = shlo_enter_source(m, source);
   op.accuracy = shlo_accuracy(&op);
-  if (!hlo_failed(b)) dispatch(m, &op, source);
+  dispatch(m, &op, source);
   if (op.results.count != op.result_count) {
     hlo_fail(b, "it has %d results, but %d are declared", op.results.count, op.result_count);
   }
   bind(m, b, source->results, op.results.at);
   b->source = outer;
+  m->origin = outer_origin;
   if (!hlo_failed(b)) return;
   while (b->parent != NULL) b = b->parent;
   const char *origin = source->location != NULL || m->source->text == NULL
@@ -286,38 +211,32 @@ static void lower_op(ShloImporter *m, HloBuilder *b, const MlirOp *source) {
 }
 
 static bool is_return(const MlirOp *op) {
-  return is(op, "func.return") || is(op, "stablehlo.return") || is(op, "sdy.return");
+  return shlo_is(op, "func.return") || shlo_is(op, "stablehlo.return") || shlo_is(op, "sdy.return");
 }
 
-// Returns no results after an error.
-static HloVector lower_region(ShloImporter *m, HloBuilder *b, const MlirRegion *region,
-                              Hlo *const *arguments, Hlo *const *captures) {
+HloVector shlo_lower_region(ShloImporter *m, HloBuilder *b, const MlirRegion *region,
+                            Hlo *const *arguments, Hlo *const *captures) {
   const int last = region->ops.count - 1;
   if (last < 0 || !is_return(region->ops.at[last])) hlo_fail(b, "a region must end with a return");
   if (m->depth >= MAX_NESTING) hlo_fail(b, "calls are nested too deeply");
   if (hlo_failed(b)) return (HloVector){0};
-  const HloVector outside = instructions_of(m, region->captures);
+  const HloVector outside = shlo_instructions_of(m, region->captures);
   bind(m, b, region->arguments, arguments);
   bind(m, b, region->captures, captures);
   m->depth++;
   for (int i = 0; i < last && !hlo_failed(b); ++i) lower_op(m, b, region->ops.at[i]);
   m->depth--;
   if (hlo_failed(b)) return (HloVector){0};
-  const HloVector results = instructions_of(m, region->ops.at[last]->operands);
+  const HloVector results = shlo_instructions_of(m, region->ops.at[last]->operands);
   bind(m, b, region->captures, outside.at);
   return results;
 }
 
-HloComputation *shlo_lower_function(ShloImporter *m, const MlirOp *function) {
-  HloComputation *computation = map_get_pointer(&m->computations, function);
-  if (computation != NULL) return computation;
-  computation = hlo_computation_create(m->module, "function");
-  map_put_pointer(&m->computations, function, computation);
-  HloBuilder b = hlo_builder(computation);
-  const MlirRegion *region = function->regions.at[0];
-  if (region->captures.count > 0) hlo_fail(&b, "a function cannot read values from outside");
-  const HloVector results = lower_region(m, &b, region, add_parameters(m, &b, region), NULL);
-  hlo_finish(&b, hlo_tuple(&b, results.at, results.count));
-  if (hlo_failed(&b)) scan_fail(m->scanner, function->place, "%s", b.error);
-  return computation;
+HloVector shlo_lower_function(ShloImporter *m, HloBuilder *b, const MlirOp *function,
+                              HloVector arguments) {
+  const MlirRegion *body = function->regions.at[0];
+  if (body->captures.count > 0) hlo_fail(b, "a function cannot read values from outside");
+  if (body->arguments.count != arguments.count)
+    hlo_fail(b, "the function takes %d arguments, not %d", body->arguments.count, arguments.count);
+  return shlo_lower_region(m, b, body, arguments.at, NULL);
 }

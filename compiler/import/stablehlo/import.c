@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "compiler/import/mlir/location.h"
-#include "compiler/import/stablehlo/functions.h"
-#include "compiler/import/stablehlo/lowering.h"
+#include "compiler/import/mlir/parser.h"
+#include "compiler/import/stablehlo/arguments.h"
+#include "compiler/import/stablehlo/importer.h"
 
 // `absent` if the attribute is, or is not a number.
 static int64_t read_number(const MlirAttribute *attributes, const char *name, int64_t absent) {
@@ -40,50 +40,74 @@ static const MlirOp *find_entry(ShloImporter *m) {
   return candidates == 1 ? entry : NULL;
 }
 
-// The interface has room for one scale.
-static HloQuantisation quantisation_of(const MlirValue *value) {
-  const MlirQuantisation *q = value->quantisation;
-  return q != NULL && q->axis < 0 ? q->slices.at[0] : (HloQuantisation){0};
-}
-
-static void add_results(ShloImporter *m, const MlirOp *entry, HloFunction *imported) {
+// Returns their values. `numbers` gets each one's place among the results, or -1 for a token.
+static HloVector add_results(ShloImporter *m, const MlirOp *entry, HloVector values,
+                             HloFunction *imported, int *numbers) {
   Arena *arena = m->module->arena;
-  const HloShape *tuple = &m->module->entry->root->shape;
   const MlirRegion *body = entry->regions.at[0];
   const MlirValues returned = body->ops.at[body->ops.count - 1]->operands;
-  for (int i = 0; i < tuple->element_count; ++i) {
-    const char *path = i < entry->result_attributes.count
-                           ? read_text(arena, &entry->result_attributes.at[i], "jax.result_info")
-                           : NULL;
+  HloVector roots = {0};
+  for (int i = 0; i < values.count; ++i) {
+    const MlirAttribute *attributes =
+        i < entry->result_attributes.count ? &entry->result_attributes.at[i] : NULL;
+    numbers[i] = shlo_is_token(returned.at[i], attributes) ? -1 : roots.count;
+    if (numbers[i] < 0) continue;
+    const char *path = read_text(arena, attributes, "jax.result_info");
     if (path == NULL || *path == '\0') path = "result";
     const bool has_prefix = strncmp(path, "result", strlen("result")) == 0;
     VECTOR_PUSH(arena, &imported->results,
                 (HloResult){.name = path + (has_prefix ? strlen("result") : 0),
                             .node = path,
-                            .shape = tuple->elements[i],
-                            .quantisation = quantisation_of(returned.at[i])});
+                            .shape = values.at[i]->shape,
+                            .quantisation = shlo_interface_quantisation(returned.at[i])});
+    VECTOR_PUSH(m->scanner->arena, &roots, values.at[i]);
+  }
+  // The arguments have their names already.
+  HloFunction results_alone = {.module = imported->module, .results = imported->results};
+  const char *fault = hlo_function_finish_interface(&results_alone);
+  if (fault != NULL) scan_fail(m->scanner, entry->place, "%s", fault);
+  return roots;
+}
+
+static void add_donations(ShloImporter *m, const MlirOp *entry, const int *result_numbers,
+                          int count, HloFunction *imported) {
+  const MlirValues arguments = entry->regions.at[0]->arguments;
+  for (int i = 0, feed = 0; i < arguments.count; ++i) {
+    const MlirValue *value = arguments.at[i];
+    if (shlo_is_token(value, &value->attributes)) continue;
+    const int64_t result = read_number(&value->attributes, "tf.aliasing_output", -1);
+    const char *fault =
+        result < 0
+            ? NULL
+            : hlo_function_donate(imported, feed, result < count ? result_numbers[result] : -1);
+    if (fault != NULL)
+      scan_fail(m->scanner, entry->place, "tf.aliasing_output of argument %d: %s", i, fault);
+    feed++;
   }
 }
 
-static void add_arguments(ShloImporter *m, const MlirOp *entry, HloFunction *imported) {
-  Arena *arena = m->module->arena;
-  const MlirValues arguments = entry->regions.at[0]->arguments;
-  for (int i = 0; i < arguments.count; ++i) {
-    const MlirValue *value = arguments.at[i];
-    const char *name = mlir_find_string(&value->attributes, "jax.arg_info");
-    if (name == NULL) name = mlir_location_name(value->location);
-    if (name != NULL) name = arena_strdup(arena, name);
-    const HloArgument argument = {.kind = HLO_FEED,
-                                  .name = name != NULL ? name : "",
-                                  .node = name != NULL ? name : arena_printf(arena, "%%arg%d", i),
-                                  .shape = m->module->entry->parameters.at[i]->shape,
-                                  .quantisation = quantisation_of(value)};
-    VECTOR_PUSH(arena, &imported->arguments, argument);
-    const int64_t result = read_number(&value->attributes, "tf.aliasing_output", -1);
-    const char *fault = result < 0 ? NULL : hlo_function_donate(imported, i, result);
-    if (fault != NULL)
-      scan_fail(m->scanner, entry->place, "tf.aliasing_output of argument %d: %s", i, fault);
+// The function has its feeds already.
+static void lower_entry(ShloImporter *m, const MlirOp *entry, HloFunction *imported) {
+  Scanner *s = m->scanner;
+  HloBuilder b = hlo_builder(hlo_computation_create(m->module, "main"));
+  const MlirValues declared = entry->regions.at[0]->arguments;
+  HloVector arguments = {0};
+  for (int i = 0, feed = 0; i < declared.count; ++i) {
+    const MlirValue *value = declared.at[i];
+    VECTOR_PUSH(s->arena, &arguments,
+                shlo_is_token(value, &value->attributes)
+                    ? hlo_full(&b, value->shape.type, value->shape.dims, 0)
+                    : hlo_parameter(&b, imported->arguments.at[feed++].shape));
   }
+  const HloVector values = shlo_lower_function(m, &b, entry, arguments);
+  if (!hlo_failed(&b)) {
+    int *numbers = ARENA_ARRAY(s->arena, int, values.count);
+    HloVector roots = add_results(m, entry, values, imported, numbers);
+    add_donations(m, entry, numbers, values.count, imported);
+    shlo_report_fault(m, &b, imported, &roots);
+    m->module->entry = hlo_finish(&b, hlo_tuple(&b, roots.at, roots.count));
+  }
+  if (hlo_failed(&b)) scan_fail(s, entry->place, "%s", b.error);
 }
 
 // Newer releases of JAX pass large constants to their executables, and the text loses their values.
@@ -102,7 +126,7 @@ static void warn_of_lost_weights(const MlirOp *entry, const char *path, Diagnost
 }
 
 // Returns the entry function, or null.
-static const MlirOp *lower_module(ShloImporter *m, HloFunction *imported) {
+static const MlirOp *check_module(ShloImporter *m) {
   Scanner *s = m->scanner;
   static const char *const DEVICE_COUNTS[] = {"mhlo.num_partitions", "mhlo.num_replicas"};
   for (int i = 0; i < COUNT_OF(DEVICE_COUNTS); ++i) {
@@ -111,27 +135,19 @@ static const MlirOp *lower_module(ShloImporter *m, HloFunction *imported) {
               "the program is for several devices: export the function for one");
   }
   const MlirOp *entry = s->error == NULL ? find_entry(m) : NULL;
-  if (entry == NULL) return NULL;
-  m->module->entry = shlo_lower_function(m, entry);
-  m->module->entry->name = "main";
-  if (s->error != NULL) return NULL;
-  add_results(m, entry, imported);
-  add_arguments(m, entry, imported);
-  const char *fault = hlo_function_finish_interface(imported);
-  if (fault != NULL) scan_fail(s, entry->place, "%s", fault);
-  return entry;
+  if (entry != NULL) shlo_survey(m, entry);
+  return s->error == NULL ? entry : NULL;
 }
 
 static void report_failures(const ShloImporter *m, const char *path, Diagnostics *diagnostics) {
   const Scanner *s = m->scanner;
   const char *text = m->source->text;
   for (int i = 0; i < m->unsupported.count; ++i) {
-    const MlirOp *op = m->unsupported.at[i];
-    const char *name = m->unsupported_names.at[i];
-    const char *place = text ? arena_printf(s->arena, ":%d", op->line)
-                             : arena_printf(s->arena, ": %s", shlo_source_of(m, op)->node);
-    report_error(diagnostics, "%s%s: %s is not supported; %s", path, place, name,
-                 shlo_advice(name));
+    const ShloUnsupported *op = &m->unsupported.at[i];
+    const char *place =
+        text ? arena_printf(s->arena, ":%d", op->line) : arena_printf(s->arena, ": %s", op->source);
+    report_error(diagnostics, "%s%s: %s is not supported; %s", path, place, op->name,
+                 shlo_advice(op->name));
   }
   if (s->error == NULL) return;
   if (text != NULL) {
@@ -142,29 +158,45 @@ static void report_failures(const ShloImporter *m, const char *path, Diagnostics
 }
 
 bool stablehlo_import_module(Arena *arena, const char *path, Scanner *s, const MlirModule *source,
-                             HloFunction *imported, StringVector *unsupported_ops,
-                             Diagnostics *diagnostics) {
+                             const StablehloOptions *options, HloFunction *imported,
+                             StringVector *unsupported_ops, Diagnostics *diagnostics) {
+  static const StablehloOptions DEFAULTS = {0};
+  if (options == NULL) options = &DEFAULTS;
   *imported = (HloFunction){.module = hlo_module_create(arena, "module")};
   ShloImporter m = {.scanner = s,
                     .source = source,
                     .module = imported->module,
+                    .callbacks = options->callbacks,
+                    .constants = import_constants_create(s->arena),
                     .functions.arena = s->arena,
-                    .computations.arena = s->arena,
+                    .read_results.arena = s->arena,
                     .values.arena = s->arena};
-  const MlirOp *entry = s->error == NULL ? lower_module(&m, imported) : NULL;
-  if (entry != NULL) warn_of_lost_weights(entry, path, diagnostics);
+  const MlirOp *entry = s->error == NULL ? check_module(&m) : NULL;
+  const bool has_feeds =
+      entry != NULL && shlo_add_feeds(&m, entry, path, options, imported, diagnostics);
+  if (has_feeds) {
+    lower_entry(&m, entry, imported);
+    warn_of_lost_weights(entry, path, diagnostics);
+  }
+  if (m.kept_callback != NULL && s->error == NULL) {
+    report_warning(diagnostics,
+                   "%s: a host callback whose results are used cannot be dropped, so a run that "
+                   "reaches one fails with KILN_CALLBACK_REACHED. The first is in %s",
+                   path, m.kept_callback);
+  }
   for (int i = 0; i < m.unsupported.count && unsupported_ops != NULL; ++i)
-    VECTOR_PUSH(arena, unsupported_ops, arena_strdup(arena, m.unsupported_names.at[i]));
+    VECTOR_PUSH(arena, unsupported_ops, arena_strdup(arena, m.unsupported.at[i].name));
   report_failures(&m, path, diagnostics);
-  return s->error == NULL && m.unsupported.count == 0;
+  return has_feeds && s->error == NULL && m.unsupported.count == 0;
 }
 
-bool stablehlo_import(Arena *arena, const char *path, const char *text, HloFunction *imported,
+bool stablehlo_import(Arena *arena, const char *path, const char *text,
+                      const StablehloOptions *options, HloFunction *imported,
                       StringVector *unsupported_ops, Diagnostics *diagnostics) {
   Scanner s = {.arena = arena_create(), .next = text};
   const MlirModule source = mlir_parse(&s);
-  const bool ok =
-      stablehlo_import_module(arena, path, &s, &source, imported, unsupported_ops, diagnostics);
+  const bool ok = stablehlo_import_module(arena, path, &s, &source, options, imported,
+                                          unsupported_ops, diagnostics);
   arena_destroy(s.arena);
   return ok;
 }

@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "compiler/import/mlir/types.h"
+
 static const ShloLowering *find_in(const ShloLowering *family, const char *name) {
   for (const ShloLowering *row = family; row->name != NULL; ++row) {
     if (*name == '@' ? fnmatch(row->name, name, 0) == 0 : strcmp(row->name, name) == 0) return row;
@@ -55,6 +57,9 @@ const char *shlo_advice(const char *name) {
       {"*.recv", COLLECTIVE},
       {"*.infeed", EFFECT},
       {"*.outfeed", EFFECT},
+      {"@" SHLO_CALLBACKS,
+       "compiled code cannot call Python: with --callbacks=fail a run that reaches a host callback "
+       "fails, as a check needs, and --callbacks=drop leaves out those that only print or log"},
       {"@*callback*", EFFECT},
       {"@cu*", GPU},
       {"@__cu*", GPU},
@@ -63,8 +68,6 @@ const char *shlo_advice(const char *name) {
       {"@*triton*", GPU},
       {"@tpu*", GPU},
       {"@[A-Z]*", GPU},
-      {"@shape_assertion",
-       "the shapes are symbolic: export the function with a number for every dimension"},
       {"@lapack_?gee[sv]_ffi", "kiln finds eigenvalues only of Hermitian matrices: use eigh"},
       {"*.rng", "it has no defined sequence: use jax.random"},
       {"@*", "kiln does not know this custom call: write it with ordinary operations"}};
@@ -79,9 +82,15 @@ Hlo *shlo_operand(const ShloOp *op, int index) {
   return hlo_fail(op->builder, "it has too few operands");
 }
 
-HloShape shlo_shape(const ShloOp *op, int result) {
+HloShape shlo_declared(const ShloOp *op, int result) {
   if (result < op->result_count && op->shapes[result].type != HLO_TUPLE) return op->shapes[result];
   return hlo_fail(op->builder, "result %d must be a tensor", result)->shape;
+}
+
+HloShape shlo_shape(const ShloOp *op, int result) {
+  const HloShape shape = shlo_declared(op, result);
+  if (mlir_is_static(&shape)) return shape;
+  return hlo_fail(op->builder, "the shape of result %d cannot be inferred", result)->shape;
 }
 
 void shlo_add_result(ShloOp *op, Hlo *result) { VECTOR_PUSH(op->scratch, &op->results, result); }

@@ -28,6 +28,9 @@ typedef struct ShloLowering {
   int variant;
 } ShloLowering;
 
+// A shell's pattern for the targets of JAX's host callbacks.
+#define SHLO_CALLBACKS "xla_*python_*callback"
+
 // Each file of ops/ has one, which ends with a null name.
 extern const ShloLowering SHLO_CONTRACTIONS[], SHLO_DIRECT[], SHLO_LAPACK[], SHLO_MATH[],
     SHLO_RANDOM[], SHLO_RANKING[], SHLO_SHAPES[], SHLO_WINDOWS[];
@@ -41,6 +44,8 @@ const char *shlo_advice(const char *name);
 
 Hlo *shlo_operand(const ShloOp *op, int index);
 HloShape shlo_shape(const ShloOp *op, int result);
+// The same, but its dimensions may be unknown: for a result whose operands determine them.
+HloShape shlo_declared(const ShloOp *op, int result);
 void shlo_add_result(ShloOp *op, Hlo *result);
 void shlo_add_results(ShloOp *op, Hlo *array_or_tuple);
 

@@ -26,6 +26,8 @@ static Treatment treatment_of(const char *name) {
       {"stablehlo.concatenate", CHOOSES},
       {"stablehlo.constant", AS_STORED},
       {"stablehlo.dynamic_broadcast_in_dim", MOVES},
+      {"stablehlo.dynamic_gather", MOVES},
+      {"stablehlo.dynamic_pad", CHOOSES},
       {"stablehlo.dynamic_reshape", MOVES},
       {"stablehlo.dynamic_slice", MOVES},
       {"stablehlo.dynamic_update_slice", CHOOSES},
@@ -36,6 +38,7 @@ static Treatment treatment_of(const char *name) {
       {"stablehlo.minimum", CHOOSES},
       {"stablehlo.optimization_barrier", AS_STORED},
       {"stablehlo.pad", CHOOSES},
+      {"stablehlo.real_dynamic_slice", MOVES},
       {"stablehlo.reduce", REDUCES},
       {"stablehlo.reduce_window", REDUCES},
       {"stablehlo.reshape", MOVES},
@@ -126,7 +129,7 @@ static Hlo *quantise(HloBuilder *b, Hlo *x, const MlirQuantisation *q) {
 
 static bool lower_in_floats(ShloOp *op, const MlirOp *source, const char *name, bool converts) {
   HloBuilder *b = op->builder;
-  for (int i = 0; i < op->operands.count; ++i)
+  for (int i = 0; i < op->operands.count && i < source->operands.count; ++i)
     op->operands.at[i] = dequantise(b, op->operands.at[i], source->operands.at[i]->quantisation);
   const HloShape *stored = op->shapes;
   HloShape *expressed = ARENA_ARRAY(op->scratch, HloShape, op->result_count);

@@ -19,7 +19,7 @@ static void build(ShloOp *op, HloOpcode opcode, AttributeValues *values) {
   values->is_precise = is_precise(op);
   values->names_algorithm = shlo_has(op, "algorithm");
   const Hlo prototype = {.opcode = opcode,
-                         .shape = shlo_shape(op, 0),
+                         .shape = shlo_declared(op, 0),
                          .operands = op->operands.at,
                          .operand_count = op->operands.count};
   if (!hlo_failed(op->builder))

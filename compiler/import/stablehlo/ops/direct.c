@@ -4,7 +4,7 @@
 
 static void build(ShloOp *op, AttributeValues values) {
   const Hlo prototype = {.opcode = (HloOpcode)op->variant,
-                         .shape = shlo_shape(op, 0),
+                         .shape = shlo_declared(op, 0),
                          .operands = op->operands.at,
                          .operand_count = op->operands.count};
   values.branches = op->callees;

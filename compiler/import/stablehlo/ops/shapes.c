@@ -51,19 +51,12 @@ static void lower_broadcast_in_dim(ShloOp *op) {
   shlo_add_result(op, build_normalised(b, prototype, &values));
 }
 
-static void lower_dynamic_reshape(ShloOp *op) {
-  shlo_add_result(op, hlo_reshape(op->builder, shlo_operand(op, 0), shlo_shape(op, 0).dims));
-}
-
-static void lower_dynamic_iota(ShloOp *op) {
-  const HloShape shape = shlo_shape(op, 0);
-  shlo_add_result(
-      op, hlo_iota(op->builder, shape.type, shape.dims, shlo_integer(op, "iota_dimension")));
-}
-
 static void lower_get_dimension_size(ShloOp *op) {
-  const int64_t size = hlo_dim(shlo_operand(op, 0), shlo_integer(op, "dimension"));
-  shlo_add_result(op, hlo_scalar_int(op->builder, HLO_S32, size));
+  const Hlo *x = shlo_operand(op, 0);
+  const int64_t dimension = shlo_integer(op, "dimension");
+  if (dimension < 0 || dimension >= hlo_rank(x) || hlo_dim(x, dimension) > INT32_MAX)
+    hlo_fail(op->builder, "its dimension must exist, and have a size that fits in an i32");
+  shlo_add_result(op, hlo_scalar_int(op->builder, HLO_S32, hlo_dim(x, dimension)));
 }
 
 const ShloLowering SHLO_SHAPES[] = {
@@ -79,12 +72,11 @@ const ShloLowering SHLO_SHAPES[] = {
     {"sdy.reshard", lower_identity, 0},
     {"sdy.sharding_constraint", lower_identity, 0},
     {"sdy.sharding_group", lower_identity, 0},
+    {"stablehlo.after_all", lower_zeros, 0},
     {"stablehlo.broadcast", lower_broadcast, 0},
     {"stablehlo.broadcast_in_dim", lower_broadcast_in_dim, 0},
     {"stablehlo.constant", lower_constant, 0},
-    {"stablehlo.dynamic_broadcast_in_dim", lower_broadcast_in_dim, 0},
-    {"stablehlo.dynamic_iota", lower_dynamic_iota, 0},
-    {"stablehlo.dynamic_reshape", lower_dynamic_reshape, 0},
+    {"stablehlo.create_token", lower_zeros, 0},
     {"stablehlo.get_dimension_size", lower_get_dimension_size, 0},
     {"stablehlo.get_tuple_element", lower_get_tuple_element, 0},
     {"stablehlo.optimization_barrier", lower_identity, 0},
