@@ -50,7 +50,7 @@ def movement(x):
 def indexing(x):
     start = jnp.argmax(x[:, 0])
     window = lax.dynamic_slice(jnp.tile(x, (2, 1)), (start + 3, start), x.shape)
-    gradient = jax.grad(lambda x: x[jnp.array([0, 1, 0])].prod())(x)
+    gradient = jax.grad(lambda x: jnp.sin(x[jnp.array([0, 1, 0])]).sum())(x)
     return window, x[start], gradient, jnp.take_along_axis(x, jnp.argsort(x, 1), 1)
 
 
@@ -69,11 +69,13 @@ def loops(xs, h):
 @case("b, n + 3, n + 4, 2", "3, 3, 2, 4")
 def windows(x, w):
     def pooled(x):
-        y = lax.conv_general_dilated(x, w, (2, 2), "SAME", dimension_numbers=("NHWC", "HWIO", "NHWC"))
-        return lax.reduce_window(y, -jnp.inf, lax.max, (1, 2, 2, 1), (1, 2, 2, 1), "SAME")
+        return lax.reduce_window(x, -jnp.inf, lax.max, (1, 2, 2, 1), (1, 2, 2, 1), "SAME")
 
+    layout = ("NHWC", "HWIO", "NHWC")
+    convolved = lax.conv_general_dilated(x, w, (2, 2), "SAME", dimension_numbers=layout)
     wide = lax.reduce_window(x, 0.0, lax.add, (1, x.shape[1] - 2, 1, 1), (1, 1, 1, 1), "VALID")
-    return pooled(x), jax.grad(lambda x: pooled(x).sum())(x), wide, jnp.cumsum(x, 1)
+    gradient = jax.grad(lambda x: pooled(x).sum())(x)
+    return pooled(convolved), gradient, wide, jnp.cumsum(x, 1)
 
 
 @case("b, n + 2")

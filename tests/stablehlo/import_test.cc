@@ -241,6 +241,40 @@ TEST_F(StableHloTest, RefusalsGiveTheLineAndWhatToDo) {
               AllOf(HasSubstr("2: a.b"), HasSubstr("3: c.d")));
 }
 
+TEST_F(StableHloTest, SourcesNameTheUsersLine) {
+  ASSERT_TRUE(Import(R"mlir(
+    func.func @main(%x: tensor<f32>) -> tensor<f32> {
+      %a = stablehlo.sine %x : tensor<f32> loc("jit(f)/sin"(callsite(#library at #user)))
+      %b = call @helper(%a) : (tensor<f32>) -> tensor<f32> loc("jit(f)/jit(helper)"(#user))
+      %c = call @helper(%b) : (tensor<f32>) -> tensor<f32> loc("jit(f)/jit(helper)"("b.py":9:1))
+      %d = stablehlo.tanh %c : tensor<f32> loc("tanh:"("jit(f)/tanh"(#library)))
+      return %d : tensor<f32>
+    }
+    func.func private @helper(%x: tensor<f32>) -> tensor<f32> {
+      %r = stablehlo.abs %x : tensor<f32> loc("abs"(fused[unknown, "/src/jax/_src/lax.py":5:1]))
+      return %r : tensor<f32>
+    }
+    #library = loc("solve"("/env/site-packages/lineax/_solve.py":80:2 to 81:7))
+    #user = loc("f"("/home/a.py":7:4 to :20)))mlir"))
+      << Errors();
+  std::vector<std::string> sources;
+  for (const Hlo *x = imported_.module->entry->root->operands[0]; x->source; x = x->operands[0])
+    sources.emplace_back(x->source->node);
+  EXPECT_THAT(sources,
+              ElementsAre("jit(f)/tanh at _solve.py:80", "jit(f)/jit(helper)/abs at b.py:9",
+                          "jit(f)/jit(helper)/abs at a.py:7", "jit(f)/sin at a.py:7"));
+}
+
+TEST_F(StableHloTest, RefusesCallsThatMultiplyWithoutEnd) {
+  std::string text = "func.func private @f0() { return }\n";
+  for (int i = 1; i <= 40; ++i) {
+    const std::string call = "call @f" + std::to_string(i - 1) + "() : () -> ()\n";
+    text += i < 40 ? "func.func private @f" + std::to_string(i) : "func.func @main";
+    text.append("() {\n").append(call).append(call).append("return }\n");
+  }
+  EXPECT_THAT(Refusal(text), HasSubstr("once its calls are inlined"));
+}
+
 TEST_F(StableHloTest, OnlyAnOperationsOwnAttributesCount) {
   const std::string same = " : (tensor<4xf32>) -> tensor<4xf32>";
   for (const std::string decoys :
