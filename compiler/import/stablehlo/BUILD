@@ -25,6 +25,7 @@ c_library(
         "//compiler/hlo",
         "//compiler/import:constants",
         "//compiler/import/linalg",
+        "//compiler/import/linalg:schur",
         "//compiler/import/math",
         "//compiler/import/mlir",
         "//compiler/support",

@@ -68,7 +68,6 @@ const char *shlo_advice(const char *name) {
       {"@*triton*", GPU},
       {"@tpu*", GPU},
       {"@[A-Z]*", GPU},
-      {"@lapack_?gee[sv]_ffi", "kiln finds eigenvalues only of Hermitian matrices: use eigh"},
       {"*.rng", "it has no defined sequence: use jax.random"},
       {"@*", "kiln does not know this custom call: write it with ordinary operations"}};
   for (int i = 0; i < COUNT_OF(ADVICE); ++i) {

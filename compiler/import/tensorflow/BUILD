@@ -36,6 +36,7 @@ c_library(
         "//compiler/import:region",
         "//compiler/import:scope",
         "//compiler/import/linalg",
+        "//compiler/import/linalg:schur",
         "//compiler/import/math",
         "//compiler/import/nn",
         "//compiler/import/sizes",

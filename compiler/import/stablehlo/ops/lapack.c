@@ -5,6 +5,8 @@
 // unchanged.
 #include "compiler/hlo/formula.h"
 #include "compiler/import/linalg/linalg.h"
+#include "compiler/import/linalg/perturbed_solve.h"
+#include "compiler/import/linalg/schur.h"
 #include "compiler/import/stablehlo/lowering.h"
 
 static Hlo *matrix_operand(const ShloOp *op, int index, bool is_square) {
@@ -164,14 +166,71 @@ static void lower_gtsv(ShloOp *op) {
   add_zeros(op);
 }
 
+static void lower_perturbed_solve(ShloOp *op) {
+  Hlo *rhs = matrix_operand(op, 3, false), *diagonals[3];
+  if (rhs == NULL) return;
+  for (int i = 0; i < COUNT_OF(diagonals); ++i)
+    diagonals[i] = hlo_matrix_transpose(op->builder, row_operand(op, i, rhs));
+  shlo_add_result(op, linalg_perturbed_tridiagonal_solve(op->builder, diagonals[0], diagonals[1],
+                                                         diagonals[2], rhs));
+}
+
+// Those of real matrices are two results.
+static void add_eigenvalues(ShloOp *op, Hlo *values, const Hlo *a) {
+  const bool is_split = hlo_type_is(hlo_type(a), HLO_KIND_FLOAT);
+  add_reshaped(op, is_split ? hlo_real(op->builder, values) : values);
+  if (is_split) add_reshaped(op, hlo_imag(op->builder, values));
+}
+
+static void add_if_computed(ShloOp *op, Hlo *vectors) {
+  if (vectors == NULL) add_zeros(op);
+  if (vectors != NULL) shlo_add_result(op, vectors);
+}
+
+static void lower_geev(ShloOp *op) {
+  Hlo *a = matrix_operand(op, 0, true);
+  if (a == NULL) return;
+  const bool with_left = shlo_integer(op, "compute_left") == 'V';
+  const bool with_right = shlo_integer(op, "compute_right") == 'V';
+  const LinalgEig eig = linalg_eig(op->builder, a, with_left, with_right);
+  add_eigenvalues(op, eig.values, a);
+  add_if_computed(op, eig.left);
+  add_if_computed(op, eig.right);
+  add_zeros(op);
+}
+
+static void lower_gees(ShloOp *op) {
+  Hlo *a = matrix_operand(op, 0, true);
+  if (a == NULL) return;
+  if (shlo_integer(op, "sort") != 'N') hlo_fail(op->builder, "a sorted form is not supported");
+  const LinalgSchur schur = linalg_schur(op->builder, a, shlo_integer(op, "mode") == 'V');
+  shlo_add_result(op, schur.form);
+  add_if_computed(op, schur.vectors);
+  add_eigenvalues(op, schur.values, a);
+  add_zeros(op);  // How many were sorted.
+  add_zeros(op);
+}
+
 const ShloLowering SHLO_LAPACK[] = {
-    {"@lapack_?geqrf_ffi", lower_geqrf, 0},    {"@lapack_?gesdd_ffi", lower_gesdd, 0},
-    {"@lapack_?gesvd_ffi", lower_gesdd, 0},    {"@lapack_?getrf_ffi", lower_getrf, 0},
-    {"@lapack_?gtsv_ffi", lower_gtsv, 0},      {"@lapack_[cz]heevd_ffi", lower_syevd, 0},
-    {"@lapack_[sd]orgqr_ffi", lower_orgqr, 0}, {"@lapack_?potrf_ffi", lower_potrf, 0},
-    {"@lapack_[sd]syevd_ffi", lower_syevd, 0}, {"@lapack_?trsm_ffi", lower_trsm, 0},
-    {"@lapack_[cz]ungqr_ffi", lower_orgqr, 0}, {"@lapack_?gehrd_ffi", lower_gehrd, 0},
-    {"@lapack_?geqp3_ffi", lower_geqp3, 0},    {"@lapack_[cz]hetrd_ffi", lower_sytrd, 0},
-    {"@lapack_[sd]sytrd_ffi", lower_sytrd, 0}, {"@lapack_[sd]ormqr_ffi", lower_ormqr, 0},
-    {"@lapack_[cz]unmqr_ffi", lower_ormqr, 0}, {0},
+    {"@lapack_?gees_ffi", lower_gees, 0},
+    {"@lapack_?geev_ffi", lower_geev, 0},
+    {"@tridiagonal_solve_perturbed_ffi", lower_perturbed_solve, 0},
+    {"@lapack_?geqrf_ffi", lower_geqrf, 0},
+    {"@lapack_?gesdd_ffi", lower_gesdd, 0},
+    {"@lapack_?gesvd_ffi", lower_gesdd, 0},
+    {"@lapack_?getrf_ffi", lower_getrf, 0},
+    {"@lapack_?gtsv_ffi", lower_gtsv, 0},
+    {"@lapack_[cz]heevd_ffi", lower_syevd, 0},
+    {"@lapack_[sd]orgqr_ffi", lower_orgqr, 0},
+    {"@lapack_?potrf_ffi", lower_potrf, 0},
+    {"@lapack_[sd]syevd_ffi", lower_syevd, 0},
+    {"@lapack_?trsm_ffi", lower_trsm, 0},
+    {"@lapack_[cz]ungqr_ffi", lower_orgqr, 0},
+    {"@lapack_?gehrd_ffi", lower_gehrd, 0},
+    {"@lapack_?geqp3_ffi", lower_geqp3, 0},
+    {"@lapack_[cz]hetrd_ffi", lower_sytrd, 0},
+    {"@lapack_[sd]sytrd_ffi", lower_sytrd, 0},
+    {"@lapack_[sd]ormqr_ffi", lower_ormqr, 0},
+    {"@lapack_[cz]unmqr_ffi", lower_ormqr, 0},
+    {0},
 };

@@ -3,6 +3,8 @@
 
 #include "compiler/hlo/formula.h"
 #include "compiler/import/linalg/linalg.h"
+#include "compiler/import/linalg/perturbed_solve.h"
+#include "compiler/import/linalg/schur.h"
 #include "compiler/import/tensorflow/ops/inputs.h"
 
 static Hlo *matrix_input(TfOp *op, int index) {
@@ -139,6 +141,36 @@ static void lower_eigh(TfOp *op) {
   set_vectors_output(op, 1, eigen.vectors);
 }
 
+// Each row in the order of its keys, which broadcast against it.
+static Hlo *sorted_by(HloBuilder *b, Hlo *keys, Hlo *rows) {
+  HloBuilder nested = hlo_nested_builder(b, "is_less");
+  Hlo *parameters[4];
+  for (int i = 0; i < COUNT_OF(parameters); i++)
+    parameters[i] = hlo_parameter(&nested, hlo_array_shape(hlo_type(i < 2 ? keys : rows), NO_DIMS));
+  hlo_finish(&nested, hlo_compare(&nested, HLO_LT, parameters[0], parameters[1]));
+  keys = hlo_broadcast_to(b, keys, hlo_dims(rows));
+  Hlo *sorted = hlo_sort(b, HLO_LIST(keys, rows), hlo_rank(rows) - 1, nested.computation);
+  return hlo_get_tuple_element(b, sorted, 1);
+}
+
+// TensorFlow puts the eigenvalues in order of size.
+static void lower_eig(TfOp *op) {
+  HloBuilder *b = op->builder;
+  bool with_vectors = tf_attr_bool(op, "compute_v", true) && tf_output_is_used(op, 1);
+  Hlo *a = square_input(op, 0);
+  LinalgEig eig = linalg_eig(b, a, false, with_vectors);
+  HloType type = tf_attr_type(op, "Tout", hlo_type(eig.values));
+  Hlo *sizes = hlo_abs(b, eig.values), *values = sorted_by(b, sizes, eig.values);
+  values = hlo_reshape(b, values, dims_slice(hlo_dims(a), 0, hlo_rank(a) - 1));
+  Hlo *vectors = with_vectors ? sorted_by(b, sizes, eig.right) : hlo_full(b, type, DIMS(0), 0);
+  tf_set_output(op, 0, hlo_convert(b, values, type));
+  tf_set_output(op, 1, hlo_convert(b, vectors, type));
+}
+
+static void lower_square_root(TfOp *op) {
+  set_output(op, 0, linalg_square_root(op->builder, square_input(op, 0)));
+}
+
 // The variant is the default of full_matrices.
 static void lower_svd(TfOp *op) {
   LinalgVectors vectors =
@@ -156,10 +188,12 @@ static void lower_tridiagonal_solve(TfOp *op) {
   HloBuilder *b = op->builder;
   Hlo *diagonals = matrix_input(op, 0), *rhs = matrix_input(op, 1), *columns[3];
   tf_check_dims(op, "the diagonals", diagonals, hlo_matrix_dims(rhs, 3, hlo_dim(rhs, -2)));
-  tf_check(op, !tf_attr_bool(op, "perturb_singular", false), "perturb_singular is not supported");
   diagonals = hlo_matrix_transpose(b, diagonals);
   for (int i = 0; i < 3; i++) columns[i] = hlo_matrix_columns(b, diagonals, i, i + 1);
-  set_output(op, 0, linalg_tridiagonal_solve(b, columns[2], columns[1], columns[0], rhs));
+  set_output(op, 0,
+             tf_attr_bool(op, "perturb_singular", false)
+                 ? linalg_perturbed_tridiagonal_solve(b, columns[2], columns[1], columns[0], rhs)
+                 : linalg_tridiagonal_solve(b, columns[2], columns[1], columns[0], rhs));
 }
 
 static void lower_tridiagonal_matmul(TfOp *op) {
@@ -181,12 +215,14 @@ static void lower_tridiagonal_matmul(TfOp *op) {
 
 static const TfLowering LOWERINGS[] = {
     {"Cholesky", lower_cholesky, 0, NULL},
+    {"Eig", lower_eig, 0, "e v"},
     {"LogMatrixDeterminant", lower_log_determinant, 0, "sign log_abs_determinant"},
     {"Lu", lower_lu, 0, "lu p"},
     {"MatrixDeterminant", lower_determinant, 0, NULL},
     {"MatrixInverse", lower_inverse, 0, NULL},
     {"MatrixSolve", lower_solve, 0, NULL},
     {"MatrixSolveLs", lower_least_squares, 0, NULL},
+    {"MatrixSquareRoot", lower_square_root, 0, NULL},
     {"MatrixTriangularSolve", lower_triangular_solve, 0, NULL},
     {"Qr", lower_qr, 0, "q r"},
     {"SelfAdjointEigV2", lower_eigh, 0, "e v"},
