@@ -5,49 +5,9 @@
 
 #include "compiler/codegen/convert.h"
 #include "compiler/codegen/extremes.h"
+#include "compiler/codegen/libm.h"
 #include "compiler/codegen/requantise.h"
 #include "compiler/codegen/vector_math.h"
-
-static Value emit_libm_call(const Ir *ir, const char *name, HloType type, const Value *operands,
-                            int count) {
-  if (type == HLO_F32) name = arena_printf(ir->arena, "%sf", name);
-  Value result = operands[0];
-  Value function = LLVMGetNamedFunction(ir->module, name);
-  if (function == NULL) {
-    LLVMTypeRef scalar = ir_element_type(result);
-    function = LLVMAddFunction(
-        ir->module, name,
-        LLVMFunctionType(scalar, (LLVMTypeRef[]){scalar, scalar, scalar}, (unsigned)count, 0));
-    ir_add_attribute(ir, function, LLVMAttributeFunctionIndex, "nounwind");
-    // Or LLVM would trade it for functions that not every libm has.
-    ir_add_attribute(ir, function, LLVMAttributeFunctionIndex, "nobuiltin");
-  }
-  for (int lane = 0; lane < ir_lanes(result); ++lane) {
-    Value arguments[3];
-    for (int i = 0; i < count; ++i) arguments[i] = ir_lane(ir, operands[i], lane);
-    result = ir_set_lane(ir, result, lane, ir_call(ir, function, arguments, count));
-  }
-  return result;
-}
-
-static Value emit_transcendental(const Ir *ir, HloOpcode opcode, HloType type, Value x, Value y) {
-  static const char *const LIBM_NAMES[HLO_OPCODE_COUNT] = {
-      [HLO_ATAN2] = "atan2", [HLO_CBRT] = "cbrt", [HLO_COSINE] = "cos",  [HLO_ERF] = "erf",
-      [HLO_ERFC] = "erfc",   [HLO_EXP] = "exp",   [HLO_EXPM1] = "expm1", [HLO_LOG] = "log",
-      [HLO_LOG1P] = "log1p", [HLO_POWER] = "pow", [HLO_SINE] = "sin",    [HLO_REMAINDER] = "fmod",
-      [HLO_TAN] = "tan",     [HLO_TANH] = "tanh", [HLO_EXP2] = "exp2",   [HLO_LOG2] = "log2"};
-  Value inlined = type == HLO_F32 ? emit_inline_math(ir, opcode, x) : NULL;
-  if (inlined != NULL) return inlined;
-  if (opcode == HLO_LOGISTIC) {
-    Value one = ir_float_like(ir, x, 1);
-    Value e = emit_libm_call(ir, "exp", type, IR_LIST(LLVMBuildFNeg(ir->builder, x, "")));
-    return ir_binary(ir, LLVMFDiv, one, ir_binary(ir, LLVMFAdd, one, e));
-  }
-  if (opcode == HLO_ERF_PLUS_ONE)
-    return emit_libm_call(ir, "erfc", type, IR_LIST(LLVMBuildFNeg(ir->builder, x, "")));
-  assert(LIBM_NAMES[opcode] != NULL);
-  return emit_libm_call(ir, LIBM_NAMES[opcode], type, (Value[]){x, y}, y == NULL ? 1 : 2);
-}
 
 static Value copy_sign(const Ir *ir, Value x, Value sign) {
   return ir_intrinsic(ir, "llvm.copysign", IR_LIST(x, sign));
@@ -119,7 +79,7 @@ static Value emit_float(const Ir *ir, HloOpcode opcode, HloType type, Value x, V
     case HLO_ROUND_NEAREST_AFZ:
       return round_half_away(ir, type, x);
     default:
-      return emit_transcendental(ir, opcode, type, x, y);
+      return emit_transcendental(ir, opcode, x, y);
   }
 }
 
@@ -259,8 +219,7 @@ static Value emulate_f32_fma(const Ir *ir, const Value *operands) {
 // Programs rely on the single rounding to find a product's error, so every CPU gives it.
 static Value emit_fma(const Ir *ir, HloType type, Value *operands) {
   if (device_has_fma(ir->device)) return ir_intrinsic(ir, "llvm.fma", operands, 3);
-  return type == HLO_F32 ? emulate_f32_fma(ir, operands)
-                         : emit_libm_call(ir, "fma", type, operands, 3);
+  return type == HLO_F32 ? emulate_f32_fma(ir, operands) : emit_libm_call(ir, "fma", operands, 3);
 }
 
 static Value emit_ternary(const Ir *ir, HloOpcode opcode, HloType type, const Value *operands) {
@@ -329,6 +288,16 @@ static Value emit_complex(const Ir *ir, HloType type, const Value *parts) {
   return ir_binary(ir, LLVMOr, wide[0], ir_with_int(ir, LLVMShl, wide[1], bits));
 }
 
+// The scalars of a reducer may stand for many lanes.
+static Value emit_own_arithmetic(const Ir *ir, const Hlo *x, const Value *operands) {
+  enum { FEW_ELEMENTS = 3 };
+  Ir own = *ir;
+  own.has_few_elements |=
+      hlo_element_count(x) <= FEW_ELEMENTS && ir_lanes(operands[0]) <= FEW_ELEMENTS;
+  return emit_arithmetic(&own, x->opcode, hlo_type(x->operands[0]), operands[0],
+                         x->operand_count > 1 ? operands[1] : NULL);
+}
+
 Value emit_elementwise(const Ir *ir, const Hlo *instruction, const Value *operands) {
   const HloType type = hlo_type(instruction->operands[0]);
   Value x = operands[0];
@@ -358,8 +327,7 @@ Value emit_elementwise(const Ir *ir, const Hlo *instruction, const Value *operan
     case HLO_COMPLEX:
       return emit_complex(ir, hlo_type(instruction), operands);
     default:
-      return emit_arithmetic(ir, instruction->opcode, type, x,
-                             instruction->operand_count > 1 ? operands[1] : NULL);
+      return emit_own_arithmetic(ir, instruction, operands);
   }
 }
 

@@ -17,6 +17,7 @@ typedef struct Ir {
   Arena *arena;
   const Device *device;
   int index_bytes;
+  bool has_few_elements;  // The code is bound by latency, and vectors would not help it.
   LLVMContextRef context;
   LLVMModuleRef module;
   LLVMBuilderRef builder;

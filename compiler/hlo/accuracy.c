@@ -9,7 +9,8 @@ static const double LIBM_ULPS = 4;
 // Of a result that is rounded from a wider type.
 static const double ROUNDED_ULPS = 1;
 
-// The bounds of docs/numerics.md.
+// The bounds of docs/numerics.md. The table has the functions that are polynomials on every device.
+// The others may call libm, and where they are polynomials too, those keep to its bound.
 static double ordinary_ulps(HloOpcode opcode, HloType type) {
   static const double INLINE_ULPS[HLO_OPCODE_COUNT] = {
       [HLO_ERF] = 2,   [HLO_ERFC] = 6,  [HLO_EXP] = 1.5, [HLO_EXP2] = 1.5,   [HLO_EXPM1] = 2.5,

@@ -11,6 +11,7 @@ enum {
   MOST_KERNEL_SIZE = 512,
   MOST_KERNEL_RESULTS = 36,
   POLYNOMIAL_SIZE = 100,  // More than a few of them are faster in vectors.
+  LEAST_F64_POLYNOMIALS = 16,
   MOST_UNROLLED_TRIPS = 6,
   MOST_UNROLLED_SIZE = 2000,
 };
@@ -25,13 +26,17 @@ static int64_t written_elements(const Hlo *x) {
   return x->shape.element_count * dims_product(x->shape.elements[0].dims);
 }
 
+// Unrolled, a function of f64 is a short call of libm. Only a whole array of them gains by vectors.
+static bool is_polynomial(const Hlo *x) {
+  if (x->opcode == HLO_SQRT || x->opcode == HLO_RSQRT) return false;
+  return hlo_type_widened(hlo_type(x)) == HLO_F32 || hlo_element_count(x) >= LEAST_F64_POLYNOMIALS;
+}
+
 static int64_t operation_size(const Hlo *x) {
   if (x->opcode == HLO_SORT || x->opcode == HLO_CONVOLUTION) return TOO_LARGE;
   const HloCost cost = hlo_cost(x, sizeof(void *));
-  const bool is_polynomial =
-      hlo_type_widened(hlo_type(x)) == HLO_F32 && x->opcode != HLO_SQRT && x->opcode != HLO_RSQRT;
   return min_int(cost.flops, TOO_LARGE) +
-         min_int(cost.transcendentals, TOO_LARGE) * (is_polynomial ? POLYNOMIAL_SIZE : 1);
+         min_int(cost.transcendentals, TOO_LARGE) * (is_polynomial(x) ? POLYNOMIAL_SIZE : 1);
 }
 
 static int64_t kernel_size(const Hlo *x) {

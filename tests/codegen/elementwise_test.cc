@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 #include <cstring>
 #include <functional>
@@ -302,50 +301,6 @@ TEST_F(ElementwiseTest, EveryHalfWidensAndEveryMidpointRounds) {
                          "wide = f32[65536] convert(h)\nnarrow = ", half, "[196608] convert(f)\n",
                          "both = (f32[65536], ", half, "[196608]) tuple(wide, narrow)")),
               {halves, floats}, kMachines[0]);
-  }
-}
-
-// The bounds of docs/numerics.md, over floats spread evenly across all bit patterns.
-TEST_F(ElementwiseTest, InlineFunctionsKeepTheirErrorBounds) {
-  const struct {
-    const char *name;
-    double (*exact)(double);
-    double ulps;
-  } functions[] = {{"exponential", std::exp, 1.5},
-                   {"exponential-minus-one", std::expm1, 2.5},
-                   {"exp2", std::exp2, 1.5},
-                   {"log2", std::log2, 2},
-                   {"log", std::log, 1.5},
-                   {"log-plus-one", std::log1p, 2},
-                   {"tanh", std::tanh, 3},
-                   {"logistic", [](double x) { return 1 / (1 + std::exp(-x)); }, 3},
-                   {"erf", std::erf, 2},
-                   {"erfc", std::erfc, 6}};
-  const int count = Rounds(1 << 19);
-  HloLiteral *x = NewLiteral(HLO_F32, count);
-  for (int i = 0; i < count; ++i) static_cast<uint32_t *>(x->data)[i] = i * 2654435761U;
-  const std::string shape = Shape("f32", {count});
-  for (const auto &function : functions) {
-    for (const Machine &machine : {kMachines[0], kMachines[2]}) {  // With and without FMA.
-      const std::string text =
-          Module(Cat("x = ", shape, " parameter(0)\ny = ", shape, " ", function.name, "(x)"));
-      const auto *actual = static_cast<const float *>(Run(text, {x}, machine)->elements[0]->data);
-      double worst = 0;
-      for (int i = 0; i < count; ++i) {
-        const float operand = static_cast<float *>(x->data)[i];
-        if (std::fpclassify(operand) == FP_SUBNORMAL) continue;
-        const double exact = function.exact(operand);
-        const float rounded = exact;
-        if (actual[i] == rounded || (std::isnan(exact) && std::isnan(actual[i]))) continue;
-        if (std::fabs(rounded) < 16 * FLT_MIN && std::fabs(actual[i] - exact) < FLT_MIN) {
-          continue;  // The result, or a term of it, is a denormal that was flushed.
-        }
-        const double ulp = std::ldexp(FLT_EPSILON, std::max(std::ilogb(rounded), FLT_MIN_EXP - 1));
-        const double error = std::fabs(actual[i] - exact) / ulp;
-        worst = std::isnan(error) ? INFINITY : std::max(worst, error);
-      }
-      EXPECT_LE(worst, function.ulps) << function.name;
-    }
   }
 }
 

@@ -232,6 +232,7 @@ void emit_kernel_call(KernelLibrary *library, const Step *step, const Value *add
 void emit_unrolled_kernel(const Ir *ir, const Step *step, const Value *addresses) {
   Ir own = *ir;
   own.arena = arena_create();
+  own.has_few_elements = true;
   Emitter emitter = emitter_create(&own, step->kernel->body, addresses);
   emitter.is_unrolled = true;
   emitter.lanes = 1;

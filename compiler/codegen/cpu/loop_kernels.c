@@ -17,7 +17,8 @@ static int interleave_for(const KernelCall *call) {
   int interleave = 1;
   for (int i = 0; i < call->kernel->body->instructions.count; ++i) {
     const Hlo *x = call->kernel->body->instructions.at[i];
-    if (hlo_is_reduction(x) || has_inline_math(x)) interleave = REDUCTION_INTERLEAVE;
+    if (hlo_is_reduction(x) || has_inline_math(call->emitter->ir, x))
+      interleave = REDUCTION_INTERLEAVE;
   }
   return interleave;
 }
