@@ -186,6 +186,7 @@ static void set_attributes(Arena *arena, const Hlo *x, Kiln__HloInstructionProto
       proto->dot_dimension_numbers = dot_proto(arena, attributes->dot);
       break;
     case HLO_FFT:
+    case HLO_FFT_STEP:
       proto->fft_type = (int32_t)attributes->fft_type;
       break;
     case HLO_FUSION:

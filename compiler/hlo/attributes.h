@@ -88,7 +88,7 @@ typedef union HloAttributes {
   const HloConvolution *convolution;  // convolution
   const HloIndexing *indexing;        // gather, scatter
   HloBatchNorm batch_norm;            // batch-norm-*
-  HloFftType fft_type;                // fft
+  HloFftType fft_type;                // fft, fft-step
   HloTriangular triangular;           // cholesky, triangular-solve
   HloFusionKind fusion_kind;          // fusion
 } HloAttributes;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "compiler/hlo/fft_step.h"
 #include "compiler/hlo/saturating.h"
 #include "compiler/support/integer.h"
 
@@ -69,6 +70,13 @@ static HloCost fft_arithmetic(const Hlo *x) {
   return flops(hlo_element_count(x->operands[0]), each);
 }
 
+// The customary 5 n log2(n), and a complex product for each twiddle.
+static HloCost fft_step_arithmetic(const Hlo *x) {
+  const HloFftStep step = hlo_fft_step_of(x);
+  return flops(dims_product(hlo_complex_dims(&x->shape)),
+               5 * ceil_log2(step.length) + (step.rest > 1 || step.half > 0 ? 6 : 0));
+}
+
 static HloCost select_and_scatter_arithmetic(const Hlo *x) {
   const int64_t windows = hlo_element_count(x->operands[1]);
   const int64_t selections =
@@ -106,6 +114,8 @@ static HloCost arithmetic(const Hlo *x) {
       return flops(first_result_elements(x), ceil_log2(first_result_elements(x)));
     case HLO_FFT:
       return fft_arithmetic(x);
+    case HLO_FFT_STEP:
+      return fft_step_arithmetic(x);
     case HLO_CHOLESKY:
       return (HloCost){.flops = saturating_multiply(n, hlo_dim(x, -1)) / 3};
     case HLO_TRIANGULAR_SOLVE:

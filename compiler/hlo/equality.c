@@ -33,6 +33,7 @@ static Scalars scalars_of(const Hlo *x) {
       return (Scalars){{epsilon, a.batch_norm.feature_index}};
     }
     case HLO_FFT:
+    case HLO_FFT_STEP:
       return (Scalars){{a.fft_type}};
     case HLO_CHOLESKY:
       return (Scalars){{a.triangular.lower}};

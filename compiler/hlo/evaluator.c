@@ -38,6 +38,7 @@ static HloLiteral *evaluate_instruction(const Hlo *x, HloLiteral *const *operand
       [HLO_DOT] = evaluate_dot,
       [HLO_DYNAMIC_SLICE] = evaluate_dynamic_slice,
       [HLO_DYNAMIC_UPDATE_SLICE] = evaluate_dynamic_update_slice,
+      [HLO_FFT_STEP] = evaluate_fft_step,
       [HLO_GATHER] = evaluate_gather,
       [HLO_IOTA] = evaluate_iota,
       [HLO_MAP] = evaluate_map,

@@ -39,6 +39,8 @@ static double work_beyond_output(const Hlo *x) {
     case HLO_DOT:
       return output * (double)dims_product(dims_select(hlo_dims(x->operands[0]),
                                                        x->attributes.dot->lhs_contracting));
+    case HLO_FFT_STEP:
+      return output * log2((double)hlo_dim(x->operands[0], 1));
     case HLO_MAP:
       return output * callee_work(x);
     case HLO_REDUCE:

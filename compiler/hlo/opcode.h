@@ -11,7 +11,7 @@
 //   rescale(x, m, e)            x * m * 2^(e - 31) in s32, rounded in two steps as TFLite does.
 //   rescale-once(x, m, e)       The same, rounded once with ties away from zero.
 //
-// widen.h describes the one for narrow weights.
+// widen.h describes the one for narrow weights, and fft_step.h the one for Fourier transforms.
 #ifndef KILN_COMPILER_HLO_OPCODE_H_
 #define KILN_COMPILER_HLO_OPCODE_H_
 
@@ -67,6 +67,7 @@ typedef enum HloTrait {
   X(EXP2, "exp2", 1, TRANSCENDENTAL, INEXACT)                                  \
   X(EXPM1, "exponential-minus-one", 1, TRANSCENDENTAL, INEXACT)                \
   X(FFT, "fft", 1, PLAIN, INEXACT)                                             \
+  X(FFT_STEP, "fft-step", 1, PLAIN, INEXACT)                                   \
   X(FLOOR, "floor", 1, ELEMENTWISE, FLOAT)                                     \
   X(FMA, "fma", 3, ELEMENTWISE, FLOAT)                                         \
   X(FUSION, "fusion", HLO_VARIADIC, PLAIN, NONE)                               \

@@ -81,6 +81,7 @@ const char kOperations[] =
   %o18 = f32[1,2] dynamic-slice(%x, %one, %one), dynamic_slice_sizes={1,2}
   %o19 = f32[4,4] dynamic-update-slice(%x, %block, %one, %one)
   %o20 = c64[4,3] fft(%x), fft_type=RFFT, fft_length={4}
+  %step = c64[4,3] fft-step(%x), fft_type=RFFT
   %o21 = f32[] fusion(%zero), kind=kInput, calls=%twice
   %o22 = f32[2,4] gather(%x, %at), offset_dims={1}, collapsed_slice_dims={0}, start_index_map={0}, index_vector_dim=1, slice_sizes={1,4}
   %o23 = s32[] get-tuple-element(%pair), index=1

@@ -90,6 +90,7 @@ static Hlo *check(HloRewriter *rewriter, Hlo *x) {
 }
 
 static Hlo *check_unless_for_cudnn(HloRewriter *rewriter, Hlo *x) {
+  if (x->opcode == HLO_FFT_STEP) return hlo_fail(rewriter->builder, "only a CPU has fft-step");
   return hlo_is_batch_norm(x) ? NULL : check(rewriter, x);
 }
 

@@ -179,6 +179,8 @@ static Extent read_along(Site site, int k, int d, Extent read) {
     case HLO_REVERSE:
     case HLO_REDUCE_PREFIX:
       return dims_find(x->dimensions, d) >= 0 ? WHOLE_EXTENT : read;
+    case HLO_FFT_STEP:
+      return d == 0 ? read : WHOLE_EXTENT;
     case HLO_SORT:
       if (d != x->dimensions.at[0]) return read;
       return site.fusion == NULL ? extent_union(read, kernel_length(x)) : WHOLE_EXTENT;

@@ -1,15 +1,13 @@
-// Turns fft into real dots. Cooley and Tukey's splitting reduces a length to small factors, each a
-// product with a constant matrix. A length that has only large prime factors becomes a convolution
-// of a power of two, by Bluestein's method.
-#include <math.h>
-
+// Turns fft into real dots, for a GPU and for what is too small for split_fft. Cooley and Tukey's
+// splitting reduces a length to small factors, each a product with a constant matrix. A length that
+// has only large prime factors becomes a convolution of a power of two, by Bluestein's method.
+#include "compiler/hlo/fft_step.h"
 #include "compiler/hlo/formula.h"
 #include "compiler/hlo/rewrite.h"
 #include "compiler/passes/passes.h"
 
 // A dot of this depth costs about as much as the passes over memory that splitting it would add.
 enum { PREFERRED_RADIX = 32, LARGEST_RADIX = 127 };
-enum { LONGEST = 1 << 22 };
 
 typedef struct Signal {
   Hlo *real, *imag;  // A null imag is zero.
@@ -69,11 +67,9 @@ static Roots new_roots(HloType type, Dims dims, int64_t order, int direction) {
 }
 
 static void set_root(Roots roots, int64_t position, int64_t power) {
-  power %= roots.order;
-  double angle = 2 * M_PI * roots.direction * (double)power / (double)roots.order;
-  bool is_on_axis = 4 * power % roots.order == 0;
-  hlo_literal_set_double(roots.real, position, is_on_axis ? round(cos(angle)) : cos(angle));
-  hlo_literal_set_double(roots.imag, position, is_on_axis ? round(sin(angle)) : sin(angle));
+  const RootOfUnity root = root_of_unity(-roots.direction * power, roots.order);
+  hlo_literal_set_double(roots.real, position, (double)root.real);
+  hlo_literal_set_double(roots.imag, position, (double)root.imag);
 }
 
 static Signal finish_roots(HloBuilder *b, Roots roots) {
@@ -184,8 +180,8 @@ static Hlo *expand(HloRewriter *rewriter, Hlo *fft) {
   int direction = type == HLO_IFFT || type == HLO_IRFFT ? 1 : -1, last = hlo_rank(fft) - 1;
   int64_t n = lengths.at[lengths.count - 1];
   for (int i = 0; i < lengths.count; i++) {
-    // Its tables are constants of that length, or of up to four times it.
-    if (lengths.at[i] > LONGEST) return hlo_fail(b, "a transform has at most %d points", LONGEST);
+    if (lengths.at[i] > HLO_LONGEST_FFT)
+      return hlo_fail(b, "a transform has at most %d points", HLO_LONGEST_FFT);
   }
 
   Signal x = {.real = hlo_real(b, operand)};

@@ -44,6 +44,7 @@ static bool takes_limits(const Hlo *x) {
     case HLO_BROADCAST:
     case HLO_CONVOLUTION:
     case HLO_DOT:
+    case HLO_FFT_STEP:
     case HLO_GATHER:
     case HLO_IOTA:
     case HLO_PAD:

@@ -45,6 +45,7 @@ static const NamedPass passes[] = {
     {PASS(prepare_narrow_weights)},
     {PASS(expand_quantisation)},
     {PASS(expand_linear_algebra)},
+    {DEVICE_PASS(split_fft), ONLY_ON(DEVICE_CPU)},
     {PASS(expand_fft)},
     {PASS(expand_complex)},
     {PASS(expand_map)},

@@ -18,6 +18,7 @@ static const char *const KIND_NAMES[KERNEL_KIND_COUNT] = {
     [KERNEL_TILED_CONTRACTION] = "direct",
     [KERNEL_WINOGRAD] = "winograd",
     [KERNEL_CHAIN] = "chain",
+    [KERNEL_BUTTERFLIES] = "butterflies",
     [KERNEL_TILED_TRANSPOSE] = "tiled transpose",
     [KERNEL_MERGE_SORT] = "merge sort",
     [KERNEL_MEMSET] = "memset",

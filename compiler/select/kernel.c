@@ -1,6 +1,7 @@
 #include "compiler/select/kernel.h"
 
 #include "compiler/block_loop/block_loop.h"
+#include "compiler/hlo/fft_step.h"
 #include "compiler/hlo/limits.h"
 #include "compiler/hlo/view.h"
 #include "compiler/hlo/widen.h"
@@ -34,6 +35,7 @@ static const HloComputation *wrap(const Hlo *instruction, Arena *arena) {
 static void select_by_root(Kernel *kernel) {
   static const KernelKind KINDS[HLO_OPCODE_COUNT] = {[HLO_CONCATENATE] = KERNEL_CONCATENATION,
                                                      [HLO_DYNAMIC_UPDATE_SLICE] = KERNEL_UPDATE,
+                                                     [HLO_FFT_STEP] = KERNEL_BUTTERFLIES,
                                                      [HLO_PAD] = KERNEL_PAD,
                                                      [HLO_SCATTER] = KERNEL_ORDERED_SCATTER};
   const Hlo *root = kernel->body->root;
@@ -132,6 +134,7 @@ static OperandUse *find_uses(const Kernel *kernel, Arena *arena) {
   for (int i = body->instructions.count - 1; i >= 0; --i) {
     const Hlo *user = body->instructions.at[i];
     OperandUse use = hlo_keeps_positions(user) ? uses[i] : OPERAND_READ_FREELY;
+    if (hlo_fft_step_keeps_columns(user)) use = OPERAND_READ_IN_PLACE;
     if (kernel->kind == KERNEL_ROW_GROUP) use = use_in_rows(&kernel->as.rows, user, uses[i]);
     for (int k = hlo_updates_in_place(user) ? 1 : 0; k < user->operand_count; ++k) {
       OperandUse *operand = &uses[user->operands[k]->position];

@@ -31,6 +31,7 @@ typedef enum KernelKind {
   KERNEL_TILED_CONTRACTION,  // contraction
   KERNEL_WINOGRAD,           // winograd
   KERNEL_CHAIN,              // chain
+  KERNEL_BUTTERFLIES,        // A step of a Fourier transform.
   KERNEL_TILED_TRANSPOSE,    // instruction: the transpose.
   KERNEL_MERGE_SORT,
   // On a GPU:

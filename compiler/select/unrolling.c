@@ -34,6 +34,7 @@ static bool is_polynomial(const Hlo *x) {
 
 static int64_t operation_size(const Hlo *x) {
   if (x->opcode == HLO_SORT || x->opcode == HLO_CONVOLUTION) return TOO_LARGE;
+  if (x->opcode == HLO_FFT_STEP) return TOO_LARGE;
   const HloCost cost = hlo_cost(x, sizeof(void *));
   return min_int(cost.flops, TOO_LARGE) +
          min_int(cost.transcendentals, TOO_LARGE) * (is_polynomial(x) ? POLYNOMIAL_SIZE : 1);

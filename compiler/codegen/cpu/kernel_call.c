@@ -45,6 +45,7 @@ static int64_t emit_body(const KernelCall *call) {
       [KERNEL_TILED_CONTRACTION] = emit_contraction_kernel,
       [KERNEL_WINOGRAD] = emit_winograd_kernel,
       [KERNEL_CHAIN] = emit_chain_kernel,
+      [KERNEL_BUTTERFLIES] = emit_fft_kernel,
       [KERNEL_TILED_TRANSPOSE] = emit_transpose_kernel,
       [KERNEL_MERGE_SORT] = emit_sort_kernel,
   };

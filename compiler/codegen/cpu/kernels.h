@@ -25,6 +25,7 @@ static inline bool has_final_task(const Kernel *kernel) {
 typedef int64_t KernelEmitter(const KernelCall *call);
 
 KernelEmitter emit_loop_kernel, emit_prefix_kernel, emit_contraction_kernel, emit_winograd_kernel;
+KernelEmitter emit_fft_kernel, emit_fft_untangling_kernel;
 KernelEmitter emit_concatenate_kernel, emit_pad_kernel, emit_update_slice_kernel;
 KernelEmitter emit_scatter_kernel, emit_sort_kernel, emit_transpose_kernel;
 KernelEmitter emit_attention_kernel, emit_chain_kernel, emit_row_group_kernel;

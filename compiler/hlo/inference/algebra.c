@@ -1,3 +1,4 @@
+#include "compiler/hlo/fft_step.h"
 #include "compiler/hlo/inference/rules.h"
 
 static bool check_paired_sizes(Inference *in, const char *what, Dims lhs, Dims rhs) {
@@ -139,6 +140,34 @@ bool infer_fft(Inference *in) {
           "the operand does not match the lengths %s", dims_string(in->arena, lengths));
   if (kind == HLO_RFFT) return inference_yield(in, type == HLO_F32 ? HLO_C64 : HLO_C128, half);
   return inference_yield(in, kind == HLO_IRFFT ? hlo_type_component(type) : type, full);
+}
+
+bool infer_fft_step(Inference *in) {
+  const HloFftType kind = in->instruction->attributes.fft_type;
+  const Hlo *x = in->operands[0];
+  const HloType type = in->result.type, part = hlo_type_component(hlo_type(x));
+  REQUIRE(in, kind <= HLO_IRFFT, "there is no such transform");
+  REQUIRE(in, (part == HLO_F32 || part == HLO_F64) && hlo_type_component(type) == part,
+          "the parts of the operand and of the result must all be f32, or all f64");
+  const bool takes_real = hlo_type(x) == part, gives_real = type == part;
+  const bool is_on_rows = kind == HLO_RFFT || kind == HLO_IRFFT;
+  REQUIRE(in, !(kind == HLO_RFFT && gives_real) && !(kind == HLO_IRFFT && takes_real),
+          "the transform of a real signal must be complex");
+  REQUIRE(in, hlo_rank(x) == (is_on_rows ? 2 : 4), "the operand must have %d dimensions",
+          is_on_rows ? 2 : 4);
+  REQUIRE(in, hlo_element_count(x) > 0 && !(takes_real && hlo_dim(x, -1) % 2 != 0),
+          "the operand must hold some whole complex numbers");
+  Dims dims = hlo_complex_dims(&x->shape);
+  const int64_t length = dims.at[1] - (kind == HLO_IRFFT);
+  const bool only_untangles = is_on_rows && !takes_real && !gives_real;
+  REQUIRE(in,
+          length > 1 && (only_untangles || (length <= HLO_LONGEST_FFT_STEP &&
+                                            largest_prime_factor(length) <= HLO_LARGEST_FFT_PRIME)),
+          "a step cannot have the length %" PRId64, length);
+  dims = is_on_rows ? DIMS(dims.at[0], length + (kind == HLO_RFFT))
+                    : DIMS(dims.at[0], dims.at[2], length, dims.at[3]);
+  if (gives_real) dims.at[dims.count - 1] *= 2;
+  return inference_yield(in, type, dims);
 }
 
 static bool check_square(Inference *in, const Hlo *a) {

@@ -24,6 +24,7 @@ static const struct {
     [HLO_DYNAMIC_SLICE] = {infer_dynamic_slice, 0},
     [HLO_DYNAMIC_UPDATE_SLICE] = {infer_dynamic_update_slice, 0},
     [HLO_FFT] = {infer_fft, 0},
+    [HLO_FFT_STEP] = {infer_fft_step, 0},
     [HLO_FUSION] = {infer_call, 1},
     [HLO_GATHER] = {infer_gather, 0},
     [HLO_GET_TUPLE_ELEMENT] = {infer_get_tuple_element, 0},

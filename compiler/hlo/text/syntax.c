@@ -48,6 +48,7 @@ static const AttributeSyntax ROWS[] = {
     REQUIRED(DYNAMIC_SLICE, "dynamic_slice_sizes", LIST, dimensions),
     ROW(FFT, "fft_type", WORD, choice, true, TRANSFORMS),
     REQUIRED(FFT, "fft_length", LIST, dimensions),
+    ROW(FFT_STEP, "fft_type", WORD, choice, true, TRANSFORMS),
     ROW(FUSION, "kind", WORD, choice, true, FUSION_KINDS),
     REQUIRED(FUSION, "calls", CALLEE, callees[0]),
     REQUIRED(GATHER, "offset_dims", LIST, indexing.window_dims),
@@ -161,6 +162,7 @@ AttributeValues attribute_values_of(const Hlo *instruction) {
       values.number = a.batch_norm.feature_index;
       break;
     case HLO_FFT:
+    case HLO_FFT_STEP:
       values.choice = a.fft_type;
       break;
     case HLO_FUSION:
@@ -211,6 +213,7 @@ static HloAttributes stored_attributes(Arena *arena, const AttributeValues *valu
       return (HloAttributes){
           .batch_norm = {values->epsilon, (int)clamp_int(values->number, -1, INT32_MAX)}};
     case HLO_FFT:
+    case HLO_FFT_STEP:
       return (HloAttributes){.fft_type = (HloFftType)values->choice};
     case HLO_FUSION:
       return (HloAttributes){.fusion_kind = (HloFusionKind)values->choice};
