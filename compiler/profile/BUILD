@@ -16,17 +16,24 @@ genrule(
 c_library(
     name = "profile",
     srcs = [
+        "columns.c",
+        "columns.h",
         "formats.c",
+        "kernels.c",
         "page.inc",
         "saved.c",
+        "summary.c",
     ],
     hdrs = [
         "formats.h",
+        "kernels.h",
         "saved.h",
+        "summary.h",
     ],
     deps = [
         "//compiler/support",
         "//compiler/support:json",
+        "//compiler/support:text_file",
         "//runtime:profile",
         "//runtime:profile_internals",
     ],

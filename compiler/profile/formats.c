@@ -7,13 +7,9 @@
 #include "compiler/support/json.h"
 #include "compiler/support/text.h"
 
-// It changes when a field goes or changes its meaning, not when one is added.
-enum { JSON_VERSION = 1 };
-
 static const char PAGE[] = {
 #include "compiler/profile/page.inc"
     0};
-static const char PAGE_DATA_MARK[] = "@PROFILE@";
 
 static json_t *name_of(KilnBytes name) { return json_from_bytes(name.data, name.size); }
 
@@ -55,26 +51,63 @@ static void write_table(json_t *json, const KilnProfileTables *tables,
     write_row(json_push(instructions, json_object()), tables, &table->rows[i]);
 }
 
-Bytes profile_json(const KilnProfileTables *tables, Roofline roofline, Arena *arena) {
-  json_t *json = json_object();
-  json_put(json, "version", json_integer(JSON_VERSION));
-  json_put(json, "counter_ghz", json_from_number(tables->counter_ghz));
+static void release_document(void *document) { json_decref(document); }
+
+json_t *profile_keep_document(json_t *document, Arena *arena) {
+  arena_defer(arena, release_document, checked_allocation(document));
+  return document;
+}
+
+void profile_set_roofs(json_t *document, Roofline roofline) {
   if (roofline.flops_per_second > 0)
-    json_put(json, "peak_flops_per_second", json_from_number(roofline.flops_per_second));
+    json_put(document, "peak_flops_per_second", json_from_number(roofline.flops_per_second));
   if (roofline.bytes_per_second > 0)
-    json_put(json, "peak_bytes_per_second", json_from_number(roofline.bytes_per_second));
+    json_put(document, "peak_bytes_per_second", json_from_number(roofline.bytes_per_second));
+}
+
+json_t *profile_document(const KilnProfileTables *tables, Roofline roofline, Arena *arena) {
+  json_t *json = profile_keep_document(json_object(), arena);
+  json_put(json, "version", json_integer(PROFILE_JSON_VERSION));
+  json_put(json, "counter_ghz", json_from_number(tables->counter_ghz));
+  profile_set_roofs(json, roofline);
   json_t *computations = json_put(json, "computations", json_array());
   for (size_t i = tables->count; i-- > 0;)
     write_table(json_push(computations, json_object()), tables, &tables->at[i]);
-  return json_print(json, arena);
+  return json;
 }
 
-Bytes profile_html(const KilnProfileTables *tables, Roofline roofline, Arena *arena) {
-  const char *mark = strstr(PAGE, PAGE_DATA_MARK);
+Bytes profile_json(json_t *document, Arena *arena) {
+  return json_print(json_incref(document), arena);
+}
+
+// Copies the page up to the next such mark, and returns what follows that.
+static const char *copy_until(Text *page, const char *rest, const char *mark) {
+  const char *at = strstr(rest, mark);
+  text_append_bytes(page, rest, (size_t)(at - rest));
+  return at + strlen(mark);
+}
+
+static void append_as_text(Text *page, const char *string) {
+  json_t *utf8 = checked_allocation(json_from_text(string));
+  for (const char *c = json_string_value(utf8); *c != '\0'; c++) {
+    if (strchr("<>&", *c) != NULL) {
+      text_printf(page, "&#%d;", *c);
+    } else {
+      text_append_bytes(page, c, 1);
+    }
+  }
+  json_decref(utf8);
+}
+
+Bytes profile_html(json_t *document, const char *title, Arena *arena) {
   Text page = {.arena = arena};
-  text_append_bytes(&page, PAGE, (size_t)(mark - PAGE));
-  text_append(&page, profile_json(tables, roofline, arena).data);
-  text_append(&page, mark + strlen(PAGE_DATA_MARK));
+  const char *rest = copy_until(&page, PAGE, "@TITLE@");
+  append_as_text(&page, title);
+  rest = copy_until(&page, rest, "@HEADING@");
+  append_as_text(&page, title);
+  rest = copy_until(&page, rest, "@PROFILE@");
+  text_append(&page, profile_json(document, arena).data);
+  text_append(&page, rest);
   return (Bytes){text_string(&page), page.length};
 }
 

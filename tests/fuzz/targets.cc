@@ -21,6 +21,7 @@ extern "C" {
 #include "compiler/plan/schedule.h"
 #include "compiler/profile/formats.h"
 #include "compiler/profile/saved.h"
+#include "compiler/profile/summary.h"
 #include "compiler/support/proto.h"
 #include "proto/onnx.pb-c.h"
 #include "proto/saved_model.pb-c.h"
@@ -150,17 +151,32 @@ bool ParseNpy(const std::string &input) {
                                    &attempt.diagnostics) != nullptr);
 }
 
+bool SummariseProfile(json_t *document, Attempt &attempt) {
+  profile_html(document, "saved", attempt.arena);
+  ProfileKernels before, after;
+  Text text = {attempt.arena, nullptr, 0, 0};
+  if (!profile_kernels_read(document, "saved", &before, &attempt.diagnostics)) return false;
+  profile_kernels_read(document, "saved", &after, &attempt.diagnostics);
+  profile_summarise(&before, {BY_KERNEL, 5, 120}, &text, &attempt.diagnostics);
+  profile_compare(&before, &after, {BY_LAYER, 5, 40}, &text, &attempt.diagnostics);
+  profile_kernels_read(document, "saved", &after, &attempt.diagnostics);
+  profile_summarise(&after, {BY_LINE, 5, 40}, &text, &attempt.diagnostics);
+  return true;
+}
+
 bool FormatProfile(const std::string &input) {
   Attempt attempt;
   KilnProfile profile;
-  if (!attempt.Verdict(
-          profile_read_saved(attempt.Write("saved", input), &profile, &attempt.diagnostics)))
+  json_t *document = nullptr;
+  if (!attempt.Verdict(profile_read_saved(attempt.Write("saved", input), &profile, &document,
+                                          &attempt.diagnostics)))
     return false;
+  if (document != nullptr) return SummariseProfile(document, attempt);
   free(kiln_profile_text(&profile));
   KilnProfileTables tables;
   const bool accepted = kiln_profile_tables_read(&profile, &tables);
   if (accepted) {
-    profile_html(&tables, {}, attempt.arena);
+    SummariseProfile(profile_document(&tables, {}, attempt.arena), attempt);
     profile_trace(&tables, attempt.arena);
   }
   kiln_profile_tables_free(&tables);

@@ -56,6 +56,7 @@ googletest(
         "command_test.cc",
         "library_test.cc",
         "memory_limit_test.cc",
+        "summary_test.cc",
     ],
     data = [
         "loop.hlo",
