@@ -90,7 +90,11 @@ def random(x):
     key = jax.random.wrap_key_data(KEY)
     state = jnp.tile(KEY, 2)
     bits = lax.rng_bit_generator(state, x.shape, algorithm=lax.RandomAlgorithm.RNG_PHILOX)
-    return jax.random.normal(key, x.shape, x.dtype), jax.random.split(key, x.shape[0]).shape[0], bits
+    return (
+        jax.random.normal(key, x.shape, x.dtype),
+        jax.random.split(key, x.shape[0]).shape[0],
+        bits,
+    )
 
 
 @case("b, n, n", "b, n, 2")

@@ -29,7 +29,8 @@ TEST(CallbackTest, AFailedCheckHasItsOwnStatusAndTheInstanceRunsAgain) {
 
 TEST(CallbackTest, MessagesNameTheFlag) {
   const std::pair<const char *, const char *> cases[] = {
-      {"", "with --callbacks=fail"},
+      {"", "(jit(f)/debug_print at f.py:2) is not supported; compiled code cannot call Python"},
+      {"", "--callbacks=fail"},
       {"--callbacks=fail",
        "f.py:2): every run would reach this host callback and fail: --callbacks=drop"},
       {"--callbacks=drop", "KILN_CALLBACK_REACHED. The first is in jit(f)/cond at f.py:3"},

@@ -123,7 +123,7 @@ static void note_unsupported(ShloImporter *m, ShloOp *op, const MlirOp *source, 
     if (strcmp(m->unsupported.at[i].name, name) == 0) return;
   }
   VECTOR_PUSH(op->scratch, &m->unsupported,
-              (ShloUnsupported){name, op->builder->source->node, source->line});
+              (ShloUnsupported){name, op->builder->source->node, source});
 }
 
 static void lower_by_name(ShloImporter *m, ShloOp *op, const MlirOp *source) {

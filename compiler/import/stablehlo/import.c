@@ -143,11 +143,13 @@ static void report_failures(const ShloImporter *m, const char *path, Diagnostics
   const Scanner *s = m->scanner;
   const char *text = m->source->text;
   for (int i = 0; i < m->unsupported.count; ++i) {
-    const ShloUnsupported *op = &m->unsupported.at[i];
-    const char *place =
-        text ? arena_printf(s->arena, ":%d", op->line) : arena_printf(s->arena, ": %s", op->source);
-    report_error(diagnostics, "%s%s: %s is not supported; %s", path, place, op->name,
-                 shlo_advice(op->name));
+    const ShloUnsupported *it = &m->unsupported.at[i];
+    const char *place = text ? arena_printf(s->arena, ":%d", it->op->line)
+                             : arena_printf(s->arena, ": %s", it->source);
+    const char *origin =
+        text && it->op->location ? arena_printf(s->arena, " (%s)", it->source) : "";
+    report_error(diagnostics, "%s%s: %s%s is not supported; %s", path, place, it->name, origin,
+                 shlo_advice(it->name));
   }
   if (s->error == NULL) return;
   if (text != NULL) {

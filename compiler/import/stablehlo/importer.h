@@ -17,7 +17,7 @@ typedef struct ShloOrigin {
 
 typedef struct ShloUnsupported {
   const char *name, *source;
-  int line;
+  const MlirOp *op;
 } ShloUnsupported;
 
 typedef struct ShloImporter {

@@ -58,8 +58,10 @@ const char *shlo_advice(const char *name) {
       {"*.infeed", EFFECT},
       {"*.outfeed", EFFECT},
       {"@" SHLO_CALLBACKS,
-       "compiled code cannot call Python: with --callbacks=fail a run that reaches a host callback "
-       "fails, as a check needs, and --callbacks=drop leaves out those that only print or log"},
+       "compiled code cannot call Python. In StableHLO, --callbacks=fail makes a run that reaches "
+       "a "
+       "host callback fail, as a check needs, and --callbacks=drop leaves out those that only "
+       "print or log"},
       {"@*callback*", EFFECT},
       {"@cu*", GPU},
       {"@__cu*", GPU},
