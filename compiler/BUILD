@@ -55,6 +55,7 @@ c_library(
         "//compiler/artifacts:metadata",
         "//compiler/artifacts:printer_data",
         "//compiler/artifacts:report",
+        "//compiler/artifacts:shared_library",
         "//compiler/artifacts:snapshot",
         "//compiler/calibrate",
         "//compiler/codegen:descriptor",

@@ -5,6 +5,7 @@
 
 #include "compiler/artifacts/printer_data.h"
 #include "compiler/artifacts/reserved_names.h"
+#include "compiler/artifacts/shared_library.h"
 #include "compiler/calibrate/calibrate.h"
 #include "compiler/codegen/triple.h"
 #include "compiler/compilation.h"
@@ -98,6 +99,17 @@ static bool check_functions(Compilation *c) {
              "--out_session_module holds one function; --xla_dump_to writes each one's HLO");
 }
 
+static bool check_shared_library(const Compilation *c) {
+  const char *conflict = NULL;
+  if (is_for_gpu(c)) conflict = "--device=cuda: link the objects instead";
+  if (c->options->gen_weights_file)
+    conflict = "--out_weights: its own weights are mapped as they are needed, at any size";
+  if (c->options->xla_hlo_profile)
+    conflict = "--xla_hlo_profile: use `kiln profile`, or link the objects";
+  if (conflict) return report_error(c->diagnostics, "--out_shared_library takes no %s", conflict);
+  return shared_library_check_target(c->target, c->diagnostics);
+}
+
 // Everything that can be refused before the model is read.
 static bool check_options(Compilation *c) {
   const CompileOptions *options = c->options;
@@ -123,6 +135,7 @@ static bool check_options(Compilation *c) {
   c->target = target;
   return choose_device(c) && choose_weight_policy(c) &&
          (!options->xla_hlo_profile || check_profiling(c)) &&
+         (!options->gen_shared_library || check_shared_library(c)) &&
          (!options->xla_dump_to || directory_create(options->xla_dump_to, c->diagnostics));
 }
 

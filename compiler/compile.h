@@ -30,6 +30,7 @@ typedef struct CompileOptions {
   bool gen_name_to_index;
   bool gen_program_shape;
   bool gen_session_module;
+  bool gen_shared_library;
   bool gen_weights_file;
   bool xla_hlo_profile;
   CompileMetadata *metadata;  // Null, or filled whether or not the compilation succeeds.
@@ -46,6 +47,7 @@ typedef struct Artifacts {
   Bytes session_module;      // With gen_session_module: an HloSnapshot of the imported module.
   const char *model_symbol;  // Of the function object's KilnModel.
   Bytes weights_file;        // With gen_weights_file.
+  Bytes shared_library;      // With gen_shared_library.
   HloProgram program;        // As compiled.
   HloFunction *function;     // Its first.
   // These have one for each function.

@@ -1,8 +1,9 @@
-// Turns a plan into the objects, the file of weights and the header.
+// Turns a plan into the objects, the file of weights, the header and the shared library.
 #include <inttypes.h>
 
 #include "compiler/artifacts/code_size.h"
 #include "compiler/artifacts/metadata.h"
+#include "compiler/artifacts/shared_library.h"
 #include "compiler/codegen/cpu/emit.h"
 #include "compiler/codegen/cpu/stack.h"
 #include "compiler/codegen/cuda/emit.h"
@@ -124,10 +125,20 @@ static void emit_header(Compilation *c) {
   c->artifacts->header = header_print(header, c->arena);
 }
 
+static bool emit_shared_library(Compilation *c) {
+  const LibraryContents contents = {&c->artifacts->program, c->entry_point,
+                                    object_bytes(c->artifacts->function_object),
+                                    shared_library_host_runtime()};
+  return shared_library_write(c->target, &contents, &c->artifacts->shared_library,
+                              c->diagnostics) ||
+         name_program_in_errors(c);
+}
+
 bool compilation_emit(Compilation *c) {
   if (!emit_function_object(c) || !emit_metadata_object(c)) return false;
   stamp_objects(c);
   if (c->options->cpp_class) emit_header(c);
+  if (c->options->gen_shared_library && !emit_shared_library(c)) return false;
   if (!c->options->metadata) return true;
   int64_t code_bytes = is_for_gpu(c)
                            ? c->metadata.code_bytes

@@ -179,6 +179,39 @@ c_library(
     visibility = ["//tests/cross:__pkg__"],
 )
 
+# The compiler holds this archive, and links it into each shared library. So whatever the build's
+# own options are, it may call nothing but the functions in compiler/link/imports.c.
+c_library(
+    name = "library",
+    srcs = [
+        "abi.h",
+        "device.h",
+        "layout.h",
+        "library/library.c",
+        "runtime.c",
+        "runtime.h",
+        "thread_pool.c",
+        "thread_pool.h",
+    ],
+    copts = [
+        "-O2",
+        "-g0",
+        "-fPIC",
+        "-fno-lto",
+        "-fno-profile-arcs",
+        "-fno-sanitize=all",
+        "-fno-stack-protector",
+        "-U_FORTIFY_SOURCE",
+    ] + select({
+        "@platforms//cpu:aarch64": ["-mno-outline-atomics"],
+        "//conditions:default": [],
+    }),
+    visibility = [
+        "//compiler/link:__pkg__",
+        "//tests/cross:__pkg__",
+    ],
+)
+
 googletest(
     name = "runtime_test",
     deps = [

@@ -103,3 +103,22 @@ c_library(
         "//compiler/support:json",
     ],
 )
+
+c_library(
+    name = "shared_library",
+    srcs = [
+        "description.c",
+        "description.h",
+        "shared_library.c",
+    ],
+    hdrs = ["shared_library.h"],
+    deps = [
+        "//compiler/codegen:descriptor",
+        "//compiler/codegen:target",
+        "//compiler/hlo",
+        "//compiler/link",
+        "//compiler/link:runtime_archive",
+        "//compiler/support:json",
+        "//runtime:abi",
+    ],
+)

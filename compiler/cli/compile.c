@@ -22,6 +22,7 @@ typedef struct CompileSettings {
   const char *out_metadata_object;
   const char *out_constant_buffers_object;
   const char *out_weights;
+  const char *out_shared_library;
   const char *out_session_module;
   const char *out_compile_report;
   bool dump_fetch_nodes;
@@ -69,10 +70,22 @@ static bool check_foreign_flags(const ForeignFlags *foreign, Diagnostics *diagno
          report_error(diagnostics, "--sanitize_dataflow: kiln cannot instrument code for it");
 }
 
+static const char DEFAULT_HEADER[] = "out.h";
+static const char DEFAULT_FUNCTION_OBJECT[] = "out_model.o";
+static const char DEFAULT_METADATA_OBJECT[] = "out_helper.o";
+
+static void drop_default_outputs(CompileSettings *settings) {
+  if (settings->out_header == DEFAULT_HEADER) settings->out_header = NULL;
+  if (settings->out_function_object == DEFAULT_FUNCTION_OBJECT)
+    settings->out_function_object = NULL;
+  if (settings->out_metadata_object == DEFAULT_METADATA_OBJECT)
+    settings->out_metadata_object = NULL;
+}
+
 static void declare_output_flags(FlagSet *flags, CompileSettings *settings) {
-  settings->out_header = "out.h";
-  settings->out_function_object = "out_model.o";
-  settings->out_metadata_object = "out_helper.o";
+  settings->out_header = DEFAULT_HEADER;
+  settings->out_function_object = DEFAULT_FUNCTION_OBJECT;
+  settings->out_metadata_object = DEFAULT_METADATA_OBJECT;
   flag_string(flags, "out_header=FILE", &settings->out_header, "Default: out.h");
   flag_string(flags, "out_function_object=FILE", &settings->out_function_object,
               "Code and weights. Default: out_model.o");
@@ -81,6 +94,8 @@ static void declare_output_flags(FlagSet *flags, CompileSettings *settings) {
               "Embedded protos. Default: out_helper.o");
   flag_string(flags, "out_weights=FILE", &settings->out_weights,
               "The packed weights, for the program to map. Default: they are in the object");
+  flag_string(flags, "out_shared_library=FILE", &settings->out_shared_library,
+              "The model and its runtime, for any language. Other outputs then have no default");
   flag_string(flags, "out_session_module=FILE", &settings->out_session_module,
               "The module before optimisation, as XLA's binary HloSnapshot");
   flag_string(flags, "out_compile_report=FILE", &settings->out_compile_report,
@@ -138,6 +153,7 @@ static bool write_outputs(const CompileSettings *settings, const Artifacts *arti
       {settings->out_metadata_object, object_bytes(artifacts->metadata_object)},
       {settings->out_constant_buffers_object, object_bytes(empty_object)},
       {settings->out_weights, artifacts->weights_file},
+      {settings->out_shared_library, artifacts->shared_library},
       {settings->out_session_module, artifacts->session_module},
       report_file(settings, diagnostics),
   };
@@ -162,8 +178,8 @@ static bool is_named_as_library(const char *path) {
 static void check_object_name(const char *flag, const char *path, Diagnostics *diagnostics) {
   if (!path || !is_named_as_library(path)) return;
   report_warning(diagnostics,
-                 "--%s=%s: this is a relocatable object, whatever its name; a linker or an "
-                 "archiver makes a library of it, as in `cc -shared model.o -o model.so`",
+                 "--%s=%s: this is a relocatable object, whatever its name; "
+                 "--out_shared_library writes a shared library",
                  flag, path);
 }
 
@@ -179,6 +195,8 @@ static bool compile_to_files(CompileSettings *settings, Diagnostics *diagnostics
   CompileOptions options = settings->options;
   options.gen_session_module = settings->out_session_module != NULL;
   options.gen_weights_file = settings->out_weights != NULL;
+  options.gen_shared_library = settings->out_shared_library != NULL;
+  if (options.gen_shared_library) drop_default_outputs(settings);
   if (settings->out_compile_report) {
     options.on_stage = prepare_for_sudden_exit;
     options.stage_context = settings;
@@ -186,7 +204,7 @@ static bool compile_to_files(CompileSettings *settings, Diagnostics *diagnostics
     options.metadata = NULL;
   }
   if (!check_foreign_flags(&settings->foreign, diagnostics)) return false;
-  if (!options.cpp_class) {
+  if (!options.cpp_class && (!options.gen_shared_library || settings->out_header)) {
     return report_error(diagnostics, "--cpp_class is required; --help lists the flags");
   }
   check_object_name("out_function_object", settings->out_function_object, diagnostics);

@@ -6,6 +6,7 @@ package(default_visibility = [
     "//compiler/calibrate:__pkg__",
     "//compiler/cli:__pkg__",
     "//compiler/codegen:__subpackages__",
+    "//compiler/link:__pkg__",
     "//tests:__subpackages__",
 ])
 

@@ -64,6 +64,24 @@ googletest(
 )
 
 googletest(
+    name = "shared_library_test",
+    data = [
+        "//examples/digits:digits.config.pbtxt",
+        "//examples/digits:digits.pb",
+        "//tests/functions:steps",
+        "//tests/onnx:models",
+        "//tests/saved_model:data",
+        "//tests/tflite:models/model.tflite",
+    ],
+    linkopts = ["-ldl"],
+    deps = [
+        ":scratch",
+        "//runtime",
+        "@kiln_jansson//:library",
+    ],
+)
+
+googletest(
     name = "weight_type_test",
     deps = [
         ":safetensors_file",

@@ -150,6 +150,15 @@ TEST_F(ManualTest, TheCodeForSeveralFunctionsRuns) {
             "7 7");
 }
 
+TEST_F(ManualTest, TheCodeForASharedLibraryRuns) {
+  const std::string &page = pages_.at("shared-libraries.md");
+  scratch_.Write("main.c",
+                 "#include <stdio.h>\nint main(void) {\n" + Between(page, "```c\n", "```") + "}");
+  EXPECT_THAT(Output(Matches(page, "    (kiln .*)").at(0) +
+                     " --target_cpu=native && cc main.c ./libdigits.so && ./a.out"),
+              testing::MatchesRegex("0\\.[0-9]{6}\n"));
+}
+
 TEST_F(ManualTest, TheCudaCodeReportsItsError) {
   EXPECT_THAT(
       RunCode("cuda.md", "c", "--cpp_class=Digits --device=cuda",

@@ -37,6 +37,16 @@ c_binary(
     deps = [":profiled"],
 )
 
+c_binary(
+    name = "write_library",
+    srcs = ["write_library.c"],
+    tags = MANUAL,
+    deps = [
+        "//compiler:compile",
+        "//compiler/artifacts:shared_library",
+    ],
+)
+
 OBJECTS = [
     "mixed_tfcompile_function.o",
     "mixed_tfcompile_metadata.o",
@@ -58,6 +68,7 @@ FILES = {
     "linux_aarch64": PROGRAMS + [
         ":run_profiled",
         "//runtime:kiln",
+        "//runtime:library",
     ],
     "linux_armv7": PROGRAMS + [":run_profiled"],
     "linux_riscv64": PROGRAMS + [":run_profiled"],
@@ -77,10 +88,13 @@ googletest(
     name = "cross_test",
     data = PROGRAMS + FILES.keys() + [
         "blocks.hlo",
+        "mixed.mlir",
         "narrow.hlo",
         "quantised.hlo",
+        "run_library.c",
         "run_quantised.c",
         "run_wasi.mjs",
+        ":write_library",
         "//examples/digits:held_out.txt",
         "//examples/firmware:board",
         "//runtime:sources",

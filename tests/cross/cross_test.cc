@@ -137,6 +137,17 @@ TEST_P(FirmwareTest, RunsInt8WithoutFloatsInItsStatedStackAndProfilesIt) {
               ContainsRegex("[1-9][0-9]* cycles .* \\[total\\] \\[entry\\] :: 200 executions"));
 }
 
+TEST(SharedLibraryTest, OnAarch64ComputesWhatALinkedProgramDoes) {
+  const Scratch scratch;
+  const Outcome library = scratch.Run(R"(cd $ROOT/tests/cross && here=$OLDPWD &&
+      ./write_library mixed.mlir aarch64-linux-gnu linux_aarch64/liblibrary.a $here/libm1.so &&
+      clang-22 --target=aarch64-linux-gnu -fuse-ld=lld run_library.c -L$here -lm1 -o $here/run &&
+      qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=$here $here/run)");
+  ASSERT_EQ(library.status, 0) << library.err;
+  EXPECT_EQ(Split<double>(library.out).size(), 32 + 3 * 37 + 3);
+  EXPECT_EQ(library.out, scratch.Run("qemu-aarch64 $ROOT/tests/cross/linux_aarch64/run_mixed").out);
+}
+
 TEST(WebAssemblyTest, UsesSimd) {
   const Outcome outcome = Scratch().Run(
       "llvm-objdump-22 -d $ROOT/tests/cross/wasi_wasm32/mixed_tfcompile_function.o | grep -c "

@@ -165,6 +165,15 @@ static bool learn_sizes(Binder *binder, const Input *input, GivenShape *given) {
                               sized_given_string(binder->arena, given));
 }
 
+static Input *find_argument_by_position(const Binder *binder, const char *name) {
+  for (int i = 0, position = 0; *name == '#' && i < binder->inputs.count; i++) {
+    Input *input = binder->inputs.at[i];
+    if (input->has_initialiser || input->value) continue;
+    if (sized_names_position(binder->arena, name, position++)) return input;
+  }
+  return NULL;
+}
+
 static bool read_shape_flag(Binder *binder, const char *flag) {
   const char *name = NULL, *text = split_flag(binder->arena, flag, &name);
   GivenShape given;
@@ -173,7 +182,8 @@ static bool read_shape_flag(Binder *binder, const char *flag) {
                         "--input_shape=%s: expected a name and sizes, as in x:1,2,3 or x:1,..512",
                         flag);
   }
-  Input *input = find_input(binder, "input_shape", name);
+  Input *input = find_argument_by_position(binder, name);
+  if (!input) input = find_input(binder, "input_shape", name);
   if (!input) return false;
   if (input->has_initialiser) {
     return report_error(binder->diagnostics,
@@ -502,8 +512,8 @@ bool onnx_bind_inputs(OnnxFrame *frame, const char *path, const OnnxOptions *opt
   const Onnx__GraphProto *def = frame->graph->def;
   for (size_t i = 0; i < def->n_input; i++) add_input(&binder, def->input[i]);
   bool ok = read_flags(&binder, options->dims, read_dim_flag) &&
-            read_flags(&binder, options->input_shapes, read_shape_flag) &&
-            read_flags(&binder, options->input_values, read_value_flag);
+            read_flags(&binder, options->input_values, read_value_flag) &&
+            read_flags(&binder, options->input_shapes, read_shape_flag);
   for (int i = 0; i < binder.inputs.count; i++) {
     const Input *input = binder.inputs.at[i];
     for (int k = 0; ok && k < input->shapes.count; k++) {

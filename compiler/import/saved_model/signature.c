@@ -71,6 +71,9 @@ static bool parse_input_shapes(const Kiln__SignatureDef *signature, StringVector
                           flags.at[i]);
     }
     const char *key = arena_strndup(shapes->arena, flags.at[i], (size_t)(colon - flags.at[i]));
+    for (size_t k = 0; k < signature->n_inputs; k++) {
+      if (sized_names_position(shapes->arena, key, (int)k)) key = signature->inputs[k]->key;
+    }
     if (!has_input(signature, key)) return report_unknown_input(signature, key, path, diagnostics);
     map_put_string(shapes, key, given);
   }

@@ -49,6 +49,10 @@ bool sized_any_varies(StringVector flags) {
   return false;
 }
 
+bool sized_names_position(Arena *arena, const char *name, int position) {
+  return *name == '#' && strcmp(name, arena_printf(arena, "#%d", position)) == 0;
+}
+
 bool sized_parse_bound(Arena *arena, const char *flag, const char **name, int64_t *bound) {
   const char *colon = strrchr(flag, ':');
   Dims sizes;

@@ -17,6 +17,8 @@ bool sized_parse_shape(Arena *arena, const char *text, GivenShape *shape);
 bool sized_shape_varies(const GivenShape *shape);
 const char *sized_given_string(Arena *arena, const GivenShape *shape);  // [1,..512]
 bool sized_any_varies(StringVector flags);  // Whether a flag such as "NAME:1,..512" has a bound.
+// --input_shape may call an input by its place among the arguments, as "#0".
+bool sized_names_position(Arena *arena, const char *name, int position);
 // "NAME:N". `name` may be null.
 bool sized_parse_bound(Arena *arena, const char *flag, const char **name, int64_t *bound);
 

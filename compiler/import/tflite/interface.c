@@ -74,7 +74,9 @@ static bool apply_input_shape(TflitePorts inputs, const char *flag, const char *
   for (int i = 0; i < inputs.count; i++) {
     TflitePort *input = &inputs.at[i];
     list_name(&names, input->name);
-    if (strcmp(input->name, name) != 0 && strcmp(input->tensor->name, name) != 0) continue;
+    if (strcmp(input->name, name) != 0 && strcmp(input->tensor->name, name) != 0 &&
+        !sized_names_position(arena, name, i))
+      continue;
     input->shape = given;
     return input->tensor->dims.count == given.dims.count || input->tensor->dims.count == 0 ||
            report_error(diagnostics, "%s: input '%s' is %s, so --input_shape cannot make it %s",
