@@ -25,7 +25,7 @@ class StableHloTest : public HloTest {
  protected:
   bool Import(const std::string &text) {
     diagnostics_.errors.count = 0;
-    return stablehlo_import(arena_, "f.mlir", text.c_str(), nullptr, &imported_, nullptr,
+    return stablehlo_import(arena_, "f.mlir", text.c_str(), &options_, &imported_, nullptr,
                             &diagnostics_);
   }
 
@@ -56,6 +56,23 @@ class StableHloTest : public HloTest {
     return Errors();
   }
 
+  void ImportDamaged(const std::string &name, int rounds) {
+    std::ostringstream original;
+    original << std::ifstream("tests/stablehlo/" + name).rdbuf();
+    ASSERT_TRUE(Import(original.str())) << Errors();
+    const std::string characters = "%#@<>(){}[]\",:=x09-? ";
+    for (int round = 0; round < rounds; ++round) {
+      std::string text = original.str();
+      const size_t at = random_() % text.size();
+      text.replace(at, round % 8 == 0 ? text.size() : random_() % 3, random_() % 2,
+                   characters[random_() % characters.size()]);
+      const bool is_read = Import(text);
+      ASSERT_EQ(is_read, diagnostics_.errors.count == 0) << text;
+      ASSERT_TRUE(!is_read || hlo_verify(imported_.module, &diagnostics_)) << text;
+    }
+  }
+
+  StablehloOptions options_ = {};
   HloFunction imported_ = {};
 };
 
@@ -397,19 +414,13 @@ TEST_F(StableHloTest, WarnsOfWeightsThatBecameArguments) {
 }
 
 TEST_F(StableHloTest, DamagedTextGivesAProgramOrAnError) {
-  std::ostringstream original;
-  original << std::ifstream("tests/stablehlo/cache.mlir").rdbuf();
-  ASSERT_TRUE(Import(original.str()));
-  const std::string characters = "%#@<>(){}[]\",:=x09- ";
-  for (int round = 0; round < 3000; ++round) {
-    std::string text = original.str();
-    const size_t at = random_() % text.size();
-    text.replace(at, round % 8 == 0 ? text.size() : random_() % 3, random_() % 2,
-                 characters[random_() % characters.size()]);
-    const bool is_read = Import(text);
-    ASSERT_EQ(is_read, diagnostics_.errors.count == 0) << text;
-    ASSERT_TRUE(!is_read || hlo_verify(imported_.module, &diagnostics_)) << text;
-  }
+  ImportDamaged("cache.mlir", 3000);
+  options_.callbacks = STABLEHLO_DROP_CALLBACKS;
+  ImportDamaged("checked.mlir", 2000);
+  const char *dims[] = {"b:3", "n:2"};
+  options_.dims.at = dims;
+  options_.dims.count = 2;
+  ImportDamaged("symbolic.mlir", 2000);
 }
 
 TEST_F(StableHloTest, HloTextHasTheSameOperationsAndDonations) {
