@@ -13,6 +13,7 @@ c_library(
     deps = [
         "//compiler/hlo",
         "//compiler/import/hlo",
+        "//compiler/import/jax",
         "//compiler/import/mlir",
         "//compiler/import/onnx",
         "//compiler/import/saved_model",

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "compiler/import/hlo/import.h"
+#include "compiler/import/jax/exported.h"
 #include "compiler/import/mlir/bytecode/reader.h"
 #include "compiler/import/onnx/import.h"
 #include "compiler/import/saved_model/variables.h"
@@ -90,6 +91,8 @@ static bool import_binary_mlir(const Import *i, MlirModule (*read)(Scanner *s, B
 
 static bool import_bytecode(const Import *i) { return import_binary_mlir(i, mlir_read_bytecode); }
 
+static bool import_jax_export(const Import *i) { return import_binary_mlir(i, jax_read_exported); }
+
 static bool import_hlo_text(const Import *i) {
   const char *path = i->options->graph;
   Bytes text;
@@ -130,8 +133,9 @@ typedef struct Importer {
 // The formats of --graph. The first whose suffix fits is taken, and the last fits any name.
 static const Importer IMPORTERS[] = {
     {".mlir", import_stablehlo_text, false, true}, {".mlirbc", import_bytecode, false, true},
-    {".hlo", import_hlo_text, false, true},        {".onnx", import_onnx, false, false},
-    {".tflite", import_tflite, false, false},      {"", import_graph_def, true, false},
+    {".jax", import_jax_export, false, true},      {".hlo", import_hlo_text, false, true},
+    {".onnx", import_onnx, false, false},          {".tflite", import_tflite, false, false},
+    {"", import_graph_def, true, false},
 };
 
 static const Importer *importer_of(const char *graph) {

@@ -39,9 +39,10 @@ static void declare_calibration_flag(FlagSet *flags, const char **calibration) {
 }
 
 static void declare_input_flags(FlagSet *flags, ModelOptions *options) {
-  flag_string(flags, "graph=FILE", &options->graph,
-              "ONNX (.onnx), TFLite (.tflite), GraphDef (.pb, .pbtxt), StableHLO (.mlirbc, .mlir) "
-              "or HLO (.hlo)");
+  flag_string(
+      flags, "graph=FILE", &options->graph,
+      "ONNX (.onnx), TFLite (.tflite), GraphDef (.pb, .pbtxt), StableHLO (.mlirbc, .jax, .mlir) "
+      "or HLO (.hlo)");
   flag_string(flags, "config=FILE", &options->config,
               "tf2xla Config (.pb, .pbtxt): the graph's feeds, fetches and variables");
   flag_string(flags, "saved_model=DIR", &options->saved_model.directory,

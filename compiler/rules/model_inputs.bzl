@@ -21,7 +21,7 @@ def check_graph(name, graph, config):
       config: The attribute, or None.
     """
     check(name, type(graph) in ["string", "Label"], "graph must be one label")
-    is_text = str(graph).lower().endswith((".mlir", ".mlirbc", ".hlo", ".onnx", ".tflite"))
+    is_text = str(graph).lower().endswith((".mlir", ".mlirbc", ".jax", ".hlo", ".onnx", ".tflite"))
     check(name, not (is_text and config), "this graph has its own interface: remove config")
     check(name, config or not str(graph).lower().endswith((".pb", ".pbtxt")), "a GraphDef needs config, which names its feeds and fetches")
 

@@ -138,7 +138,7 @@ def tf_library(
 
     Args:
       name: The library's name. `gen_<name>` is the step that runs the compiler.
-      graph: An ONNX model (.onnx), a TFLite model (.tflite), a GraphDef (.pb or .pbtxt), StableHLO text (.mlir) or HLO text (.hlo).
+      graph: An ONNX model (.onnx), a TFLite model (.tflite), a GraphDef (.pb or .pbtxt), StableHLO (.mlirbc, .jax or .mlir) or HLO text (.hlo).
       config: A tf2xla Config (.pb or .pbtxt). Only a GraphDef has one.
       debug_info: Accepted, and not read.
       freeze_checkpoint: A checkpoint whose variables become constants: its one file, or a

@@ -41,6 +41,13 @@ c_library(
 )
 
 c_library(
+    name = "flatbuffer",
+    srcs = ["flatbuffer.c"],
+    hdrs = ["flatbuffer.h"],
+    deps = [":support"],
+)
+
+c_library(
     name = "json",
     srcs = ["json.c"],
     hdrs = ["json.h"],

@@ -42,6 +42,8 @@ static const FileKind HLO = {"HLO", "it is HLO text, which needs a name that end
 static const FileKind MLIR = {"MLIR", "it is MLIR text, which needs a name that ends in .mlir"};
 static const FileKind MLIR_BYTECODE = {
     "MLIR bytecode", "it is MLIR bytecode, which needs a name that ends in .mlirbc"};
+static const FileKind JAX_EXPORT = {
+    "jax.export", "it is jax.export's serialised form, which needs a name that ends in .jax"};
 
 static const struct {
   size_t offset;
@@ -97,6 +99,16 @@ static bool is_pytorch_archive(Bytes contents) {
   return false;
 }
 
+// A FlatBuffer that has no identifier, and a portable artifact somewhere in it.
+static bool is_jax_export(Bytes contents) {
+  if (contents.size < 4 || memcmp(contents.data + 1, "\0\0\0", 3) != 0) return false;
+  for (size_t offset = 4; offset < contents.size; offset++) {
+    if (holds_at(contents, offset, "ML\xefR") && holds_at(contents, offset + 5, "StableHLO"))
+      return true;
+  }
+  return false;
+}
+
 // Field 1 is ONNX's version, a small number, and one of its next seven fields follows.
 static bool starts_like_onnx(Bytes contents) {
   const unsigned char *at = (const unsigned char *)contents.data;
@@ -133,6 +145,7 @@ const FileKind *file_kind_guess(Bytes contents) {
   for (int i = 0; i < COUNT_OF(SIGNATURES); i++) {
     if (holds_at(contents, SIGNATURES[i].offset, SIGNATURES[i].bytes)) return SIGNATURES[i].kind;
   }
+  if (is_jax_export(contents)) return &JAX_EXPORT;
   if (starts_like_onnx(contents)) return &ONNX;
   if (starts_like_meta_graph(contents)) return &META_GRAPH;
   Bytes word = first_word(contents);

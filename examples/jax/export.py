@@ -1,12 +1,9 @@
-"""Prints a pendulum's simulation, with its derivative, as StableHLO."""
+"""Writes a pendulum's simulation, with its derivative, to pendulum.mlirbc."""
 
-import sys
+from pathlib import Path
 
 import jax
 import jax.numpy as jnp
-
-# Arrays that the function closes over stay in the text, and become the model's weights.
-jax.config.update("jax_embedded_constants_max_bytes", sys.maxsize)
 
 STEPS = 1000
 
@@ -25,4 +22,5 @@ def swing(start: jax.Array) -> dict[str, jax.Array]:
     return {"angle": angle, "slope": slope}
 
 
-print(jax.jit(swing, keep_unused=True).lower(jnp.float32(0)).as_text(debug_info=True))
+exported = jax.export.export(jax.jit(swing, keep_unused=True), platforms=["cpu"])(jnp.float32(0))
+Path("pendulum.mlirbc").write_bytes(exported.mlir_module_serialized)

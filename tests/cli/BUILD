@@ -104,6 +104,7 @@ googletest(
         "//tests/onnx:models",
         "//tests/saved_model:data",
         "//tests/stablehlo:cache.mlir",
+        "//tests/stablehlo:data",
         "//tests/tflite:models/model.tflite",
     ],
     deps = [

@@ -46,6 +46,7 @@ class ManualTest : public testing::Test {
       for name in DIR MODEL saved_model; do ln -s $saved/data/keras $name; done
       for part in index data-00000-of-00001; do cp $saved/data/checkpoints/v2.$part model.ckpt.$part; done
       cp $saved/data/checkpoints/graph.pb $ROOT/tests/stablehlo/cache.mlir . && mv cache.mlir f.mlir
+      cp $ROOT/tests/stablehlo/data/recent_newest.exported.mlirbc f.mlirbc
       cp $ROOT/tests/onnx/models/external.onnx* $ROOT/tests/onnx/models/dynamic.onnx $ROOT/tests/onnx/models/quantised.onnx . && mv external.onnx model.onnx && mv dynamic.onnx text.onnx
       cp $ROOT/tests/tflite/models/model.tflite $ROOT/tests/onnx/decoders/llama.onnx $ROOT/tests/functions/*.mlir .
       cp $saved/bias.config.pbtxt config.pbtxt && ln -s $ROOT/runtime kiln && ln -s $ROOT/examples .)");

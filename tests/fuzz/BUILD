@@ -19,6 +19,7 @@ test_library(
         "//tests/profile:version_1.profile",
         "//tests/saved_model:data",
         "//tests/stablehlo:cache.mlir",
+        "//tests/stablehlo:data",
         "//tests/stablehlo:quantised.mlir",
         "//tests/tflite:cases",
         "//tests/tflite:models/model.tflite",

@@ -65,6 +65,8 @@ std::string AsHlo(const OpCase &op_case) {
 std::vector<std::string> TextProtoSeeds() { return FilesEndingIn(".pbtxt"); }
 std::vector<std::string> BinaryProtoSeeds() { return FilesEndingIn(".pb"); }
 std::vector<std::string> StableHloSeeds() { return FilesEndingIn(".mlir"); }
+std::vector<std::string> BytecodeSeeds() { return FilesEndingIn(".mlirbc"); }
+std::vector<std::string> JaxExportSeeds() { return FilesEndingIn(".jax"); }
 std::vector<std::string> ProfileSeeds() { return FilesEndingIn(".profile"); }
 
 std::vector<std::string> CheckpointSeeds() {

@@ -10,6 +10,8 @@ std::vector<std::string> BinaryProtoSeeds();
 std::vector<std::string> CheckpointSeeds();
 std::vector<std::string> HloSeeds();
 std::vector<std::string> StableHloSeeds();
+std::vector<std::string> BytecodeSeeds();
+std::vector<std::string> JaxExportSeeds();
 std::vector<std::string> OnnxSeeds();
 std::vector<std::string> TfliteSeeds();
 std::vector<std::string> NpySeeds();

@@ -125,6 +125,16 @@ bool CompileStableHlo(const std::string &input) {
   return Compile(&attempt, {attempt.Write("model.mlir", input)});
 }
 
+bool CompileBytecode(const std::string &input) {
+  Attempt attempt;
+  return Compile(&attempt, {attempt.Write("model.mlirbc", input)});
+}
+
+bool CompileJaxExport(const std::string &input) {
+  Attempt attempt;
+  return Compile(&attempt, {attempt.Write("model.jax", input)});
+}
+
 bool CompileOnnx(const std::string &input) {
   Attempt attempt;
   attempt.Write("external.onnx.data", std::string(24, 'x'));
@@ -230,6 +240,15 @@ std::string MutateWord(const std::string &input, std::mt19937 *random) {
   return changed;
 }
 
+// Most of MLIR's bytecode is small numbers, each an odd byte, and its sections have fixed sizes.
+std::string MutateSmallNumber(const std::string &input, std::mt19937 *random) {
+  std::string changed = input;
+  if (input.empty()) return changed;
+  char &byte = changed[(*random)() % input.size()];
+  byte = static_cast<char>((*random)() % 2 == 0 ? (*random)() | 1 : byte + (*random)() % 5 * 2 - 4);
+  return changed;
+}
+
 }  // namespace
 
 const std::vector<FuzzTarget> &FuzzTargets() {
@@ -239,6 +258,8 @@ const std::vector<FuzzTarget> &FuzzTargets() {
       {"checkpoint", ReadCheckpoint, CheckpointSeeds, nullptr},
       {"hlo", CompileHlo, HloSeeds, MutateNumber},
       {"stablehlo", CompileStableHlo, StableHloSeeds, MutateNumber},
+      {"bytecode", CompileBytecode, BytecodeSeeds, MutateSmallNumber},
+      {"jax_export", CompileJaxExport, JaxExportSeeds, MutateWord},
       {"onnx", CompileOnnx, OnnxSeeds, MutateOnnx},
       {"npy", ParseNpy, NpySeeds, nullptr},
       {"profile", FormatProfile, ProfileSeeds, nullptr},

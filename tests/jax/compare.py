@@ -28,8 +28,8 @@ def forms_of(function, arguments):
     return {
         "pretty.mlir": lowered.as_text(debug_info=True),
         "generic.mlir": lowered.compiler_ir().operation.get_asm(print_generic_op_form=True),
-        "exported.mlir": exported.mlir_module(),
         "portable.mlirbc": exported.mlir_module_serialized,
+        "serialised.jax": exported.serialize(),
         "plain.mlirbc": bytecode_of(lowered),
         "xla.hlo": lowered.as_text("hlo", debug_info=True),
     }

@@ -192,7 +192,7 @@ TEST_F(ImportTest, SaysWhatToDoInstead) {
   for (auto [key, error] : {std::pair{"predict", "can be: accumulate, look_up, ordered"},
                             {"text", "input 's' is DT_STRING"},
                             {"unsupported", "AsString"},
-                            {"stablehlo", "StableHLO"}}) {
+                            {"stablehlo", "StableHLO module: it is empty"}}) {
     saved_.signature_def_key = key;
     EXPECT_THAT(Import(), AllOf(HasSubstr("module/saved_model.pb"), HasSubstr(error)));
   }

@@ -17,9 +17,24 @@ test_model(
     tfcompile_flags = ["--callbacks=drop"],
 )
 
+test_model(
+    name = "layer",
+    testonly = True,
+    cpp_class = "Layer",
+    graph = "data/layer_newest.jax",
+)
+
+filegroup(
+    name = "data",
+    srcs = glob(["data/**"]),
+    visibility = ["//tests:__subpackages__"],
+)
+
 googletest(
     name = "stablehlo_test",
     srcs = [
+        "bytecode_test.cc",
+        "call_module_test.cc",
         "callbacks_test.cc",
         "complex_test.cc",
         "import_test.cc",
@@ -31,10 +46,13 @@ googletest(
         "checked.mlir",
         "quantised.mlir",
         "symbolic.mlir",
+        ":data",
     ],
     deps = [
         ":cache",
         ":checked",
+        ":layer",
+        "//compiler:model",
         "//compiler/hlo:evaluator",
         "//compiler/hlo:testing",
         "//compiler/import/hlo",

@@ -77,12 +77,13 @@ TEST(CommandsTest, RunQuantisedTypes) {
       << outcome.err;
 }
 
-TEST(CommandsTest, RefuseBytecode) {
+TEST(CommandsTest, InspectAndProfileTakeTheBinaryForms) {
   const Scratch scratch;
-  scratch.Write("f.mlir", std::string("ML\xefR\x0dStableHLO_v1.9.0\0\1", 23));
-  const Outcome outcome = scratch.Run("tfcompile --graph=f.mlir --cpp_class=A");
-  EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.err, HasSubstr("bytecode: kiln reads StableHLO as text"));
+  const std::string data = "$ROOT/tests/stablehlo/data/";
+  EXPECT_THAT(scratch.Run("kiln inspect " + data + "classic.0.9.0.mlirbc").out,
+              HasSubstr("state_x: f32[4,4]"));
+  EXPECT_THAT(scratch.Run("kiln profile --runs=1 --graph=" + data + "layer_oldest.jax").out,
+              HasSubstr("make_fixtures.py:"));
 }
 
 }  // namespace

@@ -20,7 +20,6 @@ typedef struct MlirValue {
 
 typedef VECTOR(MlirValue *) MlirValues;
 
-// A reduction that "applies" an operation has its name in that attribute, and no region.
 typedef struct MlirOp {
   const char *name;  // With its dialect.
   const char *place;

@@ -326,6 +326,35 @@ static const char *with_dialect(Arena *arena, const char *name) {
   return arena_printf(arena, "%s.%s", strcmp(name, "module") == 0 ? "builtin" : "func", name);
 }
 
+static MlirOp *add_implied_op(Parser *p, const MlirOp *owner, const char *name,
+                              MlirValues operands) {
+  const MlirOp op = {.name = name,
+                     .place = owner->place,
+                     .line = owner->line,
+                     .location = owner->location,
+                     .operands = operands};
+  MlirOp *added = arena_copy(p->arena, &op, sizeof op);
+  VECTOR_PUSH(p->arena, &p->region->ops, added);
+  return added;
+}
+
+// "applies stablehlo.add" stands for a region of that one operation, in the initial value's type.
+static void add_applied_region(Parser *p, MlirOp *op) {
+  const char *name = mlir_find_string(&op->attributes, "applies");
+  if (name == NULL || op->regions.count > 0 || op->operands.count != 2) return;
+  const MlirValue *initial = op->operands.at[1];
+  const MlirType type = {.shape = initial->shape,
+                         .quantisation = initial->quantisation,
+                         .is_nibble = initial->is_nibble};
+  open_region(p, op);
+  for (int i = 0; i < 2; ++i)
+    VECTOR_PUSH(p->arena, &p->region->arguments, mlir_new_value(p->arena, type, p->region));
+  MlirOp *applied = add_implied_op(p, op, name, p->region->arguments);
+  VECTOR_PUSH(p->arena, &applied->results, mlir_new_value(p->arena, type, p->region));
+  add_implied_op(p, op, "stablehlo.return", applied->results);
+  close_region(p);
+}
+
 static MlirOp *parse_op(Parser *p) {
   Scanner *s = p->scanner;
   MlirOp *op = ARENA_NEW(p->arena, MlirOp);
@@ -337,6 +366,7 @@ static MlirOp *parse_op(Parser *p) {
   const Types types = is_generic ? parse_pieces(p, op) : parse_own_syntax(p, op);
   op->location = mlir_parse_location(s, &p->locations);
   mlir_require_distinct_names(s, op->place, &op->attributes);
+  add_applied_region(p, op);
   define_results(p, op, names, types);
   return op;
 }

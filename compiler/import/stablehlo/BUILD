@@ -1,6 +1,7 @@
 load("//tools:cc.bzl", "c_library")
 
 PUBLIC_HEADERS = [
+    "call.h",
     "import.h",
     "lowering.h",
 ]
@@ -19,6 +20,7 @@ c_library(
     visibility = [
         "//compiler:__pkg__",
         "//compiler/import/hlo:__pkg__",
+        "//compiler/import/tensorflow:__pkg__",
         "//tests:__subpackages__",
     ],
     deps = [

@@ -125,8 +125,18 @@ static void warn_of_lost_weights(const MlirOp *entry, const char *path, Diagnost
                  path, count);
 }
 
-// Returns the entry function, or null.
-static const MlirOp *check_module(ShloImporter *m) {
+static void warn_of_platforms(const MlirOp *entry, const char *path, Diagnostics *diagnostics) {
+  const MlirValues arguments = entry->regions.at[0]->arguments;
+  if (arguments.count == 0) return;
+  const char *role = mlir_find_string(&arguments.at[0]->attributes, "jax.global_constant");
+  if (role == NULL || strcmp(role, "_platform_index") != 0) return;
+  report_warning(diagnostics,
+                 "%s: it is for several platforms, so its first argument is the index of one. To "
+                 "lose that, export with platforms=[\"cpu\"], or write serialize() to a .jax file",
+                 path);
+}
+
+const MlirOp *shlo_check_module(ShloImporter *m) {
   Scanner *s = m->scanner;
   static const char *const DEVICE_COUNTS[] = {"mhlo.num_partitions", "mhlo.num_replicas"};
   for (int i = 0; i < COUNT_OF(DEVICE_COUNTS); ++i) {
@@ -173,7 +183,8 @@ bool stablehlo_import_module(Arena *arena, const char *path, Scanner *s, const M
                     .functions.arena = s->arena,
                     .read_results.arena = s->arena,
                     .values.arena = s->arena};
-  const MlirOp *entry = s->error == NULL ? check_module(&m) : NULL;
+  const MlirOp *entry = s->error == NULL ? shlo_check_module(&m) : NULL;
+  if (entry != NULL) warn_of_platforms(entry, path, diagnostics);
   const bool has_feeds =
       entry != NULL && shlo_add_feeds(&m, entry, path, options, imported, diagnostics);
   if (has_feeds) {

@@ -42,6 +42,9 @@ static inline bool shlo_is(const MlirOp *op, const char *name) {
   return strcmp(op->name, name) == 0;
 }
 
+// In import.c. It lists and surveys the functions, and returns the entry, or null after an error.
+const MlirOp *shlo_check_module(ShloImporter *m);
+
 // In functions.c. After an error these two return no results.
 // Lowers a function in place, for the shapes and the constants that its arguments have.
 HloVector shlo_lower_function(ShloImporter *m, HloBuilder *b, const MlirOp *function,

@@ -40,6 +40,7 @@ c_library(
         "//compiler/import/math",
         "//compiler/import/nn",
         "//compiler/import/sizes",
+        "//compiler/import/stablehlo",
         "//compiler/support",
         "//compiler/support:proto",
         "//compiler/support:spelling",

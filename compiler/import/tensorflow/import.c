@@ -126,10 +126,6 @@ static StringVector report_unsupported(const Import *import, Arena *arena, TfVal
   for (int i = 0; i < types.count; i++) {
     text_printf(&text, "\n  %s, as in %s", types.at[i],
                 (const char *)map_get_string(&examples, types.at[i]));
-    if (strcmp(types.at[i], "XlaCallModule") != 0) continue;
-    text_append(&text,
-                ": export the JAX function instead. jax.jit(f).lower(*arguments).as_text() gives "
-                "StableHLO text, which --graph reads from a .mlir file");
   }
   report_error(import->diagnostics,
                "%s: the fetches need %d unsupported op%s (`kiln ops` lists the supported ones; "

@@ -35,6 +35,7 @@
   X(data_dependent)   \
   X(xla)              \
   X(xla_general)      \
+  X(call_module)      \
   X(matmul)           \
   X(activations)      \
   X(losses)           \

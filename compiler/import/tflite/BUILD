@@ -1,7 +1,6 @@
 load("//tools:cc.bzl", "c_library")
 
 PUBLIC_HEADERS = [
-    "flatbuffer.h",
     "import.h",
     "importer.h",
     "lowering.h",
@@ -39,5 +38,6 @@ c_library(
         "//compiler/import/sizes",
         "//compiler/integer",
         "//compiler/support",
+        "//compiler/support:flatbuffer",
     ],
 )

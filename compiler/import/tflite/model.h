@@ -3,8 +3,8 @@
 #define KILN_COMPILER_IMPORT_TFLITE_MODEL_H_
 
 #include "compiler/hlo/shape.h"
-#include "compiler/import/tflite/flatbuffer.h"
 #include "compiler/import/tflite/schema.h"
+#include "compiler/support/flatbuffer.h"
 
 typedef struct TfliteTensor {
   const char *name;

@@ -3,10 +3,17 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "compiler/import/mlir/bytecode/reader.h"
 #include "compiler/support/file_kind.h"
 
 enum { STRINGS, DIALECTS, ENTRIES, ENTRY_SIZES, OPERATIONS, PROPERTIES = 8, SECTION_COUNT };
 enum { SECTION_IS_ALIGNED = 0x80 };
+
+static const char MAGIC[] = "ML\xefR";
+
+bool mlir_is_bytecode(Bytes bytes) {
+  return bytes.size >= strlen(MAGIC) && memcmp(bytes.data, MAGIC, strlen(MAGIC)) == 0;
+}
 
 bool bytecode_check(BytecodeFile *file, const Cursor *c, const char *what) {
   if (c->failed) {
@@ -149,15 +156,15 @@ static void read_properties(BytecodeFile *file, Cursor c) {
 }
 
 static bool read_header(BytecodeFile *file, Cursor *c) {
-  static const char MAGIC[] = "ML\xefR";
-  const Bytes all = c->rest, magic = cursor_bytes(c, strlen(MAGIC));
-  if (c->failed || memcmp(magic.data, MAGIC, magic.size) != 0) {
+  const Bytes all = c->rest;
+  if (!mlir_is_bytecode(all)) {
     const FileKind *kind = file_kind_guess(all);
     return scan_fail(file->scanner, all.data, "%s",
                      all.size == 0 ? "it is empty"
                      : kind        ? kind->advice
                                    : "it is not MLIR bytecode");
   }
+  cursor_bytes(c, strlen(MAGIC));
   file->version = bytecode_number(c);
   while (cursor_little_endian(c, 1) != 0) continue;  // The name of what wrote it.
   if (file->version <= BYTECODE_NEWEST) return true;

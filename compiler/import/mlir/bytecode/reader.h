@@ -6,6 +6,9 @@
 #include "compiler/import/mlir/module.h"
 #include "compiler/support/file.h"
 
+// By its first bytes.
+bool mlir_is_bytecode(Bytes bytes);
+
 // The tree is in the scanner's arena and points into the bytes. An error is left in the scanner,
 // which scans nothing.
 MlirModule mlir_read_bytecode(Scanner *s, Bytes bytes);

@@ -27,6 +27,8 @@ static void build(ShloOp *op, HloOpcode opcode, AttributeValues *values) {
 }
 
 static void lower_dot_general(ShloOp *op) {
+  if (shlo_has(op, "block_scaling_config") || shlo_has(op, "sparsity_config"))
+    hlo_fail(op->builder, "its operands are sparse or scaled by blocks: expand them first");
   const ShloOp numbers = shlo_structure(op, "dot_dimension_numbers");
   const HloDotDims dims = {shlo_dims(&numbers, "lhs_batching_dimensions", NO_DIMS),
                            shlo_dims(&numbers, "lhs_contracting_dimensions", NO_DIMS),

@@ -1,23 +1,11 @@
 // Reductions, over whole dimensions and over windows.
 #include "compiler/import/stablehlo/lowering.h"
 
-// "applies stablehlo.add" stands for a region of that one operation.
-static HloComputation *applied_reducer(const ShloOp *op) {
-  const char *name = shlo_string(op, "applies");
-  HloBuilder b = hlo_nested_builder(op->builder, "reducer");
-  const HloShape scalar = hlo_array_shape(hlo_type(shlo_operand(op, 0)), NO_DIMS);
-  ShloOp inner = {.builder = &b, .scratch = op->scratch, .shapes = &scalar, .result_count = 1};
-  for (int i = 0; i < 2; ++i) VECTOR_PUSH(op->scratch, &inner.operands, hlo_parameter(&b, scalar));
-  if (!shlo_lower(&inner, name) || inner.results.count != 1)
-    hlo_fail(&b, "%s is not supported", name);
-  return hlo_finish(&b, hlo_failed(&b) ? inner.operands.at[0] : inner.results.at[0]);
-}
-
 // The reducer may work in a wider type than the operands, which this converts to.
 static HloComputation *prepare_reducer(ShloOp *op) {
-  HloComputation *reducer = op->callees.count == 1 ? op->callees.at[0] : applied_reducer(op);
+  HloComputation *reducer = op->callees.count == 1 ? op->callees.at[0] : NULL;
   const int count = op->operands.count;
-  if (count == 0 || count % 2 != 0 || reducer->parameters.count != count) {
+  if (reducer == NULL || count == 0 || count % 2 != 0 || reducer->parameters.count != count) {
     hlo_fail(op->builder, "each array needs an initial value, and two arguments of the reducer");
     return NULL;
   }

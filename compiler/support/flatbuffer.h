@@ -2,8 +2,8 @@
 //
 // The reader keeps its first error. What is absent or could not be read is zero, or an empty table
 // or vector, so a caller reads all that it needs and checks once.
-#ifndef KILN_COMPILER_IMPORT_TFLITE_FLATBUFFER_H_
-#define KILN_COMPILER_IMPORT_TFLITE_FLATBUFFER_H_
+#ifndef KILN_COMPILER_SUPPORT_FLATBUFFER_H_
+#define KILN_COMPILER_SUPPORT_FLATBUFFER_H_
 
 #include <stdint.h>
 
@@ -43,6 +43,7 @@ Bytes flat_bytes(FlatTable table, int field);  // A string, or a vector of bytes
 int64_t flat_int_at(FlatVector vector, int64_t index);  // Signed.
 float flat_float_at(FlatVector vector, int64_t index);
 FlatTable flat_table_at(FlatVector vector, int64_t index);
+Bytes flat_bytes_at(FlatVector vector, int64_t index);
 
 // For data that the schema places by its own offsets, from the start of the file.
 Bytes flat_range(FlatBuffer *buffer, uint64_t start, uint64_t size);

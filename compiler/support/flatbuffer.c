@@ -1,4 +1,4 @@
-#include "compiler/import/tflite/flatbuffer.h"
+#include "compiler/support/flatbuffer.h"
 
 #include <string.h>
 
@@ -110,4 +110,10 @@ float flat_float_at(FlatVector vector, int64_t index) {
 
 FlatTable flat_table_at(FlatVector vector, int64_t index) {
   return table_from(vector.buffer, place_of_element(vector, index));
+}
+
+Bytes flat_bytes_at(FlatVector vector, int64_t index) {
+  const uint64_t header = follow(vector.buffer, place_of_element(vector, index));
+  return flat_range(vector.buffer, header + FLAT_OFFSET_WIDTH,
+                    read_unsigned(vector.buffer, header, FLAT_OFFSET_WIDTH));
 }
