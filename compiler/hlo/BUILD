@@ -35,6 +35,7 @@ c_library(
         "precision.c",
         "program.c",
         "rewrite.c",
+        "routine.c",
         "rows.c",
         "saturating.h",
         "shape.c",
@@ -69,6 +70,7 @@ c_library(
         "printer.h",
         "program.h",
         "rewrite.h",
+        "routine.h",
         "rows.h",
         "shape.h",
         "type.h",
@@ -79,6 +81,7 @@ c_library(
     ],
     linkopts = ["-lm"],
     deps = [
+        "//compiler/routines",
         "//compiler/support",
         "//compiler/support:text_file",
     ],

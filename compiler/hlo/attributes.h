@@ -74,6 +74,19 @@ typedef struct HloTriangular {
   HloTransposeA transpose_a;
 } HloTriangular;
 
+// Each has the operands and results of its function in routines/routines.h, for a batch of real or
+// complex matrices.
+typedef enum HloDecomposition {
+  HLO_LU,
+  HLO_QR,
+  HLO_QR_PRODUCT,
+  HLO_EIGENVALUES,
+  HLO_EIGH,
+  HLO_SINGULAR_VALUES,
+  HLO_THIN_SVD,
+  HLO_FULL_SVD,
+} HloDecomposition;
+
 // kLoop, kInput (around a reduction) and kOutput (a dot or convolution with its epilogue).
 typedef enum HloFusionKind { HLO_LOOP_FUSION, HLO_INPUT_FUSION, HLO_OUTPUT_FUSION } HloFusionKind;
 
@@ -90,6 +103,7 @@ typedef union HloAttributes {
   HloBatchNorm batch_norm;            // batch-norm-*
   HloFftType fft_type;                // fft, fft-step
   HloTriangular triangular;           // cholesky, triangular-solve
+  HloDecomposition decomposition;     // decompose
   HloFusionKind fusion_kind;          // fusion
 } HloAttributes;
 

@@ -155,6 +155,7 @@ void hlo_for(HloBuilder *b, int64_t trips, Hlo **state, int count, HloLoopBody *
 // `operands` are as many, and in the order, that XLA gives the opcode.
 Hlo *hlo_batch_norm(HloBuilder *b, HloOpcode opcode, Hlo *const *operands, HloBatchNorm options);
 Hlo *hlo_fft(HloBuilder *b, Hlo *x, HloFftType type, Dims lengths);
+Hlo *hlo_decompose(HloBuilder *b, HloDecomposition kind, Hlo *const *operands, int count);
 Hlo *hlo_cholesky(HloBuilder *b, Hlo *a, bool lower);
 Hlo *hlo_triangular_solve(HloBuilder *b, Hlo *a, Hlo *rhs, HloTriangular options);
 

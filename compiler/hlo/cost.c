@@ -64,6 +64,17 @@ static HloCost convolution_arithmetic(const Hlo *x) {
   return flops(products, 2);
 }
 
+// The leading terms for a square matrix, in thirds of its side cubed.
+static HloCost decomposition_arithmetic(const Hlo *x) {
+  static const int THIRDS[] = {[HLO_LU] = 2,         [HLO_QR] = 4,
+                               [HLO_QR_PRODUCT] = 4, [HLO_EIGENVALUES] = 8,
+                               [HLO_EIGH] = 14,      [HLO_SINGULAR_VALUES] = 12,
+                               [HLO_THIN_SVD] = 28,  [HLO_FULL_SVD] = 28};
+  const Hlo *a = x->operands[0];
+  const int64_t side = min_int(hlo_dim(a, -2), hlo_dim(a, -1));
+  return flops(hlo_element_count(a), ceil_div(side * THIRDS[x->attributes.decomposition], 3));
+}
+
 static HloCost fft_arithmetic(const Hlo *x) {
   int64_t each = 8;
   for (int i = 0; i < x->dimensions.count; ++i) each *= floor_log2(x->dimensions.at[i]);
@@ -118,6 +129,8 @@ static HloCost arithmetic(const Hlo *x) {
       return fft_step_arithmetic(x);
     case HLO_CHOLESKY:
       return (HloCost){.flops = saturating_multiply(n, hlo_dim(x, -1)) / 3};
+    case HLO_DECOMPOSE:
+      return decomposition_arithmetic(x);
     case HLO_TRIANGULAR_SOLVE:
       return flops(2 * n, hlo_dim(x->operands[0], -1));
     default:

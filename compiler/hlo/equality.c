@@ -32,6 +32,8 @@ static Scalars scalars_of(const Hlo *x) {
       memcpy(&epsilon, &a.batch_norm.epsilon, sizeof epsilon);
       return (Scalars){{epsilon, a.batch_norm.feature_index}};
     }
+    case HLO_DECOMPOSE:
+      return (Scalars){{a.decomposition}};
     case HLO_FFT:
     case HLO_FFT_STEP:
       return (Scalars){{a.fft_type}};

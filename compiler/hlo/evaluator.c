@@ -2,6 +2,7 @@
 #include "compiler/hlo/evaluator.h"
 
 #include "compiler/hlo/evaluator_internal.h"
+#include "compiler/hlo/routine.h"
 
 static HloLiteral *evaluate_computation(const HloComputation *computation,
                                         HloLiteral *const *arguments);
@@ -32,9 +33,11 @@ static HloLiteral *evaluate_instruction(const Hlo *x, HloLiteral *const *operand
       [HLO_BATCH_NORM_INFERENCE] = evaluate_batch_norm_inference,
       [HLO_BATCH_NORM_TRAINING] = evaluate_batch_norm_training,
       [HLO_BROADCAST] = evaluate_broadcast,
+      [HLO_CHOLESKY] = evaluate_routine,
       [HLO_CONCATENATE] = evaluate_concatenate,
       [HLO_CONDITIONAL] = evaluate_conditional,
       [HLO_CONVOLUTION] = evaluate_convolution,
+      [HLO_DECOMPOSE] = evaluate_routine,
       [HLO_DOT] = evaluate_dot,
       [HLO_DYNAMIC_SLICE] = evaluate_dynamic_slice,
       [HLO_DYNAMIC_UPDATE_SLICE] = evaluate_dynamic_update_slice,
@@ -51,6 +54,7 @@ static HloLiteral *evaluate_instruction(const Hlo *x, HloLiteral *const *operand
       [HLO_SELECT_AND_SCATTER] = evaluate_select_and_scatter,
       [HLO_SLICE] = evaluate_slice,
       [HLO_SORT] = evaluate_sort,
+      [HLO_TRIANGULAR_SOLVE] = evaluate_routine,
       [HLO_TUPLE_OP] = evaluate_tuple,
       [HLO_WHILE] = evaluate_while,
       [HLO_WIDEN] = evaluate_widen,
@@ -143,8 +147,8 @@ bool hlo_can_evaluate(const Hlo *instruction) {
   for (int i = 0; i < instruction->callee_count; i++) {
     if (!can_evaluate_computation(instruction->callees[i])) return false;
   }
-  return instruction->opcode != HLO_FFT && instruction->opcode != HLO_CHOLESKY &&
-         instruction->opcode != HLO_TRIANGULAR_SOLVE;
+  if (hlo_is_linear_algebra(instruction)) return hlo_has_routine(instruction);
+  return instruction->opcode != HLO_FFT;
 }
 
 HloLiteral *hlo_evaluate(const HloComputation *computation, HloLiteral *const *arguments) {

@@ -68,7 +68,7 @@ typedef HloLiteral *Evaluator(const Hlo *instruction, HloLiteral *const *operand
 Evaluator evaluate_elementwise, evaluate_iota, evaluate_map, evaluate_widen;
 Evaluator evaluate_broadcast, evaluate_concatenate, evaluate_pad, evaluate_reverse, evaluate_slice;
 Evaluator evaluate_dynamic_slice, evaluate_dynamic_update_slice, evaluate_gather, evaluate_scatter;
-Evaluator evaluate_convolution, evaluate_dot, evaluate_fft_step;
+Evaluator evaluate_convolution, evaluate_dot, evaluate_fft_step, evaluate_routine;
 Evaluator evaluate_reduce, evaluate_reduce_prefix, evaluate_reduce_window;
 Evaluator evaluate_select_and_scatter, evaluate_sort;
 Evaluator evaluate_batch_norm_grad, evaluate_batch_norm_inference, evaluate_batch_norm_training;

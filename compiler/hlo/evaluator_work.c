@@ -1,9 +1,10 @@
 // How long the evaluator would take, estimated without running it.
 #include <math.h>
 
+#include "compiler/hlo/cost.h"
 #include "compiler/hlo/evaluator.h"
 
-enum { INSTRUCTION_WORK = 50 };
+enum { INSTRUCTION_WORK = 50, FLOPS_IN_A_STEP = 8 };
 
 double hlo_shape_elements(const HloShape *shape) {
   if (shape->type != HLO_TUPLE) return (double)dims_product(shape->dims);
@@ -34,6 +35,10 @@ static double work_beyond_output(const Hlo *x) {
     case HLO_CALL:
     case HLO_CONDITIONAL:
       return callee_work(x);
+    case HLO_CHOLESKY:
+    case HLO_DECOMPOSE:
+    case HLO_TRIANGULAR_SOLVE:
+      return (double)hlo_cost(x, sizeof(void *)).flops / FLOPS_IN_A_STEP;
     case HLO_CONVOLUTION:
       return output * (double)hlo_element_count(x->operands[1]);
     case HLO_DOT:

@@ -1,7 +1,8 @@
 // The opcodes: XLA's, with XLA's semantics, and a few of our own. erfc keeps the tail that the
 // normal distribution needs, which 1 - erf(x) loses. erf-plus-one is GELU's, and is faster for not
 // keeping it. reduce-prefix is a running reduction, which XLA writes as a reduce-window that would
-// take quadratic time. These are for quantised models:
+// take quadratic time. decompose is a matrix decomposition, which attributes.h lists. These are for
+// quantised models:
 //
 //   dequantise(q, scale, zero)  (q - zero) * scale, in f32. q has at most 32 bits.
 //   quantise(x, scale, zero)    round(x / scale) + zero, saturated to 8 or 16 bits. Ties go to
@@ -55,6 +56,7 @@ typedef enum HloTrait {
   X(COPY, "copy", 1, PLAIN, NONE)                                              \
   X(COSINE, "cosine", 1, TRANSCENDENTAL, INEXACT)                              \
   X(COUNT_LEADING_ZEROS, "count-leading-zeros", 1, ELEMENTWISE, INTEGER)       \
+  X(DECOMPOSE, "decompose", HLO_VARIADIC, PLAIN, INEXACT)                      \
   X(DEQUANTISE, "dequantise", 3, QUANTISED, INTEGER)                           \
   X(DIVIDE, "divide", 2, ELEMENTWISE, NUMBER)                                  \
   X(DOT, "dot", 2, PLAIN, NUMBER)                                              \

@@ -38,6 +38,7 @@ c_library(
         "//compiler/hlo",
         "//compiler/hlo:chain",
         "//compiler/hlo:evaluator",
+        "//compiler/import/linalg",
         "//compiler/import/nn",
         "//compiler/integer",
         "//compiler/support",

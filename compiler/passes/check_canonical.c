@@ -1,5 +1,6 @@
 // States what a back end may rely on, and refuses a module that the passes could not bring to it.
 #include "compiler/hlo/library_call.h"
+#include "compiler/hlo/routine.h"
 #include "compiler/hlo/view.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/patterns.h"
@@ -50,17 +51,16 @@ static bool has_canonical_operands(const Hlo *x) {
 
 static bool is_canonical(const Hlo *x) {
   if (!has_canonical_operands(x)) return false;
+  if (hlo_is_linear_algebra(x)) return hlo_has_routine(x);
   switch (x->opcode) {
     case HLO_BATCH_NORM_GRAD:
     case HLO_BATCH_NORM_INFERENCE:
     case HLO_BATCH_NORM_TRAINING:
     case HLO_CALL:
-    case HLO_CHOLESKY:
     case HLO_COPY:
     case HLO_FFT:
     case HLO_MAP:
     case HLO_SELECT_AND_SCATTER:
-    case HLO_TRIANGULAR_SOLVE:
       return false;
     case HLO_CONVOLUTION:
       return is_canonical_convolution(x);

@@ -11,6 +11,10 @@ namespace {
 
 using Number = std::complex<double>;
 
+bool ExpandToLoops(HloModule *module, Diagnostics *diagnostics) {
+  return expand_linear_algebra(module, &TYPICAL_MICROCONTROLLER, diagnostics);
+}
+
 class NumericsTest : public PassTest {
  protected:
   HloLiteral *Random(HloType type, const std::vector<int64_t> &dims) {
@@ -56,8 +60,8 @@ TEST_F(NumericsTest, TriangularSolveUndoesTheProductInEveryForm) {
     a = hlo_add(b_, diagonal, hlo_matrix_part(b_, options.lower ? HLO_GT : HLO_LT, a));
     if (options.transpose_a == HLO_TRANSPOSE_A) a = hlo_matrix_transpose(b_, a);
     if (options.transpose_a == HLO_ADJOINT_A) a = hlo_adjoint(b_, a);
-    ExpectEqualAfter(expand_linear_algebra,
-                     options.left_side ? hlo_matmul(b_, a, x) : hlo_matmul(b_, x, a), rhs);
+    ExpectEqualAfter(ExpandToLoops, options.left_side ? hlo_matmul(b_, a, x) : hlo_matmul(b_, x, a),
+                     rhs);
   }
 }
 
@@ -66,7 +70,7 @@ TEST_F(NumericsTest, CholeskyFactorsFromOneTriangle) {
     Hlo *root = RegularMatrices(5), *a = hlo_matmul(b_, root, hlo_adjoint(b_, root));
     Hlo *factor = hlo_cholesky(b_, hlo_matrix_part(b_, lower ? HLO_GE : HLO_LE, a), lower);
     if (!lower) factor = hlo_adjoint(b_, factor);
-    ExpectEqualAfter(expand_linear_algebra, hlo_matmul(b_, factor, hlo_adjoint(b_, factor)), a);
+    ExpectEqualAfter(ExpandToLoops, hlo_matmul(b_, factor, hlo_adjoint(b_, factor)), a);
   }
 }
 

@@ -18,7 +18,7 @@ HloPass fold_zero_points;
 DevicePass expand_top_k;  // Before anything rewrites its keys.
 HloPass prepare_narrow_weights;
 HloPass expand_quantisation;
-HloPass expand_linear_algebra;
+DevicePass expand_linear_algebra;
 DevicePass split_fft;  // Leaves tiny transforms to the next.
 HloPass expand_fft;
 HloPass expand_complex;  // Afterwards, complex values are only moved, made and taken apart.

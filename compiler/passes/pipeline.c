@@ -44,7 +44,7 @@ static const NamedPass passes[] = {
     {PASS(fold_zero_points), ONLY_ON(DEVICE_CPU)},
     {PASS(prepare_narrow_weights)},
     {PASS(expand_quantisation)},
-    {PASS(expand_linear_algebra)},
+    {DEVICE_PASS(expand_linear_algebra)},
     {DEVICE_PASS(split_fft), ONLY_ON(DEVICE_CPU)},
     {PASS(expand_fft)},
     {PASS(expand_complex)},

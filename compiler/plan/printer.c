@@ -21,6 +21,7 @@ static const char *const KIND_NAMES[KERNEL_KIND_COUNT] = {
     [KERNEL_BUTTERFLIES] = "butterflies",
     [KERNEL_TILED_TRANSPOSE] = "tiled transpose",
     [KERNEL_MERGE_SORT] = "merge sort",
+    [KERNEL_ROUTINE] = "routine",
     [KERNEL_MEMSET] = "memset",
     [KERNEL_LIBRARY_CALL] = "library call",
     [KERNEL_PLAIN_CONTRACTION] = "plain contraction",

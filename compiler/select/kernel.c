@@ -3,6 +3,7 @@
 #include "compiler/block_loop/block_loop.h"
 #include "compiler/hlo/fft_step.h"
 #include "compiler/hlo/limits.h"
+#include "compiler/hlo/routine.h"
 #include "compiler/hlo/view.h"
 #include "compiler/hlo/widen.h"
 #include "compiler/select/chain.h"
@@ -10,6 +11,7 @@
 #include "compiler/select/narrow_weights.h"
 #include "compiler/select/row_group.h"
 #include "compiler/select/weight_pool.h"
+#include "compiler/support/integer.h"
 
 // The computation is not the module's, which stays as it is.
 static const HloComputation *wrap(const Hlo *instruction, Arena *arena) {
@@ -118,6 +120,16 @@ static void select_merge_sort(Kernel *kernel, const Hlo *sort) {
       2 * hlo_dim(sort->operands[0], sort->dimensions.at[0]) * kernel->index_bytes;
 }
 
+// Each task has scratch of its own.
+static void select_routine(Kernel *kernel, const Hlo *x) {
+  enum { MOST_TASKS = 8 };
+  const HloRoutine routine = hlo_routine_of(x);
+  kernel->kind = KERNEL_ROUTINE;
+  kernel->as.matrices_in_a_task = ceil_div(routine.batch, MOST_TASKS);
+  kernel->scratch_bytes = ceil_div(routine.batch, kernel->as.matrices_in_a_task) * routine.work *
+                          hlo_type_bytes(hlo_type(x->operands[0]));
+}
+
 // A CPU has read all of a row for its reductions before it stores any. A GPU's spare threads read
 // what others store.
 static OperandUse use_in_rows(const RowKernel *rows, const Hlo *user, OperandUse own) {
@@ -189,6 +201,8 @@ const Kernel *select_kernel(const Hlo *instruction, bool is_unrolled, const Kern
     if (x->opcode == HLO_REDUCE_PREFIX) {
       kernel->kind = KERNEL_PREFIXES;
       kernel->as.instruction = x;
+    } else if (hlo_is_linear_algebra(x)) {
+      select_routine(kernel, x);
     } else if (options->device->kind == DEVICE_CPU && hlo_is_contraction(x) && !is_unrolled) {
       select_cpu_contraction(kernel, x, instruction->operands, options, arena);
     } else if (options->device->kind == DEVICE_CPU && x->opcode == HLO_SORT) {

@@ -34,6 +34,7 @@ typedef enum KernelKind {
   KERNEL_BUTTERFLIES,        // A step of a Fourier transform.
   KERNEL_TILED_TRANSPOSE,    // instruction: the transpose.
   KERNEL_MERGE_SORT,
+  KERNEL_ROUTINE,  // matrices_in_a_task
   // On a GPU:
   KERNEL_MEMSET,             // fill_byte
   KERNEL_LIBRARY_CALL,       // instruction: what cuBLAS or cuDNN computes.
@@ -120,6 +121,7 @@ typedef struct Kernel {
     RowKernel rows;
     TopK top;
     int64_t padded_length;
+    int64_t matrices_in_a_task;
     uint8_t fill_byte;
   } as;
 } Kernel;

@@ -1,6 +1,7 @@
 #include "compiler/select/unrolling.h"
 
 #include "compiler/hlo/cost.h"
+#include "compiler/hlo/routine.h"
 #include "compiler/hlo/view.h"
 #include "compiler/support/integer.h"
 
@@ -34,7 +35,7 @@ static bool is_polynomial(const Hlo *x) {
 
 static int64_t operation_size(const Hlo *x) {
   if (x->opcode == HLO_SORT || x->opcode == HLO_CONVOLUTION) return TOO_LARGE;
-  if (x->opcode == HLO_FFT_STEP) return TOO_LARGE;
+  if (x->opcode == HLO_FFT_STEP || hlo_is_linear_algebra(x)) return TOO_LARGE;
   const HloCost cost = hlo_cost(x, sizeof(void *));
   return min_int(cost.flops, TOO_LARGE) +
          min_int(cost.transcendentals, TOO_LARGE) * (is_polynomial(x) ? POLYNOMIAL_SIZE : 1);

@@ -230,7 +230,8 @@ HloLiteral *CodegenTest::RunEntry(void *entry, const HloFunction &function, int6
 void CodegenTest::Compare(const std::string &text, const std::vector<HloLiteral *> &arguments,
                           const HloLiteral *actual, double tolerance) {
   HloModule *module = Parse(text);
-  expand_linear_algebra(module, &diagnostics_);  // The evaluator has none.
+  // These loops share nothing with the routines, and the evaluator can run all of them.
+  expand_linear_algebra(module, &TYPICAL_MICROCONTROLLER, &diagnostics_);
   const HloLiteral *expected =
       hlo_literal_release_with(arena_, hlo_evaluate(module->entry, arguments.data()));
   for (int i = 0; i < actual->shape.element_count; ++i) {

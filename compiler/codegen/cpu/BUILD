@@ -6,6 +6,7 @@ c_library(
         [
             "*.c",
             "*.h",
+            "routine/*",
         ],
         exclude = [
             "emit.h",
@@ -29,6 +30,7 @@ c_library(
         "//compiler/hlo",
         "//compiler/plan",
         "//compiler/plan:profile_layout",
+        "//compiler/routines:text",
         "//compiler/select",
         "//compiler/support",
         "//compiler/support:parallel",

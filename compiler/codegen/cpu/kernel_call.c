@@ -43,6 +43,7 @@ static int64_t emit_body(const KernelCall *call) {
       [KERNEL_ORDERED_SCATTER] = emit_scatter_kernel,
       [KERNEL_ROW_GROUP] = emit_row_group_kernel,
       [KERNEL_TILED_CONTRACTION] = emit_contraction_kernel,
+      [KERNEL_ROUTINE] = emit_routine_kernel,
       [KERNEL_WINOGRAD] = emit_winograd_kernel,
       [KERNEL_CHAIN] = emit_chain_kernel,
       [KERNEL_BUTTERFLIES] = emit_fft_kernel,

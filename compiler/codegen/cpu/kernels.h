@@ -29,6 +29,7 @@ KernelEmitter emit_fft_kernel, emit_fft_untangling_kernel;
 KernelEmitter emit_concatenate_kernel, emit_pad_kernel, emit_update_slice_kernel;
 KernelEmitter emit_scatter_kernel, emit_sort_kernel, emit_transpose_kernel;
 KernelEmitter emit_attention_kernel, emit_chain_kernel, emit_row_group_kernel;
+KernelEmitter emit_routine_kernel;
 KernelEmitter emit_few_query_kernel;
 
 // One line of a tiled contraction whose weights need no packing. Tile has the last argument's

@@ -150,9 +150,11 @@ static void emit_products(const TileEmitter *t, Cursor cursor, int set) {
   for (int v = 0; v < t->vectors && !loads_late; ++v) weights[v] = weights_factor(t, cursor, v);
   for (int row = cursor.first_row; row < cursor.end_row; ++row) {
     const int64_t offset = row * c->row.stride * c->row.input_pitch;
+    Value base = t->tile->row_pitch == NULL ? cursor.input
+                                            : advance(t, cursor, t->tile->row_pitch, row, 0).input;
     Factor input = {0};
     for (int v = 0; v < t->vectors; ++v) {
-      if (v == 0 || c->is_depthwise) input = load_input(t, cursor.input, offset, v, cursor.words);
+      if (v == 0 || c->is_depthwise) input = load_input(t, base, offset, v, cursor.words);
       if (loads_late) weights[v] = weights_factor(t, cursor, v);
       Value sum = t->accumulators[set].at[row][v];
       ir_set(ir, sum, multiply_add(t, input, weights[v], ir_get(ir, sum)));

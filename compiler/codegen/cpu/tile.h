@@ -33,6 +33,7 @@ typedef struct Tile {
   int64_t spread;  // As in Tiling.
   TapRange line_taps[MAX_LINE_AXES];
   Value input;            // Of its first row at the first tap, which may be in the padding.
+  Value row_pitch;        // Null, unless it is known only at run time.
   Value weights;          // Of its first column at the first term.
   Value prefetch_cursor;  // A variable that runs through the next block's weights, or null.
   // Where a block's tiles vary in number: the bytes to fetch for each term, or else null. The code

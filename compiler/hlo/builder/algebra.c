@@ -52,3 +52,7 @@ Hlo *hlo_cholesky(HloBuilder *b, Hlo *a, bool lower) {
 Hlo *hlo_triangular_solve(HloBuilder *b, Hlo *a, Hlo *rhs, HloTriangular options) {
   return BUILD(b, HLO_TRIANGULAR_SOLVE, OPERANDS(a, rhs), .attributes.triangular = options);
 }
+
+Hlo *hlo_decompose(HloBuilder *b, HloDecomposition kind, Hlo *const *operands, int count) {
+  return BUILD(b, HLO_DECOMPOSE, OPERAND_LIST(operands, count), .attributes.decomposition = kind);
+}

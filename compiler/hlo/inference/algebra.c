@@ -1,5 +1,6 @@
 #include "compiler/hlo/fft_step.h"
 #include "compiler/hlo/inference/rules.h"
+#include "compiler/support/integer.h"
 
 static bool check_paired_sizes(Inference *in, const char *what, Dims lhs, Dims rhs) {
   const Dims lhs_sizes = dims_select(hlo_dims(in->operands[0]), lhs);
@@ -194,5 +195,46 @@ bool infer_triangular_solve(Inference *in) {
   REQUIRE(in, hlo_dim(rhs, options.left_side ? -2 : -1) == hlo_dim(a, -1),
           "the right-hand side does not match the matrix");
   in->result = rhs->shape;
+  return true;
+}
+
+static bool infer_qr_product(Inference *in, Dims batch) {
+  const Hlo *a = in->operands[0], *taus = in->operands[1];
+  const int64_t count = hlo_dim(taus, -1);
+  REQUIRE(in, dims_equal(hlo_dims(taus), dims_concat(batch, DIMS(count))),
+          "the batch dimensions differ");
+  REQUIRE(in, count <= hlo_dim(a, -1) && hlo_dim(a, -1) <= hlo_dim(a, -2),
+          "it needs no more reflections than columns, and no more columns than rows");
+  in->result = a->shape;
+  return check_same_type(in, a, taus);
+}
+
+bool infer_decompose(Inference *in) {
+  const HloDecomposition kind = in->instruction->attributes.decomposition;
+  const int operands = kind == HLO_QR_PRODUCT ? 2 : 1;
+  REQUIRE(in, in->count == operands, "it takes %d operands", operands);
+  const Hlo *a = in->operands[0];
+  const HloType type = hlo_type(a);
+  REQUIRE(in, hlo_rank(a) >= 2 && hlo_type_widened(type) == type,
+          "it takes matrices of f32 or wider");
+  const Dims batch = dims_slice(hlo_dims(a), 0, hlo_rank(a) - 2);
+  if (kind == HLO_QR_PRODUCT) return infer_qr_product(in, batch);
+  const int64_t m = hlo_dim(a, -2), n = hlo_dim(a, -1);
+  const Dims steps = dims_concat(batch, DIMS(min_int(m, n)));
+  HloShape parts[] = {hlo_array_shape(hlo_type_component(type), steps), a->shape, a->shape};
+  if (kind == HLO_LU || kind == HLO_QR) {
+    parts[0] = a->shape;
+    parts[1] = hlo_array_shape(kind == HLO_LU ? HLO_S32 : type, steps);
+    parts[2] = hlo_array_shape(HLO_S32, dims_concat(batch, DIMS(m)));
+  } else if (kind == HLO_EIGENVALUES || kind == HLO_EIGH) {
+    if (!check_square(in, a)) return false;
+  } else {
+    REQUIRE(in, m >= n, "the matrix has more columns than rows");
+    parts[1].dims = dims_concat(batch, DIMS(m, kind == HLO_FULL_SVD ? m : n));
+    parts[2].dims = dims_concat(batch, DIMS(n, n));
+  }
+  in->result = kind == HLO_EIGENVALUES || kind == HLO_SINGULAR_VALUES
+                   ? parts[0]
+                   : hlo_tuple_shape(in->arena, parts, kind == HLO_QR || kind == HLO_EIGH ? 2 : 3);
   return true;
 }

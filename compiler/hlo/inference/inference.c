@@ -20,6 +20,7 @@ static const struct {
     [HLO_CONSTANT] = {infer_constant, 0},
     [HLO_CONVOLUTION] = {infer_convolution, 0},
     [HLO_COPY] = {infer_copy, 0},
+    [HLO_DECOMPOSE] = {infer_decompose, 0},
     [HLO_DOT] = {infer_dot, 0},
     [HLO_DYNAMIC_SLICE] = {infer_dynamic_slice, 0},
     [HLO_DYNAMIC_UPDATE_SLICE] = {infer_dynamic_update_slice, 0},

@@ -57,8 +57,7 @@ InferenceRule infer_iota, infer_broadcast, infer_reshape, infer_transpose, infer
 InferenceRule infer_gather, infer_scatter;
 // algebra.c
 InferenceRule infer_dot, infer_convolution, infer_batch_norm, infer_fft, infer_cholesky,
-    infer_triangular_solve;
-InferenceRule infer_fft_step;
+    infer_triangular_solve, infer_decompose, infer_fft_step;
 // reduction.c
 InferenceRule infer_reduce, infer_reduce_prefix, infer_reduce_window;
 InferenceRule infer_select_and_scatter, infer_sort;

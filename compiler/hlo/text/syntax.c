@@ -3,6 +3,9 @@
 #include "compiler/support/integer.h"
 
 static const char *const BOOLEANS[] = {"false", "true", NULL};
+static const char *const DECOMPOSITIONS[] = {"lu",          "qr",       "qr_product",
+                                             "eigenvalues", "eigh",     "singular_values",
+                                             "thin_svd",    "full_svd", NULL};
 static const char *const DIRECTIONS[] = {"EQ", "NE", "LT", "LE", "GT", "GE", NULL};
 static const char *const NEWER_ORDERS[] = {"PARTIAL", "TOTAL", NULL};
 static const char *const ORDERS[] = {"FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED", NULL};
@@ -39,6 +42,7 @@ static const AttributeSyntax ROWS[] = {
     OPTIONAL(CONVOLUTION, "batch_group_count", INTEGER, convolution.batch_groups),
     OPTIONAL(CONVOLUTION, "operand_precision", PRECISION, is_precise),
     OPTIONAL(CONVOLUTION, "algorithm", PRECISION, names_algorithm),
+    ROW(DECOMPOSE, "kind", WORD, choice, true, DECOMPOSITIONS),
     OPTIONAL(DOT, "lhs_batch_dims", LIST, dot.lhs_batch),
     OPTIONAL(DOT, "lhs_contracting_dims", LIST, dot.lhs_contracting),
     OPTIONAL(DOT, "rhs_batch_dims", LIST, dot.rhs_batch),
@@ -161,6 +165,9 @@ AttributeValues attribute_values_of(const Hlo *instruction) {
       values.epsilon = a.batch_norm.epsilon;
       values.number = a.batch_norm.feature_index;
       break;
+    case HLO_DECOMPOSE:
+      values.choice = a.decomposition;
+      break;
     case HLO_FFT:
     case HLO_FFT_STEP:
       values.choice = a.fft_type;
@@ -212,6 +219,8 @@ static HloAttributes stored_attributes(Arena *arena, const AttributeValues *valu
     case HLO_BATCH_NORM_TRAINING:
       return (HloAttributes){
           .batch_norm = {values->epsilon, (int)clamp_int(values->number, -1, INT32_MAX)}};
+    case HLO_DECOMPOSE:
+      return (HloAttributes){.decomposition = (HloDecomposition)values->choice};
     case HLO_FFT:
     case HLO_FFT_STEP:
       return (HloAttributes){.fft_type = (HloFftType)values->choice};

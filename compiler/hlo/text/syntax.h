@@ -16,7 +16,7 @@ typedef struct AttributeValues {
   HloConvolution convolution;  // But its window.
   HloIndexing indexing;
   float epsilon;
-  int64_t choice;  // A direction, fusion kind, transform or transposition.
+  int64_t choice;  // A decomposition, direction, fusion kind, transform or transposition.
   int64_t total_order, lower, left_side, unit_diagonal;
   HloComputation *callees[2];
   HloComputationVector branches;            // Of a conditional on an index.

@@ -3,15 +3,20 @@ load("//tools:cc.bzl", "c_library")
 c_library(
     name = "linalg",
     srcs = [
+        "decompose.c",
         "elimination.c",
         "hessenberg.c",
         "jacobi.c",
+        "loops.h",
         "qr.c",
         "reflection.c",
         "reflection.h",
     ],
     hdrs = ["linalg.h"],
-    visibility = ["//compiler/import:__subpackages__"],
+    visibility = [
+        "//compiler/import:__subpackages__",
+        "//compiler/passes:__pkg__",
+    ],
     deps = [
         "//compiler/hlo",
         "//compiler/support",

@@ -1,9 +1,9 @@
 // Gaussian elimination with partial pivoting.
 #include "compiler/hlo/formula.h"
-#include "compiler/import/linalg/linalg.h"
+#include "compiler/import/linalg/loops.h"
 #include "compiler/support/integer.h"
 
-enum { FACTORS, PERMUTATION, PIVOTS, PARITY, LU_STATE_COUNT };
+enum { FACTORS, PERMUTATION, PIVOTS, LU_STATE_COUNT };
 
 // The first row from k on with the largest element in column k, or k if there is a NaN.
 static Hlo *choose_pivot(HloBuilder *b, Hlo *a, Hlo *k) {
@@ -34,29 +34,26 @@ static Hlo *eliminate_column(HloBuilder *b, Hlo *a, Hlo *k) {
 
 static void lu_step(HloBuilder *b, Hlo *k, Hlo **state, const void *context) {
   (void)context;
-  Hlo *pivot = choose_pivot(b, state[FACTORS], k), *negated = hlo_neg(b, state[PARITY]);
+  Hlo *pivot = choose_pivot(b, state[FACTORS], k);
   state[FACTORS] = eliminate_column(b, swap_rows(b, state[FACTORS], k, pivot), k);
   state[PERMUTATION] = swap_rows(b, state[PERMUTATION], k, pivot);
   state[PIVOTS] = hlo_dynamic_update_in_dim(b, state[PIVOTS], pivot, hlo_rank(pivot) - 1, k);
-  state[PARITY] = hlo_select(b, hlo_compare(b, HLO_EQ, pivot, k), state[PARITY], negated);
 }
 
-LinalgLu linalg_lu(HloBuilder *b, Hlo *a) {
+LinalgLu lu_by_loops(HloBuilder *b, Hlo *a) {
   int64_t rows = hlo_dim(a, -2), steps = min_int(rows, hlo_dim(a, -1));
   Hlo *state[LU_STATE_COUNT] = {a};
   state[PERMUTATION] = hlo_iota(b, HLO_S32, hlo_matrix_dims(a, rows, 1), hlo_rank(a) - 2);
   state[PIVOTS] = hlo_full(b, HLO_S32, hlo_matrix_dims(a, 1, steps), 0);
-  state[PARITY] = hlo_full(b, hlo_type(a), hlo_matrix_dims(a, 1, 1), 1);
   if (hlo_element_count(a) > 0) {
     hlo_for(b, steps, state, LU_STATE_COUNT, lu_step, NULL);
   }
   Hlo *permutation =
       hlo_reshape(b, state[PERMUTATION], dims_slice(hlo_dims(a), 0, hlo_rank(a) - 1));
   Hlo *pivots = hlo_reshape(b, state[PIVOTS], dims_erase(hlo_dims(state[PIVOTS]), hlo_rank(a) - 2));
-  return (LinalgLu){state[FACTORS], permutation, pivots, state[PARITY]};
+  return (LinalgLu){.factors = state[FACTORS], .permutation = permutation, .pivots = pivots};
 }
 
-// Factoring a and rhs side by side does the forward substitution too.
 Hlo *linalg_determinant(HloBuilder *b, Hlo *a) {
   LinalgLu lu = linalg_lu(b, a);
   HloType wide = hlo_type_is(hlo_type(a), HLO_KIND_COMPLEX) ? HLO_C128 : HLO_F64;
@@ -66,6 +63,7 @@ Hlo *linalg_determinant(HloBuilder *b, Hlo *a) {
   return hlo_reshape(b, product, dims_slice(hlo_dims(a), 0, hlo_rank(a) - 2));
 }
 
+// Factoring a and rhs side by side does the forward substitution too.
 Hlo *linalg_solve(HloBuilder *b, Hlo *a, Hlo *rhs) {
   int64_t n = hlo_dim(a, -1);
   Hlo *factors = linalg_lu(b, hlo_concatenate(b, HLO_LIST(a, rhs), hlo_rank(a) - 1)).factors;

@@ -6,7 +6,7 @@
 #include <float.h>
 
 #include "compiler/hlo/formula.h"
-#include "compiler/import/linalg/linalg.h"
+#include "compiler/import/linalg/loops.h"
 
 // Convergence is quadratic, and takes about ten sweeps.
 enum { MAX_SWEEPS = 30 };
@@ -160,7 +160,7 @@ static Hlo *finish_values(HloBuilder *b, Hlo *row, Hlo *order, Hlo *scale) {
   return hlo_reshape(b, row, dims_erase(hlo_dims(row), hlo_rank(row) - 2));
 }
 
-LinalgEigen linalg_eigh(HloBuilder *b, Hlo *a, bool with_vectors) {
+LinalgEigen eigh_by_jacobi(HloBuilder *b, Hlo *a, bool with_vectors) {
   Hlo *below = hlo_matrix_part(b, HLO_GT, a);
   Hlo *diagonal = hlo_convert(b, hlo_matrix_part(b, HLO_EQ, hlo_real(b, a)), hlo_type(a));
   a = hlo_add(b, hlo_add(b, below, hlo_adjoint(b, below)), diagonal);
@@ -174,23 +174,21 @@ LinalgEigen linalg_eigh(HloBuilder *b, Hlo *a, bool with_vectors) {
 
 // Normalises orthogonal columns. Going through QR also fills in for those that are zero or absent.
 static Hlo *orthonormal_basis(HloBuilder *b, Hlo *columns, bool full) {
-  LinalgQr qr = linalg_qr(b, columns, full);
-  Hlo *lengths = hlo_real(b, hlo_diagonal_row(b, qr.r));
+  const LinalgReflections h = householder_by_loops(b, columns);
+  Hlo *q = householder_product_by_loops(b, h, hlo_dim(columns, full ? -2 : -1));
+  Hlo *lengths = hlo_real(b, hlo_diagonal_row(b, h.matrix));
   Hlo *is_flipped = hlo_compare_to(b, HLO_LT, lengths, 0);
   is_flipped = hlo_pad_in_dim(b, is_flipped, hlo_scalar(b, HLO_PRED, 0), hlo_rank(columns) - 1, 0,
-                              hlo_dim(qr.q, -1) - hlo_dim(columns, -1));
-  return hlo_select(b, is_flipped, hlo_neg(b, qr.q), qr.q);
+                              hlo_dim(q, -1) - hlo_dim(columns, -1));
+  return hlo_select(b, is_flipped, hlo_neg(b, q), q);
 }
 
-LinalgSvd linalg_svd(HloBuilder *b, Hlo *a, LinalgVectors vectors) {
-  bool is_wide = hlo_dim(a, -2) < hlo_dim(a, -1);
-  Settled settled =
-      settle(b, is_wide ? hlo_adjoint(b, a) : a, one_sided_round, vectors != LINALG_NO_VECTORS);
+LinalgSvd svd_by_jacobi(HloBuilder *b, Hlo *a, LinalgVectors vectors) {
+  Settled settled = settle(b, a, one_sided_round, vectors != LINALG_NO_VECTORS);
   Hlo *values = hlo_sqrt(b, squared_norms(b, settled.matrix));
   Hlo *order = sorting_matrix(b, values, HLO_GT);
   values = finish_values(b, values, order, settled.scale);
   if (vectors == LINALG_NO_VECTORS) return (LinalgSvd){.values = values};
   Hlo *u = orthonormal_basis(b, reorder(b, settled.matrix, order), vectors == LINALG_FULL);
-  Hlo *v = reorder(b, settled.vectors, order);
-  return is_wide ? (LinalgSvd){values, v, u} : (LinalgSvd){values, u, v};
+  return (LinalgSvd){values, u, reorder(b, settled.vectors, order)};
 }

@@ -1,4 +1,4 @@
-// Matrix decompositions, built from loops of plain HLO. Each takes a batch of real or complex
+// Matrix decompositions. Each takes a batch of real or complex
 // matrices of f32 or wider, in the last two dimensions. The caller has checked their shapes.
 #ifndef KILN_COMPILER_IMPORT_LINALG_LINALG_H_
 #define KILN_COMPILER_IMPORT_LINALG_LINALG_H_
@@ -75,5 +75,8 @@ typedef struct LinalgSvd {
 } LinalgSvd;
 
 LinalgSvd linalg_svd(HloBuilder *b, Hlo *a, LinalgVectors vectors);
+
+// What a decompose instruction computes, as loops of plain HLO.
+Hlo *linalg_as_loops(HloBuilder *b, const Hlo *decompose);
 
 #endif

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "compiler/hlo/formula.h"
-#include "compiler/import/linalg/linalg.h"
+#include "compiler/import/linalg/loops.h"
 #include "compiler/import/linalg/reflection.h"
 #include "compiler/support/integer.h"
 
@@ -69,7 +69,7 @@ static LinalgReflections triangulate(HloBuilder *b, Hlo *a, Hlo **order) {
   return (LinalgReflections){hlo_select(b, is_below, state[VECTORS], state[MATRIX]), state[TAUS]};
 }
 
-LinalgReflections linalg_householder(HloBuilder *b, Hlo *a) { return triangulate(b, a, NULL); }
+LinalgReflections householder_by_loops(HloBuilder *b, Hlo *a) { return triangulate(b, a, NULL); }
 
 LinalgPivoted linalg_pivoted_householder(HloBuilder *b, Hlo *a, Hlo *leads) {
   Hlo *order = hlo_negate_where(b, hlo_offset(b, hlo_column_numbers(b, leads), 1), leads);
@@ -77,7 +77,7 @@ LinalgPivoted linalg_pivoted_householder(HloBuilder *b, Hlo *a, Hlo *leads) {
   return (LinalgPivoted){reflections, hlo_offset(b, hlo_abs(b, order), -1)};
 }
 
-Hlo *linalg_householder_product(HloBuilder *b, LinalgReflections reflections, int64_t columns) {
+Hlo *householder_product_by_loops(HloBuilder *b, LinalgReflections reflections, int64_t columns) {
   Hlo *a = reflections.matrix;
   Hlo *state[STATE_COUNT] = {[TAUS] = reflections.taus};
   state[MATRIX] = hlo_identity_matrix(b, hlo_type(a), hlo_matrix_dims(a, hlo_dim(a, -2), columns));
@@ -87,12 +87,4 @@ Hlo *linalg_householder_product(HloBuilder *b, LinalgReflections reflections, in
     hlo_for(b, hlo_dim(reflections.taus, -1), state, STATE_COUNT, accumulate_step, NULL);
   }
   return state[MATRIX];
-}
-
-LinalgQr linalg_qr(HloBuilder *b, Hlo *a, bool full) {
-  int64_t rows = hlo_dim(a, -2), inner = full ? rows : min_int(rows, hlo_dim(a, -1));
-  LinalgReflections reflections = linalg_householder(b, a);
-  Hlo *r = hlo_matrix_part(b, HLO_LE, reflections.matrix);
-  r = hlo_slice_in_dim(b, r, hlo_rank(a) - 2, 0, inner);
-  return (LinalgQr){linalg_householder_product(b, reflections, inner), r};
 }
