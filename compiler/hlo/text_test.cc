@@ -70,6 +70,7 @@ const char kOperations[] =
   %o7 = f32[4] sort(%v), dimensions={0}, to_apply=%less
   %o8 = f32[] while(%zero), condition=%negative, body=%twice, backend_config={"known_trip_count":{"n":"0"}}
   %o9 = f32[4,4] cholesky(%x), lower=true
+  %factors = (f32[4,4], f32[4]) decompose(%x), kind=qr
   %o10 = f32[4,4] clamp(%x, %x, %x)
   %o11 = f32[6,4] concatenate(%x, %block), dimensions={0}
   %o12 = f32[] conditional(%yes, %zero, %zero), true_computation=%twice, false_computation=%twice
