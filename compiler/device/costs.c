@@ -6,6 +6,7 @@ static const CostModel CPU_COSTS = {
              .multiply_latency = 4,
              .load_overhead = 0.15,
              .term_overhead = 0.3,
+             .widening = 0.25,
              .l2_bytes_per_cycle = 24,
              .transcendental = 16,
              .strided_lane = 1.5,

@@ -14,6 +14,7 @@ typedef struct CoreCosts {
   double multiplies_per_cycle, loads_per_cycle, multiply_latency;
   // What a load, and the loop around a term, take from the multiplies by sharing the front end.
   double load_overhead, term_overhead;
+  double widening;  // To take a vector of narrow weights apart, or to load a row's scale.
   double l2_bytes_per_cycle;
   double transcendental;                // For a vector.
   double strided_lane, irregular_lane;  // To load or store one lane by itself.

@@ -30,8 +30,6 @@ typedef struct Request {
   int64_t length;
 } Request;
 
-static bool has_levels(WeightType type) { return type == WEIGHTS_INT8 || type == WEIGHTS_INT4; }
-
 // The one nearest to the usual that is whole words of nibbles, or 0.
 static int64_t block_dividing(int64_t depth) {
   int64_t best = 0;

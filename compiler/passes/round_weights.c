@@ -145,13 +145,13 @@ static void round_to_floats(void *context, int piece) {
 
 RoundedWeights round_weights(const HloLiteral *weights, WeightType type, WeightBlocks blocks,
                              int64_t jobs) {
-  const bool has_levels = type == WEIGHTS_INT8 || type == WEIGHTS_INT4;
   const HloType float_type = type == WEIGHTS_F16 ? HLO_F16 : HLO_BF16;
   Rounding r = {.weights = weights, .type = type, .blocks = blocks};
-  r.result.levels = hlo_literal_new(has_levels ? HLO_S8 : float_type, weights->shape.dims);
-  if (has_levels) r.result.scales = hlo_literal_new(HLO_BF16, DIMS(blocks.outer, blocks.inner));
+  r.result.levels = hlo_literal_new(has_levels(type) ? HLO_S8 : float_type, weights->shape.dims);
+  if (has_levels(type))
+    r.result.scales = hlo_literal_new(HLO_BF16, DIMS(blocks.outer, blocks.inner));
   run_in_parallel(PIECES, dims_product(weights->shape.dims) < LEAST_SHARED_WEIGHTS ? 1 : jobs,
-                  has_levels ? round_to_levels : round_to_floats, &r);
+                  has_levels(type) ? round_to_levels : round_to_floats, &r);
   Loss all = {0};
   for (int i = 0; i < PIECES; i++) {
     all.squares += r.losses[i].squares;

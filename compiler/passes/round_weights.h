@@ -20,4 +20,8 @@ typedef struct RoundedWeights {
 RoundedWeights round_weights(const HloLiteral *weights, WeightType type, WeightBlocks blocks,
                              int64_t jobs);
 
+static inline bool has_levels(WeightType type) {
+  return type == WEIGHTS_INT8 || type == WEIGHTS_INT4;
+}
+
 #endif

@@ -22,8 +22,6 @@ enum {
   LEAST_TERMS_IN_A_SET = 6
 };
 
-static const double WIDENING_CYCLES = 0.25;
-
 // Those of a CPU without vectors are the ones that its addresses leave.
 static int registers_for(const Contraction *c, const Device *device) {
   enum { INTEGER_REGISTERS = 11 };
@@ -61,8 +59,8 @@ static double term_cycles(const Contraction *c, const Device *device, int lanes,
   const double loads = (double)(rows + vectors);
   const int64_t term_bytes = vectors * lanes * weight_element_bytes(&c->weights);
   // Narrow weights are taken apart once for all the rows, and a row's scales once for its vectors.
-  const double widening = (has_narrow_weights(c) ? WIDENING_CYCLES * (double)vectors : 0) +
-                          (has_quantised_input(c) ? WIDENING_CYCLES * (double)rows : 0);
+  const double widening = (has_narrow_weights(c) ? core->widening * (double)vectors : 0) +
+                          (has_quantised_input(c) ? core->widening * (double)rows : 0);
   double cycles =
       fmax((double)(rows * vectors) / core->multiplies_per_cycle, loads / core->loads_per_cycle) +
       widening;
