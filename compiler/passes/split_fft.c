@@ -17,7 +17,6 @@ enum {
   MOST_TINY_ELEMENTS = 32,  // These are left to expand_fft, whose dots a small loop can unroll.
   LEAST_INNER = 4,          // Fewer columns would leave most lanes idle, so they are transposed.
   LONGEST_STEP_ON_A_MICROCONTROLLER = 128,
-  LONGEST_CACHED_STEP = 256,
 };
 
 typedef struct Splitter {
@@ -52,11 +51,10 @@ static Hlo *step(HloBuilder *b, Hlo *x, HloFftType fft_type, HloType type) {
 // For each element, in passes of radix 2. The square favours steps of like lengths.
 static double step_cost(const Splitter *s, int64_t length, int64_t rest, int64_t outer,
                         int64_t inner) {
-  enum { MOVES = 3, TWIDDLES = 2, CACHE_MISSES = 2 };
+  enum { MOVES = 3, TWIDDLES = 2 };
   const int64_t columns = inner > 1 ? inner : rest > 1 ? rest : outer;
   const double passes = log2((double)length);
-  const double cost = passes + passes * passes / 64 + MOVES + (rest > 1 ? TWIDDLES : 0) +
-                      (length > LONGEST_CACHED_STEP ? CACHE_MISSES : 0);
+  const double cost = passes + passes * passes / 64 + MOVES + (rest > 1 ? TWIDDLES : 0);
   return cost * (double)round_up(columns, s->lanes) / (double)columns;
 }
 

@@ -4,7 +4,7 @@
 
 #include "compiler/codegen/cpu/complex_vectors.h"
 
-enum { MOST_UNROLLED_RADIX = 16 };
+enum { MOST_UNROLLED_RADIX = 13 };
 
 // Where a butterfly's points come from and go, by their numbers. It loads all before it stores any.
 typedef struct ButterflyPoints {

@@ -13,14 +13,14 @@
 #include "compiler/codegen/cpu/kernels.h"
 #include "compiler/support/integer.h"
 
-enum { MOST_BLOCK_BYTES = 64 << 10 };
+enum { MOST_BLOCK_BYTES = 64 << 10, LINE_BYTES = 64 };
 
 typedef struct Block {
   HloFftStep step;
   ComplexLanes v;
   Dims radices;
   int64_t columns;  // Of the dimension that the lanes share.
-  bool turns_operand, turns_result;
+  bool turns_operand, turns_result, is_in_place;
   Value points;
   Value places;  // Of each result among the points.
   RootPowers twiddles;
@@ -29,7 +29,8 @@ typedef struct Block {
   Value from, to;
   Value first_rest;
   Value is_ragged;
-  int width;  // How many of the lanes are real, in the code that is being emitted.
+  Value fetched;  // A variable: the next point to fetch for the next task. Null if all is cached.
+  int width;      // How many of the lanes are real, in the code that is being emitted.
 } Block;
 
 typedef struct Butterfly {
@@ -41,6 +42,11 @@ typedef struct Butterfly {
   Value number;  // Within its span. In the last pass, it is that of its first result.
   Value twiddles;
 } Butterfly;
+
+// Its points take three quarters of the registers. Without vectors, the code's size matters more.
+static int64_t largest_radix(const Device *device) {
+  return device->cpu.vector_registers < 32 || device_is_microcontroller(device) ? 6 : 12;
+}
 
 // The fewest passes, and of those the most alike. The largest is last, where it has no twiddles.
 static Dims choose_radices(int64_t length, int64_t most) {
@@ -124,6 +130,42 @@ static void store_point(const void *context, Value point, ComplexVector x) {
   store_complex_vector(&b->v, b->points, ir_times_plus(ir, point, f->pitch, f->first_place), x);
 }
 
+// Of a row of the operand or of the result, where that is turned.
+static int64_t row_length(const Block *b, bool is_result) {
+  return b->step.length + (b->step.half > 0 && is_result != b->step.is_inverse);
+}
+
+static void fetch_point(const Block *b, bool is_result, Value point) {
+  const Ir *ir = b->v.ir;
+  const int64_t lanes = b->v.count, number_bytes = 2 * hlo_type_bytes(b->v.type);
+  const bool is_turned = is_result ? b->turns_result : b->turns_operand;
+  const int64_t pitch = is_turned ? lanes : b->step.inner * (is_result ? 1 : b->step.rest);
+  const int64_t next =
+      is_turned ? lanes * row_length(b, is_result) : max_int(lanes, LINE_BYTES / number_bytes);
+  LLVMTypeRef i32 = ir_int_type(ir, 32);
+  Value for_reading = LLVMConstInt(i32, 0, false), into_l2 = LLVMConstInt(i32, 2, false);
+  Value as_data = LLVMConstInt(i32, 1, false);
+  for (int64_t lane = 0; lane < lanes; lane += LINE_BYTES / number_bytes) {
+    Value position = ir_times_plus(ir, point, pitch, ir_index(ir, next + lane));
+    Value line = complex_offset(&b->v, is_result ? b->to : b->from, position);
+    ir_intrinsic(ir, "llvm.prefetch", IR_LIST(line, for_reading, into_l2, as_data));
+  }
+}
+
+// A CPU does not foresee so many streams. Each butterfly of each pass asks for its share of the
+// next task's memory, so that the wait for it overlaps all of the arithmetic.
+static void fetch_share(const Block *b) {
+  const Ir *ir = b->v.ir;
+  int64_t butterflies = 0;
+  for (int i = 0; i < b->radices.count; ++i) butterflies += b->step.length / b->radices.at[i];
+  for (int i = 0; i < ceil_div(b->step.length, butterflies); ++i) {
+    Value point = ir_get(ir, b->fetched);
+    fetch_point(b, false, point);
+    if (!b->is_in_place) fetch_point(b, true, point);
+    ir_set(ir, b->fetched, ir_at_most(ir, ir_with_int(ir, LLVMAdd, point, 1), b->step.length - 1));
+  }
+}
+
 static void emit_pass(const Block *b, int pass) {
   const Ir *ir = b->v.ir;
   const int64_t span = dims_product(dims_slice(b->radices, pass, b->radices.count));
@@ -142,14 +184,10 @@ static void emit_pass(const Block *b, int pass) {
     f.first_place = ir_times_plus(ir, spans.counter, span, within.counter);
     f.twiddles = table_of_products(&b->v, span, f.pitch, f.radix);
   }
+  if (b->fetched != NULL) fetch_share(b);
   emit_butterfly(&b->v, f.radix, &(ButterflyPoints){load_point, store_point, &f});
   ir_end_loop(ir, within);
   ir_end_loop(ir, spans);
-}
-
-// Of a row of the operand or of the result, where that is turned.
-static int64_t row_length(const Block *b, bool is_result) {
-  return b->step.length + (b->step.half > 0 && is_result != b->step.is_inverse);
 }
 
 static void turn_points(const Block *b, bool is_result, Value first, int count) {
@@ -242,8 +280,7 @@ static Block create_block(const Ir *ir, HloFftStep step) {
   b.v = complex_lanes(ir, step.part_type, b.columns);
   while (step.length * b.v.count * 2 * hlo_type_bytes(step.part_type) > MOST_BLOCK_BYTES)
     b.v.count /= 2;
-  // A few spills cost less than another pass.
-  b.radices = choose_radices(step.length, ir->device->cpu.vector_registers >= 32 ? 16 : 10);
+  b.radices = choose_radices(step.length, largest_radix(ir->device));
   b.points = complex_vector_slot(&b.v, step.length + 1);
   b.places = table_of_places(&b);
   if (step.rest == 1) return b;
@@ -279,18 +316,23 @@ static void enter_task(Block *b, Value task, Value operand, Value result) {
 
 int64_t emit_fft_kernel(const KernelCall *call) {
   const Ir *ir = call->emitter->ir;
-  const HloFftStep step = hlo_fft_step_of(call->kernel->body->root);
+  const Hlo *root = call->kernel->body->root;
+  const HloFftStep step = hlo_fft_step_of(root);
   if (step.length == 1) return emit_fft_untangling_kernel(call);
   Block b = create_block(ir, step);
+  b.is_in_place = call->emitter->inputs[0] == call->outputs[0];
   const int64_t count =
       step.outer * step.rest * step.inner / b.columns * ceil_div(b.columns, b.v.count);
-  const int64_t row = hlo_element_count(call->kernel->body->root) / step.outer;
+  const int64_t row = hlo_element_count(root) / step.outer;
   Value needed = needed_units(ir, &call->limits, b.turns_operand ? b.v.count * row : row);
   if (needed != NULL && !b.turns_operand)
     needed = ir_with_int(ir, LLVMMul, needed, count / step.outer);
   const TaskRange range = share_needed_tasks(ir, call->tasks, count, needed);
   const Loop task = ir_begin_loop(ir, range.begin, range.end, ir_index(ir, 1));
   enter_task(&b, task.counter, call->emitter->inputs[0], call->outputs[0]);
+  if (hlo_array_bytes(&root->shape) > ir->device->cpu.l2_bytes &&
+      !device_is_microcontroller(ir->device))
+    b.fetched = ir_variable(ir, ir_index(ir, 0));
   emit_block(&b);
   ir_end_loop(ir, task);
   return count;
