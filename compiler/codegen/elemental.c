@@ -16,11 +16,17 @@ enum {
 };
 
 Emitter emitter_create(const Ir *ir, const HloComputation *body, const Value *inputs) {
-  int64_t widest = 1;
+  int64_t widest = 1, widest_part = 1;
+  bool has_parts = false;  // Arithmetic on complex numbers fills its vectors with their parts.
   for (int i = 0; i < body->instructions.count; ++i) {
     const Hlo *x = body->instructions.at[i];
-    if (hlo_rank(x) > 0) widest = max_int(widest, hlo_type_bytes(hlo_type_widened(hlo_type(x))));
+    if (hlo_rank(x) == 0) continue;
+    const HloType type = hlo_type_widened(hlo_type(x));
+    widest = max_int(widest, hlo_type_bytes(type));
+    widest_part = max_int(widest_part, hlo_type_bytes(hlo_type_component(type)));
+    has_parts |= x->opcode == HLO_COMPLEX || x->opcode == HLO_REAL || x->opcode == HLO_IMAG;
   }
+  if (has_parts) widest = widest_part;
   return (Emitter){.ir = ir,
                    .body = body,
                    .inputs = inputs,

@@ -272,20 +272,21 @@ static Value emit_complex_part(const Ir *ir, HloOpcode opcode, HloType type, Val
   if (!hlo_type_is(type, HLO_KIND_COMPLEX)) {
     return opcode == HLO_REAL ? x : LLVMConstNull(LLVMTypeOf(x));
   }
-  const int bits = 4 * hlo_type_bytes(type);
-  if (opcode == HLO_IMAG) x = ir_with_int(ir, LLVMLShr, x, bits);
-  return ir_cast(ir, LLVMBitCast, ir_cast(ir, LLVMTrunc, x, ir_int_type(ir, bits)),
-                 ir_register_type(ir, hlo_type_component(type)));
+  const int lanes = ir_lanes(x);
+  LLVMTypeRef parts = ir_vector_type(ir_register_type(ir, hlo_type_component(type)), 2 * lanes);
+  return ir_pick_lanes(ir, LLVMBuildBitCast(ir->builder, x, parts, ""), opcode == HLO_IMAG, 2,
+                       lanes);
 }
 
 static Value emit_complex(const Ir *ir, HloType type, const Value *parts) {
-  const int bits = 4 * hlo_type_bytes(type);
-  Value wide[2];
-  for (int i = 0; i < 2; ++i) {
-    wide[i] = ir_cast(ir, LLVMZExt, ir_cast(ir, LLVMBitCast, parts[i], ir_int_type(ir, bits)),
-                      ir_register_type(ir, type));
-  }
-  return ir_binary(ir, LLVMOr, wide[0], ir_with_int(ir, LLVMShl, wide[1], bits));
+  const int lanes = ir_lanes(parts[0]);
+  Value *mask = ARENA_ARRAY(ir->arena, Value, 2 * lanes);
+  for (int i = 0; i < 2 * lanes; ++i)
+    mask[i] = LLVMConstInt(ir_int_type(ir, 32), (unsigned)(i % 2 * lanes + i / 2), false);
+  Value both = ir_concatenate(ir, parts, 2);
+  both = LLVMBuildShuffleVector(ir->builder, both, both,
+                                LLVMConstVector(mask, (unsigned)(2 * lanes)), "");
+  return LLVMBuildBitCast(ir->builder, both, ir_vector_type(ir_register_type(ir, type), lanes), "");
 }
 
 // The scalars of a reducer may stand for many lanes.

@@ -1,7 +1,7 @@
-// Splits fft into the steps of hlo/fft_step.h, each of which is one kernel of a CPU. A length with
-// a large prime factor first becomes a convolution of a better length, by Bluestein's method.
+// Splits fft into the steps of hlo/fft_step.h, each of which is one kernel of a CPU. Large prime
+// factors become a convolution of a better length, by Bluestein's method.
 //
-// Arrays here are matrices of [outer, length, inner], and may be real in place of complex, as a
+// Arrays here are [outer, length, inner], and may be real in place of complex, as a
 // step's may. The device's vectors have no say, since all levels of an x86-64 object share the
 // steps.
 #include <math.h>
@@ -58,31 +58,36 @@ static double step_cost(const Splitter *s, int64_t length, int64_t rest, int64_t
   return cost * (double)round_up(columns, s->lanes) / (double)columns;
 }
 
-// `known` holds the answers so far by n, which decides `inner`.
-static Split best_split(const Splitter *s, Map *known, int64_t outer, int64_t n, int64_t inner) {
+// Steps for the factor n of a length, after which `last` is left. `known` holds the answers so far
+// by n, which decides `inner`.
+static Split best_split(const Splitter *s, Map *known, int64_t outer, int64_t n, int64_t last,
+                        int64_t inner) {
   if (n == 1) return (Split){1, 0};
   const Split *answer = map_get(known, &n, sizeof n);
   if (answer != NULL) return *answer;
   Split best = {0, INFINITY};
   for (int64_t length = 2; length <= min_int(n, s->longest_step); length++) {
     if (n % length != 0) continue;
-    const double cost = step_cost(s, length, n / length, outer, inner) +
-                        best_split(s, known, outer, n / length, inner * length).cost;
+    const double cost = step_cost(s, length, n / length * last, outer, inner) +
+                        best_split(s, known, outer, n / length, last, inner * length).cost;
     if (cost < best.cost) best = (Split){length, cost};
   }
   map_put(known, &n, sizeof n, arena_copy(known->arena, &best, sizeof best));
   return best;
 }
 
-static Split split_of(const Splitter *s, int64_t outer, int64_t n, int64_t inner) {
-  Map known = {.arena = arena_create()};
-  const Split split = best_split(s, &known, outer, n, inner);
-  arena_destroy(known.arena);
-  return split;
+// What is left of n without the primes that a step can take.
+static int64_t large_factors(int64_t n) {
+  while (n > 1 && least_prime_factor(n) <= HLO_LARGEST_FFT_PRIME) n /= least_prime_factor(n);
+  return n;
 }
 
-static bool has_small_factors(int64_t n) {
-  return largest_prime_factor(n) <= HLO_LARGEST_FFT_PRIME;
+static int64_t first_step_length(const Splitter *s, int64_t outer, int64_t n, int64_t inner) {
+  Map known = {.arena = arena_create()};
+  const int64_t last = large_factors(n);
+  const Split split = best_split(s, &known, outer, n / last, last, inner);
+  arena_destroy(known.arena);
+  return split.length;
 }
 
 static Hlo *transform(const Splitter *s, Hlo *x, bool is_inverse, HloType type);
@@ -124,7 +129,7 @@ static Hlo *transform_by_convolution(const Splitter *s, Hlo *x, bool is_inverse)
   return hlo_mul(b, hlo_slice_in_dim(b, x, 1, 0, n), weights);
 }
 
-// Between a complex matrix and the real one that stands for it.
+// Between a complex array and the real one that stands for it.
 static Hlo *reinterpret(HloBuilder *b, Hlo *x, HloType type) {
   if (hlo_type(x) == type) return x;
   const Dims dims = hlo_complex_dims(&x->shape);
@@ -138,19 +143,20 @@ static Hlo *transform(const Splitter *s, Hlo *x, bool is_inverse, HloType type) 
   if (hlo_failed(b)) return x;
   const Dims dims = hlo_complex_dims(&x->shape);
   const int64_t outer = dims.at[0], n = dims.at[1];
-  if (n == 1) return reinterpret(b, x, type);
-  if (!has_small_factors(n)) {
-    x = reinterpret(b, x, complex_type(type));
-    return reinterpret(b, transform_by_convolution(s, x, is_inverse), type);
-  }
-  for (int64_t rest = n, inner = dims.at[2]; rest > 1;) {
-    const int64_t length = split_of(s, outer, rest, inner).length;
+  // Convolutions of the large factors alone are shorter, and have the others for columns.
+  const int64_t large = large_factors(n);
+  const int64_t convolved = large == 1 || n / large * dims.at[2] >= LEAST_INNER ? large : n;
+  int64_t rest = n, inner = dims.at[2];
+  while (rest > convolved) {
+    const int64_t length = first_step_length(s, outer, rest, inner);
     rest /= length;
     x = step(b, reshape_complex(b, x, DIMS(outer, length, rest, inner)),
              is_inverse ? HLO_IFFT : HLO_FFT_FORWARD, rest > 1 ? complex_type(type) : type);
     inner *= length;
   }
-  return reshape_complex(b, x, dims);
+  x = reshape_complex(b, x, DIMS(outer, rest, inner));
+  if (rest > 1) x = transform_by_convolution(s, reinterpret(b, x, complex_type(type)), is_inverse);
+  return reshape_complex(b, reinterpret(b, x, type), dims);
 }
 
 static Hlo *transform_dimension(const Splitter *s, Hlo *x, int d, bool is_inverse) {
@@ -167,7 +173,7 @@ static Hlo *transform_dimension(const Splitter *s, Hlo *x, int d, bool is_invers
 }
 
 static bool takes_one_step(const Splitter *s, int64_t rows, int64_t n) {
-  return has_small_factors(n) && split_of(s, rows, n, 1).length == n;
+  return first_step_length(s, rows, n, 1) == n;
 }
 
 static bool can_be_halved(int64_t n) { return n % 2 == 0 && n > 2; }

@@ -145,6 +145,7 @@ TEST_F(FftTest, TakesOddRealSignals) {
 
 TEST_F(FftTest, ConvolvesForLargePrimes) {
   CheckEach({{{}, {131}}, {{2}, {2 * 149}}, {{}, {131, 5}}, {{3}, {2 * 131}}});
+  CheckEach({{{2}, {6 * 137}}, {{}, {20 * 131}}, {{}, {2 * 131, 4}}, {{2}, {12 * 139}}});
 }
 
 TEST_F(FftTest, TakesSeveralDimensions) {
