@@ -9,14 +9,14 @@ static Number root(int64_t power, int64_t order) {
   return (double)w.real + (double)w.imag * I;
 }
 
-static Number *load_all(const HloLiteral *x) {
+static Number *load_all(const HloLiteral *x, bool has_pairs) {
   const bool is_complex = hlo_type_is(x->shape.type, HLO_KIND_COMPLEX);
   Number *numbers = HEAP_ARRAY(Number, literal_size(x));
   for (int64_t i = 0; i < literal_size(x); i++) {
     if (is_complex) {
       numbers[i] = scalar_load(x, i).as_complex;
     } else {
-      ((double *)numbers)[i] = scalar_load(x, i).as_real;
+      ((double *)numbers)[has_pairs ? i : 2 * i] = scalar_load(x, i).as_real;
     }
   }
   return numbers;
@@ -89,10 +89,13 @@ static Number *tangle_or_untangle(const HloFftStep *s, Number *x) {
 
 HloLiteral *evaluate_fft_step(const Hlo *instruction, HloLiteral *const *operands) {
   const HloFftStep step = hlo_fft_step_of(instruction);
-  Number *x = load_all(operands[0]);
+  Number *x = load_all(operands[0], !step.is_odd_signal);
   if (step.half > 0 && step.is_inverse) x = tangle_or_untangle(&step, x);
   if (step.length > 1) x = sweep(&step, x);
   if (step.half > 0 && !step.is_inverse) x = tangle_or_untangle(&step, x);
+  const int64_t kept = hlo_dim(instruction, 1);
+  for (int64_t i = 0; step.is_odd_signal && i < step.outer * kept; i++)
+    x[i] = x[i / kept * step.length + i % kept];
   HloLiteral *result = store_all(&instruction->shape, x);
   free(x);
   return result;

@@ -20,7 +20,10 @@ HloFftStep hlo_fft_step_of(const Hlo *step) {
                   .inner = 1,
                   .part_type = hlo_type_component(signal->type),
                   .is_inverse = type == HLO_IFFT || type == HLO_IRFFT};
-  if (type == HLO_RFFT || type == HLO_IRFFT) {
+  if (type == HLO_RFFT && !is_complex(signal) && signal->dims.at[1] % 2 != 0) {
+    s.is_odd_signal = true;
+    s.length = signal->dims.at[1];
+  } else if (type == HLO_RFFT || type == HLO_IRFFT) {
     s.half = s.length;
     if (is_complex(signal)) s.length = 1;
   } else {
@@ -31,9 +34,7 @@ HloFftStep hlo_fft_step_of(const Hlo *step) {
 }
 
 bool hlo_fft_step_keeps_columns(const Hlo *x) {
-  if (x->opcode != HLO_FFT_STEP) return false;
-  const HloFftStep step = hlo_fft_step_of(x);
-  return step.half == 0 && step.rest == 1;
+  return x->opcode == HLO_FFT_STEP && hlo_rank(x) == 4 && hlo_fft_step_of(x).rest == 1;
 }
 
 int64_t least_prime_factor(int64_t n) {

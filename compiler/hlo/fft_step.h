@@ -8,8 +8,8 @@
 //   IFFT   The same with the conjugate roots, and divided by the length.
 //   RFFT   From [rows, half] to [rows, half + 1]. Each row is the transform of a real signal that
 //          was read as `half` complex numbers, and becomes that signal's own. A real operand is
-//          the signal itself.
-//   IRFFT  The inverse of that. It ignores the imaginary parts at both ends of a row.
+//          the signal itself, and may also have 2 half + 1 samples.
+//   IRFFT  The inverse, for an even length. It ignores the imaginary parts at both ends of a row.
 #ifndef KILN_COMPILER_HLO_FFT_STEP_H_
 #define KILN_COMPILER_HLO_FFT_STEP_H_
 
@@ -23,7 +23,9 @@ enum {
 
 typedef struct HloFftStep {
   int64_t outer, length, rest, inner;  // The length is 1 if it only tangles or untangles rows.
-  int64_t half;                        // 0 unless the type is RFFT or IRFFT.
+  int64_t half;                        // 0 unless it tangles or untangles rows.
+  bool is_odd_signal;  // Each sample is then a point, and only the first half of the results is
+                       // kept.
   HloType part_type;
   bool is_inverse;
 } HloFftStep;

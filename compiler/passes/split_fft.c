@@ -182,6 +182,7 @@ static Hlo *transform_real_rows(const Splitter *s, Hlo *x) {
   HloBuilder *b = s->b;
   const int64_t rows = hlo_dim(x, 0), n = hlo_dim(x, 1), half = n / 2;
   const HloType type = complex_type(hlo_type(x));
+  if (n % 2 != 0 && n > 1 && takes_one_step(s, rows, n)) return step(b, x, HLO_RFFT, type);
   if (!can_be_halved(n)) {
     x = transform_dimension(s, hlo_convert(b, x, type), 1, false);
     return hlo_slice_in_dim(b, x, 1, 0, half + 1);

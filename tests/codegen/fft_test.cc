@@ -137,6 +137,10 @@ TEST_F(FftTest, TakesManyRowsInOneStep) {
 }
 
 TEST_F(FftTest, TakesOddRealSignals) {
+  for (int64_t n : {3, 19, 45, 7 * 17}) {
+    for (int i = 0; i < Rounds(1); ++i, ++turn_)
+      CheckOn(kMachines[turn_ % kMachines.size()], "RFFT", turn_ % 3 == 2, {Draw(29, 32)}, {n});
+  }
   for (const char *type : {"RFFT", "IRFFT"}) {
     CheckOn(kMachines[1], type, false, {3}, {75});
     CheckOn(kMachines[2], type, true, {40}, {1});
@@ -176,6 +180,7 @@ TEST_F(FftTest, FoldsTheTransformsOfConstants) {
   for (const Sizes &batch : {Sizes{}, Sizes{16}}) {
     for (const char *type : kTypes) {
       CheckOn(kMachines[2], type, true, batch, {168});
+      CheckOn(kMachines[2], type, false, batch, {63});
       const std::string text = Program(type, true, batch, {168});
       const Sequence steps = PlanOf(text, RandomArguments(Parse(text)->entry, -2, 2))->functions[0];
       for (int i = 0; i < steps.steps.count; ++i) EXPECT_EQ(steps.steps.at[i]->kind, STEP_COPY);
@@ -203,6 +208,21 @@ TEST_F(FftTest, KeepsANanInItsOwnRow) {
   const Signal result = Numbers(Run(text, arguments, kMachines[1])->elements[0]);
   for (size_t i = 0; i < result.size(); ++i)
     EXPECT_EQ(std::isnan(result[i].real() + result[i].imag()), i / 24 == 10) << i;
+}
+
+TEST_F(FftTest, RefusesAStepThatNoKernelCouldTake) {
+  for (const auto &[operand, result, type] : {std::tuple{"c64[1,131,1,1]", "c64[1,1,131,1]", "FFT"},
+                                              {"c64[1,2048,1,1]", "c64[1,1,2048,1]", "IFFT"},
+                                              {"c64[1,4,1,1]", "c128[1,1,4,1]", "FFT"},
+                                              {"f32[1,4,1,3]", "c64[1,1,4,1]", "FFT"},
+                                              {"c64[4]", "c64[4]", "FFT"},
+                                              {"f32[2,1]", "c64[2,1]", "RFFT"},
+                                              {"c64[2,2]", "f32[2,2]", "IRFFT"},
+                                              {"c64[2,4]", "f32[2,10]", "RFFT"}}) {
+    const std::string text = Module(
+        Cat("x = ", operand, " parameter(0)\ny = ", result, " fft-step(x), fft_type=", type));
+    EXPECT_THROW(Parse(text), std::runtime_error) << operand;
+  }
 }
 
 TEST_F(FftTest, ALongTransformHasNoWeightsAndAtMostOneTemporary) {

@@ -159,7 +159,7 @@ void load_rows(const ComplexLanes *v, ComplexRows rows, ComplexVector *points, i
     for (int g = 0; g < v->count / group; ++g) {
       const int64_t row = min_int(column_of_lane(v, g * group + i), rows.count - 1);
       Value piece =
-          ir_load(v->ir, v->type, 2 * count, part_offset(v, rows.first, 2 * row * rows.pitch));
+          ir_load(v->ir, v->type, 2 * count, part_offset(v, rows.first, row * rows.pitch));
       pieces[g] = ir_pick_lanes(v->ir, piece, 0, 1, group);
     }
     vectors[i] = ir_concatenate(v->ir, pieces, v->count / group);
@@ -183,7 +183,7 @@ void store_rows(const ComplexLanes *v, ComplexRows rows, const ComplexVector *po
   for (int row = 0; row < rows.count; ++row) {
     const int lane = lane_of_column(v, row);
     Value piece = ir_pick_lanes(v->ir, vectors[lane % group], lane / group * group, 1, 2 * count);
-    ir_store(v->ir, v->type, piece, part_offset(v, rows.first, 2 * row * rows.pitch));
+    ir_store(v->ir, v->type, piece, part_offset(v, rows.first, row * rows.pitch));
   }
 }
 

@@ -43,7 +43,7 @@ void store_columns(const ComplexLanes *v, Value first, int count, ComplexVector 
 // `count` rows of an array, whose neighbouring numbers go to different vectors.
 typedef struct ComplexRows {
   Value first;
-  int64_t pitch;
+  int64_t pitch;  // In parts.
   int count;
 } ComplexRows;
 

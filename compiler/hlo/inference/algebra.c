@@ -156,16 +156,17 @@ bool infer_fft_step(Inference *in) {
           "the transform of a real signal must be complex");
   REQUIRE(in, hlo_rank(x) == (is_on_rows ? 2 : 4), "the operand must have %d dimensions",
           is_on_rows ? 2 : 4);
-  REQUIRE(in, hlo_element_count(x) > 0 && !(takes_real && hlo_dim(x, -1) % 2 != 0),
+  const bool is_odd = takes_real && hlo_dim(x, -1) % 2 != 0;
+  REQUIRE(in, hlo_element_count(x) > 0 && (!is_odd || kind == HLO_RFFT),
           "the operand must hold some whole complex numbers");
   Dims dims = hlo_complex_dims(&x->shape);
-  const int64_t length = dims.at[1] - (kind == HLO_IRFFT);
+  const int64_t length = is_odd ? hlo_dim(x, 1) : dims.at[1] - (kind == HLO_IRFFT);
   const bool only_untangles = is_on_rows && !takes_real && !gives_real;
   REQUIRE(in,
           length > 1 && (only_untangles || (length <= HLO_LONGEST_FFT_STEP &&
                                             largest_prime_factor(length) <= HLO_LARGEST_FFT_PRIME)),
           "a step cannot have the length %" PRId64, length);
-  dims = is_on_rows ? DIMS(dims.at[0], length + (kind == HLO_RFFT))
+  dims = is_on_rows ? DIMS(dims.at[0], dims.at[1] + (kind == HLO_RFFT ? 1 : -1))
                     : DIMS(dims.at[0], dims.at[2], length, dims.at[3]);
   if (gives_real) dims.at[dims.count - 1] *= 2;
   return inference_yield(in, type, dims);
