@@ -221,7 +221,7 @@ TEST_F(FftTest, RefusesAStepThatNoKernelCouldTake) {
                                               {"c64[2,4]", "f32[2,10]", "RFFT"}}) {
     const std::string text = Module(
         Cat("x = ", operand, " parameter(0)\ny = ", result, " fft-step(x), fft_type=", type));
-    EXPECT_THROW(Parse(text), std::runtime_error) << operand;
+    EXPECT_THROW(Parse(text), std::invalid_argument) << operand;
   }
 }
 

@@ -17,6 +17,7 @@ extern "C" {
 #include "compiler/import/nn/softmax.h"
 #include "compiler/import/sizes/interface.h"
 #include "compiler/import/sizes/shapes.h"
+#include "compiler/passes/passes.h"
 #include "runtime/abi.h"
 }
 
@@ -34,7 +35,8 @@ class SequenceProgram {
         &SequenceProgram::Pool,        &SequenceProgram::Join,      &SequenceProgram::Pad,
         &SequenceProgram::Crop,        &SequenceProgram::Reverse,   &SequenceProgram::AddSummary,
         &SequenceProgram::Accumulate,  &SequenceProgram::Unfold,    &SequenceProgram::Filter,
-        &SequenceProgram::SortByLabel, &SequenceProgram::AsAnImage, &SequenceProgram::Turned};
+        &SequenceProgram::SortByLabel, &SequenceProgram::AsAnImage, &SequenceProgram::Turned,
+        &SequenceProgram::Resynthesise};
     for (int steps = Draw(2, 6); steps > 0 && !hlo_failed(b_); --steps)
       x = (this->*kSteps[Draw(0, std::size(kSteps) - 1)])(x);
     return Draw(0, 3) == 0 ? hlo_transpose(b_, x, MakeDims({0, 2, 1})) : x;
@@ -162,6 +164,12 @@ class SequenceProgram {
     return hlo_transpose(b_, hlo_unary(b_, HLO_TANH, mixed), MakeDims({0, 2, 1}));
   }
 
+  Hlo *Resynthesise(Hlo *x) {
+    const Dims length = MakeDims({std::array{15, 32, 70, 262}[Draw(0, 3)]});
+    Hlo *spectrum = hlo_fft(b_, Project(x, length.at[0]), HLO_RFFT, length);
+    return hlo_fft(b_, hlo_conjugate(b_, spectrum), HLO_IRFFT, length);
+  }
+
   // A number for each position. Values would round differently in the two builds.
   Hlo *Labels(Hlo *x) {
     Hlo *positions = sized_range(b_, Int(0), sized_size(b_, x, 1), Int(1));
@@ -259,6 +267,7 @@ class OneSizedProgram : public CodegenTest {
     const HloFunction *exact = Build({argument->shape.dims});
     HloLiteral *arguments[] = {argument,
                                exact->has_sizes ? exact->arguments.at[1].initial : nullptr};
+    expand_fft(exact->module, &diagnostics_);  // The evaluator has none.
     const HloLiteral *evaluated = Own(hlo_evaluate(exact->module->entry, arguments));
     ASSERT_EQ(hlo_literal_get_int(actual->elements[1], 0), 0) << "the run failed";
     const Dims real = RealDims(sized, actual), bounds = actual->elements[0]->shape.dims;

@@ -12,7 +12,7 @@ def spectrogram(x: tf.Tensor) -> tf.Tensor:
     return tf.abs(tf.signal.stft(x, frame_length=100, frame_step=50))
 
 
-# One dot, two, a large prime factor, a prime that needs Bluestein's method, and twice that prime.
+# Tiny, split, a large prime factor, a prime that needs Bluestein's method, and twice that prime.
 LENGTHS = [1, 7, 128, 74, 131, 262]
 
 CASES = [
