@@ -80,12 +80,12 @@ SERIES = [
         Fit(0, 1, 11),
     ),
     Series(
-        "LOG_ERFC_SERIES",
-        "log(erfc(x)), in x - 1",
-        lambda u: mp.log(mp.erfc(u + 1)),
-        lambda u: mp.erfc(u + 1) + (1e-14 if u > 3 else 0),
-        Fit(0, 3, 6),
-        Fit(0, 5, 16),
+        "ERFC_ROOT_SERIES",
+        "The fourth root of erfc(x), in x - 1",
+        lambda u: mp.root(mp.erfc(u + 1), 4),
+        lambda u: 4 * mp.erfc(u + 1) ** 0.75 * max(1, u * u - 5),  # So that erf ends at exactly 1.
+        Fit(0, 3, 8),
+        Fit(0, 5, 20),
     ),
     Series(
         "LOG2_ERFC_SERIES",

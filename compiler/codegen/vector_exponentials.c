@@ -140,8 +140,10 @@ Value emit_log1p(const Ir *ir, Value x) {
 Value emit_erf(const Ir *ir, Value x) {
   Value size = no_more_than(ir, magnitude(ir, x), erf_highest(x));
   Value near = multiply_add(ir, size, polynomial(ir, multiply(ir, size, size), &ERF_SERIES), size);
-  Value log_erfc = polynomial(ir, plus(ir, size, -1), &LOG_ERFC_SERIES);
-  Value far = negate(ir, shifted_expm1(ir, split_exponential(ir, log_erfc, NULL), 0));
+  // A root of erfc falls gently enough for a polynomial, and two squares cost less than an exp.
+  Value root = polynomial(ir, plus(ir, size, -1), &ERFC_ROOT_SERIES);
+  Value square = multiply(ir, root, root);
+  Value far = multiply_add(ir, negate(ir, square), square, number(ir, x, 1));
   return with_sign_of(ir, ir_select(ir, is(ir, size, LLVMRealOLT, 1), near, far), x);
 }
 

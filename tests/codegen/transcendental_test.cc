@@ -171,6 +171,10 @@ TYPED_TEST(TranscendentalTest, KeepTheirBoundsAndSpecialValues) {
       const T *actual = this->Apply(function, operands, machine);
       std::vector<double> errors(exact.size());
       std::transform(actual, actual + exact.size(), exact.begin(), errors.begin(), ErrorInUlps<T>);
+      for (size_t i = 0; i < errors.size(); ++i) {
+        const bool is_limit = operands.x[i] == 0 || std::isinf(operands.x[i]);
+        if (is_limit && errors[i] > 0) errors[i] = INFINITY;
+      }
       const size_t worst = std::max_element(errors.begin(), errors.end()) - errors.begin();
       EXPECT_LE(errors[worst], function.ulps)
           << function.name << std::hexfloat << " of " << operands.x[worst] << " and "
@@ -227,6 +231,33 @@ TYPED_TEST(TranscendentalTest, WholePowersAndRootsAreExact) {
   this->ExpectExact("cbrt", cubes, roots);
   this->ExpectExact("exp2", exponents, twos.x);
   this->ExpectExact("log2", twos, exponents.x);
+}
+
+using RarePathTest = CodegenTest;
+
+// The branch to libm lands among a tile's sums, a reduction's and a row group's. Whole numbers keep
+// the angles exact, and some are huge.
+TEST_F(RarePathTest, WorksInsideOtherKernels) {
+  const std::string text = Module(R"(
+      a = f32[9,21] parameter(0)
+      b = f32[21,35] parameter(1)
+      big = f32[] constant(65536)
+      bigs = f32[9,21] broadcast(big), dimensions={}
+      whole_a = f32[9,21] floor(a)
+      whole_b = f32[21,35] floor(b)
+      x = f32[9,21] multiply(whole_a, bigs)
+      product = f32[9,35] dot(x, whole_b), lhs_contracting_dims={1}, rhs_contracting_dims={0}
+      epilogue = f32[9,35] sine(product)
+      square = f32[9,21] multiply(x, x)
+      cosines = f32[9,21] cosine(square)
+      zero = f32[] constant(0)
+      sums = f32[9] reduce(cosines, zero), dimensions={1}, to_apply=add_f32
+      spread = f32[9,21] broadcast(sums), dimensions={0}
+      rows = f32[9,21] add(cosines, spread)
+      powers = f32[9,21] power(whole_a, whole_a)
+      columns = f32[21] reduce(powers, zero), dimensions={0}, to_apply=add_f32
+      all = (f32[9,35], f32[9,21], f32[21]) tuple(epilogue, rows, columns))");
+  Check(text, 1e-5);
 }
 
 }  // namespace
