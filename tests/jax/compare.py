@@ -24,12 +24,13 @@ def bytecode_of(lowered):
 
 def forms_of(function, arguments):
     lowered = function.lower(*arguments)
-    exported = jax.export.export(function)(*arguments)
+    # serialize() takes no named tuples. Here unused arguments are dropped, too.
+    flattened = jax.jit(lambda *given: jax.tree.leaves(function(*given)))
     return {
         "pretty.mlir": lowered.as_text(debug_info=True),
         "generic.mlir": lowered.compiler_ir().operation.get_asm(print_generic_op_form=True),
-        "portable.mlirbc": exported.mlir_module_serialized,
-        "serialised.jax": exported.serialize(),
+        "portable.mlirbc": jax.export.export(function)(*arguments).mlir_module_serialized,
+        "serialised.jax": jax.export.export(flattened)(*arguments).serialize(),
         "plain.mlirbc": bytecode_of(lowered),
         "xla.hlo": lowered.as_text("hlo", debug_info=True),
     }
