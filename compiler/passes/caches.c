@@ -5,7 +5,7 @@
 
 enum { MOST_VISITS = 32 };
 
-bool only_rearranges(const Hlo *x) {
+bool is_rearranged(const Hlo *x) {
   return x->opcode == HLO_RESHAPE || x->opcode == HLO_TRANSPOSE || x->opcode == HLO_BROADCAST;
 }
 
@@ -16,7 +16,7 @@ static bool is_sliced(const Hlo *x) {
 static bool finds_update(const Hlo *x, int *visits) {
   if (hlo_updates_in_place(x)) return true;
   if (++*visits > MOST_VISITS) return false;
-  if (only_rearranges(x) || is_sliced(x)) return finds_update(x->operands[0], visits);
+  if (is_rearranged(x) || is_sliced(x)) return finds_update(x->operands[0], visits);
   for (int k = 0; hlo_opcode_is(x->opcode, HLO_ELEMENTWISE) && k < x->operand_count; ++k) {
     if (finds_update(x->operands[k], visits)) return true;
   }
@@ -33,7 +33,7 @@ ElementRun run_in_operand(const Hlo *x, ElementRun run) {
   const ElementRun broken = {BROKEN_RUN, run.length};
   if (hlo_keeps_positions(x)) return run;
   const int d =
-      only_rearranges(x) ? hlo_dimension_of_span(hlo_dims(x), run.stride * run.length) : -1;
+      is_rearranged(x) ? hlo_dimension_of_span(hlo_dims(x), run.stride * run.length) : -1;
   if (d < 0 || run.stride % run_along(x, d).stride != 0) return broken;
   const int64_t own =
       x->opcode == HLO_TRANSPOSE ? x->dimensions.at[d] : dims_find(x->dimensions, d);
@@ -46,7 +46,7 @@ bool is_stored_side_by_side(const Hlo *x, int64_t dimension) {
   ElementRun run = run_along(x, dimension);
   for (int i = 0; i < MOST_VISITS && run.stride > 0; ++i, x = x->operands[0]) {
     const bool keeps_rows = is_sliced(x) && run.stride == 1;
-    if (!keeps_rows && !only_rearranges(x) && x->opcode != HLO_CONVERT) break;
+    if (!keeps_rows && !is_rearranged(x) && x->opcode != HLO_CONVERT) break;
     if (!keeps_rows) run = run_in_operand(x, run);
   }
   return run.stride == 1;
@@ -54,7 +54,7 @@ bool is_stored_side_by_side(const Hlo *x, int64_t dimension) {
 
 static bool repeats_in_runs_of(const Hlo *x, ElementRun run) {
   for (int i = 0; i < MOST_VISITS && run.stride > 0; ++i, x = x->operands[0]) {
-    if (!only_rearranges(x) && x->opcode != HLO_CONVERT) return false;
+    if (!is_rearranged(x) && x->opcode != HLO_CONVERT) return false;
     run = run_in_operand(x, run);
   }
   return run.stride == REPEATED_RUN;

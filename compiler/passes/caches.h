@@ -4,7 +4,7 @@
 
 #include "compiler/hlo/module.h"
 
-bool only_rearranges(const Hlo *x);  // A reshape, a transpose or a broadcast.
+bool is_rearranged(const Hlo *x);  // A reshape, a transpose or a broadcast.
 
 // A cache is an array that is updated in place. This looks through moves and elementwise work.
 bool reads_cache(const Hlo *x);

@@ -29,7 +29,7 @@ static Hlo *as_scalar(Descent *d, Hlo *x, int depth) {
   if (x == d->pattern->scores) return hlo_scalar_like(d->b, x, 0);
   if (hlo_element_count(x) == 1) return hlo_reshape(d->b, x, NO_DIMS);
   if (depth == MOST_DEPTH) return NULL;
-  if (only_rearranges(x)) return as_scalar(d, x->operands[0], depth + 1);
+  if (is_rearranged(x)) return as_scalar(d, x->operands[0], depth + 1);
   if (!hlo_opcode_is(x->opcode, HLO_ELEMENTWISE)) return NULL;
   Hlo *known = map_get_pointer(&d->scalars, x);
   if (known != NULL) return known != x ? known : NULL;
@@ -65,7 +65,7 @@ static void descend(Descent *d) {
     const ElementRun keys = run_in_operand(d->mask, d->keys);
     Hlo *next = keys.stride != BROKEN_RUN ? only_varying_operand(d, d->mask) : NULL;
     if (next == NULL) return;
-    if (!only_rearranges(d->mask)) d->passed[d->passed_count++] = d->mask;
+    if (!is_rearranged(d->mask)) d->passed[d->passed_count++] = d->mask;
     d->mask = next;
     d->keys = keys;
   }
@@ -114,7 +114,7 @@ static Course course_of(const Hlo *x, ElementRun keys) {
       const ElementRun own = run_along(x, x->dimensions.at[0]);
       return own.stride == keys.stride && own.length == keys.length ? COUNTS_KEYS : UNKNOWN;
     }
-    if (!only_rearranges(x)) return UNKNOWN;
+    if (!is_rearranged(x)) return UNKNOWN;
     keys = run_in_operand(x, keys);
   }
   return keys.stride == REPEATED_RUN ? CONSTANT : UNKNOWN;
@@ -170,7 +170,7 @@ static bool keeps_hiding(const Hlo *x, const bool *has_scores) {
     case HLO_DIVIDE:
       return !has_scores[1];
     default:
-      return only_rearranges(x);
+      return is_rearranged(x);
   }
 }
 
