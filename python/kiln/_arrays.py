@@ -1,7 +1,7 @@
 """Turns what callers pass into the arrays that a function takes, or says why it cannot."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -30,7 +30,8 @@ def dtype_named(name: str) -> np.dtype[Any]:
         return np.dtype(name)
     import ml_dtypes
 
-    return np.dtype(ml_dtypes.bfloat16)
+    bfloat16: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+    return bfloat16
 
 
 def as_array(value: Any) -> Array:
@@ -51,6 +52,21 @@ def _from_python(value: Any, dtype: np.dtype[Any]) -> Array:
         return array
     narrow = array.astype(dtype)
     return array if dtype.kind in "iu" and (narrow != array).any() else narrow
+
+
+def quick_converter(dtype: np.dtype[Any]) -> Callable[[Any], Any]:
+    """It takes single numbers and frameworks' tensors, and leaves anything doubtful as it is."""
+    limits = np.iinfo(dtype) if dtype.kind in "iu" else None
+    integers = range(limits.min, limits.max + 1) if limits else range(0)
+    other = {"b": bool, "f": float}.get(dtype.kind)
+
+    def convert(value: Any) -> Any:
+        kind = type(value)
+        if kind is other or (kind is int and value in integers):
+            return np.array(value, dtype)
+        return as_array(value) if kind is not np.ndarray and hasattr(value, "dtype") else value
+
+    return convert
 
 
 def _convert(value: Any, tensor: Tensor, place: str) -> Array:

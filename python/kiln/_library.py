@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from kiln import _call
-from kiln._arrays import Array, convert_all, dtype_named
+from kiln._arrays import Array, convert_all, dtype_named, quick_converter
 from kiln._arrays import Tensor as Tensor
 from kiln._compiler import Error
 
@@ -118,6 +118,7 @@ class Function:
         self.arguments = tuple(_tensor(f, [n is not None for n in f["sizes"]]) for f in feeds)
         self.results = tuple(_tensor(result, result["varies"]) for result in results)
         self._instances, self._feeds = instances, feeds
+        self._converters = [quick_converter(tensor.dtype) for tensor in self.arguments]
         names = sorted({name for feed in feeds for name in feed["sizes"] if name is not None})
         self._plan: _call.Plan = (
             instances.address("run"),
@@ -160,6 +161,9 @@ class Function:
 
     def _run(self, values: tuple[Any, ...]) -> list[Any]:
         outcome = self._instances.run(self._plan, values)
+        if outcome is None and len(values) == len(self._converters):
+            values = tuple([c(value) for c, value in zip(self._converters, values)])  # noqa: B905
+            outcome = self._instances.run(self._plan, values)
         if outcome is None:
             outcome = self._instances.run(self._plan, self._convert(values))
         if isinstance(outcome, list):

@@ -51,7 +51,7 @@ def tensorflow_source(
         values = [variable.read_value() for variable in traced.variables]
         assign(first_values)
         try:
-            yield lambda: [*map(traced(*tensors).get, keys)]
+            yield lambda: [*map(serve(*tensors).get, keys)]
         finally:
             assign(values)
 
