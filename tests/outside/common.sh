@@ -26,10 +26,11 @@ expect_refusal() {
   grep --quiet --extended-regexp -- "$1" <<< "$output" || fail "no '$1' from ${*:2}"$'\n'"$output"
 }
 
-# Usage: make_git_repository SOURCE_ARCHIVE FOLDER
+# Usage: make_git_repository SOURCE_ARCHIVE FOLDER [LINE_FOR_BAZELRC]
 make_git_repository() {
   mkdir "$2"
   tar --extract --strip-components=1 --file="$1" --directory="$2"
+  echo "${3:-}" >> "$2/.bazelrc"
   git -C "$2" init --quiet
   git -C "$2" add --all
   git -C "$2" -c user.name=kiln -c user.email=kiln@example.invalid commit --quiet --message=Release
