@@ -46,6 +46,20 @@ TEST_F(TransposeTest, FewPlanesAreWoven) {
   for (const int planes : {2, 3, 4, 5}) CheckOnNextMachine(Text("f32", {7, planes, 58}, {0, 2, 1}));
 }
 
+TEST_F(TransposeTest, APitchThatIsAPowerOfTwoGoesThroughBlocks) {
+  Check(Text("f32", {512, 67}, {1, 0}));
+  CheckOnNextMachine(Text("f64", {65, 256}, {1, 0}));
+  CheckOnNextMachine(Text("bf16", {33, 8, 128}, {2, 1, 0}));
+  CheckOnNextMachine(Text("pred", {2048, 35}, {1, 0}));
+}
+
+TEST_F(TransposeTest, ALargeMatrixGoesThroughRaggedBlocks) {
+  const std::string text = Module(
+      "x = s64[385,343] parameter(0)\ny = s64[343,385] parameter(1)\n"
+      "t = s64[343,385] transpose(x), dimensions={1,0}\nr = s64[343,385] add(t, y)");
+  for (int round = 0; round < Rounds(1); ++round) CheckOnNextMachine(text);
+}
+
 TEST_F(TransposeTest, OtherTypes) {
   for (const char *type : {"pred", "u8", "bf16", "s64"})
     CheckOnNextMachine(Text(type, {17, 3, 21}, {2, 1, 0}));
