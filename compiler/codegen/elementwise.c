@@ -234,8 +234,7 @@ static Value emit_ternary(const Ir *ir, HloOpcode opcode, HloType type, const Va
   return emit_convert(ir, result, wide, type);
 }
 
-// A signed integer that orders as the float does in the total order.
-static Value total_order_key(const Ir *ir, Value x, HloType type) {
+Value emit_total_order_key(const Ir *ir, Value x, HloType type) {
   const int bits = 8 * hlo_type_bytes(type);
   x = ir_cast(ir, LLVMBitCast, x, ir_int_type(ir, bits));
   Value flip = ir_with_int(ir, LLVMLShr, ir_with_int(ir, LLVMAShr, x, bits - 1), 1);
@@ -260,8 +259,8 @@ static Value emit_compare(const Ir *ir, HloComparison comparison, HloType type, 
     return ir_compare_int(ir, PREDICATES[direction].with_sign, x, y);
   }
   if (comparison.total_order) {
-    return ir_compare_int(ir, PREDICATES[direction].with_sign, total_order_key(ir, x, type),
-                          total_order_key(ir, y, type));
+    return ir_compare_int(ir, PREDICATES[direction].with_sign, emit_total_order_key(ir, x, type),
+                          emit_total_order_key(ir, y, type));
   }
   return ir_compare_float(ir, PREDICATES[direction].real,
                           emit_convert(ir, x, type, hlo_type_widened(type)),

@@ -14,6 +14,9 @@ Value emit_arithmetic(const Ir *ir, HloOpcode opcode, HloType type, Value x, Val
 // x * y + sum, in one rounding where the CPU can. The type is not f16 or bf16. `sum` may be null.
 Value emit_multiply_add(const Ir *ir, HloType type, Value x, Value y, Value sum);
 
+// A signed integer that orders as the float does in the total order.
+Value emit_total_order_key(const Ir *ir, Value x, HloType type);
+
 // The first element of a literal.
 Value emit_scalar_constant(const Ir *ir, const HloLiteral *literal);
 

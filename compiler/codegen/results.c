@@ -9,7 +9,7 @@ const HloShape *result_shape(const Hlo *x, int result) {
   return hlo_type(x) == HLO_TUPLE ? &x->shape.elements[result] : &x->shape;
 }
 
-static int result_count(const Hlo *root) {
+int result_count(const Hlo *root) {
   return hlo_type(root) == HLO_TUPLE ? root->shape.element_count : 1;
 }
 

@@ -4,6 +4,7 @@
 
 #include "compiler/codegen/elemental.h"
 
+int result_count(const Hlo *root);
 const HloShape *result_shape(const Hlo *x, int result);
 
 // Computes the body's results at the index, and stores each in its output.

@@ -14,9 +14,23 @@ typedef struct Walk {
   bool stops_at_masks;
 } Walk;
 
+// As at the root of what fuse_top_k makes.
+static bool is_tuple_of_sorted_heads(const Hlo *x) {
+  for (int k = 0; x->opcode == HLO_TUPLE_OP && k < x->operand_count; ++k) {
+    const Hlo *head = x->operands[k];
+    if (head->opcode != HLO_SLICE || head->operands[0]->opcode != HLO_GET_TUPLE_ELEMENT ||
+        head->operands[0]->operands[0]->opcode != HLO_SORT ||
+        !dims_equal(hlo_dims(head), hlo_dims(x->operands[0]))) {
+      return false;
+    }
+  }
+  return x->opcode == HLO_TUPLE_OP;
+}
+
 static Dims dims_of(const Hlo *x) {
   const HloShape *shape = &x->shape;
-  return shape->type == HLO_TUPLE && x->opcode != HLO_TUPLE_OP && shape->element_count > 0 &&
+  const bool is_mixed = x->opcode == HLO_TUPLE_OP && !is_tuple_of_sorted_heads(x);
+  return shape->type == HLO_TUPLE && !is_mixed && shape->element_count > 0 &&
                  shape->elements->type != HLO_TUPLE
              ? shape->elements->dims
              : shape->dims;
@@ -190,6 +204,7 @@ static Extent read_along(Site site, int k, int d, Extent read) {
     case HLO_WIDEN:
       return outputs == inputs ? read : WHOLE_EXTENT;
     case HLO_CONCATENATE:
+    case HLO_TUPLE_OP:
       return read;
     default:
       return hlo_opcode_is(x->opcode, HLO_ELEMENTWISE) ? read : WHOLE_EXTENT;
@@ -198,7 +213,7 @@ static Extent read_along(Site site, int k, int d, Extent read) {
 
 static bool has_arrays_alike(const Hlo *tuple) {
   const Hlo *root = tuple->opcode == HLO_FUSION ? tuple->callees[0]->root : tuple;
-  return root->opcode == HLO_SORT || hlo_is_reduction(root);
+  return root->opcode == HLO_SORT || hlo_is_reduction(root) || is_tuple_of_sorted_heads(root);
 }
 
 // `along` starts whole.

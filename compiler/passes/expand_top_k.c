@@ -1,5 +1,6 @@
-// Finds the first few elements of a sort without sorting all of it, where its keys are integers or
-// floats in their total order. Every importer writes a top-k as such a sort, and slices of it.
+// Finds the first few elements of a sort in other ways, where those beat the device's kernel and
+// its keys are integers or floats in their total order. Every importer writes a top-k as such a
+// sort, and slices of it.
 #include <math.h>
 
 #include "compiler/hlo/formula.h"
@@ -11,7 +12,9 @@
 #include "compiler/support/integer.h"
 
 enum {
-  MOST_SELECTED = 8,         // Up to here, vectorised passes over a row cost less than sorting it.
+  // Up to these, a vectorised pass over a row for each element costs less than a CPU's sort kernel.
+  MOST_SELECTED = 8,
+  LONGEST_SELECTED_ROW = 32,
   LEAST_CHUNKED_RATIO = 16,  // How much longer than the result a row must be for chunks to pay.
   LONGEST_SORT_IN_A_BLOCK = 1024,  // It is one launch on a GPU.
 };
@@ -98,14 +101,16 @@ static Hlo *as_integers(HloBuilder *b, Hlo *keys) {
 static Hlo *first_positions(HloBuilder *b, const Device *device, Hlo *keys, int64_t count,
                             HloOpcode extreme) {
   const int64_t length = hlo_dim(keys, -1);
-  if (device->kind == DEVICE_GPU &&
-      (suits_top_k_kernel(count, length) || length <= LONGEST_SORT_IN_A_BLOCK))
-    return NULL;
-  if (device->kind == DEVICE_CPU && extreme == HLO_MAXIMUM &&
-      count <= (is_never_lowest(keys, 2) ? MOST_SELECTED : 1)) {
-    return greatest_by_selection(b, as_integers(b, keys), count);
+  if (device->kind == DEVICE_CPU) {
+    const bool is_short = count <= MOST_SELECTED && length <= LONGEST_SELECTED_ROW;
+    const bool selects = count == 1 || (is_short && is_never_lowest(keys, 2));
+    return selects && extreme == HLO_MAXIMUM ? greatest_by_selection(b, as_integers(b, keys), count)
+                                             : NULL;
   }
-  if (count > length / LEAST_CHUNKED_RATIO) return NULL;
+  if (suits_top_k_kernel(count, length) || length <= LONGEST_SORT_IN_A_BLOCK ||
+      count > length / LEAST_CHUNKED_RATIO) {
+    return NULL;
+  }
   return first_by_chunks(b, as_integers(b, keys), count, extreme);
 }
 

@@ -41,6 +41,8 @@ static bool takes_limits(const Hlo *x) {
   switch (root->opcode) {
     case HLO_CONCATENATE:
       return !hlo_is_contiguous_concatenation(root);
+    case HLO_TUPLE_OP:  // The first elements of a sort.
+      return root != x;
     case HLO_BROADCAST:
     case HLO_CONVOLUTION:
     case HLO_DOT:

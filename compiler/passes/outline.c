@@ -69,6 +69,7 @@ static bool takes_in(const Outliner *o, const Members *members, const Hlo *x, Re
     if (operand != NULL && operand->reading == IN_CORE) return false;
   }
   if (is_free(x)) return true;
+  if (o->takes_only_what_is_free) return false;
   if (reading == REPEATED && hlo_opcode_is(x->opcode, HLO_TRANSCENDENTAL)) return false;
   return is_elemental(x) && !o->is_in_epilogue[x->position] && is_only_read_by(o, members, x) &&
          !hlo_reads_part_too_late(o->updaters, x, root_position);
@@ -165,7 +166,8 @@ static bool outline_in_computation(HloComputation *computation, const void *cont
                       computation,
                       hlo_computation_users(computation, arena),
                       hlo_find_updaters(computation, arena),
-                      ARENA_ARRAY(arena, bool, computation->instructions.count)};
+                      ARENA_ARRAY(arena, bool, computation->instructions.count),
+                      false};
   for (int i = 0; i < computation->instructions.count; ++i)
     o.is_in_epilogue[i] = is_in_epilogue(&o, computation->instructions.at[i]);
   const bool changed = visitor->visit(&o);

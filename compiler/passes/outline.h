@@ -14,6 +14,7 @@ typedef struct Outliner {
   const HloVector *users;
   const Hlo **updaters;
   bool *is_in_epilogue;
+  bool takes_only_what_is_free;  // For a kernel that reads its operands many times.
 } Outliner;
 
 // Visits the entry and the callees of its control flow. Returns whether any visit changed one.

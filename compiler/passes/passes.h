@@ -71,7 +71,8 @@ DevicePass narrow_float_products;    // So does this.
 DevicePass fuse_attention;           // Only other fusing passes may follow it.
 DevicePass group_rows;
 DevicePass fuse_instructions;
-HloPass limit_kernels;          // Needs fusions.
+HloPass limit_kernels;  // Needs fusions.
+DevicePass fuse_top_k;
 DevicePass chain_contractions;  // Needs fusions.
 
 // A GPU's own. hlo/library_call.h says what they leave to its libraries.
@@ -80,6 +81,5 @@ DevicePass fuse_loops;
 HloPass expand_batch_norm_beyond_cudnn;  // Needs folded constants.
 DevicePass split_long_dots;              // Needs canonical dots, and leaves others.
 DevicePass prepare_gpu_contractions;     // `simplify` would undo it.
-DevicePass fuse_top_k;
 
 #endif

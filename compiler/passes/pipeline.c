@@ -93,7 +93,7 @@ static const NamedPass passes[] = {
     {PASS(eliminate_dead_code), ONLY_ON(DEVICE_GPU)},
     {DEVICE_PASS(fuse_attention)},
     {DEVICE_PASS(fuse_loops), ONLY_ON(DEVICE_GPU)},
-    {DEVICE_PASS(fuse_top_k), ONLY_ON(DEVICE_GPU)},
+    {DEVICE_PASS(fuse_top_k)},
     {DEVICE_PASS(group_rows)},
     {DEVICE_PASS(fuse_instructions)},
     {PASS(limit_kernels), ONLY_ON(DEVICE_CPU)},

@@ -20,8 +20,8 @@ static const char *const KIND_NAMES[KERNEL_KIND_COUNT] = {
     [KERNEL_CHAIN] = "chain",
     [KERNEL_BUTTERFLIES] = "butterflies",
     [KERNEL_TILED_TRANSPOSE] = "tiled transpose",
-    [KERNEL_MERGE_SORT] = "merge sort",
     [KERNEL_ROUTINE] = "routine",
+    [KERNEL_SORT] = "sort",
     [KERNEL_MEMSET] = "memset",
     [KERNEL_LIBRARY_CALL] = "library call",
     [KERNEL_PLAIN_CONTRACTION] = "plain contraction",
@@ -91,7 +91,15 @@ static void print_block_loop(Text *text, const BlockLoop *loop) {
   }
 }
 
+static void print_sort(Text *text, const Sort *sort) {
+  static const char *const METHODS[] = {[SORT_BY_MERGING] = "merging",
+                                        [SORT_BY_DIGITS] = "digits",
+                                        [SORT_BY_SELECTION] = "selection"};
+  text_printf(text, " by %s", METHODS[sort->method]);
+}
+
 static void print_choices(Text *text, const Kernel *kernel) {
+  if (kernel->kind == KERNEL_SORT) print_sort(text, kernel->as.sort);
   if (kernel->kind == KERNEL_BLOCK_LOOP) print_block_loop(text, kernel->as.loop);
   if (kernel->kind == KERNEL_TILED_CONTRACTION) {
     const Contraction *c = kernel->as.contraction;

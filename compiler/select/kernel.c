@@ -113,11 +113,10 @@ static void select_table_layouts(Kernel *kernel, const Hlo *table, Hlo *const *o
   }
 }
 
-static void select_merge_sort(Kernel *kernel, const Hlo *sort) {
-  kernel->kind = KERNEL_MERGE_SORT;
-  // The two orders that it goes between.
-  kernel->scratch_bytes =
-      2 * hlo_dim(sort->operands[0], sort->dimensions.at[0]) * kernel->index_bytes;
+static void select_sort_kernel(Kernel *kernel, const Hlo *x, const Device *device, Arena *arena) {
+  kernel->kind = KERNEL_SORT;
+  kernel->as.sort = select_cpu_sort(kernel->body, x, device, arena);
+  kernel->scratch_bytes = kernel->as.sort->tasks * kernel->as.sort->task_bytes;
 }
 
 // Each task has scratch of its own.
@@ -206,7 +205,7 @@ const Kernel *select_kernel(const Hlo *instruction, bool is_unrolled, const Kern
     } else if (options->device->kind == DEVICE_CPU && hlo_is_contraction(x) && !is_unrolled) {
       select_cpu_contraction(kernel, x, instruction->operands, options, arena);
     } else if (options->device->kind == DEVICE_CPU && x->opcode == HLO_SORT) {
-      select_merge_sort(kernel, x);
+      select_sort_kernel(kernel, x, options->device, arena);
     }
   }
   const bool reads_packed =
@@ -263,6 +262,8 @@ const Hlo *kernel_namesake(const Kernel *kernel) {
       return kernel->as.teams.reduce;
     case KERNEL_ROW_GROUP:
       return kernel->as.rows.group->reduce;
+    case KERNEL_SORT:
+      return kernel->as.sort->instruction;
     case KERNEL_TOP_K:
       return kernel->as.top.sort;
     default:

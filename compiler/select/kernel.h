@@ -7,6 +7,7 @@
 #include "compiler/select/attention.h"
 #include "compiler/select/contraction.h"
 #include "compiler/select/gpu_tiling.h"
+#include "compiler/select/sort.h"
 #include "compiler/select/winograd.h"
 
 // What kernels are chosen for.
@@ -33,8 +34,8 @@ typedef enum KernelKind {
   KERNEL_CHAIN,              // chain
   KERNEL_BUTTERFLIES,        // A step of a Fourier transform.
   KERNEL_TILED_TRANSPOSE,    // instruction: the transpose.
-  KERNEL_MERGE_SORT,
-  KERNEL_ROUTINE,  // matrices_in_a_task
+  KERNEL_ROUTINE,            // matrices_in_a_task
+  KERNEL_SORT,               // sort
   // On a GPU:
   KERNEL_MEMSET,             // fill_byte
   KERNEL_LIBRARY_CALL,       // instruction: what cuBLAS or cuDNN computes.
@@ -114,6 +115,7 @@ typedef struct Kernel {
     const Contraction *contraction;
     const Winograd *winograd;
     const Chain *chain;
+    const Sort *sort;
     const GpuTiling *gpu_tiling;
     Depthwise depthwise;
     TeamReduction teams;

@@ -30,13 +30,13 @@ class SequenceProgram {
 
   Hlo *Build(Hlo *x) {
     static constexpr Hlo *(SequenceProgram::*kSteps[])(Hlo *) = {
-        &SequenceProgram::Dense,       &SequenceProgram::Dense,     &SequenceProgram::Convolve,
-        &SequenceProgram::Convolve,    &SequenceProgram::Attend,    &SequenceProgram::Normalise,
-        &SequenceProgram::Pool,        &SequenceProgram::Join,      &SequenceProgram::Pad,
-        &SequenceProgram::Crop,        &SequenceProgram::Reverse,   &SequenceProgram::AddSummary,
-        &SequenceProgram::Accumulate,  &SequenceProgram::Unfold,    &SequenceProgram::Filter,
-        &SequenceProgram::SortByLabel, &SequenceProgram::AsAnImage, &SequenceProgram::Turned,
-        &SequenceProgram::Resynthesise};
+        &SequenceProgram::Dense,        &SequenceProgram::Dense,      &SequenceProgram::Convolve,
+        &SequenceProgram::Convolve,     &SequenceProgram::Attend,     &SequenceProgram::Normalise,
+        &SequenceProgram::Pool,         &SequenceProgram::Join,       &SequenceProgram::Pad,
+        &SequenceProgram::Crop,         &SequenceProgram::Reverse,    &SequenceProgram::AddSummary,
+        &SequenceProgram::Accumulate,   &SequenceProgram::Unfold,     &SequenceProgram::Filter,
+        &SequenceProgram::SortByLabel,  &SequenceProgram::AsAnImage,  &SequenceProgram::Turned,
+        &SequenceProgram::Resynthesise, &SequenceProgram::TopFeatures};
     for (int steps = Draw(2, 6); steps > 0 && !hlo_failed(b_); --steps)
       x = (this->*kSteps[Draw(0, std::size(kSteps) - 1)])(x);
     return Draw(0, 3) == 0 ? hlo_transpose(b_, x, MakeDims({0, 2, 1})) : x;
@@ -184,6 +184,11 @@ class SequenceProgram {
   }
 
   Hlo *SortByLabel(Hlo *x) { return nn_gather(b_, x, nn_ascending_order(b_, Labels(x)), 1, 0); }
+
+  Hlo *TopFeatures(Hlo *x) {
+    const int64_t count = std::min<int64_t>(hlo_dim(x, 2), Draw(1, 4));
+    return nn_top(b_, x, count, Draw(0, 1) == 0 ? HLO_MINIMUM : HLO_MAXIMUM).values;
+  }
 
   HloBuilder *b_;
   std::mt19937_64 random_;

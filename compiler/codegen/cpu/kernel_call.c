@@ -48,7 +48,7 @@ static int64_t emit_body(const KernelCall *call) {
       [KERNEL_CHAIN] = emit_chain_kernel,
       [KERNEL_BUTTERFLIES] = emit_fft_kernel,
       [KERNEL_TILED_TRANSPOSE] = emit_transpose_kernel,
-      [KERNEL_MERGE_SORT] = emit_sort_kernel,
+      [KERNEL_SORT] = emit_sort_kernel,
   };
   return EMITTERS[call->kernel->kind](call);
 }

@@ -72,6 +72,15 @@ void level_apply(int level, Value function) {
       function, "tune-cpu", level_device(level)->cpu.vector_bytes == 32 ? "x86-64-v3" : "znver4");
 }
 
+void level_inherit(Value kernel, Value function) {
+  static const char *const NAMES[] = {"target-features", "tune-cpu"};
+  for (int i = 0; i < COUNT_OF(NAMES); ++i) {
+    LLVMAttributeRef attribute = LLVMGetStringAttributeAtIndex(
+        kernel, LLVMAttributeFunctionIndex, NAMES[i], (unsigned)strlen(NAMES[i]));
+    if (attribute != NULL) LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute);
+  }
+}
+
 static Value word(const Ir *ir, uint32_t value) {
   return LLVMConstInt(ir_int_type(ir, 32), value, false);
 }

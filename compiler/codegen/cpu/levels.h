@@ -13,6 +13,8 @@ const Device *level_device(int level);
 // Such a level is the one before it with VNNI or BF16, so only their products need code for it.
 bool level_only_adds_a_multiply(int level);
 void level_apply(int level, Value function);
+// Gives a function that a kernel calls the kernel's level.
+void level_inherit(Value kernel, Value function);
 
 // The local symbol of the i32 in which an object keeps its level. Tests fill it in to force one.
 #define CACHED_LEVEL_NAME "cpu.cached_level"
