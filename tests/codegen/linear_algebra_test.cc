@@ -94,6 +94,12 @@ class LinearAlgebra : public CodegenTest, public testing::WithParamInterface<Hlo
     ExpectNear("orthogonality", Transposed(q) * q, Identity(q.columns), 1.0 * q.rows / q.columns);
   }
 
+  static void ExpectEigenvalues(const Dense &a, const Dense &values, const Dense &vectors) {
+    const Dense diagonal = Diagonal(a.rows, a.rows, [&](int i) { return values.at[i]; });
+    ExpectNear("residual", vectors * (diagonal * Transposed(vectors)), a, Norm(a));
+    EXPECT_TRUE(std::is_sorted(values.at.begin(), values.at.end()));
+  }
+
   Dense Noise(int m, int n) {
     return Filled(m, n, [&](int, int) { return std::normal_distribution<>()(noise_); });
   }
@@ -334,15 +340,21 @@ TEST_P(LinearAlgebra, Qr) {
 
 TEST_P(LinearAlgebra, Eigh) {
   const auto check = [](const Parts &in, const Parts &out) {
-    const Dense a = Mirrored(in[0]), &vectors = out[1];
-    const Dense values = Diagonal(a.rows, a.rows, [&](int i) { return out[0].at[i]; });
-    ExpectNear("residual", vectors * (values * Transposed(vectors)), a, Norm(a));
-    ExpectOrthonormalColumns(vectors);
-    EXPECT_TRUE(std::is_sorted(out[0].at.begin(), out[0].at.end()));
+    ExpectEigenvalues(Mirrored(in[0]), out[0], out[1]);
+    ExpectOrthonormalColumns(out[1]);
     EXPECT_EQ(out[2].at, out[0].at);
   };
   CheckResiduals("", {[](const Dense &a) { return Parts{Triangle(a, true)}; },
                       DecomposeTwice(HLO_EIGH, HLO_EIGENVALUES), check});
+}
+
+// A CPU without vectors has the loops, whose rotations are slowest to settle on graded matrices.
+TEST_P(LinearAlgebra, JacobiConverges) {
+  const auto check = [](const Parts &in, const Parts &out) {
+    ExpectEigenvalues(Mirrored(in[0]), out[0], out[1]);
+  };
+  const int side = Rounds(1) > 1 ? 59 : 7;
+  CheckOn(&kMachines[3], {{side, side}}, {Itself, Decompose(HLO_EIGH), check});
 }
 
 TEST_P(LinearAlgebra, Svd) {

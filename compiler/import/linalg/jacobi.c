@@ -8,8 +8,9 @@
 #include "compiler/hlo/formula.h"
 #include "compiler/import/linalg/loops.h"
 
-// Convergence is quadratic, and takes about ten sweeps.
-enum { MAX_SWEEPS = 30 };
+// Convergence is quadratic, and takes about ten sweeps. A graded matrix takes several times as
+// many.
+enum { MAX_SWEEPS = 100 };
 
 enum { MATRIX, VECTORS, IS_UNSETTLED, ROUND_STATE_COUNT, SWEEP_COUNT = ROUND_STATE_COUNT };
 
@@ -26,7 +27,11 @@ static Hlo *half(HloBuilder *b, Hlo *a, int which) {
 
 // Diagonalises [[left, coupling], [conjugate(coupling), right]]. Left and right are real.
 static Rotation find_rotation(HloBuilder *b, Hlo *left, Hlo *right, Hlo *coupling) {
-  Hlo *size = hlo_abs(b, coupling), *is_coupled = hlo_compare_to(b, HLO_NE, size, 0);
+  Hlo *size = hlo_abs(b, coupling);
+  const double epsilon = hlo_type(size) == HLO_F64 ? DBL_EPSILON : FLT_EPSILON, noise = 8 * epsilon;
+  Hlo *mean = hlo_sqrt(b, hlo_abs(b, hlo_mul(b, left, right)));
+  // Between equal values even a rounding error has a large angle, which would undo other rotations.
+  Hlo *is_coupled = hlo_not(b, hlo_compare(b, HLO_LE, size, hlo_scale(b, mean, epsilon)));
   Hlo *zeta = hlo_div(b, hlo_scale(b, hlo_sub(b, right, left), 0.5), size);
   Hlo *root = hlo_sqrt(b, hlo_offset(b, hlo_square(b, zeta), 1));
   Hlo *is_negative = hlo_compare_to(b, HLO_LT, zeta, 0);
@@ -36,8 +41,7 @@ static Rotation find_rotation(HloBuilder *b, Hlo *left, Hlo *right, Hlo *couplin
   Hlo *sine = hlo_mul(b, cosine, tangent), *one_plus_cosine = hlo_offset(b, cosine, 1);
   Hlo *versine = hlo_div(b, hlo_square(b, sine), one_plus_cosine);
 
-  double noise = 8 * (hlo_type(size) == HLO_F64 ? DBL_EPSILON : FLT_EPSILON);
-  Hlo *threshold = hlo_scale(b, hlo_sqrt(b, hlo_abs(b, hlo_mul(b, left, right))), noise);
+  Hlo *threshold = hlo_scale(b, mean, noise);
   Hlo *matters = hlo_compare(b, HLO_GT, size, hlo_offset(b, threshold, noise * noise * noise));
   Rotation rotation = {.versine = hlo_convert(b, versine, hlo_type(coupling))};
   sine = hlo_convert(b, sine, hlo_type(coupling));
