@@ -65,7 +65,7 @@ static void tridiagonalise(const Reflectors *const h, Real *const diagonal, Real
     if (k == n - 1) return;
     last.v[k] = 0;
     last.w[k] = 0;
-    const Reflector reflector = make_reflector(row + k + 1, n - k - 1);
+    const Reflector reflector = make_reflector_unless_noise(row + k + 1, n - k - 1);
     couplings[k] = reflector.head;
     h->taus[k] = reflector.tau;
     unpack_reflector(next.v, row, k + 1, n);

@@ -24,6 +24,12 @@ Reflector make_reflector(Real *const x, const Index count) {
   return h;
 }
 
+Reflector make_reflector_unless_noise(Real *const x, const Index count) {
+  Reflector h = make_reflector(x, count);
+  if (fabs(h.head) < EPSILON * EPSILON) h.tau = 0;
+  return h;
+}
+
 void unpack_reflector(Real *const v, const Real *const row, const Index start, const Index length) {
   const Index first = vector_floor(start);
   const Vector place = lane_numbers() - (start - first);

@@ -23,6 +23,9 @@ typedef struct Reflectors {
 // The one that clears all of x but its first element. That becomes the head, and the rest the
 // vector.
 Reflector make_reflector(Real *x, Index count);
+// For a matrix whose largest element is near 1. Once its rank is used up, each step leaves only the
+// last one's rounding errors, and reflecting those would cost orthogonality for nothing.
+Reflector make_reflector_unless_noise(Real *x, Index count);
 // Writes out the vector that starts at `start` in that row, with zeros before it.
 void unpack_reflector(Real *v, const Real *row, Index start, Index length);
 

@@ -65,22 +65,20 @@ static void bidiagonalise(const Reflectors *const left, const Reflectors *const 
     s.column = row_of(left->vectors, k);
     for (Index i = k; i < n; i += ROWS_AT_ONCE) sweep_rows(a, i, k, n, s);
     s.left = s.column;
-    const Reflector h = make_reflector(s.column + k, n - k);
+    const Reflector h = make_reflector_unless_noise(s.column + k, n - k);
     diagonal[k] = h.head;
-    // The sums of so short a column have underflowed, and it may as well be left as it is.
-    const bool reflects = h.tau != 0 && fabs(h.head) > TINY / EPSILON / EPSILON;
-    left->taus[k] = reflects ? h.tau : 0;
+    left->taus[k] = h.tau;
     const Real inverse = 1 / h.head;
     Real *const row = row_of(a, k);
     for (Index j = vector_floor(k); j < n; j += LANES) {
-      const Vector x = load(row + j), changed = reflects ? load(s.sums + j) * inverse : x;
+      const Vector x = load(row + j), changed = h.tau != 0 ? load(s.sums + j) * inverse : x;
       store(s.loss + j, lane_numbers() > k - j ? x - changed : 0);
       store(row + j, changed);
       store(s.sums + j, 0);
     }
     couplings[k] = 0;
     if (k == n - 1) return;
-    const Reflector g = make_reflector(row + k + 1, n - k - 1);
+    const Reflector g = make_reflector_unless_noise(row + k + 1, n - k - 1);
     couplings[k] = g.head;
     right->taus[k] = g.tau;
     s.tau = g.tau;
