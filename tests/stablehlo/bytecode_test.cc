@@ -172,6 +172,11 @@ TEST_F(BytecodeTest, RefusesWhatIsNewerThanItKnows) {
   }
 }
 
+TEST_F(BytecodeTest, NamesTheOperationWhoseTypeItLacks) {
+  EXPECT_THAT(Refusal("f.mlirbc", Read("f8.refused")),
+              AllOf(HasSubstr("stablehlo.convert (make_fixtures.py:"), HasSubstr("f8E4M3FNUZ")));
+}
+
 TEST_F(BytecodeTest, SaysWhichNameAFileNeeds) {
   const std::string artifact = Read("classic.exported.mlirbc"), exported = Read("layer_oldest.jax");
   for (const char *name : {"f.bin", "f.mlir", "f.jax"})

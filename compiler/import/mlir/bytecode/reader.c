@@ -2,6 +2,7 @@
 // isolated from those around it. A region says at its start how many values it will define.
 #include "compiler/import/mlir/bytecode/reader.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "compiler/import/mlir/attribute_text.h"
@@ -26,7 +27,7 @@ typedef struct Reader {
   BytecodeFile file;
   MlirValues values;  // Null until it is defined.
   Map captures;
-  int op_count;
+  const MlirOp *latest;
 } Reader;
 
 // The region that is being read.
@@ -48,6 +49,12 @@ static void define(Reader *r, Cursor *c, Frame *frame, MlirValue *value) {
     r->values.at[frame->next_value++] = value;
 }
 
+static const char *place_of(Arena *arena, const MlirOp *op) {
+  const MlirFrames frames = mlir_location_frames(arena, op->location);
+  if (frames.count == 0) return arena_printf(arena, "operation %d", op->line);
+  return arena_printf(arena, "%s:%" PRId64, frames.at[0]->file, frames.at[0]->line);
+}
+
 static void add_value(Reader *r, Cursor *c, const Frame *frame, uint64_t type_index,
                       MlirValues *values) {
   BytecodeFile *file = &r->file;
@@ -56,8 +63,8 @@ static void add_value(Reader *r, Cursor *c, const Frame *frame, uint64_t type_in
   if (type != NULL) {
     VECTOR_PUSH(file->arena, values, mlir_new_value(file->arena, *type, frame->region));
   } else if (is_well(r, c)) {
-    scan_fail(file->scanner, c->rest.data, "a value has the type %.200s: %s",
-              bytecode_spelling(file, c, type_index), fault);
+    scan_fail(file->scanner, c->rest.data, "%s (%s): %s", r->latest->name,
+              place_of(file->arena, r->latest), fault);
   }
 }
 
@@ -147,11 +154,12 @@ static void read_op(Reader *r, Cursor *c, Frame *frame) {
   BytecodeFile *file = &r->file;
   MlirOp *op = ARENA_NEW(file->arena, MlirOp);
   op->place = c->rest.data;
-  op->line = ++r->op_count;
+  op->line = r->latest->line + 1;
   const uint64_t name = bytecode_number(c), parts = cursor_little_endian(c, 1);
   if (!bytecode_in_range(c, name, file->op_names.count)) return;
   op->name = file->op_names.at[name].name;
   op->location = bytecode_location(file, c, bytecode_number(c));
+  r->latest = op;
   if (parts & HAS_ATTRIBUTES) add_dictionary(r, c, op);
   if (parts & HAS_PROPERTIES) add_properties(r, c, file->op_names.at[name].is_registered, op);
   bytecode_convert_vhlo(file->arena, op, frame->is_function);
@@ -190,7 +198,9 @@ static void read_block(Reader *r, Cursor *c, Frame *frame) {
 }
 
 MlirModule mlir_read_bytecode(Scanner *s, Bytes bytes) {
-  Reader r = {.file = bytecode_open(s, bytes), .captures.arena = s->arena};
+  Reader r = {.file = bytecode_open(s, bytes),
+              .captures.arena = s->arena,
+              .latest = &(MlirOp){.name = "the file"}};
   MlirModule module = {.place = bytes.data};
   if (s->error != NULL) return module;
   bytecode_read_locations(&r.file);
