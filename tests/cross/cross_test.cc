@@ -11,6 +11,8 @@
 
 namespace {
 
+constexpr size_t kMixedElements = 32 + 3 * 37 + 3 + 20 + 33;
+
 using testing::ContainsRegex;
 using testing::Each;
 using testing::EndsWith;
@@ -82,11 +84,10 @@ TEST_P(ObjectTest, NeedsOnlyLibcLibmAndArithmeticHelpers) {
   const auto symbols = Split<std::string>(Output("llvm-nm-22 --just-symbol-name --undefined-only" +
                                                  File("mixed_tfcompile_function.o")));
   EXPECT_THAT(symbols, testing::Contains(MatchesRegex("_?cos")));
-  EXPECT_THAT(
-      symbols,
-      Each(MatchesRegex(
-          "_?(cos|sinf|bzero|memcpy|memset|memmove)|__aeabi_(d|l|ul|f2|mem|unwind_cpp_pr)[a-z0-9]*|"
-          "_fltused|__chkstk|__stack_pointer|__indirect_function_table")));
+  EXPECT_THAT(symbols,
+              Each(MatchesRegex("_?(cos|sinf|bzero|memcpy|memset|memmove)|__aeabi_(d|idiv|l|ul|f2|"
+                                "mem|unwind_cpp_pr)[a-z0-9]*|"
+                                "_fltused|__chkstk|__stack_pointer|__indirect_function_table")));
 }
 
 TEST_P(ObjectTest, HasOnlyRelocationsThatItsLinkerTakes) {
@@ -104,7 +105,7 @@ TEST_P(ProgramTest, ClassifiesDigitsAsTheHostDoes) {
 TEST_P(ProgramTest, ComputesWhatTheHostDoes) {
   const auto expected = Split<double>(Output("$ROOT/tests/cross/run_mixed"));
   const auto actual = Split<double>(Run("run_mixed"));
-  ASSERT_EQ(expected.size(), 32 + 3 * 37 + 3);
+  ASSERT_EQ(expected.size(), kMixedElements);
   ASSERT_EQ(actual.size(), expected.size());
   for (size_t i = 0; i < actual.size(); ++i)
     EXPECT_NEAR(actual[i], expected[i], 1e-4 * (1 + std::fabs(expected[i]))) << i;
@@ -144,7 +145,7 @@ TEST(SharedLibraryTest, OnAarch64ComputesWhatALinkedProgramDoes) {
       clang-22 --target=aarch64-linux-gnu -fuse-ld=lld run_library.c -L$here -lm1 -o $here/run &&
       qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=$here $here/run)");
   ASSERT_EQ(library.status, 0) << library.err;
-  EXPECT_EQ(Split<double>(library.out).size(), 32 + 3 * 37 + 3);
+  EXPECT_EQ(Split<double>(library.out).size(), kMixedElements);
   EXPECT_EQ(library.out, scratch.Run("qemu-aarch64 $ROOT/tests/cross/linux_aarch64/run_mixed").out);
 }
 

@@ -1,6 +1,6 @@
 // A little of everything whose code differs between targets.
 func.func @main(%image: tensor<1x20x20x32xf32>, %x: tensor<37xf32>, %n: tensor<37xi64>)
-    -> (tensor<32xf32>, tensor<37xf32>, tensor<37xf32>, tensor<37xf32>, tensor<3xf32>) {
+    -> (tensor<32xf32>, tensor<37xf32>, tensor<37xf32>, tensor<37xf32>, tensor<3xf32>, tensor<20xf32>, tensor<33xf32>) {
   %steps = stablehlo.iota dim = 0 : tensor<9216xf32>
   %waves = stablehlo.sine %steps : tensor<9216xf32>
   %filter = stablehlo.reshape %waves : (tensor<9216xf32>) -> tensor<3x3x32x32xf32>
@@ -47,5 +47,13 @@ func.func @main(%image: tensor<1x20x20x32xf32>, %x: tensor<37xf32>, %n: tensor<3
     %moved = stablehlo.add %turned, %start : tensor<3xf32>
     stablehlo.return %next, %moved : tensor<i32>, tensor<3xf32>
   }
-  return %sums, %narrow, %library, %sorted, %loop#1 : tensor<32xf32>, tensor<37xf32>, tensor<37xf32>, tensor<37xf32>, tensor<3xf32>
+
+  %pixels = stablehlo.reshape %image : (tensor<1x20x20x32xf32>) -> tensor<400x32xf32>
+  %patch = stablehlo.slice %pixels [0:20, 0:32] : (tensor<400x32xf32>) -> tensor<20x32xf32>
+  %svd:5 = stablehlo.custom_call @lapack_sgesdd_ffi(%patch) {mhlo.backend_config = {mode = 78 : ui8}} : (tensor<20x32xf32>) -> (tensor<20x32xf32>, tensor<20xf32>, tensor<20x20xf32>, tensor<32x32xf32>, tensor<i32>)
+  %rows = stablehlo.slice %pixels [0:2, 0:32] : (tensor<400x32xf32>) -> tensor<2x32xf32>
+  %signal = stablehlo.reshape %rows : (tensor<2x32xf32>) -> tensor<64xf32>
+  %spectrum = stablehlo.fft %signal, type = RFFT, length = [64] : (tensor<64xf32>) -> tensor<33xcomplex<f32>>
+  %sizes = stablehlo.abs %spectrum : (tensor<33xcomplex<f32>>) -> tensor<33xf32>
+  return %sums, %narrow, %library, %sorted, %loop#1, %svd#1, %sizes : tensor<32xf32>, tensor<37xf32>, tensor<37xf32>, tensor<37xf32>, tensor<3xf32>, tensor<20xf32>, tensor<33xf32>
 }
