@@ -1,6 +1,6 @@
 #ifndef KILN_COMPILER_VERSION_H_
 #define KILN_COMPILER_VERSION_H_
 
-#define KILN_VERSION "0.1.0"
+#define KILN_VERSION "0.2.0"
 
 #endif
