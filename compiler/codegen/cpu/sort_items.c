@@ -241,13 +241,9 @@ static void sort_by_digit(const Run *r, const Digits *digits, Value digit, Value
   }
 }
 
-// Not every CPU has an instruction to divide by a variable, and the quotient is at most 32.
-static Value divide_bits_up(const Ir *ir, Value bits, Value divisor) {
-  Value quotient = ir_variable(ir, ir_index(ir, 0));
-  const Loop loop = ir_begin_loop(ir, ir_index(ir, 0), bits, divisor);
-  ir_set(ir, quotient, ir_with_int(ir, LLVMAdd, ir_get(ir, quotient), 1));
-  ir_end_loop(ir, loop);
-  return ir_get(ir, quotient);
+static Value divide_up(const Ir *ir, Value x, Value divisor) {
+  Value most = ir_binary(ir, LLVMAdd, x, ir_with_int(ir, LLVMSub, divisor, 1));
+  return as_index(ir, ir_binary(ir, LLVMUDiv, as_word(ir, most), as_word(ir, divisor)));
 }
 
 // The words are not all equal.
@@ -262,8 +258,8 @@ static Digits choose_digits(const Run *r, Value least, Value most) {
   Value widest =
       ir_select(ir, ir_binary(ir, LLVMAnd, is_long, is_cached), ir_index(ir, SORT_WIDE_DIGIT_BITS),
                 ir_index(ir, SORT_NARROW_DIGIT_BITS));
-  Digits digits = {.least = least, .count = divide_bits_up(ir, bits, widest)};
-  digits.width = divide_bits_up(ir, bits, digits.count);
+  Digits digits = {.least = least, .count = divide_up(ir, bits, widest)};
+  digits.width = divide_up(ir, bits, digits.count);
   digits.values = ir_binary(ir, LLVMShl, ir_index(ir, 1), digits.width);
   return digits;
 }

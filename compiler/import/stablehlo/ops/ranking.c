@@ -46,7 +46,8 @@ static const Hlo *plain_comparison(const ShloOp *op) {
              : NULL;
 }
 
-// The arrays are followed by their initial values. As on XLA's CPU, a plain comparison is a top-k.
+// The arrays are followed by their initial values. A plain comparison leaves the place of NaN open,
+// so it may become the total order, which has a faster kernel.
 static void lower_approx_top_k(ShloOp *op) {
   const int64_t dimension = shlo_integer(op, "reduction_dim");
   const int count = op->operands.count / 2;
