@@ -18,13 +18,6 @@ const char *model_path(const ModelOptions *model) {
   return model->graph ? model->graph : model->saved_model.directory;
 }
 
-// The importer of SavedModels knows what to say about Keras's files.
-void model_set_path(ModelOptions *model, const char *path) {
-  const bool is_saved_model =
-      path_is_directory(path) || path_has_suffix(path, ".keras") || path_has_suffix(path, ".h5");
-  *(is_saved_model ? &model->saved_model.directory : &model->graph) = path;
-}
-
 static StringVector split_at_commas(Arena *arena, const char *text) {
   StringVector items = {0};
   do {
@@ -106,17 +99,12 @@ static bool set_batch_size(ModelOptions *model, int64_t size, Diagnostics *diagn
   return true;
 }
 
-static bool has_fixed_shapes(const ModelOptions *model) {
-  return model->graph && !model_is_graph_def(model) && !model_is_tflite(model) &&
-         !model_is_stablehlo(model) && !path_has_suffix(model->graph, ".onnx");
-}
-
 static bool add_batch_sizes(FunctionSource source, const char *list, FunctionSources *sources,
                             Diagnostics *diagnostics) {
   Arena *arena = diagnostics->arena;
   if (source.model.saved_model.batch_size)
     return report_error(diagnostics, "give either --batch_size or --batch_sizes");
-  if (has_fixed_shapes(&source.model)) {
+  if (model_is_hlo(&source.model)) {
     return report_error(diagnostics,
                         "%s: its shapes are fixed, so it takes no --batch_sizes; export each size, "
                         "and give each with --function",

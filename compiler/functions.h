@@ -37,7 +37,5 @@ int functions_find(const FunctionSources *sources, const char *name, Diagnostics
 
 // The model's file or folder, or null.
 const char *model_path(const ModelOptions *model);
-// Makes it the graph or the SavedModel, by what it is.
-void model_set_path(ModelOptions *model, const char *path);
 
 #endif

@@ -11,6 +11,7 @@
 #include "compiler/import/tensorflow/import.h"
 #include "compiler/import/tflite/import.h"
 #include "compiler/import/weights/bind.h"
+#include "compiler/support/file_kind.h"
 #include "compiler/support/proto.h"
 #include "compiler/support/text_file.h"
 
@@ -30,8 +31,8 @@ static bool import_saved_model(const Import *i) {
 
 static bool import_graph_def(const Import *i) {
   const ModelOptions *options = i->options;
-  if (!options->config && !path_has_suffix(options->graph, ".pb") &&
-      !path_has_suffix(options->graph, ".pbtxt")) {
+  const FileKind *kind = options->config ? NULL : file_kind_at(options->graph);
+  if (!options->config && !(kind && strcmp(kind->name, "GraphDef") == 0)) {
     // It may be no graph at all, which reading it will say.
     Kiln__GraphDef *graph = tf_read_graph(options->graph, i->diagnostics);
     if (!graph) return false;
@@ -64,6 +65,14 @@ static StablehloOptions stablehlo_options(const ModelOptions *given) {
                             .symbolic_shapes = given->symbolic_shapes};
 }
 
+// Text that did not import may be of another kind, about which the parser's error says nothing.
+static void explain_text(const Import *i, Bytes text, const char *own_kind) {
+  const FileKind *kind = file_kind_guess(text);
+  if (!kind || strcmp(kind->name, own_kind) == 0) return;
+  i->diagnostics->errors.count--;
+  report_error(i->diagnostics, "%s: %s", i->options->graph, kind->advice);
+}
+
 static bool import_stablehlo_text(const Import *i) {
   const char *path = i->options->graph;
   Bytes text;
@@ -71,6 +80,7 @@ static bool import_stablehlo_text(const Import *i) {
   const StablehloOptions options = stablehlo_options(i->options);
   bool ok = stablehlo_import(i->arena, path, text.data, &options, i->imported, i->unsupported_ops,
                              i->diagnostics);
+  if (!ok) explain_text(i, text, "MLIR");
   file_free(&text);
   return ok;
 }
@@ -98,6 +108,7 @@ static bool import_hlo_text(const Import *i) {
   Bytes text;
   if (!text_file_read(path, &text, i->diagnostics)) return false;
   bool ok = hlo_import(i->arena, path, text.data, i->imported, i->diagnostics);
+  if (!ok) explain_text(i, text, "HLO");
   file_free(&text);
   return ok;
 }
@@ -130,18 +141,41 @@ typedef struct Importer {
   bool has_pytrees;   // Its arguments are named as JAX names them.
 } Importer;
 
-// The formats of --graph. The first whose suffix fits is taken, and the last fits any name.
+// The formats of --graph. The last takes any file that is in no other.
 static const Importer IMPORTERS[] = {
     {".mlir", import_stablehlo_text, false, true}, {".mlirbc", import_bytecode, false, true},
     {".jax", import_jax_export, false, true},      {".hlo", import_hlo_text, false, true},
     {".onnx", import_onnx, false, false},          {".tflite", import_tflite, false, false},
-    {"", import_graph_def, true, false},
+    {".pb", import_graph_def, true, false},
 };
 
+static const Importer *importer_by_suffix(const char *name) {
+  for (int i = 0; i < COUNT_OF(IMPORTERS); i++) {
+    if (path_has_suffix(name, IMPORTERS[i].suffix)) return &IMPORTERS[i];
+  }
+  return NULL;
+}
+
+static const Importer *importer_by_contents(const char *graph) {
+  const FileKind *kind = file_kind_at(graph);
+  return kind && kind->suffix ? importer_by_suffix(kind->suffix) : NULL;
+}
+
 static const Importer *importer_of(const char *graph) {
-  const Importer *importer = IMPORTERS;
-  while (!path_has_suffix(graph, importer->suffix)) importer++;
-  return importer;
+  const Importer *importer = importer_by_contents(graph);
+  if (!importer) importer = importer_by_suffix(graph);
+  return importer ? importer : &IMPORTERS[COUNT_OF(IMPORTERS) - 1];
+}
+
+// The importer of SavedModels knows what to say about Keras's files.
+void model_set_path(ModelOptions *model, const char *path) {
+  const bool is_keras = path_has_suffix(path, ".keras") || path_has_suffix(path, ".h5");
+  const bool is_saved_model = path_is_directory(path) || (is_keras && !importer_by_contents(path));
+  *(is_saved_model ? &model->saved_model.directory : &model->graph) = path;
+}
+
+bool model_is_hlo(const ModelOptions *options) {
+  return options->graph && importer_of(options->graph)->import == import_hlo_text;
 }
 
 bool model_is_graph_def(const ModelOptions *options) {
@@ -198,6 +232,9 @@ bool model_check_options(const ModelOptions *options, Diagnostics *diagnostics) 
   const char *graph = options->graph;
   if (!graph)
     return report_error(diagnostics, "no model was given: --graph or --saved_model is required");
+  if (path_is_directory(graph))
+    return report_error(diagnostics, "%s: it is a directory: give a SavedModel with --saved_model",
+                        graph);
   bool config_is_guessed = model_is_graph_def(options) && !options->config;
   const bool is_tflite = model_is_tflite(options);
   if (saved->tag_set || (saved->signature_def_key && !is_tflite) || saved->variables_to_feed) {
@@ -235,8 +272,9 @@ bool model_import(Arena *arena, const ModelOptions *options, HloFunction *import
            weights_bind(imported, false, options->weights, diagnostics);
   const Importer *importer = importer_of(options->graph);
   if (options->config && !importer->takes_config) {
-    return report_error(diagnostics, "%s: this file has its own interface, and takes no --config",
-                        options->graph);
+    return report_error(diagnostics,
+                        "%s: it is a %s file, which has its own interface, and takes no --config",
+                        options->graph, importer->suffix);
   }
   return importer->import(&import) &&
          weights_bind(imported, importer->has_pytrees, options->weights, diagnostics);

@@ -22,9 +22,13 @@ typedef struct ModelOptions {
   Text *symbolic_shapes;  // No flag: null, or a report in which to list them.
 } ModelOptions;
 
+// As its graph, or as its SavedModel.
+void model_set_path(ModelOptions *model, const char *path);
+
 // Reports flags that do not go together. model_import does so too.
 bool model_check_options(const ModelOptions *options, Diagnostics *diagnostics);
 bool model_is_graph_def(const ModelOptions *options);
+bool model_is_hlo(const ModelOptions *options);
 bool model_is_tflite(const ModelOptions *options);
 bool model_is_stablehlo(const ModelOptions *options);
 

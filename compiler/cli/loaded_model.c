@@ -2,12 +2,16 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "compiler/cli/progress.h"
 #include "compiler/codegen/cuda/emit.h"
 #include "compiler/import/numpy/npy.h"
+#include "compiler/import/numpy/npz.h"
+#include "compiler/support/file_kind.h"
+#include "compiler/support/mapped_file.h"
 #include "runtime/cuda/program.h"
 
 static bool check_status(const LoadedModel *model, KilnStatus status, Diagnostics *diagnostics) {
@@ -118,29 +122,39 @@ static bool set_sizes(LoadedModel *model, int index, Dims sizes, const char *pat
   return true;
 }
 
-static bool read_input(LoadedModel *model, int index, const char *path, const char **setters,
+// What an argument is given.
+typedef struct Input {
+  const char *place;  // For messages. Without a value, it is the path of a .npy file.
+  const HloLiteral *value;
+} Input;
+
+static const HloLiteral *read_npy(const char *path, Diagnostics *diagnostics) {
+  Bytes file;
+  if (!file_read(path, &file, diagnostics)) return NULL;
+  const HloLiteral *value = npy_parse(diagnostics->arena, path, file, diagnostics);
+  file_free(&file);
+  return value;
+}
+
+static bool read_input(LoadedModel *model, int index, Input input, const char **setters,
                        Diagnostics *diagnostics) {
   Arena *arena = diagnostics->arena;
-  Bytes file;
-  if (!file_read(path, &file, diagnostics)) return false;
-  const HloLiteral *value = npy_parse(arena, path, file, diagnostics);
-  file_free(&file);
+  const HloLiteral *value = input.value ? input.value : read_npy(input.place, diagnostics);
   if (!value) return false;
   const HloArgument *argument = argument_of(model, index);
   if (!fits(&value->shape, argument)) {
-    return report_error(diagnostics, "%s: it holds %s, which does not fit %s", path,
+    return report_error(diagnostics, "%s: it holds %s, which does not fit %s", input.place,
                         hlo_shape_string(arena, &value->shape),
                         describe_argument(model, index, arena));
   }
   const Dims sizes = value->shape.dims;
   copy_corner(kiln_arg_data(&model->instance, index), argument->shape.dims, value->data, sizes,
               sizes, hlo_type_bytes(value->shape.type));
-  return set_sizes(model, index, sizes, path, setters, diagnostics);
+  return set_sizes(model, index, sizes, input.place, setters, diagnostics);
 }
 
-// The argument that NAME=FILE names, by its name or its node, or -1.
-static int find_named_argument(const LoadedModel *model, const char *input, Arena *arena) {
-  const char *name = arena_strndup(arena, input, strcspn(input, "="));
+// By its name or its node, or -1.
+static int find_named_argument(const LoadedModel *model, const char *name) {
   int by_node = -1;
   for (int i = 0; *name && i < kiln_num_args(&model->instance); i++) {
     const HloArgument *argument = argument_of(model, i);
@@ -150,45 +164,101 @@ static int find_named_argument(const LoadedModel *model, const char *input, Aren
   return by_node;
 }
 
-// Fills `paths`, by argument. A word with "=" that is not a file's name must name an argument.
-static bool assign_inputs(const LoadedModel *model, const StringVector *inputs, const char **paths,
-                          Diagnostics *diagnostics) {
-  int count = kiln_num_args(&model->instance);
-  int next = 0;
-  for (int i = 0; i < inputs->count; i++) {
-    const char *input = inputs->at[i];
-    const char *equals = access(input, F_OK) == 0 ? NULL : strchr(input, '=');
-    int index = equals ? find_named_argument(model, input, diagnostics->arena) : next++;
-    if (index < 0) return report_error(diagnostics, "%s: no argument has that name", input);
-    if (index >= count) {
-      return report_error(diagnostics, "%s: the model has only %d arguments", input, count);
-    }
-    if (paths[index]) {
-      return report_error(diagnostics, "%s: %s already has a file", input,
-                          describe_argument(model, index, diagnostics->arena));
-    }
-    paths[index] = equals ? equals + 1 : input;
+// numpy.savez calls the arrays that it gets by position arr_0, arr_1 and so on.
+static int find_argument_of_key(const LoadedModel *model, const char *key, Arena *arena) {
+  const int named = find_named_argument(model, key);
+  if (named >= 0 || strncmp(key, "arr_", strlen("arr_")) != 0) return named;
+  const long position = strtol(key + strlen("arr_"), NULL, 10);
+  const bool is_argument = position >= 0 && position < kiln_num_args(&model->instance);
+  return is_argument && strcmp(key, arena_printf(arena, "arr_%ld", position)) == 0 ? (int)position
+                                                                                   : -1;
+}
+
+static bool assign(const LoadedModel *model, int index, Input input, Input *inputs,
+                   Diagnostics *diagnostics) {
+  if (inputs[index].place) {
+    return report_error(diagnostics, "%s: %s already has a file, %s", input.place,
+                        describe_argument(model, index, diagnostics->arena), inputs[index].place);
   }
+  inputs[index] = input;
   return true;
 }
 
-bool loaded_model_read_inputs(LoadedModel *model, const StringVector *inputs,
+// `named` is the argument of NAME=FILE, which takes its own array or the only one. Otherwise it is
+// -1.
+static bool assign_archive(const LoadedModel *model, const char *path, int named, Input *inputs,
+                           Diagnostics *diagnostics) {
+  Arena *arena = diagnostics->arena;
+  NpzArrays arrays = {0};
+  if (!npz_read(arena, path, &arrays, diagnostics)) return false;
+  Text unused = {.arena = arena};
+  bool is_used = false;
+  for (int i = 0; i < arrays.count; i++) {
+    const NpzArray *array = &arrays.at[i];
+    const int index =
+        named >= 0 && arrays.count == 1 ? named : find_argument_of_key(model, array->key, arena);
+    if (index < 0 || (named >= 0 && index != named)) {
+      text_printf(&unused, "%s\"%s\"", unused.length > 0 ? ", " : "", array->key);
+      continue;
+    }
+    if (!array->value) return report_error(diagnostics, "%s", array->problem);
+    const Input input = {arena_printf(arena, "%s: array \"%s\"", path, array->key), array->value};
+    if (!assign(model, index, input, inputs, diagnostics)) return false;
+    is_used = true;
+  }
+  if (named >= 0 && !is_used) {
+    return report_error(diagnostics, "%s: none of its arrays has the name of %s; it has %s", path,
+                        describe_argument(model, named, arena), text_string(&unused));
+  }
+  if (named < 0 && unused.length > 0)
+    report_warning(diagnostics, "%s: no argument takes %s", path, text_string(&unused));
+  return true;
+}
+
+// Fills `inputs`, by argument. A word with "=" that is not a file's name must name an argument.
+static bool assign_inputs(const LoadedModel *model, const StringVector *words, Input *inputs,
+                          Diagnostics *diagnostics) {
+  const int count = kiln_num_args(&model->instance);
+  int next = 0;
+  bool ok = true;
+  for (int i = 0; ok && i < words->count; i++) {
+    const char *word = words->at[i];
+    const char *equals = access(word, F_OK) == 0 ? NULL : strchr(word, '=');
+    const char *path = equals ? equals + 1 : word;
+    const char *name =
+        equals ? arena_strndup(diagnostics->arena, word, (size_t)(equals - word)) : "";
+    const int named = find_named_argument(model, name);
+    if (equals && named < 0)
+      return report_error(diagnostics, "%s: no argument has that name", word);
+    if (file_has_format(path, ".npz")) {
+      ok = assign_archive(model, path, named, inputs, diagnostics);
+    } else if (!equals && next == count) {
+      ok = report_error(diagnostics, "%s: the model has only %d arguments", word, count);
+    } else {
+      ok = assign(model, equals ? named : next++, (Input){path, NULL}, inputs, diagnostics);
+    }
+  }
+  return ok;
+}
+
+bool loaded_model_read_inputs(LoadedModel *model, const StringVector *words,
                               Diagnostics *diagnostics) {
   int count = kiln_num_args(&model->instance);
-  const char **paths = ARENA_ARRAY(diagnostics->arena, const char *, count);
-  if (!assign_inputs(model, inputs, paths, diagnostics)) return false;
+  Input *inputs = ARENA_ARRAY(diagnostics->arena, Input, count);
+  if (!assign_inputs(model, words, inputs, diagnostics)) return false;
   const char **setters =
       ARENA_ARRAY(diagnostics->arena, const char *, model->function->given_sizes.count);
   bool ok = true;
   for (int i = 0; i < count; i++) {
-    if (paths[i]) {
-      ok = read_input(model, i, paths[i], setters, diagnostics) && ok;
+    if (inputs[i].place) {
+      ok = read_input(model, i, inputs[i], setters, diagnostics) && ok;
     } else if (argument_of(model, i)->kind == HLO_FEED && !argument_of(model, i)->shared) {
-      ok = report_error(diagnostics, "%s needs a .npy file",
-                        describe_argument(model, i, diagnostics->arena));
+      ok =
+          report_error(diagnostics, "%s needs a .npy file, or an array of that name in a .npz file",
+                       describe_argument(model, i, diagnostics->arena));
     }
   }
-  return ok;
+  return ok && mapped_files_are_unchanged(diagnostics);
 }
 
 bool loaded_model_run(LoadedModel *model, Diagnostics *diagnostics) {

@@ -22,9 +22,10 @@ LoadedModel *loaded_model_create(Arena *arena, CompileOptions options, Diagnosti
 int loaded_model_find(const CompileOptions *options, const char *name, Diagnostics *diagnostics);
 void loaded_model_select(LoadedModel *model, int function);
 
-// Fills arguments from .npy files, given in order or as NAME=FILE. Every feed that functions do not
-// share must have one, whose shape sets the sizes that vary.
-bool loaded_model_read_inputs(LoadedModel *model, const StringVector *inputs,
+// Fills arguments from .npy files, given in order or as NAME=FILE, and from the arrays of .npz
+// files by their keys. Every feed that functions do not share must get an array, whose shape sets
+// the sizes that vary.
+bool loaded_model_read_inputs(LoadedModel *model, const StringVector *words,
                               Diagnostics *diagnostics);
 
 bool loaded_model_run(LoadedModel *model, Diagnostics *diagnostics);

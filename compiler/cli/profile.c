@@ -316,7 +316,7 @@ static bool run(void *declared, const StringVector *operands, Diagnostics *diagn
 const Command PROFILE_COMMAND = {
     .name = "profile",
     .summary = "Shows where the time goes, in a saved profile or in a model that it runs",
-    .operands = "[EARLIER] PROFILE | [[NAME=]INPUT.npy...]",
+    .operands = "[EARLIER] PROFILE | [[NAME=]INPUT.npy... | INPUTS.npz...]",
     .declare = declare,
     .run = run,
 };

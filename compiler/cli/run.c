@@ -6,13 +6,15 @@
 #include "compiler/cli/command.h"
 #include "compiler/cli/loaded_model.h"
 #include "compiler/import/numpy/npy.h"
+#include "compiler/import/numpy/npz.h"
+#include "compiler/support/json.h"
 
 enum { PRINTED_ELEMENTS = 16 };
 
 typedef struct RunSettings {
   CompileOptions options;
   const char *function;
-  const char *out_dir;
+  const char *out_dir, *out_npz;
   int64_t runs;
   bool compares;
 } RunSettings;
@@ -22,6 +24,7 @@ static void *declare(FlagSet *flags) {
   settings->runs = 1;
   declare_compiler_flags(flags, &settings->options, &settings->function);
   flag_string(flags, "out_dir=DIR", &settings->out_dir, "Writes result0.npy, result1.npy, ...");
+  flag_string(flags, "out_npz=FILE", &settings->out_npz, "Writes all the results, by their names");
   flag_positive(flags, "runs=N", &settings->runs,
                 "Runs N times, keeping variables and state. Default: 1");
   flag_bool(flags, "compare", &settings->compares,
@@ -40,31 +43,61 @@ static void print_element(const HloLiteral *values, int64_t position) {
   }
 }
 
+static const char *name_of(const HloResult *result) {
+  return *result->name ? result->name : result->node;
+}
+
 // A complex element is printed as its two parts.
 static void print_result(const HloResult *result, int index, const HloLiteral *real, Arena *arena) {
   HloType type = hlo_type_component(real->shape.type);
   int64_t count = hlo_array_bytes(&real->shape) / hlo_type_bytes(type);
   HloLiteral *values =
       hlo_literal_from(type, DIMS(count < PRINTED_ELEMENTS ? count : PRINTED_ELEMENTS), real->data);
-  printf("result%d (%s) %s:", index, *result->name ? result->name : result->node,
-         hlo_shape_string(arena, &real->shape));
+  printf("result%d (%s) %s:", index, name_of(result), hlo_shape_string(arena, &real->shape));
   for (int64_t i = 0; i < values->shape.dims.at[0]; i++) print_element(values, i);
   puts(count > PRINTED_ELEMENTS ? " ..." : "");
   hlo_literal_release(values);
 }
 
-static bool write_results(const LoadedModel *model, const char *directory,
+static bool is_utf8(const char *text) {
+  json_t *string = json_string(text);
+  const bool is_valid = string != NULL;
+  json_decref(string);
+  return is_valid;
+}
+
+static bool names_can_be_keys(const HloFunction *function, Arena *arena) {
+  Map seen = {.arena = arena};
+  for (int i = 0; i < function->results.count; i++) {
+    const char *name = name_of(&function->results.at[i]);
+    if (!*name || strlen(name) > NPZ_LONGEST_KEY || !is_utf8(name) || map_get_string(&seen, name))
+      return false;
+    map_put_string(&seen, name, &seen);
+  }
+  return true;
+}
+
+static bool write_results(const LoadedModel *model, const RunSettings *settings,
                           Diagnostics *diagnostics) {
   Arena *arena = diagnostics->arena;
   const HloFunction *function = model->function;
-  OutputFile *files = ARENA_ARRAY(arena, OutputFile, function->results.count);
+  const bool has_names = names_can_be_keys(function, arena);
+  VECTOR(OutputFile) files = {0};
+  NpzArrays arrays = {0};
   for (int i = 0; i < function->results.count; i++) {
-    files[i].path = arena_printf(arena, "%s/result%d.npy", directory, i);
-    const HloLiteral *real = loaded_model_result(model, i, arena);
-    files[i].contents = npy_format(arena, &real->shape, real->data);
+    HloLiteral *real = (HloLiteral *)loaded_model_result(model, i, arena);
+    const char *stem = arena_printf(arena, "result%d", i);
+    const char *key = has_names ? name_of(&function->results.at[i]) : stem;
+    VECTOR_PUSH(arena, &arrays, (NpzArray){.key = key, .value = real});
+    if (!settings->out_dir) continue;
+    VECTOR_PUSH(arena, &files,
+                (OutputFile){arena_printf(arena, "%s/%s.npy", settings->out_dir, stem),
+                             npy_format(arena, &real->shape, real->data)});
   }
-  return directory_create(directory, diagnostics) &&
-         file_write_all(files, function->results.count, diagnostics);
+  if (settings->out_npz)
+    VECTOR_PUSH(arena, &files, (OutputFile){settings->out_npz, npz_format(arena, arrays)});
+  return (!settings->out_dir || directory_create(settings->out_dir, diagnostics)) &&
+         file_write_all(files.at, files.count, diagnostics);
 }
 
 static LoadedModel *compile_and_run(CompileOptions options, const RunSettings *settings,
@@ -147,13 +180,13 @@ static bool run(void *declared, const StringVector *inputs, Diagnostics *diagnos
     if (!reference) return false;
     print_errors(model, reference, diagnostics->arena);
   }
-  return !settings->out_dir || write_results(model, settings->out_dir, diagnostics);
+  return !(settings->out_dir || settings->out_npz) || write_results(model, settings, diagnostics);
 }
 
 const Command RUN_COMMAND = {
     .name = "run",
-    .summary = "Compiles a model for this machine and runs it on .npy files",
-    .operands = "[NAME=]INPUT.npy...",
+    .summary = "Compiles a model for this machine and runs it on .npy or .npz files",
+    .operands = "[NAME=]INPUT.npy... | INPUTS.npz...",
     .declare = declare,
     .run = run,
 };

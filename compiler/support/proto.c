@@ -94,23 +94,12 @@ void *proto_parse_binary(const ProtobufCMessageDescriptor *descriptor, const cha
   return NULL;
 }
 
-static bool looks_like_text(Bytes bytes) {
-  for (size_t i = 0; i < bytes.size && i < 256; i++) {
-    unsigned char c = (unsigned char)bytes.data[i];
-    if (c < ' ' && !isspace(c)) return false;
-  }
-  return true;
-}
-
 // For a file that did not parse: what is wrong with it as a whole, or null if only a part is.
 static const char *mistaken_file(const ProtobufCMessageDescriptor *descriptor, Bytes contents,
-                                 bool was_read_as_text) {
+                                 bool is_named_as_text) {
   const FileKind *kind = file_kind_guess(contents);
-  if (kind && strcmp(kind->name, descriptor->short_name) != 0) return kind->advice;
-  if (looks_like_text(contents)) {
-    return was_read_as_text ? NULL : "it looks like text, which needs a name that ends in .pbtxt";
-  }
-  return was_read_as_text ? TEXT_IS_NOT_UTF8 "; or, if it is binary, end its name in .pb" : NULL;
+  if (kind) return strcmp(kind->name, descriptor->short_name) != 0 ? kind->advice : NULL;
+  return is_named_as_text && !looks_like_text(contents) ? TEXT_IS_NOT_UTF8 : NULL;
 }
 
 // Binary has no field names, so a MetaGraphDef can parse as a graph of nameless nodes.
@@ -120,16 +109,25 @@ static const char *binary_problem(const ProtobufCMessageDescriptor *descriptor, 
   return kind && strcmp(kind->name, "MetaGraphDef") == 0 ? kind->advice : NULL;
 }
 
+static void *parse_as(bool is_text, const ProtobufCMessageDescriptor *descriptor, const char *path,
+                      Bytes contents, Diagnostics *diagnostics) {
+  return (is_text ? proto_parse_text : proto_parse_binary)(descriptor, path, contents, diagnostics);
+}
+
+// The name is a second opinion, since text may have a control character in it.
 static void *parse_file(const ProtobufCMessageDescriptor *descriptor, const char *path,
                         Bytes contents, Diagnostics *diagnostics) {
-  bool is_text = path_has_suffix(path, ".pbtxt");
-  const char *problem = is_text ? NULL : binary_problem(descriptor, contents);
+  const bool is_text = looks_like_text(contents), is_named_so = path_has_suffix(path, ".pbtxt");
+  const char *problem = binary_problem(descriptor, contents);
   if (!problem) {
-    void *message =
-        (is_text ? proto_parse_text : proto_parse_binary)(descriptor, path, contents, diagnostics);
-    problem = message ? NULL : mistaken_file(descriptor, contents, is_text);
-    if (!problem) return message;
-    diagnostics->errors.count--;  // The parser's own error would only mislead.
+    void *message = parse_as(is_text, descriptor, path, contents, diagnostics);
+    if (message) return message;
+    if (is_named_so && !is_text)
+      message =
+          parse_as(true, descriptor, path, contents, &(Diagnostics){.arena = diagnostics->arena});
+    problem = mistaken_file(descriptor, contents, is_named_so);
+    if (message || problem) diagnostics->errors.count--;  // The parser's own would only mislead.
+    if (message || !problem) return message;
   }
   report_error(diagnostics, "%s: cannot read it as a %s: %s", path, descriptor->short_name,
                problem);

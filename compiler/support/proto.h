@@ -14,7 +14,7 @@ void *proto_parse_binary(const ProtobufCMessageDescriptor *descriptor, const cha
 // An unknown field is an error, except in a message that declares no fields at all.
 void *proto_parse_text(const ProtobufCMessageDescriptor *descriptor, const char *path, Bytes text,
                        Diagnostics *diagnostics);
-// Text if the name ends in .pbtxt, and otherwise binary.
+// Text or binary, whichever it is.
 void *proto_read_file(const ProtobufCMessageDescriptor *descriptor, const char *path,
                       Diagnostics *diagnostics);
 

@@ -26,6 +26,7 @@ googletest(
         "calibration_test.cc",
         "compile_test.cc",
         "files_test.cc",
+        "formats_test.cc",
         "mapped_graph_test.cc",
         "onnx_test.cc",
         "run_test.cc",
@@ -40,6 +41,7 @@ googletest(
         "//runtime:sources",
         "//runtime/compat:headers",
         "//tests/onnx:models",
+        "//tests/stablehlo:data",
         "//tests/tflite:models/model.tflite",
     ] + glob(["calibration/*"]),
     deps = [

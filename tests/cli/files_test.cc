@@ -125,18 +125,17 @@ TEST_F(FilesTest, NamesAWrongEncodingOrQuote) {
 
 TEST_F(FilesTest, NamesTheKindOfAWrongFile) {
   for (const auto &[contents, advice] : {
-           std::pair(kFiles.at("graph.pbtxt"), ".pbtxt"),
-           {"\x08\x01\x12\x02\x12\x00"s, "--saved_model"},
+           std::pair("\x08\x01\x12\x02\x12\x00"s, "--saved_model"),
            {"\x0a\x05\x12\x03\x0a\x01x\x12\x00"s, "MetaGraphDef"},
            {"PK\3\4\x14\0\0\0"s, "model.export"},
            {"\x89HDF\r\n\x1a\n\0"s, "model.export"},
-           {"\x1c\0\0\0TFL3\x14\0"s, "TFLite"},
-           {"\x08\x08\x12\x07pytorch\x3a\x00"s, "ONNX"},
+           {"\x1c\0\0\0TFL3\x14\0"s, "it is a .tflite file"},
+           {"\x08\x08\x12\x07pytorch\x3a\x00"s, "it is a .onnx file"},
            {kFiles.at("f.mlir"), ".mlir"},
        }) {
     EXPECT_THAT(Refusal("graph.pb", contents), HasSubstr(advice));
   }
-  EXPECT_THAT(Refusal("graph.pbtxt", "\x0a\x10\x0a\x01x\x12\x0bPlaceholder"), HasSubstr("binary"));
+  EXPECT_THAT(Refusal("graph.pbtxt", "\x0a\x10\x0a\x01x\x12\x0bPlace"), HasSubstr("binary"));
   EXPECT_THAT(Refusal("graph.pbtxt", kFiles.at("config.pbtxt")), HasSubstr("--config"));
   EXPECT_THAT(Refusal("f.mlir", "ML\xefR\x01StableHLO\0"s), HasSubstr("bytecode"));
 }

@@ -199,8 +199,6 @@ TEST_F(OnnxTest, OtherFilesAreRecognised) {
   scratch_.Write("model.pt", checkpoint);
   EXPECT_THAT(Refusal("kiln compile --cpp_class=M --graph=model.pt"),
               HasSubstr("torch.onnx.export"));
-  EXPECT_THAT(Refusal("cp dynamic.onnx model.bin && kiln run --graph=model.bin"),
-              HasSubstr("ends in .onnx"));
 }
 
 TEST_F(OnnxTest, OpsAreListedByFormat) {

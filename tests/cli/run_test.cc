@@ -92,6 +92,58 @@ TEST_F(RunTest, WritesResultsThatItCanRead) {
   EXPECT_THAT(Run("a.npy new/folder/result0.npy").out, EndsWith(": 1 2 3 4 5 6\n"));
 }
 
+// A model whose results have those names and are its arguments, negated.
+std::string Negations(const std::string &first, const std::string &second) {
+  const std::string type = "tensor<2x3xf32>";
+  const auto result = [&](const std::string &name) {
+    return type + " {jax.result_info = \"result['" + name + "']\"}";
+  };
+  return "func.func @main(%a: " + type + ", %b: " + type + ") -> (" + result(first) + ", " +
+         result(second) + ") {\n %c = stablehlo.negate %a : " + type +
+         "\n %d = stablehlo.negate %b : " + type + "\n return %c, %d : " + type + ", " + type +
+         "\n}";
+}
+
+class ArchiveTest : public RunTest {
+ protected:
+  // It has -a and -b, under those keys.
+  void Store(const std::string &file, const std::string &first, const std::string &second) {
+    scratch_.Write("n.mlir", Negations(first, second));
+    const Outcome outcome = scratch_.Run("kiln run --graph=n.mlir a.npy b.npy --out_npz=" + file);
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+  }
+};
+
+TEST_F(ArchiveTest, ArraysGoToArgumentsByNameOrPosition) {
+  Store("named.npz", "y", "x");
+  EXPECT_THAT(Run("named.npz").out, EndsWith(": 9 18 27 36 45 54.5\n"));
+  EXPECT_THAT(Run("a.npy y=named.npz").out, EndsWith(": 20 40 60 80 100 121\n"));
+  Store("misleading.npy", "arr_0", "arr_1");
+  EXPECT_THAT(Run("misleading.npy").out, EndsWith(": -9 -18 -27 -36 -45 -54.5\n"));
+  scratch_.Write("a.npz", scratch_.Read("a.npy"));
+  ASSERT_EQ(Run("a.npz b.npy --out_npz=one.npz").status, 0);
+  EXPECT_THAT(Run("a.npy y=one.npz").out, EndsWith(": 1 2 3 4 5 6\n"));
+}
+
+TEST_F(ArchiveTest, WhatDoesNotFitIsNamed) {
+  Store("part.npz", "x", "z");
+  EXPECT_THAT(Run("part.npz y=b.npy").err, HasSubstr("part.npz: no argument takes \"z\""));
+  EXPECT_THAT(Refusal("part.npz"), HasSubstr("argument 1 (\"y\", f32[2,3]) needs"));
+  EXPECT_THAT(Refusal("a.npy part.npz"), HasSubstr("already has a file, a.npy"));
+  EXPECT_THAT(Refusal("a.npy y=part.npz"), HasSubstr("it has \"x\", \"z\""));
+  scratch_.Write("cut.npz", scratch_.Read("part.npz").substr(0, 100));
+  EXPECT_THAT(Refusal("cut.npz"), HasSubstr("truncated"));
+}
+
+TEST_F(ArchiveTest, ResultsOfOneNameAreNumberedAndAFailureWritesNothing) {
+  scratch_.Write("twice.hlo",
+                 "e {\n a = f32[2,3] parameter(0)\n r = (f32[2,3], f32[2,3]) tuple(a, a)\n}");
+  ASSERT_EQ(scratch_.Run("kiln run --graph=twice.hlo a.npy --out_npz=twice.npz").status, 0);
+  EXPECT_THAT(Refusal("twice.npz"), HasSubstr("\"result0\", \"result1\""));
+  EXPECT_THAT(Refusal("a.npy b.npy --out_dir=. --out_npz=absent/r.npz"), HasSubstr("absent/r.npz"));
+  EXPECT_EQ(scratch_.Files().count("result0.npy"), 0U);
+}
+
 TEST_F(RunTest, RefusesInputsThatDoNotFit) {
   EXPECT_THAT(Refusal("a.npy"), HasSubstr("argument 1 (\"y\", f32[2,3]) needs a .npy file"));
   EXPECT_THAT(Refusal("a.npy b.npy b.npy"), HasSubstr("only 2 arguments"));

@@ -71,8 +71,6 @@ TEST_F(TfliteTest, AFileThatIsNotAModelIsNamed) {
     scratch_.Write("bad.tflite", contents);
     EXPECT_THAT(Run("kiln compile --graph=bad.tflite --cpp_class=M", 1), HasSubstr(error));
   }
-  EXPECT_THAT(Run("cp model.tflite model.bin && kiln inspect model.bin", 1),
-              HasSubstr("needs a name that ends in .tflite"));
 }
 
 // The tools of TFLite Support append a zip archive of labels.

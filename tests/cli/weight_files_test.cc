@@ -152,6 +152,8 @@ TEST_F(WeightFilesTest, NpzArchivesAreMappedOrExpanded) {
     StoreNpz(members, method);
     ExpectLayerRuns("--weights=w.npz");
   }
+  Output("cp w.npz w.safetensors");
+  ExpectLayerRuns("--weights=w.safetensors");
   Output("printf x | dd of=w.npz bs=1 seek=5000 conv=notrunc");
   EXPECT_THAT(Refusal("--weights=w.npz"), HasSubstr("w.npz: the archive is damaged"));
 }

@@ -177,13 +177,4 @@ TEST_F(BytecodeTest, NamesTheOperationWhoseTypeItLacks) {
               AllOf(HasSubstr("stablehlo.convert (make_fixtures.py:"), HasSubstr("f8E4M3FNUZ")));
 }
 
-TEST_F(BytecodeTest, SaysWhichNameAFileNeeds) {
-  const std::string artifact = Read("classic.exported.mlirbc"), exported = Read("layer_oldest.jax");
-  for (const char *name : {"f.bin", "f.mlir", "f.jax"})
-    EXPECT_THAT(Refusal(name, artifact), HasSubstr("ends in .mlirbc"));
-  for (const char *name : {"f.bin", "f.mlir", "f.mlirbc"})
-    EXPECT_THAT(Refusal(name, exported), HasSubstr("ends in .jax"));
-  EXPECT_THAT(Refusal("f.mlirbc", Read("classic.mlir")), HasSubstr("MLIR text"));
-}
-
 }  // namespace

@@ -18,12 +18,14 @@ c_library(
     name = "npz",
     srcs = [
         "npz.c",
+        "npz_format.c",
         "zip_member.c",
         "zip_member.h",
     ],
     hdrs = ["npz.h"],
     visibility = [
         "//compiler/calibrate:__pkg__",
+        "//compiler/cli:__pkg__",
         "//compiler/import/weights:__pkg__",
         "//tests/onnx:__pkg__",
     ],

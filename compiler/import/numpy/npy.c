@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "compiler/support/file_kind.h"
+
 static const char MAGIC[] = "\x93NUMPY";
 enum { MAGIC_BYTES = 6, VERSION_BYTES = 2, HEADER_ALIGNMENT = 64 };
 
@@ -63,7 +65,10 @@ static bool has_size(const HloShape *shape, size_t data_bytes) {
 static const char *parse_header(Arena *arena, Bytes file, NpyHeader *header) {
   size_t start = MAGIC_BYTES + VERSION_BYTES;
   if (file.size < start + sizeof(uint32_t) || memcmp(file.data, MAGIC, MAGIC_BYTES) != 0) {
-    return "it is not a .npy file";
+    const FileKind *kind = file_kind_guess(file);
+    if (kind && strcmp(kind->name, "npy") == 0) return "it is truncated";
+    return arena_printf(arena, "it is not a .npy file%s%s", kind ? ": " : "",
+                        kind ? kind->advice : "");
   }
   size_t length_bytes = file.data[MAGIC_BYTES] == 1 ? sizeof(uint16_t) : sizeof(uint32_t);
   uint32_t length = 0;

@@ -8,6 +8,7 @@
 
 #include "compiler/import/numpy/npy.h"
 #include "compiler/import/numpy/zip_member.h"
+#include "compiler/support/file_kind.h"
 #include "compiler/support/mapped_file.h"
 
 static bool read_member(Arena *arena, const char *path, Bytes file, uint64_t entry_offset,
@@ -46,6 +47,11 @@ bool npz_read(Arena *arena, const char *path, NpzArrays *arrays, Diagnostics *di
   if (access(path, R_OK) != 0) return report_error(diagnostics, "%s: %s", path, strerror(errno));
   unzFile archive = unzOpen64(path);
   if (!archive) {
+    const FileKind *kind = file_kind_at(path);
+    if (kind && strcmp(kind->name, "npz") != 0 && strcmp(kind->name, "Keras") != 0) {
+      return report_error(diagnostics, "%s: it is not a .npz file, which numpy.savez writes: %s",
+                          path, kind->advice);
+    }
     return report_error(diagnostics,
                         "%s: it is not a .npz file, or it is empty or truncated; numpy.savez "
                         "writes one",

@@ -6,6 +6,7 @@
 
 #include "compiler/import/saved_model/nodes.h"
 #include "compiler/import/saved_model/signature.h"
+#include "compiler/support/file_kind.h"
 #include "compiler/support/proto.h"
 
 typedef Kiln__MetaGraphDef__Signature Signature;
@@ -50,6 +51,11 @@ static const char *find_file(const char *directory, Diagnostics *diagnostics) {
   for (int i = 0; i < COUNT_OF(NAMES); i++) {
     const char *path = arena_printf(diagnostics->arena, "%s/%s", directory, NAMES[i]);
     if (access(path, F_OK) == 0) return path;
+  }
+  const FileKind *kind = file_kind_at(directory);
+  if (kind) {
+    report_error(diagnostics, "%s: not a SavedModel's directory: %s", directory, kind->advice);
+    return NULL;
   }
   bool is_keras = path_has_suffix(directory, ".keras") || path_has_suffix(directory, ".h5");
   report_error(diagnostics, "%s: not a SavedModel, which is a directory that holds %s%s", directory,

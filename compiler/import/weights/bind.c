@@ -4,19 +4,20 @@
 #include "compiler/import/numpy/npz.h"
 #include "compiler/import/weights/names.h"
 #include "compiler/import/weights/safetensors.h"
-#include "compiler/support/file.h"
+#include "compiler/support/file_kind.h"
 
 static bool read_file(Arena *arena, const char *path, NamedTensors *tensors,
                       Diagnostics *diagnostics) {
-  if (path_has_suffix(path, ".safetensors"))
+  if (file_has_format(path, ".safetensors"))
     return safetensors_read(arena, path, tensors, diagnostics);
-  if (path_has_suffix(path, ".json"))
+  if (file_has_format(path, ".json"))
     return safetensors_read_index(arena, path, tensors, diagnostics);
-  if (!path_has_suffix(path, ".npz")) {
+  if (!file_has_format(path, ".npz")) {
+    const FileKind *kind = file_kind_at(path);
     return report_error(diagnostics,
                         "%s: --weights takes a .safetensors file, the .json index of several, or "
-                        "a .npz file",
-                        path);
+                        "a .npz file%s%s",
+                        path, kind ? "; " : "", kind ? kind->advice : "");
   }
   NpzArrays arrays = {0};
   if (!npz_read(arena, path, &arrays, diagnostics)) return false;
