@@ -83,19 +83,26 @@ static Value horner(const Ir *ir, Value x, const Coefficients *c, int first, int
   return sum;
 }
 
-// The largest term is still added last, and so is rounded once.
-Value polynomial_in_two_chains(const Ir *ir, Value x, const Series *series) {
-  const Coefficients *c = is_f64(x) ? &series->f64 : &series->f32;
+// The same, in that many chains, which is a power of two.
+static Value chains(const Ir *ir, Value x, const Coefficients *c, int first, int step, int count) {
+  if (count == 1) return horner(ir, x, c, first, step);
   Value square = multiply(ir, x, x);
-  Value even = horner(ir, square, c, 2, 2);
-  Value rest = multiply_add(ir, even, x, horner(ir, square, c, 1, 2));
+  Value odd = chains(ir, square, c, first + step, 2 * step, count / 2);
+  return multiply_add(ir, odd, x, chains(ir, square, c, first, 2 * step, count / 2));
+}
+
+// The largest term is still added last, and so is rounded once.
+Value polynomial_in_chains(const Ir *ir, Value x, const Series *series) {
+  enum { MOST_TERMS_IN_TWO_CHAINS = 16 };
+  const Coefficients *c = is_f64(x) ? &series->f64 : &series->f32;
+  Value rest = chains(ir, x, c, 1, 1, c->count > MOST_TERMS_IN_TWO_CHAINS ? 4 : 2);
   return multiply_add(ir, rest, x, number(ir, x, c->at[0]));
 }
 
 Value polynomial(const Ir *ir, Value x, const Series *series) {
   enum { LONGEST_F64_CHAIN = 6 };
   if (!is_f64(x)) return horner(ir, x, &series->f32, 0, 1);
-  return series->f64.count > LONGEST_F64_CHAIN ? polynomial_in_two_chains(ir, x, series)
+  return series->f64.count > LONGEST_F64_CHAIN ? polynomial_in_chains(ir, x, series)
                                                : horner(ir, x, &series->f64, 0, 1);
 }
 

@@ -82,7 +82,7 @@ typedef struct Series {
 
 Value polynomial(const Ir *ir, Value x, const Series *series);
 // With the odd and even terms side by side, since one long chain leaves the multipliers idle.
-Value polynomial_in_two_chains(const Ir *ir, Value x, const Series *series);
+Value polynomial_in_chains(const Ir *ir, Value x, const Series *series);
 
 // x = 2^k * (1 + f), with 1 + f between the square roots of a half and of two.
 typedef struct Logarithm {

@@ -95,7 +95,7 @@ typedef struct Excess {
 static Excess logarithm_excess(const Ir *ir, Value f) {
   if (!is_f64(f)) {
     Value square = multiply(ir, f, f);
-    return (Excess){square, polynomial_in_two_chains(ir, f, &LOG_SERIES)};
+    return (Excess){square, polynomial_in_chains(ir, f, &LOG_SERIES)};
   }
   Value s = divide(ir, f, plus(ir, f, 2));
   Value square = multiply(ir, s, s);
