@@ -60,6 +60,13 @@ def _remove(folder: Path, owner: int) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def _title_of(model: Any) -> str | None:
+    """A file is known by its path. An export's path means nothing, so it gets the model's name."""
+    if not callable(model):
+        return None
+    return str(getattr(model, "__name__", None) or getattr(model, "name", type(model).__name__))
+
+
 class Model(Library):
     """What kiln.compile returns: a library that knows the model that it came from."""
 
@@ -70,6 +77,7 @@ class Model(Library):
         folder = Path(tempfile.mkdtemp(prefix="kiln-"))
         weakref.finalize(self, _remove, folder, os.getpid())
         self._source = source = source_of(model, examples, flags, folder)
+        self._title = _title_of(model)
         self._flatten, self._unflatten = source.flatten, source.unflatten
         # The user's come first, so that they apply to every function.
         self._words = [*words(flags), *words(source.flags)]
@@ -142,7 +150,7 @@ class Model(Library):
                 np.save(file, array.view("V2") if array.dtype.name == "bfloat16" else array)
             page = Path(folder, "profile.html")
             choice = [f"--function={chosen.name}"] if chosen.name else []
-            self._compile("profile", *choice, *files, format="html", out=page)
+            self._compile("profile", *choice, *files, format="html", out=page, title=self._title)
             return Profile(page.read_text(encoding="utf-8"))
 
     def save(self, folder: str | os.PathLike[str], **flags: Any) -> None:

@@ -124,7 +124,7 @@ class Jax(FrameworkTest):
         self.assertEqual((nothing, results["half"][0].dtype), (None, jnp.bfloat16))
         assert_allclose(results["x"], state["x"] @ np.asarray(weights) * 2, atol=1e-4)
         model.verify()
-        self.assertIn("dot", model.profile().html)
+        self.assertRegex(model.profile().html, "(?s)<h1>Profile of step</h1>.*dot")
         with self.assertRaises(ValueError):
             model({"x": state["x"]}, 2.0, 0)
 
