@@ -4,11 +4,23 @@ c_library(
     name = "constants",
     srcs = ["constants.c"],
     hdrs = ["constants.h"],
+    implementation_deps = [":draws"],
     linkopts = ["-lm"],
     visibility = [":__subpackages__"],
     deps = [
         "//compiler/hlo",
         "//compiler/hlo:evaluator",
+        "//compiler/support",
+    ],
+)
+
+c_library(
+    name = "draws",
+    srcs = ["draws.c"],
+    hdrs = ["draws.h"],
+    visibility = [":__subpackages__"],
+    deps = [
+        "//compiler/hlo",
         "//compiler/support",
     ],
 )

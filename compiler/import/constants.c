@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "compiler/hlo/evaluator.h"
+#include "compiler/import/draws.h"
 
 enum { MAX_TRACKED_ELEMENTS = 256, MAX_WORK = 200000000, WORK_PER_INPUT_ELEMENT = 16 };
 
@@ -137,7 +138,7 @@ static void classify(ImportConstants *constants, const Hlo *x) {
   for (int i = 0; !fact->obstacle && (input = input_of(constants, x, i)); i++) {
     fact->obstacle = fact_of(constants, input)->obstacle;
   }
-  bool is_data = x->opcode == HLO_PARAMETER && !input_of(constants, x, 0);
+  bool is_data = (x->opcode == HLO_PARAMETER && !input_of(constants, x, 0)) || import_is_draw(x);
   bool may_never_end = x->opcode == HLO_WHILE && x->attributes.number < 0;
   if (is_data || may_never_end || hlo_is_given_size(x) || (x->sizes && !fact->obstacle) ||
       (!fact->obstacle && (!hlo_can_evaluate(x) || import_is_too_costly_to_fold(x))))

@@ -99,9 +99,18 @@ static Hlo *reduce_parts_together(HloBuilder *b, const Hlo *x) {
   return array_or_tuple(b, results.at, results.count);
 }
 
+// Taking such an array apart would copy all of it, perhaps in each trip of a loop.
+static bool updates_little_of_whole_array(const Hlo *x) {
+  enum { LEAST_RATIO = 16 };
+  if (x->opcode != HLO_SCATTER) return false;
+  const HloOpcode source = x->operands[0]->opcode;
+  return source != HLO_COMPLEX && source != HLO_BROADCAST &&
+         LEAST_RATIO * hlo_element_count(x->operands[2]) <= hlo_element_count(x);
+}
+
 static Hlo *expand_combination(HloRewriter *rewriter, Hlo *x) {
   bool combines = hlo_is_reduction(x) || x->opcode == HLO_SCATTER;
-  if (!combines || !involves_complex(x)) return NULL;
+  if (!combines || !involves_complex(x) || updates_little_of_whole_array(x)) return NULL;
   HloBuilder *b = rewriter->builder;
   HloComputation *combiner = combiner_of_parts(b, x->callees[0]);
   if (combiner) return combine_parts(b, x, combiner);

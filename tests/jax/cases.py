@@ -12,6 +12,7 @@ import jax.scipy.linalg
 import jax.scipy.special
 import numpy as np
 from jax import lax
+from jax.experimental import sparse
 
 jax.config.update("jax_enable_x64", True)
 jax.config.update("jax_embedded_constants_max_bytes", sys.maxsize)
@@ -23,6 +24,7 @@ class Case:
     arguments: tuple[Any, ...]
     donated: tuple[int, ...] = ()
     is_exact: bool = False
+    has_hlo: bool = True  # HLO text has no narrow types in kiln.
 
 
 CASES: dict[str, Case] = {}
@@ -181,6 +183,84 @@ def svd(a: Any, z: Any) -> Any:
 @case(normal(6), normal(6) + 4, normal(6), normal(6, 2))
 def tridiagonal(lower: Any, main: Any, upper: Any, b: Any) -> Any:
     return lax.linalg.tridiagonal_solve(lower.at[0].set(0), main, upper.at[-1].set(0), b)
+
+
+# The order of eigenvalues and the phases of vectors are free, so these leave them out.
+def in_order(values: Any) -> Any:
+    return jnp.take_along_axis(values, jnp.argsort(values.real + values.imag / 7), -1)
+
+
+@case(normal(2, 5, 5), normal(4, 4, dtype=np.complex128), normal(1, 1))
+def eig(a: Any, z: Any, single: Any) -> Any:
+    values, vectors = jnp.linalg.eig(a)
+    rebuilt = (vectors * values[:, None]) @ jnp.linalg.inv(vectors)
+    slope = jax.grad(lambda z: jnp.abs(jnp.linalg.eigvals(z)).max())(z)
+    roots = in_order(jnp.roots(a[0, 0], strip_zeros=False))
+    return in_order(values), rebuilt.real, slope, roots, tuple(jnp.linalg.eig(single)), jnp.poly(z)
+
+
+@case(normal(5, 5, dtype=np.float64), definite(3, 3) + normal(3, 3) / 4, normal(5, 3))
+def schur(a: Any, b: Any, c: Any) -> Any:
+    form, vectors = jax.scipy.linalg.rsf2csf(*jax.scipy.linalg.schur(a))
+    wide = a, b.astype(a.dtype), c.astype(a.dtype)
+    return (
+        (vectors @ form @ adjoint(vectors)).real,
+        jax.scipy.linalg.sqrtm(a + 5 * jnp.eye(5)).real,
+        jax.scipy.linalg.funm(b, jnp.sin).real,
+        [jax.scipy.linalg.solve_sylvester(*wide, method=way) for way in ("schur", "eigen")],
+    )
+
+
+@case(normal(2, 5, 3), normal(3, 4, dtype=np.complex128))
+def pivoted_qr(a: Any, z: Any) -> Any:
+    return [jax.scipy.linalg.qr(x, pivoting=True) for x in (a, z)]
+
+
+@case(normal(3, 2, 6), normal(2, 6, 2), np.array([[0.0, 1, 0], [1, 1, 2], [1, 0, 0]]))
+def perturbed_solve(diagonals: Any, b: Any, singular: Any) -> Any:
+    lower, main, upper = diagonals
+    regular = lower.at[:, 0].set(0), main, upper.at[:, -1].set(0), b
+    systems = regular, (*singular, jnp.arange(3.0)[:, None])
+    return [lax.linalg.tridiagonal_solve(*system, perturb_singular=True) for system in systems]
+
+
+@case(normal(6, 5) * (RANDOM.random((6, 5)) < 0.3), normal(5), normal(5, 3))
+def sparse_products(a: Any, x: Any, y: Any) -> Any:
+    padded = sparse.BCSR.fromdense(a.at[2].set(0), nse=20)
+    return padded @ x, padded @ y
+
+
+@case(normal(2, 6, dtype=np.complex64), normal(3, 6, dtype=np.complex128))
+def complex_extras(z: Any, w: Any) -> Any:
+    return lax.atan2(z[0], z[1]), lax.clamp(w[0], w[1], w[2]), lax.max(w[0], w[1])
+
+
+# XLA skips a narrowing that is widened again, unless a barrier stands between.
+def narrowed(x: Any, dtype: Any) -> Any:
+    return lax.optimization_barrier(x.astype(dtype))
+
+
+@case(*np.mgrid[-8:8, -8:8].astype(np.int8), is_exact=True, has_hlo=False)
+def narrow_integers(x: Any, y: Any) -> Any:
+    binary = [lax.add, lax.sub, lax.mul, lax.div, lax.rem, lax.max, lax.shift_left, lax.lt, lax.dot]
+    results = []
+    for dtype in (jnp.int4, jnp.uint4):
+        p, q = narrowed(x, dtype), narrowed(y, dtype)
+        results += [-p, ~p, *(f(p, q) for f in binary)]
+        results += [lax.bitcast_convert_type((p + q).reshape(-1, 2), np.int8)]
+        results += [lax.bitcast_convert_type(x.astype(np.int16) * 999, dtype)]
+    results += [narrowed(x, dtype) * narrowed(y, dtype) for dtype in (jnp.int2, jnp.uint2)]
+    return [lax.optimization_barrier(result).astype(np.int8) for result in results]
+
+
+@case(normal(2, 40) * np.logspace(-4, 2, 40, dtype=np.float32), is_exact=True, has_hlo=False)
+def small_floats(x: Any) -> Any:
+    names = ["e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e4m3b11fnuz", "e4m3", "e3m4"]
+    results = []
+    for dtype in [*(getattr(jnp, f"float8_{name}") for name in names), jnp.float4_e2m1fn]:
+        p, q = narrowed(x, dtype)
+        results += [p, p * q, lax.max(p, np.linspace(-2, 2, 40).astype(dtype)), p + dtype(1.5)]
+    return [lax.optimization_barrier(result).astype(np.float32) for result in results]
 
 
 @case(RANDOM.uniform(0.05, 0.95, 9).astype(np.float32), normal(9, dtype=np.complex128))

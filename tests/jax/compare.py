@@ -14,12 +14,26 @@ import numpy as np
 from cases import CASES
 
 TOLERANCES = {"bfloat16": 3e-2, "float32": 1e-4, "float64": 1e-6}
+# jax.export makes no promise for these, and takes them only when asked.
+UNSTABLE_CALLS = [
+    jax.export.DisabledSafetyCheck.custom_call(f"{name}_ffi")
+    for name in [
+        "cpu_csr_sparse_dense",
+        "lapack_sgeqp3",
+        "lapack_zgeqp3",
+        "tridiagonal_solve_perturbed",
+    ]
+]
 
 
 def bytecode_of(lowered):
     file = io.BytesIO()
     lowered.compiler_ir().operation.write_bytecode(file)
     return file.getvalue()
+
+
+def export(function):
+    return jax.export.export(function, disabled_checks=UNSTABLE_CALLS)
 
 
 def forms_of(function, arguments):
@@ -29,8 +43,8 @@ def forms_of(function, arguments):
     return {
         "pretty.mlir": lowered.as_text(debug_info=True),
         "generic.mlir": lowered.compiler_ir().operation.get_asm(print_generic_op_form=True),
-        "portable.mlirbc": jax.export.export(function)(*arguments).mlir_module_serialized,
-        "serialised.jax": jax.export.export(flattened)(*arguments).serialize(),
+        "portable.mlirbc": export(function)(*arguments).mlir_module_serialized,
+        "serialised.jax": export(flattened)(*arguments).serialize(),
         "plain.mlirbc": bytecode_of(lowered),
         "xla.hlo": lowered.as_text("hlo", debug_info=True),
     }
@@ -70,6 +84,8 @@ def problems_of(kiln, case, folder):
     function = jax.jit(case.function, donate_argnums=case.donated, keep_unused=True)
     expected = [np.asarray(leaf) for leaf in jax.tree.leaves(function(*case.arguments))]
     for name, text in forms_of(function, case.arguments).items():
+        if name.endswith(".hlo") and not case.has_hlo:
+            continue
         results = run_text(kiln, folder, name, text, jax.tree.leaves(case.arguments))
         if isinstance(results, str):
             yield f"{name}: {results}"

@@ -39,6 +39,7 @@ googletest(
         "complex_test.cc",
         "import_test.cc",
         "library_test.cc",
+        "rare_test.cc",
         "symbolic_test.cc",
     ],
     data = [

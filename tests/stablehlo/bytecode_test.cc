@@ -174,7 +174,7 @@ TEST_F(BytecodeTest, RefusesWhatIsNewerThanItKnows) {
 
 TEST_F(BytecodeTest, NamesTheOperationWhoseTypeItLacks) {
   EXPECT_THAT(Refusal("f.mlirbc", Read("f8.refused")),
-              AllOf(HasSubstr("stablehlo.convert (make_fixtures.py:"), HasSubstr("f8E4M3FNUZ")));
+              AllOf(HasSubstr("stablehlo.convert (make_fixtures.py:"), HasSubstr("f8E8M0FNU")));
 }
 
 }  // namespace

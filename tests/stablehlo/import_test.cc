@@ -108,9 +108,6 @@ TEST_F(StableHloTest, HoldsIntegersOfFourBitsInBytes) {
                      widened("stablehlo.convert %i : (tensor<4xi32>) ->", "i4")),
               ElementsAre(7, -8, 1, 7));
   EXPECT_THAT(Refusal(Main(widened(constant + "16> :", "ui4"))), HasSubstr("not fit in 4 bits"));
-  EXPECT_THAT(Refusal(Main("%i = " + constant + "7> : tensor<4xi4>\n" +
-                           widened("stablehlo.add %i, %i :", "i4"))),
-              HasSubstr("cannot compute in integers of 4 bits"));
 }
 
 TEST_F(StableHloTest, RegionsReadValuesFromOutside) {
@@ -212,14 +209,15 @@ TEST_F(StableHloTest, QuantisedArgumentsAndResultsKeepTheirScales) {
 
 TEST_F(StableHloTest, RefusesMalformedQuantisedTypes) {
   const std::pair<std::string, std::string> cases[] = {
-      {"i2:f32, 0.5", "4, 8, 16 or 32 bits"},
+      {"i3:f32, 0.5", "4, 8, 16 or 32 bits"},
       {"i8<-200:5>:f32, 0.5", "does not fit in s8"},
       {"i8:i32, 0.5", "must stand for floats"},
       {"i8:f32, 0.0", "positive and finite"},
       {"u8:f32, 0.5:-1", "zero point is out of range"},
       {"i8:f32:0, {0.5, 0.5}", "one scale for each slice"},
       {"i8:f32:1, {0.5}", "one scale for each slice"},
-      {"i8:f32:{0:2}, {0.5, 0.5}", "scales for blocks"},
+      {"i8:f32:{0:2}, {0.5}", "one scale for each block"},
+      {"i8:f32:{0:3}, {0.5}", "must divide"},
   };
   for (const auto &[type, cause] : cases) {
     EXPECT_THAT(Refusal(Main("%r = stablehlo.uniform_quantize %x : (tensor<4xf32>) -> "
@@ -239,8 +237,7 @@ TEST_F(StableHloTest, RefusalsGiveTheLineAndWhatToDo) {
        "export the function for the CPU"},
       {"%r = stablehlo.custom_call @xla_ffi_python_cpu_callback(%x)" + same, "--callbacks=fail"},
       {"%r = stablehlo.custom_call @mine(%x)" + same, "@mine is not supported; kiln does not know"},
-      {"%r = stablehlo.convert %x : (tensor<4xf32>) -> tensor<4xf8E5M2>",
-       "f8E5M2 is not supported"},
+      {"%r = stablehlo.convert %x : (tensor<4xf32>) -> tensor<4xf80>", "f80 is not supported"},
       {"%r = stablehlo.abs %y : tensor<4xf32>", "no value named %y"},
       {"%r = stablehlo.abs %x : tensor<5xf32>", "declared as f32[5], but is f32[4]"},
       {"%r = stablehlo.constant dense<[1.0, 2.0]> : tensor<4xf32>", "must have 4 elements"},

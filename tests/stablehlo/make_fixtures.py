@@ -98,7 +98,7 @@ def main() -> None:
     if release == "oldest":
         exported = export(classic, {"x": MATRIX}, INDICES, donate_argnums=0)
         write_program("classic", exported, ["0.9.0", "0.14.0"], [None, 3])
-        exported = export(lambda x: x.astype(jnp.float8_e4m3fnuz), 1.0)
+        exported = export(lambda x: x.astype(jnp.float8_e8m0fnu), 1.0)
         (DATA / "f8.refused").write_bytes(exported.mlir_module_serialized)
         text = (HERE / "quantised.mlir").read_text()
         artifact = stablehlo.serialize_portable_artifact_str(text, current)

@@ -78,7 +78,8 @@ static Hlo *build_complex_ordering(HloBuilder *b, const Hlo *x) {
 static void count_batches(HloBuilder *b, Hlo *x, AttributeValues *values) {
   const Dims batching = values->operand_batching;
   HloIndexing *indexing = &values->indexing;
-  Hlo *indices = x->operands[1];
+  const int place = x->operand_count / 2;  // A scatter may have several arrays.
+  Hlo *indices = x->operands[place];
   const int64_t vector = indexing->index_vector_dim;
   if (batching.count != values->indices_batching.count || vector < 0 ||
       vector > hlo_rank(indices) || !hlo_type_is(hlo_type(indices), HLO_KIND_INTEGER)) {
@@ -95,7 +96,7 @@ static void count_batches(HloBuilder *b, Hlo *x, AttributeValues *values) {
   for (int i = 0; i < batching.count; ++i) {
     parts[i + 1] = hlo_iota(b, hlo_type(indices), one, values->indices_batching.at[i]);
   }
-  x->operands[1] = hlo_concatenate(b, parts, batching.count + 1, vector);
+  x->operands[place] = hlo_concatenate(b, parts, batching.count + 1, vector);
   indexing->index_map = dims_concat(indexing->index_map, batching);
   const int rank = hlo_rank(x->operands[0]);
   indexing->collapsed_dims =
@@ -124,20 +125,32 @@ static Hlo *build_accurately(HloBuilder *b, Hlo *x, HloAccuracy accuracy) {
   return hlo_convert(b, hlo_build(b, x), type);
 }
 
+// A pred is one bit. XLA also lets it pass for a byte, which the shapes then show.
+static Hlo *build_bitcast(HloBuilder *b, const Hlo *x) {
+  Hlo *operand = x->operands[0];
+  const HloType from = hlo_type(operand), to = hlo_type(x);
+  if (from != HLO_PRED && to != HLO_PRED) return hlo_build(b, x);
+  if (hlo_type_bytes(from) == hlo_type_bytes(to) && hlo_rank(operand) == hlo_rank(x))
+    return hlo_convert(b, operand, to);
+  return repack_bits(b, operand, bits_of_type(from), to, bits_of_type(to));
+}
+
 Hlo *build_normalised(HloBuilder *b, Hlo prototype, const AttributeValues *values) {
   const HloOpcode opcode = prototype.opcode;
   const int arity = hlo_opcode_arity(opcode);
-  const bool has_arity = arity == HLO_VARIADIC || arity == prototype.operand_count;
+  const int count = prototype.operand_count;
+  const bool has_several = opcode == HLO_SCATTER && count > arity && count % 2 == 1;
+  const bool has_arity = arity == HLO_VARIADIC || arity == count || has_several;
   AttributeValues own = *values;
   if (has_arity && own.operand_batching.count > 0) count_batches(b, &prototype, &own);
   attribute_values_store(b->arena, &own, &prototype);
   if (!has_arity) return hlo_build(b, &prototype);
   if (own.accuracy.mode != HLO_DEFAULT_ACCURACY)
     return build_accurately(b, &prototype, own.accuracy);
-  if (opcode == HLO_BITCAST_CONVERT && hlo_type(&prototype) == HLO_PRED &&
-      hlo_type(prototype.operands[0]) == HLO_PRED) {
-    return hlo_convert(b, prototype.operands[0], HLO_PRED);
-  }
+  if (has_several) return scatter_several(b, &prototype);
+  if (opcode == HLO_BITCAST_CONVERT) return build_bitcast(b, &prototype);
+  if (opcode == HLO_CBRT && hlo_type_is(hlo_type(prototype.operands[0]), HLO_KIND_COMPLEX))
+    return complex_cube_root(b, prototype.operands[0]);
   if (opcode == HLO_SELECT || opcode == HLO_CLAMP) broadcast_if_scalar(b, &prototype, 0);
   if (opcode == HLO_CLAMP) broadcast_if_scalar(b, &prototype, 2);
   if (opcode == HLO_BROADCAST) sort_broadcast(b, &prototype);

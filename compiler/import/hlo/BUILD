@@ -14,6 +14,7 @@ c_library(
     ],
     deps = [
         "//compiler/hlo",
+        "//compiler/import:draws",
         "//compiler/import/mlir",
         "//compiler/import/stablehlo",
         "//compiler/support",

@@ -10,6 +10,7 @@ static const char *operation_of(Arena *arena, const char *opcode) {
                                          {"partition-id", "stablehlo.partition_id"},
                                          {"reduce-precision", "stablehlo.reduce_precision"},
                                          {"replica-id", "stablehlo.replica_id"},
+                                         {"rng", "stablehlo.rng"},
                                          {"rng-bit-generator", "stablehlo.rng_bit_generator"},
                                          {"topk", "chlo.top_k"}};
   for (int i = 0; i < COUNT_OF(NAMES); ++i) {
@@ -41,6 +42,7 @@ static MlirAttribute parse_attributes(Scanner *s, HloAccuracy *accuracy) {
       continue;
     }
     if (strcmp(name, "algorithm") == 0) name = "rng_algorithm";
+    if (strcmp(name, "distribution") == 0) name = "rng_distribution";
     mlir_add_entry(s->arena, &attributes, name, parse_value(s, name));
   }
   mlir_require_distinct_names(s, place, &attributes);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "compiler/import/draws.h"
 #include "compiler/import/hlo/foreign.h"
 
 static void add_interface(HloFunction *imported) {
@@ -69,6 +70,7 @@ bool hlo_import(Arena *arena, const char *path, const char *text, HloFunction *i
   if (!imported->module) return false;
   add_interface(imported);
   const char *fault = hlo_function_finish_interface(imported);
+  if (!fault) fault = import_count_draws(imported);
   if (fault) return report_error(diagnostics, "%s: %s", path, fault);
   Scanner scanner = {.arena = arena, .next = text};
   read_module_attributes(&scanner, imported);

@@ -13,6 +13,7 @@ c_library(
         "reflection.h",
     ],
     hdrs = ["linalg.h"],
+    implementation_deps = [":flow"],
     visibility = [
         "//compiler/import:__subpackages__",
         "//compiler/passes:__pkg__",
@@ -23,6 +24,7 @@ c_library(
     ],
 )
 
+# Decompositions that take one matrix at a time, since its values decide their steps.
 c_library(
     name = "schur",
     srcs = [
@@ -30,9 +32,8 @@ c_library(
         "eigenvectors.c",
         "entries.c",
         "entries.h",
-        "flow.c",
-        "flow.h",
         "perturbed_solve.c",
+        "pivoted_qr.c",
         "qr_iteration.c",
         "schur.c",
         "schur_steps.h",
@@ -40,12 +41,21 @@ c_library(
     ],
     hdrs = [
         "perturbed_solve.h",
+        "pivoted_qr.h",
         "schur.h",
     ],
     visibility = ["//compiler/import:__subpackages__"],
     deps = [
+        ":flow",
         ":linalg",
         "//compiler/hlo",
         "//compiler/support",
     ],
+)
+
+c_library(
+    name = "flow",
+    srcs = ["flow.c"],
+    hdrs = ["flow.h"],
+    deps = ["//compiler/hlo"],
 )

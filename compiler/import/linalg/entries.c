@@ -115,7 +115,8 @@ Hlo *normaliser(HloBuilder *b, Hlo *x) {
 }
 
 Hlo *column_lengths(HloBuilder *b, Hlo *a) {
-  Hlo *factor = normaliser(b, hlo_reduce_to_row(b, HLO_MAXIMUM, magnitude(b, a)));
+  Hlo *largest = hlo_reduce_to_row(b, HLO_MAXIMUM, magnitude(b, a));
+  Hlo *factor = normaliser(b, hlo_min(b, largest, hlo_like(b, largest, 1 / least_normal_of(a))));
   Hlo *squares = squared_size(b, by_real(b, HLO_MULTIPLY, a, factor));
   return hlo_div(b, hlo_sqrt(b, hlo_reduce_to_row(b, HLO_ADD, squares)), factor);
 }

@@ -1,7 +1,9 @@
 // A block is first built as a draft, whose parameters are the variables and whose operands may lie
 // outside it. At its end, it is copied into a computation over one tuple: the variables, and then
-// whatever it read from outside.
+// whatever it read from outside. In the copy a complex array is two real ones, which vectors suit.
 #include "compiler/import/linalg/flow.h"
+
+#include "compiler/hlo/formula.h"
 
 static void begin_draft(const Flow *flow) {
   HloBuilder *b = flow->builder;
@@ -40,6 +42,63 @@ bool flow_end_condition(Flow *flow, Hlo *condition) {
   return true;
 }
 
+static bool is_complex(const Hlo *x) { return hlo_type_is(hlo_type(x), HLO_KIND_COMPLEX); }
+
+static Hlo *tuple_of_parts(HloBuilder *b, Hlo *const *values, int count) {
+  HloVector parts = {0};
+  for (int i = 0; i < count; ++i) {
+    Hlo *real = hlo_real(b, values[i]);
+    VECTOR_PUSH(b->arena, &parts, real);
+    if (!is_complex(values[i])) continue;
+    Hlo *imag = hlo_imag(b, values[i]);
+    VECTOR_PUSH(b->arena, &parts, imag);
+  }
+  return hlo_tuple(b, parts.at, parts.count);
+}
+
+static Hlo **values_of_parts(HloBuilder *b, Hlo *tuple, Hlo *const *like, int count) {
+  Hlo **values = ARENA_ARRAY(b->arena, Hlo *, count);
+  for (int i = 0, part = 0; i < count; ++i) {
+    values[i] = hlo_get_tuple_element(b, tuple, part++);
+    if (is_complex(like[i]))
+      values[i] = hlo_binary(b, HLO_COMPLEX, values[i], hlo_get_tuple_element(b, tuple, part++));
+  }
+  return values;
+}
+
+static bool only_moves(const Hlo *x) {
+  switch (x->opcode) {
+    case HLO_BROADCAST:
+    case HLO_CONCATENATE:
+    case HLO_DYNAMIC_SLICE:
+    case HLO_DYNAMIC_UPDATE_SLICE:
+    case HLO_PAD:
+    case HLO_RESHAPE:
+    case HLO_SELECT:
+    case HLO_SLICE:
+    case HLO_TRANSPOSE:
+      return true;
+    default:
+      return false;
+  }
+}
+
+// The passes take complex arithmetic apart, but would move whole numbers.
+static Hlo *copy_by_parts(HloBuilder *b, const Hlo *x, Hlo *const *operands) {
+  if (!is_complex(x) || !only_moves(x)) return hlo_clone(b, x, operands);
+  Hlo prototype = *x, *parts[2];
+  prototype.shape.type = hlo_type_component(hlo_type(x));
+  prototype.operands = ARENA_ARRAY(b->arena, Hlo *, x->operand_count);
+  for (int part = 0; part < 2; ++part) {
+    for (int k = 0; k < x->operand_count; ++k) {
+      Hlo *z = operands[k];
+      prototype.operands[k] = part == 1 && is_complex(z) ? hlo_imag(b, z) : hlo_real(b, z);
+    }
+    parts[part] = hlo_build(b, &prototype);
+  }
+  return hlo_binary(b, HLO_COMPLEX, parts[0], parts[1]);
+}
+
 // Or -1. It is past the variables, whose first values may also be read for themselves.
 static int capture_position(const Flow *flow, HloVector state, const Hlo *x) {
   for (int i = flow->count; i < state.count; ++i) {
@@ -48,7 +107,7 @@ static int capture_position(const Flow *flow, HloVector state, const Hlo *x) {
   return -1;
 }
 
-static Hlo *initial_tuple(const Flow *flow, const HloComputation *body) {
+static HloVector initial_state(const Flow *flow, const HloComputation *body) {
   HloBuilder *b = flow->builder;
   HloVector state = {0};
   for (int i = 0; i < flow->count; ++i) VECTOR_PUSH(b->arena, &state, flow->initial[i]);
@@ -64,16 +123,13 @@ static Hlo *initial_tuple(const Flow *flow, const HloComputation *body) {
       }
     }
   }
-  return hlo_tuple(b, state.at, state.count);
+  return state;
 }
 
-// Returns the elements of the parameter, with the draft's results in place of the first.
+// Returns the state, with the draft's results in place of its first values.
 static Hlo **copy_draft(const Flow *flow, HloBuilder *b, const HloComputation *draft,
-                        const Hlo *tuple) {
-  const HloVector state = {.at = tuple->operands, .count = tuple->operand_count};
-  Hlo *parameter = hlo_parameter(b, tuple->shape);
-  Hlo **elements = ARENA_ARRAY(b->arena, Hlo *, state.count);
-  for (int i = 0; i < state.count; ++i) elements[i] = hlo_get_tuple_element(b, parameter, i);
+                        HloVector state, const Hlo *tuple) {
+  Hlo **elements = values_of_parts(b, hlo_parameter(b, tuple->shape), state.at, state.count);
   if (draft == NULL) return elements;
   Hlo **copies = ARENA_ARRAY(b->arena, Hlo *, draft->instructions.count);
   for (int i = 0; i < draft->instructions.count; ++i) {
@@ -88,46 +144,50 @@ static Hlo **copy_draft(const Flow *flow, HloBuilder *b, const HloComputation *d
     if (x == draft->root) {
       for (int k = 0; k < x->operand_count; ++k) elements[k] = operands[k];
     } else {
-      copies[i] =
-          x->opcode == HLO_PARAMETER ? elements[x->attributes.number] : hlo_clone(b, x, operands);
+      copies[i] = x->opcode == HLO_PARAMETER ? elements[x->attributes.number]
+                                             : copy_by_parts(b, x, operands);
     }
   }
   return elements;
 }
 
 static HloComputation *over_tuple(const Flow *flow, const char *name, const HloComputation *draft,
-                                  const Hlo *tuple, int result_count) {
+                                  HloVector state, const Hlo *tuple, int result_count) {
   HloBuilder b = hlo_nested_builder(flow->builder, name);
-  return hlo_finish(&b, hlo_tuple(&b, copy_draft(flow, &b, draft, tuple), result_count));
+  Hlo **results = copy_draft(flow, &b, draft, state, tuple);
+  return hlo_finish(&b, tuple_of_parts(&b, results, result_count));
 }
 
 static void set_variables(Flow *flow, Hlo *tuple) {
-  for (int i = 0; i < flow->count; ++i)
-    *flow->variables[i] = hlo_get_tuple_element(flow->builder, tuple, i);
+  Hlo **values = values_of_parts(flow->builder, tuple, flow->initial, flow->count);
+  for (int i = 0; i < flow->count; ++i) *flow->variables[i] = values[i];
   flow->outer = NULL;
 }
 
 void flow_end_loop(Flow *flow) {
   const HloComputation *draft = end_block(flow);
-  Hlo *state = initial_tuple(flow, draft);
+  const HloVector state = initial_state(flow, draft);
+  Hlo *tuple = tuple_of_parts(flow->builder, state.at, state.count);
   if (!hlo_failed(flow->builder)) {
     HloBuilder b = hlo_nested_builder(flow->builder, "condition");
-    HloComputation *condition = hlo_finish(&b, copy_draft(flow, &b, flow->condition, state)[0]);
-    HloComputation *body = over_tuple(flow, "body", draft, state, state->operand_count);
-    state = hlo_while(flow->builder, state, condition, body);
+    hlo_finish(&b, copy_draft(flow, &b, flow->condition, state, tuple)[0]);
+    HloComputation *body = over_tuple(flow, "body", draft, state, tuple, state.count);
+    tuple = hlo_while(flow->builder, tuple, b.computation, body);
   }
-  set_variables(flow, state);
+  set_variables(flow, tuple);
 }
 
 void flow_end_branch(Flow *flow, Hlo *predicate) {
   HloBuilder *b = flow->builder;
   const HloComputation *draft = end_block(flow);
-  Hlo *state = initial_tuple(flow, draft);
+  const HloVector state = initial_state(flow, draft);
+  const HloVector variables = {.at = flow->initial, .count = flow->count};
+  Hlo *tuple = tuple_of_parts(b, state.at, state.count);
   if (!hlo_failed(b)) {
-    Hlo *unchanged = hlo_tuple(b, flow->initial, flow->count);
-    HloComputation *branches[2] = {over_tuple(flow, "branch", draft, state, flow->count)};
-    branches[1] = over_tuple(flow, "branch", NULL, unchanged, flow->count);
-    state = hlo_conditional(b, predicate, branches, (Hlo *[]){state, unchanged}, 2);
+    Hlo *unchanged = tuple_of_parts(b, variables.at, variables.count);
+    HloComputation *branches[2] = {over_tuple(flow, "branch", draft, state, tuple, flow->count)};
+    branches[1] = over_tuple(flow, "branch", NULL, variables, unchanged, flow->count);
+    tuple = hlo_conditional(b, predicate, branches, (Hlo *[]){tuple, unchanged}, 2);
   }
-  set_variables(flow, state);
+  set_variables(flow, tuple);
 }

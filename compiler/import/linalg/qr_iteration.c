@@ -12,7 +12,7 @@
 
 enum {
   MOST_ORDER = 3,
-  ROWS_AT_ONCE = 8,  // So few that the loop over them is a small one, which works in registers.
+  ROWS_AT_ONCE = 4,  // So few that the loop over them is a small one, which works in registers.
   WIDTH_STEP = 4,
   // Sweeps that have found nothing, after which one has an exceptional shift, and after which a
   // subdiagonal entry need only be small beside the whole matrix.
@@ -129,31 +129,35 @@ static Mirror mirror_for(HloBuilder *b, Hlo *const *bulge, int order) {
   return m;
 }
 
-// Along dimension 0, the mirror's adjoint times the block. Along 1, the block times the mirror.
-static Hlo *mirrored(HloBuilder *b, Hlo *block, const Mirror *m, int dimension) {
-  Hlo *sum = hlo_slice_in_dim(b, block, dimension, 0, 1), *weights[MOST_ORDER];
+static Hlo *line_at(HloBuilder *b, Hlo *block, int dimension, int i) {
+  return hlo_slice_in_dim(b, block, dimension, i, i + 1);
+}
+
+// The mirror's adjoint, from the left. A row at a time is a plain run of vectors.
+static Hlo *mirror_rows(HloBuilder *b, Hlo *work, const Mirror *m, Hlo *row) {
+  Hlo *block = hlo_dynamic_slice_in_dim(b, work, 0, row, m->order), *sum = line_at(b, block, 0, 0);
+  for (int i = 1; i < m->order; ++i)
+    sum = hlo_add(b, sum, hlo_mul(b, hlo_conjugate(b, m->v[i]), line_at(b, block, 0, i)));
   for (int i = 0; i < m->order; ++i) {
-    Hlo *conjugate = hlo_conjugate(b, m->v[i]);
-    weights[i] = i == 0 ? m->tau : hlo_mul(b, m->tau, conjugate);
-    if (dimension == 0) weights[i] = hlo_conjugate(b, weights[i]);
-    if (i == 0) continue;
-    Hlo *line = hlo_slice_in_dim(b, block, dimension, i, i + 1);
-    sum = hlo_add(b, sum, hlo_mul(b, line, dimension == 0 ? conjugate : m->v[i]));
+    Hlo *weight = hlo_conjugate(b, m->tau);
+    if (i > 0) weight = hlo_mul(b, weight, m->v[i]);
+    Hlo *change = hlo_mul(b, weight, sum), *line = hlo_sub(b, line_at(b, block, 0, i), change);
+    work = hlo_dynamic_update_in_dim(b, work, line, 0, hlo_offset(b, row, i));
   }
-  Hlo *factors = (dimension == 0 ? column_of : row_of)(b, weights, m->order);
-  return hlo_sub(b, block, hlo_mul(b, factors, sum));
+  return work;
 }
 
-static Hlo *rows_at(HloBuilder *b, Hlo *work, Hlo *row, int count) {
-  return hlo_dynamic_slice_in_dim(b, work, 0, row, count);
-}
-
-// Below `last_row`, those columns hold only zeros.
+// The mirror, from the right. Below `last_row`, those columns hold only zeros.
 static Hlo *mirror_columns(HloBuilder *b, Hlo *work, const Mirror *m, Hlo *column, Hlo *last_row) {
-  Hlo *row = index_of(b, 0);
+  Hlo *row = index_of(b, 0), *weights[MOST_ORDER] = {m->tau};
+  for (int i = 1; i < m->order; ++i) weights[i] = hlo_mul(b, m->tau, hlo_conjugate(b, m->v[i]));
   WHILE(b, hlo_compare(b, HLO_LE, row, last_row), &row, &work) {
     Hlo *block = block_at(b, work, row, column, DIMS(ROWS_AT_ONCE, m->order));
-    work = with_block(b, work, mirrored(b, block, m, 1), row, column);
+    Hlo *sum = line_at(b, block, 1, 0);
+    for (int i = 1; i < m->order; ++i)
+      sum = hlo_add(b, sum, hlo_mul(b, m->v[i], line_at(b, block, 1, i)));
+    block = hlo_sub(b, block, hlo_mul(b, row_of(b, weights, m->order), sum));
+    work = with_block(b, work, block, row, column);
     row = hlo_offset(b, row, ROWS_AT_ONCE);
   }
   return work;
@@ -165,7 +169,7 @@ static Hlo *sweep(HloBuilder *b, Hlo *work, Hlo *first, Hlo *last, Hlo *shift) {
   find_bulge(b, work, first, shift, bulge);
   FOR(b, k, first, last, &work, &bulge[0], &bulge[1], &bulge[2]) {
     const Mirror m = mirror_for(b, bulge, order);
-    work = hlo_dynamic_update_in_dim(b, work, mirrored(b, rows_at(b, work, k, order), &m, 0), 0, k);
+    work = mirror_rows(b, work, &m, k);
     Hlo *zero = hlo_like(b, m.head, 0);
     Hlo *cleared = column_of(b, (Hlo *[]){m.head, zero, zero}, order);
     work = with_block(b, work, cleared, k, column_before(b, work, k, first));
@@ -179,8 +183,8 @@ static Hlo *rotated(HloBuilder *b, Hlo *block, const StandardBlock *s, int dimen
   Hlo *(*const line_of)(HloBuilder *, Hlo *const *, int) = dimension == 0 ? column_of : row_of;
   Hlo *of_first = line_of(b, (Hlo *[]){s->cosine, hlo_neg(b, s->sine)}, 2);
   Hlo *of_second = line_of(b, HLO_LIST(s->sine, s->cosine));
-  of_first = hlo_mul(b, of_first, hlo_slice_in_dim(b, block, dimension, 0, 1));
-  of_second = hlo_mul(b, of_second, hlo_slice_in_dim(b, block, dimension, 1, 2));
+  of_first = hlo_mul(b, of_first, line_at(b, block, dimension, 0));
+  of_second = hlo_mul(b, of_second, line_at(b, block, dimension, 1));
   return hlo_add(b, of_first, of_second);
 }
 

@@ -17,6 +17,7 @@ c_library(
     ],
     deps = [
         "//compiler/hlo",
+        "//compiler/import/math",
         "//compiler/support",
         "//compiler/support:text_file",
     ],

@@ -91,10 +91,11 @@ static MlirAttribute parse_tensor(Scanner *s) {
   mlir_skip_term(s);
   Scanner type = *s;
   scan_expect(&type, ":");
-  const HloShape shape = mlir_parse_type(&type).shape;
+  const MlirType declared = mlir_parse_type(&type);
+  const HloShape shape = declared.shape;
   if (type.error != NULL) return mlir_unread(type.error);
   if (!mlir_is_static(&shape)) return mlir_unread("a constant needs a number for every dimension");
-  HloLiteral *literal = mlir_read_dense(&elements, &shape);
+  HloLiteral *literal = mlir_read_dense(&elements, &declared);
   if (literal == NULL) return mlir_unread(elements.error);
   return (MlirAttribute){.kind = MLIR_TENSOR,
                          .tensor = {hlo_literal_release_with(s->arena, literal),

@@ -31,7 +31,13 @@ static void read_real(Scanner *s, HloLiteral *literal, int64_t position) {
   if (!fits) scan_fail(s, place, "this number does not fit in %s", hlo_type_name(type));
 }
 
-static void read_element(Scanner *s, HloLiteral *literal, int64_t position) {
+static void read_element(Scanner *s, const MlirType *type, HloLiteral *literal, int64_t position) {
+  if (type->small_float != NULL && strncmp(scan_peek(s), "0x", 2) == 0) {
+    uint8_t code = 0;
+    read_real(s, &(HloLiteral){.shape.type = HLO_U8, .data = &code}, 0);
+    hlo_literal_set_double(literal, position, mlir_small_float_value(type->small_float, code));
+    return;
+  }
   if (!hlo_type_is(literal->shape.type, HLO_KIND_COMPLEX)) {
     read_real(s, literal, position);
     return;
@@ -44,10 +50,11 @@ static void read_element(Scanner *s, HloLiteral *literal, int64_t position) {
   scan_expect(s, ")");
 }
 
-static void read_dimension(Scanner *s, HloLiteral *literal, int dimension, int64_t *position) {
+static void read_dimension(Scanner *s, const MlirType *type, HloLiteral *literal, int dimension,
+                           int64_t *position) {
   const Dims *dims = &literal->shape.dims;
   if (dimension == dims->count) {
-    read_element(s, literal, (*position)++);
+    read_element(s, type, literal, (*position)++);
     return;
   }
   const char *place = scan_peek(s);
@@ -55,7 +62,7 @@ static void read_dimension(Scanner *s, HloLiteral *literal, int dimension, int64
   scan_expect(s, "[");
   while (scan_item(s, count, "]")) {
     if (++count > dims->at[dimension]) break;
-    read_dimension(s, literal, dimension + 1, position);
+    read_dimension(s, type, literal, dimension + 1, position);
   }
   if (count != dims->at[dimension]) {
     scan_fail(s, place, "dimension %d of the constant must have %" PRId64 " elements", dimension,
@@ -63,7 +70,8 @@ static void read_dimension(Scanner *s, HloLiteral *literal, int dimension, int64
   }
 }
 
-static HloLiteral *read_list(Scanner *s, const HloShape *shape) {
+static HloLiteral *read_list(Scanner *s, const MlirType *type) {
+  const HloShape *shape = &type->shape;
   // Each element takes a character, so a huge shape is refused before anything is allocated for it.
   const size_t count = (size_t)dims_product(shape->dims);
   if (strnlen(s->next, count) < count) {
@@ -71,7 +79,7 @@ static HloLiteral *read_list(Scanner *s, const HloShape *shape) {
     return NULL;
   }
   HloLiteral *literal = hlo_literal_new(shape->type, shape->dims);
-  read_dimension(s, literal, 0, &(int64_t){0});
+  read_dimension(s, type, literal, 0, &(int64_t){0});
   return literal;
 }
 
@@ -111,7 +119,8 @@ bool mlir_is_dense_next(Scanner s) {
          scan_accept(&s, "opaque<");
 }
 
-HloLiteral *mlir_read_dense(Scanner *s, const HloShape *shape) {
+HloLiteral *mlir_read_dense(Scanner *s, const MlirType *type) {
+  const HloShape *shape = &type->shape, codes = hlo_array_shape(HLO_U8, shape->dims);
   const char *place = scan_peek(s);
   if (scan_accept(s, "dense_resource") || scan_accept(s, "opaque")) {
     scan_fail(
@@ -123,12 +132,14 @@ HloLiteral *mlir_read_dense(Scanner *s, const HloShape *shape) {
   if (dims_product(shape->dims) == 0) return hlo_literal_new(shape->type, shape->dims);
   HloLiteral *literal = NULL;
   if (scan_accept(s, "\"0x")) {
-    literal = read_hexadecimal(s, shape);
+    literal = type->small_float == NULL
+                  ? read_hexadecimal(s, shape)
+                  : mlir_decode_small_floats(type->small_float, read_hexadecimal(s, &codes));
   } else if (*scan_peek(s) == '[') {
-    literal = read_list(s, shape);
+    literal = read_list(s, type);
   } else {
     literal = hlo_literal_new(shape->type, NO_DIMS);
-    read_element(s, literal, 0);
+    read_element(s, type, literal, 0);
   }
   if (scan_expect(s, ">")) return literal;
   hlo_literal_release(literal);

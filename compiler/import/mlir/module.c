@@ -5,7 +5,8 @@
 MlirValue *mlir_new_value(Arena *arena, MlirType type, MlirRegion *region) {
   const MlirValue value = {.shape = type.shape,
                            .quantisation = type.quantisation,
-                           .is_nibble = type.is_nibble,
+                           .narrow_bits = type.narrow_bits,
+                           .small_float = type.small_float,
                            .is_token = type.is_token,
                            .region = region};
   return arena_copy(arena, &value, sizeof value);

@@ -11,7 +11,9 @@
 typedef struct MlirValue {
   HloShape shape;
   const MlirQuantisation *quantisation;  // Null unless it is a quantised tensor.
-  bool is_nibble, is_token;
+  int narrow_bits;
+  const MathSmallFloat *small_float;
+  bool is_token;
   struct MlirRegion *region;
   // Of a function's arguments:
   MlirAttribute attributes;

@@ -29,6 +29,7 @@ static const char *full_name(const MlirOp *op, const char *keyword) {
       {"stablehlo.pad", "interior", "interior_padding"},
       {"stablehlo.pad", "low", "edge_padding_low"},
       {"stablehlo.reverse", "dims", "dimensions"},
+      {"stablehlo.rng", "distribution", "rng_distribution"},
       {"stablehlo.rng_bit_generator", "algorithm", "rng_algorithm"},
       {"stablehlo.transpose", "dims", "permutation"}};
   for (int i = 0; i < COUNT_OF(NAMES); ++i) {

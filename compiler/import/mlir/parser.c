@@ -345,7 +345,8 @@ static void add_applied_region(Parser *p, MlirOp *op) {
   const MlirValue *initial = op->operands.at[1];
   const MlirType type = {.shape = initial->shape,
                          .quantisation = initial->quantisation,
-                         .is_nibble = initial->is_nibble};
+                         .narrow_bits = initial->narrow_bits,
+                         .small_float = initial->small_float};
   open_region(p, op);
   for (int i = 0; i < 2; ++i)
     VECTOR_PUSH(p->arena, &p->region->arguments, mlir_new_value(p->arena, type, p->region));

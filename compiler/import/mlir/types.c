@@ -38,11 +38,7 @@ static HloType parse_element_type(Scanner *s) {
   if (scan_accept(s, "complex<f64>")) return HLO_C128;
   if (scan_accept(s, "!quant"))
     scan_fail(s, place, "of the quantised types, only !quant.uniform is supported");
-  scan_fail(
-      s, place,
-      "the element type %s is not supported: convert to a type of 4, 8 or more bits, or of 16 "
-      "for floats",
-      scan_name(s));
+  scan_fail(s, place, "the element type %s is not supported: convert to a wider one", scan_name(s));
   return HLO_F32;
 }
 
@@ -52,12 +48,12 @@ static void parse_stored_type(Scanner *s, MlirQuantisation *q) {
   const bool is_unsigned = scan_accept(s, "ui") || scan_accept(s, "u");
   if (!is_unsigned && !scan_accept(s, "si")) scan_accept(s, "i");
   int64_t bits = isdigit((unsigned char)*scan_peek(s)) ? scan_integer(s) : 0;
-  if (bits != 4 && bits != 8 && bits != 16 && bits != 32) {
-    scan_fail(s, place, "a quantised type must be stored in integers of 4, 8, 16 or 32 bits");
+  if (bits != 2 && bits != 4 && bits != 8 && bits != 16 && bits != 32) {
+    scan_fail(s, place, "a quantised type must be stored in integers of 2, 4, 8, 16 or 32 bits");
     bits = 8;
   }
   q->stored = hlo_type_of(is_unsigned ? HLO_KIND_UNSIGNED : HLO_KIND_SIGNED, (int)(bits + 7) / 8);
-  q->is_nibble = bits == 4;
+  q->bits = (int)bits;
   const int64_t least = q->least = is_unsigned ? 0 : -((int64_t)1 << (bits - 1));
   const int64_t greatest = q->greatest = least + ((int64_t)1 << bits) - 1;
   if (!scan_accept(s, "<")) return;
@@ -80,7 +76,37 @@ static void parse_slice(Scanner *s, MlirQuantisation *q) {
   VECTOR_PUSH(s->arena, &q->slices, (HloQuantisation){scale, (int32_t)zero_point});
 }
 
-// After "!quant.uniform<": i8:f32, 0.5:-3> or i8:f32:1, {0.5, 0.25}>
+// {0:1, 1:32}, after the brace. A dimension that it leaves out is one block.
+static void parse_block_sizes(Scanner *s, MlirQuantisation *q, Dims dims) {
+  q->blocks = dims_filled(dims.count, 1);
+  for (int i = 0; scan_item(s, i, "}"); ++i) {
+    const char *place = scan_peek(s);
+    const int64_t d = scan_integer(s);
+    scan_expect(s, ":");
+    const int64_t size = scan_integer(s);
+    if (d < 0 || d >= dims.count || size <= 0 || dims.at[d] <= 0 || dims.at[d] % size != 0) {
+      scan_fail(s, place, "a block's size must divide that of a dimension");
+    } else {
+      q->blocks.at[d] = dims.at[d] / size;
+    }
+  }
+}
+
+// Braces nest once for each dimension.
+static void parse_block_scales(Scanner *s, MlirQuantisation *q, int dimension) {
+  if (dimension == q->blocks.count) {
+    parse_slice(s, q);
+    return;
+  }
+  const char *place = scan_peek(s);
+  int64_t count = 0;
+  scan_expect(s, "{");
+  for (; scan_item(s, count, "}"); ++count) parse_block_scales(s, q, dimension + 1);
+  if (count != q->blocks.at[dimension])
+    scan_fail(s, place, "there must be one scale for each block");
+}
+
+// After "!quant.uniform<": i8:f32, 0.5:-3> or i8:f32:1, {0.5, 0.25}> or i8:f32:{0:2}, {0.5, 0.25}>
 static const MlirQuantisation *parse_quantisation(Scanner *s, Dims dims) {
   const char *place = scan_peek(s);
   MlirQuantisation *q = ARENA_NEW(s->arena, MlirQuantisation);
@@ -89,9 +115,9 @@ static const MlirQuantisation *parse_quantisation(Scanner *s, Dims dims) {
   q->expressed = parse_element_type(s);
   if (!hlo_type_is(q->expressed, HLO_KIND_FLOAT))
     scan_fail(s, place, "a quantised type must stand for floats");
-  const bool has_axis = scan_accept(s, ":");
-  if (has_axis && scan_accept(s, "{"))
-    scan_fail(s, place, "scales for blocks are not supported: quantise per tensor or per axis");
+  const bool has_several = scan_accept(s, ":"), has_blocks = has_several && scan_accept(s, "{");
+  const bool has_axis = has_several && !has_blocks;
+  if (has_blocks) parse_block_sizes(s, q, dims);
   q->axis = has_axis ? scan_integer(s) : -1;
   scan_expect(s, ",");
   if (has_axis) {
@@ -100,10 +126,21 @@ static const MlirQuantisation *parse_quantisation(Scanner *s, Dims dims) {
     if (q->axis < 0 || q->axis >= dims.count || dims.at[q->axis] != q->slices.count)
       scan_fail(s, place, "there must be one scale for each slice along the quantised dimension");
   } else {
-    parse_slice(s, q);
+    parse_block_scales(s, q, 0);
   }
   scan_expect(s, ">");
   return q;
+}
+
+// Returns its bits, or 0 if the type is another.
+static int accept_narrow_integer(Scanner *s, HloType *stored) {
+  static const char *const NAMES[] = {"i2", "ui2", "i4", "ui4"};
+  for (int i = 0; i < COUNT_OF(NAMES); ++i) {
+    if (!scan_accept_keyword(s, NAMES[i])) continue;
+    *stored = NAMES[i][0] == 'u' ? HLO_U8 : HLO_S8;
+    return i < 2 ? 2 : 4;
+  }
+  return 0;
 }
 
 static MlirType parse_tensor(Scanner *s, const char *place) {
@@ -113,24 +150,20 @@ static MlirType parse_tensor(Scanner *s, const char *place) {
     scan_expect(s, "x");
   }
   if (scan_accept(s, "*")) scan_fail(s, place, "a tensor must have a rank");
-  const MlirQuantisation *quantisation =
-      scan_accept(s, "!quant.uniform<") ? parse_quantisation(s, shape.dims) : NULL;
-  bool is_nibble = true;
-  if (quantisation) {
-    shape.type = quantisation->stored;
-    is_nibble = quantisation->is_nibble;
-  } else if (scan_accept_keyword(s, "i4")) {
-    shape.type = HLO_S8;
-  } else if (scan_accept_keyword(s, "ui4")) {
-    shape.type = HLO_U8;
-  } else {
-    shape.type = parse_element_type(s);
-    is_nibble = false;
+  MlirType type = {.shape = shape};
+  if (scan_accept(s, "!quant.uniform<")) {
+    type.quantisation = parse_quantisation(s, shape.dims);
+    type.shape.type = type.quantisation->stored;
+    if (type.quantisation->bits < 8) type.narrow_bits = type.quantisation->bits;
+  } else if ((type.small_float = mlir_accept_small_float(s)) != NULL) {
+    type.shape.type = HLO_F16;
+  } else if ((type.narrow_bits = accept_narrow_integer(s, &type.shape.type)) == 0) {
+    type.shape.type = parse_element_type(s);
   }
   scan_expect(s, ">");
-  const char *fault = mlir_shape_fault(s->arena, shape);
+  const char *fault = mlir_shape_fault(s->arena, type.shape);
   if (fault != NULL) scan_fail(s, place, "%s", fault);
-  return (MlirType){.shape = shape, .quantisation = quantisation, .is_nibble = is_nibble};
+  return type;
 }
 
 static MlirType parse_nested(Scanner *s, int depth) {

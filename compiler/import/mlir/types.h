@@ -4,14 +4,16 @@
 
 #include "compiler/hlo/function.h"
 #include "compiler/hlo/text/scanner.h"
+#include "compiler/import/mlir/small_floats.h"
 
 // A !quant.uniform type.
 typedef struct MlirQuantisation {
   HloType stored, expressed;
   int64_t least, greatest;  // Of the stored values.
-  int64_t axis;             // -1 if the tensor has one scale.
+  int64_t axis;             // -1 unless it has a scale for each slice along one dimension.
+  Dims blocks;              // Empty unless it has scales for blocks: how many along each dimension.
   VECTOR(HloQuantisation) slices;
-  bool is_nibble;
+  int bits;
 } MlirQuantisation;
 
 // A dimension that is written as "?". The importer infers it.
@@ -20,7 +22,8 @@ enum { MLIR_UNKNOWN_SIZE = -1 };
 typedef struct MlirType {
   HloShape shape;                        // As it is stored.
   const MlirQuantisation *quantisation;  // Null unless it is a quantised tensor.
-  bool is_nibble;                        // Its integers have 4 bits, and a byte each.
+  int narrow_bits;  // 2 or 4 for integers that have so few, and a byte each. Otherwise 0.
+  const MathSmallFloat *small_float;  // Null unless it has one. It is then held as f16.
   bool is_token;  // It only orders side effects, and is stored as an empty array.
 } MlirType;
 

@@ -26,6 +26,7 @@ c_library(
     deps = [
         "//compiler/hlo",
         "//compiler/import:constants",
+        "//compiler/import:draws",
         "//compiler/import/linalg",
         "//compiler/import/linalg:schur",
         "//compiler/import/math",

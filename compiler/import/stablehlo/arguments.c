@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "compiler/import/stablehlo/narrow_types.h"
 #include "compiler/import/stablehlo/size_formula.h"
 
 typedef struct Feed {
@@ -29,7 +30,7 @@ bool shlo_is_token(const MlirValue *value, const MlirAttribute *attributes) {
 
 HloQuantisation shlo_interface_quantisation(const MlirValue *value) {
   const MlirQuantisation *q = value->quantisation;
-  return q != NULL && q->axis < 0 ? q->slices.at[0] : (HloQuantisation){0};
+  return q != NULL && q->axis < 0 && q->slices.count == 1 ? q->slices.at[0] : (HloQuantisation){0};
 }
 
 static const char *own_name(const MlirValue *argument) {
@@ -67,7 +68,7 @@ static void add_arguments(ShloImporter *m, const MlirOp *entry, HloFunction *fun
     const HloArgument argument = {.kind = HLO_FEED,
                                   .name = name != NULL ? name : "",
                                   .node = name != NULL ? name : arena_printf(arena, "%%arg%d", i),
-                                  .shape = value->shape,
+                                  .shape = shlo_stored_shape(value),
                                   .quantisation = shlo_interface_quantisation(value)};
     VECTOR_PUSH(arena, &function->arguments, argument);
   }

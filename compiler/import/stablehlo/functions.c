@@ -1,7 +1,7 @@
 // Lowers operations in order. Each call is lowered in place, so that it has the shapes, the
 // constants and the source line of its own caller.
 #include "compiler/import/stablehlo/importer.h"
-#include "compiler/import/stablehlo/nibbles.h"
+#include "compiler/import/stablehlo/narrow_types.h"
 #include "compiler/import/stablehlo/quantised.h"
 
 HloVector shlo_instructions_of(ShloImporter *m, MlirValues values) {
@@ -76,8 +76,9 @@ static bool lower_named(ShloOp *op, const MlirOp *source, const char *name) {
     hlo_fail(op->builder, "%s", source->attributes.why_unread);
   }
   const bool is_known =
-      shlo_is_quantised(source) ? shlo_lower_quantised(op, source, name) : shlo_lower(op, name);
-  if (is_known) shlo_narrow_to_nibbles(op, source);
+      shlo_lower_narrow_bits(op, source) ||
+      (shlo_is_quantised(source) ? shlo_lower_quantised(op, source, name) : shlo_lower(op, name));
+  if (is_known) shlo_narrow_results(op, source);
   return is_known;
 }
 
@@ -87,8 +88,10 @@ static void lower_composite(ShloImporter *m, ShloOp *op, const MlirOp *source) {
   const MlirAttribute *own = op->attributes;
   op->attributes = mlir_find(own, "composite_attributes");
   if (strncmp(name, "chlo.", strlen("chlo.")) == 0 && !shlo_is_quantised(source) &&
-      shlo_lower(op, shlo_make_static(m, op, source, name)))
+      shlo_lower(op, shlo_make_static(m, op, source, name))) {
+    shlo_narrow_results(op, source);
     return;
+  }
   op->attributes = own;
   lower_call(m, op, "decomposition");
 }

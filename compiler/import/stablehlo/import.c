@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "compiler/import/draws.h"
 #include "compiler/import/mlir/parser.h"
 #include "compiler/import/stablehlo/arguments.h"
 #include "compiler/import/stablehlo/importer.h"
+#include "compiler/import/stablehlo/narrow_types.h"
 
 // `absent` if the attribute is, or is not a number.
 static int64_t read_number(const MlirAttribute *attributes, const char *name, int64_t absent) {
@@ -41,7 +43,7 @@ static const MlirOp *find_entry(ShloImporter *m) {
 }
 
 // Returns their values. `numbers` gets each one's place among the results, or -1 for a token.
-static HloVector add_results(ShloImporter *m, const MlirOp *entry, HloVector values,
+static HloVector add_results(ShloImporter *m, HloBuilder *b, const MlirOp *entry, HloVector values,
                              HloFunction *imported, int *numbers) {
   Arena *arena = m->module->arena;
   const MlirRegion *body = entry->regions.at[0];
@@ -52,6 +54,7 @@ static HloVector add_results(ShloImporter *m, const MlirOp *entry, HloVector val
         i < entry->result_attributes.count ? &entry->result_attributes.at[i] : NULL;
     numbers[i] = shlo_is_token(returned.at[i], attributes) ? -1 : roots.count;
     if (numbers[i] < 0) continue;
+    values.at[i] = shlo_to_stored(b, returned.at[i], values.at[i]);
     const char *path = read_text(arena, attributes, "jax.result_info");
     if (path == NULL || *path == '\0') path = "result";
     const bool has_prefix = strncmp(path, "result", strlen("result")) == 0;
@@ -94,18 +97,21 @@ static void lower_entry(ShloImporter *m, const MlirOp *entry, HloFunction *impor
   HloVector arguments = {0};
   for (int i = 0, feed = 0; i < declared.count; ++i) {
     const MlirValue *value = declared.at[i];
-    VECTOR_PUSH(s->arena, &arguments,
-                shlo_is_token(value, &value->attributes)
-                    ? hlo_full(&b, value->shape.type, value->shape.dims, 0)
-                    : hlo_parameter(&b, imported->arguments.at[feed++].shape));
+    VECTOR_PUSH(
+        s->arena, &arguments,
+        shlo_is_token(value, &value->attributes)
+            ? hlo_full(&b, value->shape.type, value->shape.dims, 0)
+            : shlo_from_stored(&b, value, hlo_parameter(&b, imported->arguments.at[feed++].shape)));
   }
   const HloVector values = shlo_lower_function(m, &b, entry, arguments);
   if (!hlo_failed(&b)) {
     int *numbers = ARENA_ARRAY(s->arena, int, values.count);
-    HloVector roots = add_results(m, entry, values, imported, numbers);
+    HloVector roots = add_results(m, &b, entry, values, imported, numbers);
     add_donations(m, entry, numbers, values.count, imported);
     shlo_report_fault(m, &b, imported, &roots);
     m->module->entry = hlo_finish(&b, hlo_tuple(&b, roots.at, roots.count));
+    const char *fault = hlo_failed(&b) ? NULL : import_count_draws(imported);
+    if (fault != NULL) hlo_fail(&b, "%s", fault);
   }
   if (hlo_failed(&b)) scan_fail(s, entry->place, "%s", b.error);
 }

@@ -15,7 +15,7 @@ static const ShloLowering *find_in(const ShloLowering *family, const char *name)
 static const ShloLowering *find_lowering(const char *name) {
   static const ShloLowering *const FAMILIES[] = {SHLO_DIRECT,  SHLO_SHAPES, SHLO_CONTRACTIONS,
                                                  SHLO_WINDOWS, SHLO_MATH,   SHLO_RANKING,
-                                                 SHLO_RANDOM,  SHLO_LAPACK};
+                                                 SHLO_RANDOM,  SHLO_LAPACK, SHLO_SPARSE};
   const ShloLowering *row = NULL;
   for (int i = 0; i < COUNT_OF(FAMILIES) && row == NULL; ++i) row = find_in(FAMILIES[i], name);
   return row;
@@ -70,7 +70,6 @@ const char *shlo_advice(const char *name) {
       {"@*triton*", GPU},
       {"@tpu*", GPU},
       {"@[A-Z]*", GPU},
-      {"*.rng", "it has no defined sequence: use jax.random"},
       {"@*", "kiln does not know this custom call: write it with ordinary operations"}};
   for (int i = 0; i < COUNT_OF(ADVICE); ++i) {
     if (fnmatch(ADVICE[i][0], name, 0) == 0) return ADVICE[i][1];

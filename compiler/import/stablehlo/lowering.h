@@ -33,7 +33,7 @@ typedef struct ShloLowering {
 
 // Each file of ops/ has one, which ends with a null name.
 extern const ShloLowering SHLO_CONTRACTIONS[], SHLO_DIRECT[], SHLO_LAPACK[], SHLO_MATH[],
-    SHLO_RANDOM[], SHLO_RANKING[], SHLO_SHAPES[], SHLO_WINDOWS[];
+    SHLO_RANDOM[], SHLO_RANKING[], SHLO_SHAPES[], SHLO_SPARSE[], SHLO_WINDOWS[];
 
 bool shlo_is_known(const char *name);
 // Adds the results, which the caller must check against what is declared. Returns false for an

@@ -68,7 +68,8 @@ bool shlo_only_moves(const char *name) {
 static bool are_equal(const MlirQuantisation *p, const MlirQuantisation *q) {
   if (p == NULL || q == NULL) return p == q;
   bool equal = p->stored == q->stored && p->least == q->least && p->greatest == q->greatest &&
-               p->axis == q->axis && p->slices.count == q->slices.count;
+               p->axis == q->axis && dims_equal(p->blocks, q->blocks) &&
+               p->slices.count == q->slices.count;
   for (int i = 0; equal && i < p->slices.count; ++i) {
     equal = p->slices.at[i].scale == q->slices.at[i].scale &&
             p->slices.at[i].zero_point == q->slices.at[i].zero_point;
@@ -93,16 +94,31 @@ typedef struct Parameters {
   Hlo *scale, *zero_point;
 } Parameters;
 
+// The array has a value for the tensor, for each slice, or for each block.
+static Hlo *spread_over(HloBuilder *b, HloLiteral *values, const Hlo *x,
+                        const MlirQuantisation *q) {
+  Dims split = NO_DIMS, along = q->axis < 0 ? NO_DIMS : DIMS(q->axis);
+  for (int d = 0; d < hlo_rank(x); ++d) {
+    const int64_t blocks = d < q->blocks.count ? q->blocks.at[d] : 1;
+    if (blocks > 1) dims_push(&along, split.count);
+    if (blocks > 1) dims_push(&split, blocks);
+    if (blocks == 1 || blocks < hlo_dim(x, d)) dims_push(&split, hlo_dim(x, d) / blocks);
+  }
+  return hlo_reshape(b, hlo_broadcast(b, hlo_constant(b, values), split, along), hlo_dims(x));
+}
+
 static Parameters parameters_for(HloBuilder *b, const Hlo *x, const MlirQuantisation *q) {
-  const Dims dims = q->axis < 0 ? NO_DIMS : DIMS(q->slices.count);
-  const Dims along = q->axis < 0 ? NO_DIMS : DIMS(q->axis);
+  Dims dims = q->axis < 0 ? NO_DIMS : DIMS(q->slices.count);
+  for (int d = 0; d < q->blocks.count; ++d) {
+    if (q->blocks.at[d] > 1) dims_push(&dims, q->blocks.at[d]);
+  }
   HloLiteral *scales = hlo_literal_new(HLO_F32, dims), *zeros = hlo_literal_new(HLO_F32, dims);
   for (int i = 0; i < q->slices.count; ++i) {
     hlo_literal_set_double(scales, i, q->slices.at[i].scale);
     hlo_literal_set_double(zeros, i, q->slices.at[i].zero_point);
   }
-  Hlo *scale = hlo_broadcast(b, hlo_constant(b, scales), hlo_dims(x), along);
-  return (Parameters){scale, hlo_broadcast(b, hlo_constant(b, zeros), hlo_dims(x), along)};
+  Hlo *scale = spread_over(b, scales, x, q);
+  return (Parameters){scale, spread_over(b, zeros, x, q)};
 }
 
 static Hlo *dequantise(HloBuilder *b, Hlo *x, const MlirQuantisation *q) {
@@ -158,9 +174,10 @@ static void convert_to_region_types(ShloOp *op, const MlirOp *source) {
   }
 }
 
+// An element that moves may change its block, so scales for blocks never count.
 static bool has_one_type(const MlirOp *source) {
   const MlirQuantisation *q = source->results.count ? source->results.at[0]->quantisation : NULL;
-  bool has_one = all_have(source->operands, q);
+  bool has_one = all_have(source->operands, q) && (q == NULL || q->blocks.count == 0);
   for (int k = 0; k < source->regions.count; ++k)
     has_one &= all_have(source->regions.at[k]->arguments, q);
   return has_one;

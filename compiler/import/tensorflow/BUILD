@@ -33,6 +33,7 @@ c_library(
         "//compiler/hlo",
         "//compiler/hlo:evaluator",
         "//compiler/import:constants",
+        "//compiler/import:draws",
         "//compiler/import:region",
         "//compiler/import:scope",
         "//compiler/import/linalg",

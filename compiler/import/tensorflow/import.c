@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "compiler/import/draws.h"
 #include "compiler/import/tensorflow/executor.h"
 #include "compiler/import/tensorflow/interface.h"
 #include "compiler/import/tensorflow/resource.h"
@@ -168,6 +169,8 @@ static bool run(Import *import, Arena *arena, HloFunction *imported,
   report_causes(import, failures);
   bool succeeded = failures.count == 0 && tf_add_outputs(&import->bound, &importer, results);
   arena_destroy(importer.arena);
+  const char *fault = succeeded ? import_count_draws(imported) : NULL;  // Of an XlaCallModule.
+  if (fault) return report_error(import->diagnostics, "%s: %s", import->path, fault);
   return succeeded;
 }
 

@@ -26,6 +26,13 @@ def eigen(x: tf.Tensor) -> Any:
     return e, tf.matmul(v * e[..., None, :], v, adjoint_b=True), tf.matmul(v, v, adjoint_a=True)
 
 
+def general_eigen(x: tf.Tensor) -> Any:
+    """What depends neither on the vectors' phases nor on the eigenvalues' order."""
+    e, v = tf.linalg.eig(x)
+    rebuilt = tf.matmul(v * e[..., None, :], tf.linalg.inv(v))
+    return tf.sort(tf.math.real(e)), tf.sort(tf.math.imag(e)), tf.sort(tf.abs(v)), rebuilt
+
+
 def singular(x: tf.Tensor, full: bool) -> Any:
     s, u, v = tf.raw_ops.Svd(input=x, full_matrices=full)
     k = s.shape[-1]
@@ -113,5 +120,17 @@ CASES = [
         maindiag=floats(2, 1, 4),
         subdiag=floats(2, 1, 4),
         rhs=floats(2, 4, 3),
+    ),
+    *(function("eig", general_eigen, floats(2, 4, 4, dtype=t)).within(1e-4) for t in TYPES),
+    function("eig", general_eigen, array(np.roll(np.eye(3), 1, 0) + np.diag([0, 0, 0.5]))),
+    function("eigvals", tf.linalg.eigvals, floats(5, 5, dtype=tf.complex128)),
+    op("Eig", input=EMPTY, Tout=tf.complex64),
+    *(op("MatrixSquareRoot", input=regular(2, 5, 5, dtype=t)).within(1e-4) for t in TYPES),
+    op("MatrixSquareRoot", input=array([[4.0, 1], [0, 4]])),
+    *(
+        op(
+            "TridiagonalSolve", diagonals=x, rhs=floats(x.shape[-1], 2), perturb_singular=True
+        ).within(1e-4)
+        for x in [floats(3, 5), array([[1.0, 0, 0], [1, 1, 2], [0, 1, 0]])]
     ),
 ]

@@ -143,7 +143,10 @@ static MlirAttribute read_tensor(Reader *r) {
   if (type == NULL) return unread(r, fault);
   if (type->shape.type == HLO_TUPLE || !mlir_is_static(&type->shape))
     return unread(r, "a constant must be a tensor, with a number for every dimension");
-  HloLiteral *literal = elements_from(bytecode_blob(&r->at), &type->shape);
+  const HloShape codes = hlo_array_shape(HLO_U8, type->shape.dims);
+  HloLiteral *literal =
+      elements_from(bytecode_blob(&r->at), type->small_float ? &codes : &type->shape);
+  if (type->small_float != NULL) literal = mlir_decode_small_floats(type->small_float, literal);
   if (literal == NULL) return unread(r, "the constant's size does not fit its type");
   return (MlirAttribute){
       .kind = MLIR_TENSOR,

@@ -50,6 +50,8 @@ static Encoding encoding_of(const char *dialect, uint64_t code) {
       {"builtin", 27, WORD, "f8E4M3B11FNUZ"},
       {"builtin", 28, WORD, "f8E3M4"},
       {"builtin", 29, WORD, "f4E2M1FN"},
+      {"builtin", 30, WORD, "f6E2M3FN"},
+      {"builtin", 31, WORD, "f6E3M2FN"},
       {"builtin", 32, WORD, "f8E8M0FNU"},
       {"quant", 4, QUANTISED, NULL},
       {"quant", 5, QUANTISED_PER_AXIS, NULL},
@@ -89,6 +91,8 @@ static Encoding encoding_of(const char *dialect, uint64_t code) {
       {"vhlo", 35, WORD, "f8E4M3"},
       {"vhlo", 36, WORD, "f8E3M4"},
       {"vhlo", 37, WORD, "f4E2M1FN"},
+      {"vhlo", 38, WORD, "f6E2M3FN"},
+      {"vhlo", 39, WORD, "f6E3M2FN"},
       {"vhlo", 40, WORD, "f8E8M0FNU"},
   };
   for (int i = 0; i < COUNT_OF(ENCODINGS); ++i) {

@@ -66,8 +66,6 @@ static void lower_scatter(ShloOp *op) {
       .collapsed_dims = shlo_dims(&numbers, "inserted_window_dims", NO_DIMS),
       .index_map = shlo_dims(&numbers, "scatter_dims_to_operand_dims", NO_DIMS),
       .index_vector_dim = shlo_integer_or(&numbers, "index_vector_dim", 0)};
-  if (op->result_count > 1)
-    hlo_fail(op->builder, "a scatter of several arrays at once is not supported");
   build(op, (AttributeValues){
                 .indexing = indexing,
                 .operand_batching = shlo_dims(&numbers, "input_batching_dims", NO_DIMS),

@@ -6,6 +6,7 @@
 #include "compiler/hlo/formula.h"
 #include "compiler/import/linalg/linalg.h"
 #include "compiler/import/linalg/perturbed_solve.h"
+#include "compiler/import/linalg/pivoted_qr.h"
 #include "compiler/import/linalg/schur.h"
 #include "compiler/import/stablehlo/lowering.h"
 
@@ -77,7 +78,7 @@ static void lower_geqp3(ShloOp *op) {
   Hlo *a = matrix_operand(op, 0, false);
   if (a == NULL) return;
   const LinalgPivoted qr =
-      linalg_pivoted_householder(b, a, hlo_compare_to(b, HLO_NE, row_operand(op, 1, a), 0));
+      linalg_pivoted_qr(b, a, hlo_compare_to(b, HLO_NE, row_operand(op, 1, a), 0));
   shlo_add_result(op, qr.reflections.matrix);
   add_reshaped(op, hlo_offset(b, qr.permutation, 1));
   add_reshaped(op, qr.reflections.taus);

@@ -64,6 +64,7 @@ const ShloLowering SHLO_SHAPES[] = {
     {"@LayoutConstraint", lower_identity, 0},
     {"@Sharding", lower_identity, 0},
     {"@annotate_device_placement", lower_identity, 0},
+    {"@control_dep", lower_identity, 0},
     {"@dce_sink", lower_identity, 0},
     {"@xla.sdy.FuncResultSharding", lower_identity, 0},
     {"chlo.constant", lower_constant, 0},

@@ -153,7 +153,7 @@ static Hlo *sorted_by(HloBuilder *b, Hlo *keys, Hlo *rows) {
   return hlo_get_tuple_element(b, sorted, 1);
 }
 
-// TensorFlow puts the eigenvalues in order of size.
+// In order of size, which is TensorFlow's for a complex matrix. For a real one it has no order.
 static void lower_eig(TfOp *op) {
   HloBuilder *b = op->builder;
   bool with_vectors = tf_attr_bool(op, "compute_v", true) && tf_output_is_used(op, 1);
