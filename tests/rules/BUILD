@@ -32,6 +32,9 @@ tf_library(
 
 googletest(
     name = "golden_header_test",
-    data = ["//compiler/rules:golden_header.sh"],
+    data = [
+        "//compiler/rules:golden_header.sh",
+        "//tests/tflite:models/model.tflite",
+    ],
     deps = ["//tests/cli:scratch"],
 )

@@ -69,6 +69,28 @@ TEST_F(GoldenHeaderTest, AReleaseMayAddDeclarationsButNotDropThem) {
   EXPECT_EQ(Script("test").status, 1);
 }
 
+TEST_F(GoldenHeaderTest, OtherScalesLeaveTheFileAsItIs) {
+  scratch_.Run("tfcompile --graph=$ROOT/tests/tflite/models/model.tflite --cpp_class=M");
+  Script("update");
+  const std::string golden = scratch_.Read("golden"), header = scratch_.Read("out.h");
+  scratch_.Run("sed -Ei 's/_scale 0[.]50*/_scale 1.25e-05/; s/_point [(]-3/_point (7/' out.h");
+  EXPECT_NE(scratch_.Read("out.h"), header);
+  EXPECT_EQ(Script("test").status, 0);
+  Script("update");
+  EXPECT_EQ(scratch_.Read("golden"), golden);
+}
+
+TEST_F(GoldenHeaderTest, TheNameOfASizeIsPartOfTheInterface) {
+  const std::string compile =
+      "tfcompile --graph=$ROOT/tests/tflite/models/model.tflite --cpp_class=M "
+      "--signature_def_key=subtract --input_shape=x:1,";
+  ASSERT_EQ(scratch_.Run(compile + "length..4").status, 0);
+  Script("update");
+  EXPECT_EQ(Script("test").status, 0);
+  ASSERT_EQ(scratch_.Run(compile + "width..4").status, 0);
+  EXPECT_EQ(Script("test").status, 1);
+}
+
 TEST_F(GoldenHeaderTest, AnEmptyGoldenFileFails) {
   scratch_.Write("golden", "");
   EXPECT_EQ(Script("test").status, 1);
