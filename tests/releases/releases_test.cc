@@ -54,27 +54,44 @@ std::set<std::string> LayoutOf(const Fields &fields) {
 
 class ReleaseTest : public testing::TestWithParam<std::string> {
  protected:
+  // Each release's commands run once, for all the tests.
   void SetUp() override {
-    const Outcome outcome = scratch_.Run("ln -s $ROOT/tests/releases/" + GetParam() +
-                                         " release && release/commands.sh");
+    if (!scratches_.try_emplace(GetParam()).second) return;
+    const Outcome outcome = scratch().Run("ln -s $ROOT/tests/releases/" + GetParam() +
+                                          " release && release/commands.sh");
     ASSERT_EQ(outcome.status, 0) << outcome.err;
   }
 
-  std::string Then(const std::string &name) { return scratch_.Read("release/written/" + name); }
-  std::string Now(const std::string &name) { return scratch_.Read(name); }
+  static void TearDownTestSuite() { scratches_.clear(); }
 
-  Scratch scratch_;
+  static Scratch &scratch() { return scratches_.at(GetParam()); }
+  // It is empty if that release wrote no such file.
+  static std::string Then(const std::string &name) {
+    return scratch().Read("release/written/" + name);
+  }
+  static std::string Now(const std::string &name) { return scratch().Read(name); }
+
+  static inline std::map<std::string, Scratch> scratches_;
 };
 
 TEST_P(ReleaseTest, ReportsKeepTheirFields) {
-  for (const char *name : {"report.json", "failure.json"}) {
+  for (const char *name : {"report.json", "failure.json", "calibrated.json"}) {
     const Fields then = FieldsOf(Then(name));
     Fields now = FieldsOf(Now(name));
+    ASSERT_EQ(now.empty(), then.empty()) << name;
+    if (then.empty()) continue;
     EXPECT_THAT(LayoutOf(now), testing::IsSupersetOf(LayoutOf(then)));
     for (const char *path : {"/version", "/ok", "/stage"}) EXPECT_EQ(now[path], then.at(path));
   }
   EXPECT_EQ(FieldsOf(Now("failure.json"))["/unsupported_ops/0"],
             FieldsOf(Then("failure.json")).at("/unsupported_ops/0"));
+}
+
+TEST_P(ReleaseTest, ALibraryKeepsItsDescription) {
+  const Fields then = FieldsOf(Then("description.json"));
+  Fields now = FieldsOf(Now("description.json"));
+  ASSERT_EQ(now.empty(), then.empty());
+  for (const auto &[path, text] : then) EXPECT_EQ(now[path], text) << path;
 }
 
 TEST_P(ReleaseTest, ASavedProfileGivesTheSameFigures) {
