@@ -14,7 +14,7 @@
 enum {
   // Up to these, a vectorised pass over a row for each element costs less than a CPU's sort kernel.
   MOST_SELECTED = 8,
-  LONGEST_SELECTED_ROW = 32,
+  MOST_SELECTED_TIMES_LENGTH = 384,
   LEAST_CHUNKED_RATIO = 16,  // How much longer than the result a row must be for chunks to pay.
   LONGEST_SORT_IN_A_BLOCK = 1024,  // It is one launch on a GPU.
 };
@@ -102,7 +102,7 @@ static Hlo *first_positions(HloBuilder *b, const Device *device, Hlo *keys, int6
                             HloOpcode extreme) {
   const int64_t length = hlo_dim(keys, -1);
   if (device->kind == DEVICE_CPU) {
-    const bool is_short = count <= MOST_SELECTED && length <= LONGEST_SELECTED_ROW;
+    const bool is_short = count <= MOST_SELECTED && count * length <= MOST_SELECTED_TIMES_LENGTH;
     const bool selects = count == 1 || (is_short && is_never_lowest(keys, 2));
     return selects && extreme == HLO_MAXIMUM ? greatest_by_selection(b, as_integers(b, keys), count)
                                              : NULL;

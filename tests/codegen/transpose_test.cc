@@ -53,10 +53,10 @@ TEST_F(TransposeTest, APitchThatIsAPowerOfTwoGoesThroughBlocks) {
   CheckOnNextMachine(Text("pred", {2048, 35}, {1, 0}));
 }
 
-TEST_F(TransposeTest, ALargeMatrixGoesThroughRaggedBlocks) {
+TEST_F(TransposeTest, ATallMatrixGoesThroughRaggedBlocks) {
   const std::string text = Module(
-      "x = s64[385,343] parameter(0)\ny = s64[343,385] parameter(1)\n"
-      "t = s64[343,385] transpose(x), dimensions={1,0}\nr = s64[343,385] add(t, y)");
+      "x = s64[1601,83] parameter(0)\ny = s64[83,1601] parameter(1)\n"
+      "t = s64[83,1601] transpose(x), dimensions={1,0}\nr = s64[83,1601] add(t, y)");
   for (int round = 0; round < Rounds(1); ++round) CheckOnNextMachine(text);
 }
 

@@ -3,7 +3,7 @@
 // A tile is loaded in vectors along the operand's innermost dimension, turned in registers, and
 // stored in vectors along the result's. The ragged tiles at the edges have code of their own.
 //
-// A tile touches part of a cache line in each of many rows. In a large matrix those lines are gone
+// A tile touches part of a cache line in each of many rows. In a tall matrix those lines are gone
 // before the rest is needed, and at a pitch that is a power of two they all share one set of the
 // cache. There, a block of tiles is first turned into a buffer on the stack, whose rows are then
 // stored whole.
@@ -19,6 +19,7 @@ enum {
   BLOCK_BYTES = 16 << 10,
   LEAST_BLOCKED_SIDE = 32,
   LEAST_BLOCKED_BYTES = 1 << 20,
+  MOST_ROWS_AT_HAND = 1536,  // Of the operand, whose lines and pages a line of tiles goes through.
   CONFLICTING_PITCH_BYTES = 2048,
 };
 
@@ -240,7 +241,7 @@ static bool needs_blocks(const Turn *t) {
   const int64_t stored_pitch = dims_strides(hlo_dims(x)).at[t->loaded.dimension];
   const int64_t loaded_pitch =
       dims_strides(hlo_dims(x->operands[0])).at[x->dimensions.at[t->stored.dimension]];
-  return height * stored_pitch * bytes >= LEAST_BLOCKED_BYTES ||
+  return (width > MOST_ROWS_AT_HAND && width * loaded_pitch * bytes >= LEAST_BLOCKED_BYTES) ||
          stored_pitch * bytes % CONFLICTING_PITCH_BYTES == 0 ||
          loaded_pitch * bytes % CONFLICTING_PITCH_BYTES == 0;
 }
