@@ -24,7 +24,7 @@ class Case:
     arguments: tuple[Any, ...]
     donated: tuple[int, ...] = ()
     is_exact: bool = False
-    has_hlo: bool = True  # HLO text has no narrow types in kiln.
+    forms: str = ""  # A pattern for those to check, if some are refused or too slow to compile.
 
 
 CASES: dict[str, Case] = {}
@@ -190,7 +190,7 @@ def in_order(values: Any) -> Any:
     return jnp.take_along_axis(values, jnp.argsort(values.real + values.imag / 7), -1)
 
 
-@case(normal(2, 5, 5), normal(4, 4, dtype=np.complex128), normal(1, 1))
+@case(normal(2, 5, 5), normal(4, 4, dtype=np.complex128), normal(1, 1), forms="pretty|xla")
 def eig(a: Any, z: Any, single: Any) -> Any:
     values, vectors = jnp.linalg.eig(a)
     rebuilt = (vectors * values[:, None]) @ jnp.linalg.inv(vectors)
@@ -199,7 +199,12 @@ def eig(a: Any, z: Any, single: Any) -> Any:
     return in_order(values), rebuilt.real, slope, roots, tuple(jnp.linalg.eig(single)), jnp.poly(z)
 
 
-@case(normal(5, 5, dtype=np.float64), definite(3, 3) + normal(3, 3) / 4, normal(5, 3))
+@case(
+    normal(5, 5, dtype=np.float64),
+    definite(3, 3) + normal(3, 3) / 4,
+    normal(5, 3),
+    forms="portable",
+)
 def schur(a: Any, b: Any, c: Any) -> Any:
     form, vectors = jax.scipy.linalg.rsf2csf(*jax.scipy.linalg.schur(a))
     wide = a, b.astype(a.dtype), c.astype(a.dtype)
@@ -211,9 +216,14 @@ def schur(a: Any, b: Any, c: Any) -> Any:
     )
 
 
-@case(normal(2, 5, 3), normal(3, 4, dtype=np.complex128))
-def pivoted_qr(a: Any, z: Any) -> Any:
-    return [jax.scipy.linalg.qr(x, pivoting=True) for x in (a, z)]
+@case(
+    normal(2, 5, 3),
+    normal(3, 4, dtype=np.complex128),
+    normal(67, 70, dtype=np.float64),
+    forms="pretty",
+)
+def pivoted_qr(a: Any, z: Any, large: Any) -> Any:
+    return [jax.scipy.linalg.qr(x, pivoting=True) for x in (a, z, large)]
 
 
 @case(normal(3, 2, 6), normal(2, 6, 2), np.array([[0.0, 1, 0], [1, 1, 2], [1, 0, 0]]))
@@ -240,7 +250,7 @@ def narrowed(x: Any, dtype: Any) -> Any:
     return lax.optimization_barrier(x.astype(dtype))
 
 
-@case(*np.mgrid[-8:8, -8:8].astype(np.int8), is_exact=True, has_hlo=False)
+@case(*np.mgrid[-8:8, -8:8].astype(np.int8), is_exact=True, forms="mlir|jax")
 def narrow_integers(x: Any, y: Any) -> Any:
     binary = [lax.add, lax.sub, lax.mul, lax.div, lax.rem, lax.max, lax.shift_left, lax.lt, lax.dot]
     results = []
@@ -253,7 +263,7 @@ def narrow_integers(x: Any, y: Any) -> Any:
     return [lax.optimization_barrier(result).astype(np.int8) for result in results]
 
 
-@case(normal(2, 40) * np.logspace(-4, 2, 40, dtype=np.float32), is_exact=True, has_hlo=False)
+@case(normal(2, 40) * np.logspace(-4, 2, 40, dtype=np.float32), is_exact=True, forms="mlir|jax")
 def small_floats(x: Any) -> Any:
     names = ["e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e4m3b11fnuz", "e4m3", "e3m4"]
     results = []

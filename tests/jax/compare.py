@@ -4,6 +4,7 @@ Exports each case from JAX in every form, runs it with kiln, and compares the re
 """
 
 import io
+import re
 import subprocess
 import sys
 import tempfile
@@ -20,6 +21,7 @@ UNSTABLE_CALLS = [
     for name in [
         "cpu_csr_sparse_dense",
         "lapack_sgeqp3",
+        "lapack_dgeqp3",
         "lapack_zgeqp3",
         "tridiagonal_solve_perturbed",
     ]
@@ -84,7 +86,7 @@ def problems_of(kiln, case, folder):
     function = jax.jit(case.function, donate_argnums=case.donated, keep_unused=True)
     expected = [np.asarray(leaf) for leaf in jax.tree.leaves(function(*case.arguments))]
     for name, text in forms_of(function, case.arguments).items():
-        if name.endswith(".hlo") and not case.has_hlo:
+        if not re.search(case.forms, name):
             continue
         results = run_text(kiln, folder, name, text, jax.tree.leaves(case.arguments))
         if isinstance(results, str):

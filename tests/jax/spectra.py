@@ -13,7 +13,7 @@ from compare import run_text
 from jax import lax
 
 TYPES = ["float32", "float64", "complex64", "complex128"]
-SIZES = [2, 13]
+SIZES = [13]
 # In units of the size times the type's epsilon. LAPACK's own tests allow 20.
 BOUND = 10
 

@@ -11,6 +11,7 @@ extern "C" {
 #include "compiler/hlo/evaluator.h"
 #include "compiler/import/hlo/import.h"
 #include "compiler/import/stablehlo/import.h"
+#include "compiler/passes/passes.h"
 }
 
 namespace {
@@ -279,6 +280,22 @@ TEST_F(RareTest, ComplexCubeRootsArePrincipal) {
                                         DoubleNear(large.real(), 1e7)));
   EXPECT_THAT(part("imag"), ElementsAre(DoubleNear(std::sqrt(3), 1e-6), DoubleNear(-1, 1e-6), 0, 0,
                                         DoubleNear(large.imag(), 1e7)));
+}
+
+// sqrtm does this in a loop, which would otherwise copy its matrix for each element.
+TEST_F(RareTest, AComplexArrayStaysWholeWhereOneElementIsSet) {
+  HloModule *module = Parse(R"(
+    second { a = c64[] parameter(0)
+             ROOT b = c64[] parameter(1) }
+    ENTRY e {
+      x = c64[64] parameter(0)
+      i = s32[1] parameter(1)
+      u = c64[] parameter(2)
+      ROOT s = c64[64] scatter(x, i, u), update_window_dims={}, inserted_window_dims={0},
+          scatter_dims_to_operand_dims={0}, index_vector_dim=0, to_apply=second
+    })");
+  expand_complex(module, &diagnostics_);
+  EXPECT_EQ(module->entry->root->opcode, HLO_SCATTER);
 }
 
 // The usual shift leaves a cyclic permutation as it is, and this one needs balancing too.
