@@ -97,6 +97,8 @@ static bool import_with_guess(Inspection *it, const Kiln__GraphDef *graph, Text 
   const SavedModelOptions *given = &it->options->saved_model;
   StartingConfig guess = starting_config(arena, graph, given->batch_size, !given->checkpoint_path);
   CheckpointedGraph source = {it->options->graph, graph, given->checkpoint_path, NULL};
+  if (graph->n_node == 0)
+    return report_error(it->diagnostics, "%s: it is empty, or a graph without nodes", source.path);
   if (guess.interface.fetches.count == 0) {
     return report_error(it->diagnostics,
                         "%s: no node looks like an output; name some with --config", source.path);

@@ -119,4 +119,8 @@ TEST_F(FormatsTest, AModelUnderTheWrongFlagIsNamed) {
   EXPECT_THAT(Refusal("kiln run --graph=."), HasSubstr("--saved_model"));
 }
 
+TEST_F(FormatsTest, AnEmptyFileIsNamed) {
+  EXPECT_THAT(Refusal("touch m.bin && kiln inspect m.bin"), HasSubstr("m.bin: it is empty"));
+}
+
 }  // namespace
