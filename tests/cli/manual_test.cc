@@ -86,6 +86,8 @@ class ManualTest : public testing::Test {
 };
 
 TEST_F(ManualTest, EveryCommandSucceeds) {
+  scratch_.Write("pack.hlo", "e { x = f32[1,2] parameter(0) arr_0 = f32[1,2] negate(x) }");
+  Output("kiln run --graph=pack.hlo input.npy --out_npz=inputs.npz");
   int count = 0;
   for (const auto &[name, page] : pages_) {
     SCOPED_TRACE(name);
