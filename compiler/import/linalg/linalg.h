@@ -37,10 +37,6 @@ typedef struct LinalgPivoted {
   Hlo *permutation;  // s32 [..., 1, n]: the column of the input that each column of Q R is.
 } LinalgPivoted;
 
-// Each step takes the longest column that is left, after those that `leads`, pred [..., 1, n],
-// marks.
-LinalgPivoted linalg_pivoted_householder(HloBuilder *b, Hlo *a, Hlo *leads);
-
 // adjoint(Q) a Q for a square a, with the reflections' vectors below its subdiagonal.
 LinalgReflections linalg_hessenberg(HloBuilder *b, Hlo *a);
 

@@ -8,7 +8,7 @@ Hlo *reflect(HloBuilder *b, Hlo *a, Hlo *v, Hlo *tau) {
 }
 
 // The squares are of scaled elements, so that they neither overflow nor vanish.
-Hlo *column_norms(HloBuilder *b, Hlo *a) {
+static Hlo *column_norms(HloBuilder *b, Hlo *a) {
   Hlo *sizes = hlo_abs(b, a), *largest = hlo_reduce_to_row(b, HLO_MAXIMUM, sizes);
   Hlo *sum = hlo_reduce_to_row(b, HLO_ADD, hlo_square(b, hlo_div(b, sizes, largest)));
   return hlo_mul(b, largest, hlo_sqrt(b, sum));

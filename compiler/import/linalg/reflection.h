@@ -14,7 +14,4 @@ Reflection reflection_clearing(HloBuilder *b, Hlo *column, Hlo *k);
 // Its product with `a`, on the left.
 Hlo *reflect(HloBuilder *b, Hlo *a, Hlo *v, Hlo *tau);
 
-// The length of each column, as a row. That of a column of zeros is NaN.
-Hlo *column_norms(HloBuilder *b, Hlo *a);
-
 #endif
