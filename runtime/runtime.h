@@ -131,9 +131,10 @@ int kiln_find_result(const KilnInstance *instance, const char *name);
 KilnStatus kiln_set_arg_data(KilnInstance *instance, int index, const void *data);
 
 // Sets a size that the model was compiled to take, for this run and later ones. Each starts at its
-// bound. While one is past it, this and kiln_run return KILN_BOUND_EXCEEDED. A buffer keeps the
-// layout of its bounds, and the elements past its sizes may hold anything. It is set in every
-// function that has the name, and this call fails only if none of them can run with it.
+// bound, or at 0 if it is a cache's length. While one is past it, this and kiln_run return
+// KILN_BOUND_EXCEEDED. A buffer keeps the layout of its bounds, and the elements past its sizes may
+// hold anything. It is set in every function that has the name, and this call fails only if none of
+// them can run with it.
 KilnStatus kiln_set_size(KilnInstance *instance, const char *name, size_t size);
 // The same, for the size that a feed has along a dimension. A fixed one takes only its own.
 KilnStatus kiln_set_arg_dim(KilnInstance *instance, int index, int dimension, size_t size);

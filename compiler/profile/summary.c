@@ -141,7 +141,8 @@ static int largest_first(const void *a, const void *b) {
 }
 
 static void write_change(const Page *page, Change change) {
-  const double difference = change.after - change.before;
+  double difference = change.after - change.before;
+  if (fabs(difference) < 1e-9 * change.before) difference = 0;  // A profile's JSON is rounded.
   const char *signed_time = arena_printf(page->arena, "%s%s", difference < 0 ? "-" : "+",
                                          duration(page, fabs(difference)));
   write_line(page,
@@ -153,7 +154,7 @@ static void write_change(const Page *page, Change change) {
 }
 
 static const char *verdict(const Page *page, double before, double after) {
-  if (before == after) return "A run takes the same time.";
+  if (fabs(after - before) <= 0.005 * before) return "A run takes about the same time.";
   return arena_printf(page->arena, "A run is %s times as %s.",
                       figure(page, fmax(before, after) / fmin(before, after)),
                       after < before ? "fast" : "slow");

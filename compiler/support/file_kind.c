@@ -187,11 +187,21 @@ bool looks_like_text(Bytes contents) {
   return true;
 }
 
+// HLO needs no heading, and its first computation may have any name. A signature follows that, or
+// else a brace and an assignment.
+static bool names_a_computation(Bytes text, Bytes word) {
+  const char *at = word.data + word.size, *end = text.data + text.size;
+  while (at < end && isspace((unsigned char)*at)) at++;
+  if (at == end || *at != '{') return at < end && *at == '(';
+  while (++at < end && strchr("=:\"({@#/", *at) == NULL) continue;
+  return at < end && *at == '=';
+}
+
 static const FileKind *guess_text(Bytes contents) {
   const Bytes word = first_word(contents);
   for (int i = 0; i < COUNT_OF(FIRST_WORDS); i++) {
     if (word.size == strlen(FIRST_WORDS[i].word) && holds_at(word, 0, FIRST_WORDS[i].word))
-      return FIRST_WORDS[i].kind;
+      return names_a_computation(contents, word) ? &HLO : FIRST_WORDS[i].kind;
   }
   const bool is_page = holds_at(contents, 0, "<!DOCTYPE") || holds_at(contents, 0, "<!doctype") ||
                        holds_at(contents, 0, "<html");

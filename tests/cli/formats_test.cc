@@ -123,4 +123,12 @@ TEST_F(FormatsTest, AnEmptyFileIsNamed) {
   EXPECT_THAT(Refusal("touch m.bin && kiln inspect m.bin"), HasSubstr("m.bin: it is empty"));
 }
 
+TEST_F(FormatsTest, HloMayStartWithAComputationThatIsNamedLikeAnotherFormatsField) {
+  for (const std::string start : {"node {", "module {", "feed (x: f32[]) -> f32[] {"}) {
+    scratch_.Write("m.hlo", start + "\n x = f32[] parameter(0)\n ROOT y = f32[] negate(x)\n}\n" +
+                                "ENTRY e {\n ROOT c = f32[] constant(42)\n}\n");
+    EXPECT_THAT(Output("kiln run --graph=m.hlo"), HasSubstr(": 42"));
+  }
+}
+
 }  // namespace
