@@ -32,8 +32,7 @@ ElementRun run_along(const Hlo *x, int64_t dimension) {
 ElementRun run_in_operand(const Hlo *x, ElementRun run) {
   const ElementRun broken = {BROKEN_RUN, run.length};
   if (hlo_keeps_positions(x)) return run;
-  const int d =
-      is_rearranged(x) ? hlo_dimension_of_span(hlo_dims(x), run.stride * run.length) : -1;
+  const int d = is_rearranged(x) ? hlo_dimension_of_span(hlo_dims(x), run.stride * run.length) : -1;
   if (d < 0 || run.stride % run_along(x, d).stride != 0) return broken;
   const int64_t own =
       x->opcode == HLO_TRANSPOSE ? x->dimensions.at[d] : dims_find(x->dimensions, d);

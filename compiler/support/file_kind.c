@@ -193,7 +193,9 @@ static bool names_a_computation(Bytes text, Bytes word) {
   const char *at = word.data + word.size, *end = text.data + text.size;
   while (at < end && isspace((unsigned char)*at)) at++;
   if (at == end || *at != '{') return at < end && *at == '(';
-  while (++at < end && strchr("=:\"({@#/", *at) == NULL) continue;
+  do {
+    at++;
+  } while (at < end && strchr("=:\"({@#/", *at) == NULL);
   return at < end && *at == '=';
 }
 

@@ -112,8 +112,8 @@ TEST_F(FormatsTest, AModelUnderTheWrongFlagIsNamed) {
   for (const std::string command :
        {"kiln run --saved_model=quantised.onnx", "kiln run --graph=g.pbtxt --config=quantised.onnx",
         "kiln run --graph=f.hlo --weights=quantised.onnx", "kiln run --graph=f.hlo quantised.onnx",
-        "kiln freeze --graph=quantised.onnx --config=digits.config.pbtxt --checkpoint_path=c "
-        "--out_graph=o"}) {
+        ("kiln freeze --graph=quantised.onnx --config=digits.config.pbtxt --checkpoint_path=c "
+         "--out_graph=o")}) {
     EXPECT_THAT(Refusal(command), HasSubstr("it is an ONNX model")) << command;
   }
   EXPECT_THAT(Refusal("kiln run --graph=."), HasSubstr("--saved_model"));

@@ -170,6 +170,13 @@ LinalgEigen eigh_by_jacobi(HloBuilder *b, Hlo *a, bool with_vectors) {
   a = hlo_add(b, hlo_add(b, below, hlo_adjoint(b, below)), diagonal);
   Settled settled = settle(b, a, two_sided_round, with_vectors);
   Hlo *values = hlo_real(b, hlo_diagonal_row(b, settled.matrix));
+  if (with_vectors) {
+    // Rounded rotations stretch a vector a little, and its value twice as much.
+    Hlo *squares = squared_norms(b, settled.vectors);
+    values = hlo_div(b, values, squares);
+    settled.vectors =
+        hlo_div(b, settled.vectors, hlo_convert(b, hlo_sqrt(b, squares), hlo_type(a)));
+  }
   Hlo *order = sorting_matrix(b, values, HLO_LT);
   LinalgEigen eigen = {.values = finish_values(b, values, order, settled.scale)};
   if (with_vectors) eigen.vectors = reorder(b, settled.vectors, order);

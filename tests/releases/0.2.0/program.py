@@ -51,7 +51,9 @@ def use_a_model(folder):
 
 
 def use_functions():
-    model = kiln.compile({name: HERE / f"{name}.mlir" for name in ("step", "square")}, callbacks="fail")
+    model = kiln.compile(
+        {name: HERE / f"{name}.mlir" for name in ("step", "square")}, callbacks="fail"
+    )
     square = model.functions["square"]
     assert isinstance(square, kiln.Function) and square.name == "square"
     assert model(2, 3) == 5 and model(by=1) is None and square(None) == 36

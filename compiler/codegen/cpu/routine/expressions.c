@@ -9,28 +9,26 @@
 typedef struct Operator {
   const char *token;
   int precedence;
-  LLVMOpcode on_integers, on_floats;
-  LLVMIntPredicate integer_order;
-  LLVMRealPredicate float_order;
+  int on_integers, on_floats;  // LLVM's opcodes, or for a comparison its predicates.
 } Operator;
 
 enum { EITHER = 1, BOTH, BITS, EQUALITY, ORDER, SUM, PRODUCT };
 
 static const Operator OPERATORS[] = {
-    {"||", EITHER, .on_integers = LLVMOr},
-    {"&&", BOTH, .on_integers = LLVMAnd},
-    {"&", BITS, .on_integers = LLVMAnd},
-    {"==", EQUALITY, .integer_order = LLVMIntEQ, LLVMRealOEQ},
-    {"!=", EQUALITY, .integer_order = LLVMIntNE, LLVMRealUNE},
-    {"<", ORDER, .integer_order = LLVMIntSLT, LLVMRealOLT},
-    {"<=", ORDER, .integer_order = LLVMIntSLE, LLVMRealOLE},
-    {">", ORDER, .integer_order = LLVMIntSGT, LLVMRealOGT},
-    {">=", ORDER, .integer_order = LLVMIntSGE, LLVMRealOGE},
-    {"+", SUM, .on_integers = LLVMAdd, LLVMFAdd},
-    {"-", SUM, .on_integers = LLVMSub, LLVMFSub},
-    {"*", PRODUCT, .on_integers = LLVMMul, LLVMFMul},
-    {"/", PRODUCT, .on_integers = LLVMSDiv, LLVMFDiv},
-    {"%", PRODUCT, .on_integers = LLVMSRem},
+    {"||", EITHER, LLVMOr, 0},
+    {"&&", BOTH, LLVMAnd, 0},
+    {"&", BITS, LLVMAnd, 0},
+    {"==", EQUALITY, LLVMIntEQ, LLVMRealOEQ},
+    {"!=", EQUALITY, LLVMIntNE, LLVMRealUNE},
+    {"<", ORDER, LLVMIntSLT, LLVMRealOLT},
+    {"<=", ORDER, LLVMIntSLE, LLVMRealOLE},
+    {">", ORDER, LLVMIntSGT, LLVMRealOGT},
+    {">=", ORDER, LLVMIntSGE, LLVMRealOGE},
+    {"+", SUM, LLVMAdd, LLVMFAdd},
+    {"-", SUM, LLVMSub, LLVMFSub},
+    {"*", PRODUCT, LLVMMul, LLVMFMul},
+    {"/", PRODUCT, LLVMSDiv, LLVMFDiv},
+    {"%", PRODUCT, LLVMSRem, 0},
 };
 
 static const Operator *find_operator(const char *token, size_t length) {
@@ -69,8 +67,8 @@ static Operand apply(const Translator *t, const Operator *op, Operand a, Operand
   const bool has_reals = is_real(t, a) || is_real(t, b);
   Value x = convert_operand(t, a, type), y = convert_operand(t, b, type);
   if (op->precedence == EQUALITY || op->precedence == ORDER) {
-    return plain_operand(t, has_reals ? ir_compare_float(ir, op->float_order, x, y)
-                                      : ir_compare_int(ir, op->integer_order, x, y));
+    return plain_operand(t, has_reals ? ir_compare_float(ir, op->on_floats, x, y)
+                                      : ir_compare_int(ir, op->on_integers, x, y));
   }
   Value result = ir_binary(ir, has_reals ? op->on_floats : op->on_integers, x, y);
   if (has_reals && LLVMIsAInstruction(result) != NULL)
