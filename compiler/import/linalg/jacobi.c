@@ -104,6 +104,9 @@ static HloComputation *build_sweep(HloBuilder *parent, HloShape shape, HloLoopBo
   for (int i = 0; i < COUNT_OF(state); i++) state[i] = hlo_get_tuple_element(b, tuple, i);
   state[IS_UNSETTLED] = hlo_scalar(b, HLO_PRED, 0);
   state[SWEEP_COUNT] = hlo_offset(b, state[SWEEP_COUNT], 1);
+  // No rotation removes the part of the rounding errors that is not Hermitian.
+  if (round == two_sided_round)
+    state[MATRIX] = hlo_scale(b, hlo_add(b, state[MATRIX], hlo_adjoint(b, state[MATRIX])), 0.5);
   hlo_for(b, hlo_dim(state[MATRIX], -1) - 1, state, ROUND_STATE_COUNT, round, NULL);
   return hlo_finish(b, hlo_tuple(b, state, COUNT_OF(state)));
 }
@@ -170,13 +173,6 @@ LinalgEigen eigh_by_jacobi(HloBuilder *b, Hlo *a, bool with_vectors) {
   a = hlo_add(b, hlo_add(b, below, hlo_adjoint(b, below)), diagonal);
   Settled settled = settle(b, a, two_sided_round, with_vectors);
   Hlo *values = hlo_real(b, hlo_diagonal_row(b, settled.matrix));
-  if (with_vectors) {
-    // Rounded rotations stretch a vector a little, and its value twice as much.
-    Hlo *squares = squared_norms(b, settled.vectors);
-    values = hlo_div(b, values, squares);
-    settled.vectors =
-        hlo_div(b, settled.vectors, hlo_convert(b, hlo_sqrt(b, squares), hlo_type(a)));
-  }
   Hlo *order = sorting_matrix(b, values, HLO_LT);
   LinalgEigen eigen = {.values = finish_values(b, values, order, settled.scale)};
   if (with_vectors) eigen.vectors = reorder(b, settled.vectors, order);
