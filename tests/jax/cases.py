@@ -337,3 +337,31 @@ add_model("transformer_block", TransformerBlock(), integers(50, 2, 6))
 @case(CNN_WEIGHTS, IMAGES)
 def flax_cnn_grad(weights: Any, images: Any) -> Any:
     return jax.grad(lambda w: jnp.log(Cnn().apply(w, images))[:, 0].sum())(weights)["params"]
+
+
+# Large enough for a CPU's routines.
+@case(normal(3, 11, 11, dtype=np.float64), normal(3, 9, 14), definite(13, 13), forms="pretty|hlo")
+def routines(square: Any, wide: Any, spd: Any) -> Any:
+    def rebuilt(a: Any, full: bool) -> Any:
+        u, s, vt = jnp.linalg.svd(a, full_matrices=full)
+        return (u[..., :9] * s[..., None, :]) @ vt[..., :9, :], adjoint(vt) @ vt
+
+    def step(a: Any, _: None) -> Any:
+        return (a + jnp.linalg.inv(a)) / 2, jnp.linalg.eigvalsh(a)
+
+    known = jnp.linalg.inv(jnp.eye(13) * 3 + jnp.tri(13))
+    factor = jnp.linalg.cholesky(spd, upper=True)
+    solves = [
+        lax.linalg.triangular_solve(factor, spd, left_side=left, transpose_a=turned)
+        for left in (False, True)
+        for turned in (False, True)
+    ]
+    return (
+        [rebuilt(a, full) for a in (wide, adjoint(wide)) for full in (False, True)],
+        [jnp.linalg.qr(a, mode="complete") for a in (wide, adjoint(wide))],
+        [lax.linalg.lu(a) for a in (wide, adjoint(wide))],
+        jax.grad(lambda a: jnp.linalg.slogdet(a)[1].sum() + jnp.linalg.cond(a).sum())(square),
+        jax.grad(lambda a: (jnp.linalg.eigh(a)[1] ** 4).sum())(square),
+        (jnp.linalg.det(square), jnp.linalg.matrix_rank(adjoint(wide) @ wide)),
+        (lax.scan(step, spd, length=3), known @ spd, solves, jnp.linalg.cholesky(-spd)),
+    )
